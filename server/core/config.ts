@@ -1,0 +1,19 @@
+/** The part of the environment that the server reads. Clients get their addresses and keys when they are built. */
+export interface Config {
+  mode: "sandbox" | "live";
+  runner: "embedded" | "inngest";
+  /** The console's address, without a trailing slash: the base of links in alerts. */
+  publicUrl: string;
+  /** Where workers reach the worker listener; null when the operator has not said. */
+  workerUrl: string | null;
+  /** The sandbox's control address; null in live mode. */
+  sandboxUrl: string | null;
+  alerts: {
+    slackUrl: string | null;
+    discordUrl: string | null;
+    ntfyUrl: string | null;
+    webhookUrl: string | null;
+    webhookSecret: string | null;
+    heartbeatUrl: string | null;
+  };
+}

@@ -1,0 +1,32 @@
+export const REDACTED = "[redacted]";
+
+/** Shorter values, such as `1` or `info`, would blank out ordinary words. */
+export const MIN_SECRET_LENGTH = 8;
+
+/** Secrets that we were never told, found by their surroundings. The first group is kept. */
+const SECRET_SHAPES: readonly RegExp[] = [
+  /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g,
+  /(\bBearer )[\w.~+/=-]{8,}/gi,
+  /(:\/\/[^\s:/@]{0,200}:)[^\s@/]{1,500}(?=@)/g,
+  /((?:secret|token|password|passwd|api_?key|access_?key|signing_?key|\bPAVAIL)\\?["']?[ \t]{0,3}[=:][ \t]{0,3}\\?["']?)[^\s"'\\,&}[]{4,}/gi,
+  /()\bfw[wt]_[\w-]{16,}/g,
+];
+
+/** Every secret that this process knows, so that text can be cleaned before it is stored, logged or shown. */
+export class Secrets {
+  private values: string[] = [];
+
+  add(...values: (string | null | undefined)[]): void {
+    for (const value of values) {
+      if (!value || value.length < MIN_SECRET_LENGTH || this.values.includes(value)) continue;
+      const spellings = [value, encodeURIComponent(value.toWellFormed()), JSON.stringify(value).slice(1, -1)];
+      // Longest first, so that a secret that contains another goes whole.
+      this.values = [...new Set([...this.values, ...spellings])].sort((a, b) => b.length - a.length);
+    }
+  }
+
+  redact(text: string): string {
+    const withoutKnown = this.values.reduce((rest, value) => rest.replaceAll(value, REDACTED), text);
+    return SECRET_SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${REDACTED}`), withoutKnown);
+  }
+}

@@ -1,0 +1,13 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Controls other than tab and newline, and the marks that reorder text on screen. */
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Makes a stranger's text safe to store and print: no terminal escapes, no NUL, no broken surrogates. */
+export function plainText(text: string): string {
+  return stripVTControlCharacters(text).replace(UNPRINTABLE, "").toWellFormed();
+}
+
+export function truncate(text: string, maxCharacters: number): string {
+  return text.length <= maxCharacters ? text : `${text.slice(0, maxCharacters - 1).toWellFormed()}…`;
+}

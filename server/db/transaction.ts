@@ -1,0 +1,36 @@
+import type { Core } from "@/server/context";
+import type { JobName } from "@/server/core/signals";
+import type { Db, PrismaClient } from "./types";
+
+/** Long enough for a slow disk; short enough that a stuck process cannot hold a lock past its lease. */
+const LIMITS = { maxWait: 30_000, timeout: 30_000 };
+
+const open = new WeakSet<Db>();
+
+/**
+ * Runs `body` atomically, or as part of the transaction that `core` is already in. The body gets a `Core`, so
+ * it cannot call an outside service, and it must use no other: on the embedded database a query outside the
+ * transaction would wait for it for ever.
+ */
+export async function transaction<T>(core: Core, body: (tx: Core) => Promise<T>): Promise<T> {
+  if (open.has(core.db)) return body(core);
+
+  const nudges = new Set<JobName>();
+  let changed = false;
+  const signals = {
+    nudge: (job: JobName): void => {
+      nudges.add(job);
+    },
+    changed: (): void => {
+      changed = true;
+    },
+  };
+  const result = await (core.db as PrismaClient).$transaction((db) => {
+    open.add(db);
+    return body({ ...core, db, signals });
+  }, LIMITS);
+
+  for (const job of nudges) core.signals.nudge(job);
+  if (changed) core.signals.changed();
+  return result;
+}

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { setting } from "../define";
+
+const minutes = z.number().positive();
+
+export const planning = {
+  wait_target_minutes: setting(
+    minutes,
+    120,
+    "95% of jobs should start within this time. The planner finds the cheapest way to meet it.",
+  ),
+  wait_target_minutes_by_type: setting(
+    z.record(z.string().min(1).max(64), minutes),
+    {},
+    'Wait targets of single job types, such as `{"UpdateProve": 60}`.',
+  ),
+  jobs_per_hour: setting(
+    z.number().positive(),
+    50,
+    "A first guess at one machine's rate. Measurements replace it.",
+  ),
+  startup_minutes: setting(
+    minutes,
+    50,
+    "A first guess at the time from renting to the first job. Measurements replace it.",
+  ),
+  max_idle_minutes: setting(
+    z.number().min(0).nullable(),
+    null,
+    "The longest that a surplus machine is kept. Empty leaves it to the planner.",
+  ),
+  max_stopped_hours: setting(
+    z.number().min(0),
+    24,
+    "The longest that the planner keeps a stopped machine's disk for a quick restart. 0 always destroys.",
+  ),
+  max_startup_minutes: setting(minutes, 180, "A machine that is not ready after this long has failed."),
+};

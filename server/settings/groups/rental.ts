@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { setting } from "../define";
+
+/** vast.ai's lowest documented limit is 4,048 characters, and our own prefix needs some of them. */
+const MAX_ONSTART_CHARACTERS = 3_500;
+
+const environment = z
+  .record(z.string().min(1).max(100), z.string().max(4_096))
+  .refine((env) => JSON.stringify(env).length <= 30_000, "vast.ai allows about 32,000 characters in all");
+
+export const rental = {
+  worker_image: setting(
+    z
+      .string()
+      .trim()
+      .regex(/^[\w][\w./:@-]{0,499}$/, "expected an image name such as acme/prover:1.2")
+      .nullable(),
+    null,
+    "The Docker image that each rental runs. Nothing is rented until it is set. A new image rolls out one machine at a time.",
+  ),
+  worker_onstart: setting(
+    z.string().max(MAX_ONSTART_CHARACTERS).nullable(),
+    null,
+    "Shell commands that start the worker at each boot. vast.ai runs them in place of the image's entrypoint.",
+  ),
+  worker_env: setting(
+    environment,
+    {},
+    "Variables for the worker. Values of 8 characters or more are treated as secrets and never shown again.",
+  ),
+  worker_disk_gb: setting(z.number().min(8).max(20_000), 250, "The disk to rent with each machine."),
+  worker_download_gb: setting(
+    z.number().min(0).max(20_000),
+    144,
+    "What a new machine downloads before it can work. Hosts charge for it by the gigabyte.",
+  ),
+  offer_filter: setting(
+    z.string().trim().max(2_000),
+    "gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 disk_space>=250 inet_down>100 cuda_vers>=13.0 dph<=0.9",
+    "Which offers may be rented, in the syntax and units of `vastai search offers`.",
+  ),
+};

@@ -1,0 +1,27 @@
+import { agent } from "./groups/agent";
+import { alerts } from "./groups/alerts";
+import { caps } from "./groups/caps";
+import { control } from "./groups/control";
+import { diagnosis } from "./groups/diagnosis";
+import { planning } from "./groups/planning";
+import { rental } from "./groups/rental";
+
+/** By the heading under which the console and the manual list them. */
+export const SETTING_GROUPS = {
+  Control: control,
+  Caps: caps,
+  Rentals: rental,
+  Planning: planning,
+  Agent: agent,
+  Diagnosis: diagnosis,
+  Alerts: alerts,
+};
+
+export const SETTINGS = { ...control, ...caps, ...rental, ...planning, ...agent, ...diagnosis, ...alerts };
+
+export type SettingKey = keyof typeof SETTINGS;
+export type Settings = { [Key in SettingKey]: (typeof SETTINGS)[Key]["default"] };
+
+export const DEFAULT_SETTINGS = Object.fromEntries(
+  Object.entries(SETTINGS).map(([key, definition]) => [key, definition.default]),
+) as Settings;

@@ -1,0 +1,120 @@
+export interface Offer {
+  id: number;
+  /** vast.ai's `machine_id`. */
+  hostId: number;
+  gpuName: string;
+  gpuCount: number;
+  ramGb: number;
+  cpuCores: number;
+  location: string | null;
+  /** With the disk that was asked for. */
+  dollarsPerHour: number;
+  diskDollarsPerHour: number;
+  downloadDollarsPerGb: number;
+  downloadMbitPerSecond: number | null;
+  /** From 0 to 1. */
+  reliability: number | null;
+  contractHoursLeft: number | null;
+}
+
+export interface SearchResult {
+  offers: Offer[];
+  /** The rows that vast.ai returned and we dropped, counted by the clause or defect that removed them. */
+  removed: Record<string, number>;
+}
+
+export interface SshAddress {
+  host: string;
+  port: number;
+}
+
+/** A row of the instance list, without its secrets. Text in it is already plain and bounded. */
+export interface VastInstance {
+  id: number;
+  label: string | null;
+  hostId: number | null;
+  image: string | null;
+  actualStatus: string | null;
+  intendedStatus: string | null;
+  statusMessage: string | null;
+  gpuName: string | null;
+  gpuCount: number | null;
+  ramGb: number | null;
+  cpuCores: number | null;
+  location: string | null;
+  /** Null for a missed sample. */
+  gpuUtilPercent: number | null;
+  gpuTempCelsius: number | null;
+  memoryUsedGb: number | null;
+  memoryLimitGb: number | null;
+  /** The running price, even while it is stopped. */
+  dollarsPerHour: number | null;
+  diskDollarsPerHour: number | null;
+  createdAt: Date | null;
+  contractEndsAt: Date | null;
+  sshDirect: SshAddress | null;
+  sshProxy: SshAddress | null;
+}
+
+export interface CreateRequest {
+  offerId: number;
+  label: string;
+  image: string;
+  diskGb: number;
+  env: Record<string, string>;
+  onstart: string;
+}
+
+export interface Charge {
+  vastId: number;
+  label: string | null;
+  /** YYYY-MM-DD. */
+  day: string;
+  dollars: number;
+}
+
+export type VastErrorCode =
+  | "key_refused"
+  | "rate_limited"
+  | "search_quota_exceeded"
+  | "offer_unavailable"
+  | "insufficient_credit"
+  | "resources_unavailable"
+  | "no_such_instance"
+  /** Any other clear refusal. */
+  | "rejected"
+  /** A timeout, a dropped connection, a 5xx or an unreadable reply: the call may have taken effect. */
+  | "unclear";
+
+export class VastError extends Error {
+  constructor(
+    readonly code: VastErrorCode,
+    message: string,
+    readonly retryAfterMs: number | null = null,
+  ) {
+    super(message);
+  }
+}
+
+/** Each method waits for its endpoint's turn and throws `VastError`. Calls that change anything are sent once. */
+export interface VastClient {
+  search(query: { filter: string; diskGb: number; excludeHostIds: number[] }): Promise<SearchResult>;
+  /**
+   * Returns the new instance's id whenever the reply names one. `beforeSend` runs after the wait for pacing,
+   * just before the request leaves; if it throws, nothing is sent and its error is passed on.
+   */
+  create(request: CreateRequest, beforeSend: () => Promise<void>): Promise<number>;
+  /** Every page or nothing. */
+  list(): Promise<VastInstance[]>;
+  /** Null when vast.ai does not know it. */
+  show(vastId: number): Promise<VastInstance | null>;
+  stop(vastId: number): Promise<void>;
+  start(vastId: number): Promise<void>;
+  reboot(vastId: number): Promise<void>;
+  /** Resolves only on confirmation; "no such instance" is one. */
+  destroy(vastId: number): Promise<void>;
+  attachSshKey(vastId: number, publicKey: string): Promise<void>;
+  logs(vastId: number): Promise<string>;
+  creditDollars(): Promise<number>;
+  charges(from: Date, to: Date): Promise<Charge[]>;
+}
