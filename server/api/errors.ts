@@ -1,0 +1,23 @@
+import { TRPCError } from "@trpc/server";
+import { getHTTPStatusCodeFromError } from "@trpc/server/http";
+import { ZodError } from "zod";
+import { Problem } from "@/server/core/errors";
+
+/** Any error as the caller should see it. What we did not expect is logged, and its text is never sent. */
+export function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof TRPCError) {
+    if (error.cause instanceof Problem) return error.cause;
+    if (error.code === "BAD_REQUEST" && error.cause instanceof ZodError) return invalidInput(error.cause);
+    const status = getHTTPStatusCodeFromError(error);
+    if (status < 500) return new Problem(status, error.code.toLowerCase(), error.message);
+  }
+  return new Problem(500, "internal_error", "Fleetwarden could not answer. Its log has the cause.");
+}
+
+function invalidInput({ issues }: ZodError): Problem {
+  const faults = issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
+  return new Problem(400, "invalid_input", faults.join("; "));
+}

@@ -1,0 +1,38 @@
+import type { Context } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
+
+export type Role = "operator" | "read_only";
+
+/** Whoever holds the token that came with a request. */
+export interface Caller {
+  actor: Actor;
+  role: Role;
+}
+
+/** `open` needs no token, `read` any token, and `write` an operator's. */
+export type Access = "open" | "read" | "write";
+
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
+/** What the process gives the API. */
+export interface Services {
+  ctx: Context;
+  /** Calls the listener after each change, on any replica. Returns the function that stops it. */
+  onChange(listener: () => void): () => void;
+}
+
+export interface ApiContext extends Services {
+  caller: Caller | null;
+  /** Checks the request's token again, for a stream that may outlive it. */
+  isStillSignedIn(): Promise<boolean>;
+}
+
+/** A route that a procedure cannot be, because it streams, sets a cookie or is not JSON. */
+export interface RawRoute {
+  method: Method;
+  path: string;
+  access: Access;
+  summary: string;
+  contentType: string;
+  handle(request: Request, api: ApiContext): Promise<Response>;
+}
