@@ -1,3 +1,5 @@
+import type { Settings } from "@/server/settings/schema";
+
 /** A worker as the queue knows it. */
 export interface QueueWorker {
   /** The queue's own handle, which `cordon` takes. Stable while the worker lives. */
@@ -6,7 +8,7 @@ export interface QueueWorker {
   name: string | null;
   alive: boolean;
   cordoned: boolean;
-  /** The job types that it takes; null when the source does not say. */
+  /** The job types that it takes: empty for a node that does other work, null when the source does not say. */
   jobTypes: string[] | null;
   /** All that it would lose if it were destroyed now. Null when the source does not say. */
   jobsHeld: number | null;
@@ -46,13 +48,42 @@ export interface DemandReading {
   exhaustedJobs: number;
 }
 
+export interface SourceFinding {
+  status: "warning" | "failed";
+  message: string;
+  fix: string;
+}
+
 export interface DemandSource {
-  readonly kind: "curio" | "http" | "prometheus";
+  /** `curio`, `http` or `prometheus`. */
+  readonly kind: string;
   /** Throws on a failed, partial or malformed reading (rule 2). */
-  read(now: Date): Promise<DemandReading>;
+  read(now: Date, settings: Settings): Promise<DemandReading>;
   /** Present where the queue can keep new jobs from a worker. Safe to repeat. */
   cordon?(workerId: string, cordoned: boolean): Promise<void>;
   /** How long workers may take to notice a cordon. */
   readonly cordonDelaySeconds: number;
+  /** What a good reading does not prove, such as the grant to cordon. It changes nothing. */
+  inspect?(settings: Settings): Promise<SourceFinding[]>;
   close(): Promise<void>;
+}
+
+/** What a source that knows nothing but its counts reports for the rest. */
+export const BARE_READING: Omit<DemandReading, "pending"> = {
+  running: 0,
+  oldestPendingSeconds: null,
+  completedLast15m: null,
+  completedLastHour: null,
+  workers: null,
+  queue: [],
+  pipeline: [],
+  upcoming: [],
+  deadlines: [],
+  proofshareEnabled: false,
+  exhaustedJobs: 0,
+};
+
+/** What a source may use of the outside world. */
+export interface SourceTools {
+  fetch: typeof fetch;
 }

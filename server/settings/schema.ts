@@ -2,6 +2,7 @@ import { agent } from "./groups/agent";
 import { alerts } from "./groups/alerts";
 import { caps } from "./groups/caps";
 import { control } from "./groups/control";
+import { demand } from "./groups/demand";
 import { diagnosis } from "./groups/diagnosis";
 import { planning } from "./groups/planning";
 import { rental } from "./groups/rental";
@@ -12,12 +13,22 @@ export const SETTING_GROUPS = {
   Caps: caps,
   Rentals: rental,
   Planning: planning,
+  Demand: demand,
   Agent: agent,
   Diagnosis: diagnosis,
   Alerts: alerts,
 };
 
-export const SETTINGS = { ...control, ...caps, ...rental, ...planning, ...agent, ...diagnosis, ...alerts };
+export const SETTINGS = {
+  ...control,
+  ...caps,
+  ...rental,
+  ...planning,
+  ...demand,
+  ...agent,
+  ...diagnosis,
+  ...alerts,
+};
 
 export type SettingKey = keyof typeof SETTINGS;
 export type Settings = { [Key in SettingKey]: (typeof SETTINGS)[Key]["default"] };

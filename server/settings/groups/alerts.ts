@@ -7,4 +7,9 @@ export const alerts = {
     12,
     "Alert when the vast.ai credit covers fewer hours than this at the present rate.",
   ),
+  alert_repeat_minutes: setting(
+    z.number().positive().max(1_440),
+    30,
+    "How often a critical alert is sent again until someone acknowledges it.",
+  ),
 };

@@ -1,0 +1,44 @@
+interface KindDefinition {
+  /** The console page that an alert links to, unless it names its own. */
+  path: string;
+  /** A message and not a condition: nothing clears it, so it ends when it is acknowledged. */
+  oneOff?: true;
+}
+
+const KINDS = {
+  workers_dead: { path: "/demand" },
+  stale_demand: { path: "/go-live" },
+  stale_listing: { path: "/go-live" },
+  low_credit: { path: "/costs" },
+  cap_reached: { path: "/settings" },
+  approval_waiting: { path: "/approvals" },
+  brake: { path: "/fleet" },
+  common_cause: { path: "/fleet" },
+  destroy_failing: { path: "/activity" },
+  action_failing: { path: "/activity" },
+  wait_target: { path: "/demand" },
+  target_unreachable: { path: "/demand" },
+  deadline_at_risk: { path: "/demand" },
+  nothing_finishing: { path: "/fleet" },
+  retries_exhausted: { path: "/demand" },
+  blocked: { path: "/demand" },
+  unmatched: { path: "/fleet" },
+  drain_stuck: { path: "/fleet" },
+  cannot_rent: { path: "/offers" },
+  rollout_stopped: { path: "/go-live" },
+  invariant: { path: "/activity" },
+  agent_silent: { path: "/agent" },
+  model_down: { path: "/agent" },
+  agent_message: { path: "/agent", oneOff: true },
+  inngest_down: { path: "/alerts" },
+  storage: { path: "/alerts" },
+} satisfies Record<string, KindDefinition>;
+
+export type AlertKind = keyof typeof KINDS;
+
+/** Each has a section in docs/alerts.md that says what to do. */
+export const ALERT_KINDS: Record<AlertKind, KindDefinition> = KINDS;
+
+export function isOneOff(kind: string): boolean {
+  return ALERT_KINDS[kind as AlertKind]?.oneOff === true;
+}

@@ -1,0 +1,85 @@
+import type { Core } from "@/server/context";
+import { plainText, truncate } from "@/server/core/text";
+import type { Alert, Severity } from "@/server/db/types";
+import { ALERT_KINDS, type AlertKind } from "./kinds";
+
+const MAX_KEY_CHARACTERS = 300;
+const MAX_TITLE_CHARACTERS = 200;
+const MAX_DETAIL_CHARACTERS = 1_500;
+
+export interface AlertInput {
+  /** Names the incident: raising the same key again updates it, and pages again only if it has become graver. */
+  key: string;
+  kind: AlertKind;
+  severity: Severity;
+  title: string;
+  detail: string;
+  /** The console page to link to, if not the kind's own. */
+  path?: string;
+}
+
+export async function raiseAlert(core: Core, alert: AlertInput): Promise<void> {
+  const open = await core.db.alert.findUnique({ where: { openKey: storedKey(alert.key) } });
+  await store(core, alert, open?.source ?? null, open);
+}
+
+export async function clearAlert(core: Core, key: string): Promise<void> {
+  await clearKeys(core, [storedKey(key)]);
+}
+
+/** Raises the standing alerts and clears the source's others. One query when nothing has changed. */
+export async function syncAlerts(core: Core, source: string, standing: AlertInput[]): Promise<void> {
+  const wanted = new Map(standing.map((alert) => [storedKey(alert.key), alert]));
+  const rows = await core.db.alert.findMany({ where: { openKey: { not: null } } });
+  const open = new Map(rows.map((row) => [row.key, row]));
+
+  for (const [key, alert] of wanted) await store(core, alert, source, open.get(key) ?? null);
+  const over = rows.filter((row) => row.source === source && !row.clearedAt && !wanted.has(row.key));
+  if (over.length > 0) {
+    await clearKeys(
+      core,
+      over.map((row) => row.key),
+    );
+  }
+}
+
+async function store(
+  core: Core,
+  alert: AlertInput,
+  source: string | null,
+  open: Alert | null,
+): Promise<void> {
+  const key = storedKey(alert.key);
+  const clean = (text: string, max: number): string => truncate(core.secrets.redact(plainText(text)), max);
+  const data = {
+    source,
+    kind: alert.kind,
+    severity: alert.severity,
+    title: clean(alert.title, MAX_TITLE_CHARACTERS).replace(/\s+/g, " "),
+    detail: clean(alert.detail, MAX_DETAIL_CHARACTERS),
+    path: alert.path ?? ALERT_KINDS[alert.kind].path,
+    clearedAt: null,
+  };
+  if (open && Object.entries(data).every(([field, value]) => open[field as keyof Alert] === value)) return;
+
+  // The incident may have ended since it was read, and then this is a new one.
+  const continued = open && (await core.db.alert.updateMany({ where: { openKey: key }, data })).count > 0;
+  if (!continued) {
+    const row = { ...data, key, openKey: key, raisedAt: core.clock.now() };
+    await core.db.alert.createMany({ data: [row], skipDuplicates: true });
+  }
+  if (!continued || open.severity !== alert.severity) core.signals.nudge("alerts");
+  core.signals.changed();
+}
+
+async function clearKeys(core: Core, keys: string[]): Promise<void> {
+  const { count } = await core.db.alert.updateMany({
+    where: { openKey: { in: keys }, clearedAt: null },
+    data: { clearedAt: core.clock.now() },
+  });
+  if (count > 0) core.signals.changed();
+}
+
+function storedKey(key: string): string {
+  return truncate(plainText(key), MAX_KEY_CHARACTERS);
+}

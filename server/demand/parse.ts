@@ -1,0 +1,17 @@
+import type { z } from "zod";
+
+/** Parses a source's reply, or says which field is wrong. */
+export function parseReply<T>(body: string, schema: z.ZodType<T>): T {
+  let json: unknown;
+  try {
+    json = JSON.parse(body);
+  } catch {
+    throw new Error(body.trim() === "" ? "the reply is empty" : "the reply is not JSON");
+  }
+  const parsed = schema.safeParse(json);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new Error(
+    `${issue?.path.length ? `\`${issue.path.join(".")}\`` : "the reply"} is wrong: ${issue?.message}`,
+  );
+}

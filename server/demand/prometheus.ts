@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { HttpStatusError, request } from "@/server/core/http";
+import { plainText, truncate } from "@/server/core/text";
+import { parseReply } from "./parse";
+import { BARE_READING, type DemandSource, type QueueWorker, type SourceTools } from "./types";
+
+const MAX_SERIES = 10_000;
+
+/** A time, and a value as text, which may be `NaN` or `+Inf`. */
+const sample = z.tuple([z.number(), z.string()]);
+
+const reply = z.object({
+  status: z.literal("success"),
+  warnings: z.array(z.string()).optional(),
+  isPartial: z.boolean().optional(),
+  data: z.discriminatedUnion(
+    "resultType",
+    [
+      z.object({ resultType: z.literal("scalar"), result: sample }),
+      z.object({
+        resultType: z.literal("vector"),
+        result: z
+          .array(z.object({ metric: z.record(z.string(), z.string()), value: sample }))
+          .max(MAX_SERIES),
+      }),
+    ],
+    "the query must give an instant vector or a scalar, not a range",
+  ),
+});
+
+interface Series {
+  labels: Record<string, string>;
+  value: number;
+}
+
+/** `PROMETHEUS_URL`: instant queries, which the `prometheus_*` settings give. */
+export function prometheusSource(url: string, tools: SourceTools): DemandSource {
+  async function ask<T>(
+    setting: string,
+    query: string | null,
+    use: (series: Series[]) => T,
+  ): Promise<T | null> {
+    if (query === null) return null;
+    try {
+      return use(toSeries(await request(tools.fetch, queryUrl(url, query))));
+    } catch (error) {
+      throw new Error(`Prometheus could not answer ${setting}`, { cause: ownError(error) });
+    }
+  }
+
+  return {
+    kind: "prometheus",
+    cordonDelaySeconds: 0,
+    async read(_now, settings) {
+      const [pending, running, completedLast15m, workers] = await Promise.all([
+        ask("prometheus_query", settings.prometheus_query, total),
+        ask("prometheus_running_query", settings.prometheus_running_query, total),
+        ask("prometheus_completed_query", settings.prometheus_completed_query, total),
+        ask("prometheus_workers_query", settings.prometheus_workers_query, toWorkers),
+      ]);
+      if (pending === null) throw new Error("Set prometheus_query to the PromQL for the jobs that wait.");
+      const held = workers?.reduce((sum, worker) => sum + (worker.jobsHeld ?? 0), 0);
+      return { ...BARE_READING, pending, running: running ?? held ?? 0, completedLast15m, workers };
+    },
+    close: async () => {},
+  };
+}
+
+function queryUrl(base: string, query: string): URL {
+  const url = new URL(base);
+  url.pathname = `${url.pathname.replace(/(\/api\/v1(\/query)?)?\/*$/, "")}/api/v1/query`;
+  url.searchParams.set("query", query);
+  return url;
+}
+
+function toSeries(body: string): Series[] {
+  const { data, warnings, isPartial } = parseReply(body, reply);
+  // Thanos and remote reads report a store that did not answer as a warning, VictoriaMetrics as a flag.
+  if (isPartial || warnings?.length)
+    throw new Error(`the result may be partial (${warnings?.[0] ?? "isPartial"})`);
+
+  const rows = data.resultType === "scalar" ? [{ metric: {}, value: data.result }] : data.result;
+  return rows.map(({ metric, value: [, text] }) => {
+    const value = text.trim() === "" ? Number.NaN : Number(text);
+    if (!(value >= 0 && value <= 1e9)) throw new Error(`${truncate(text, 40)} is not a number of jobs`);
+    return { labels: metric, value };
+  });
+}
+
+/** An exporter that is down leaves no series, and that says nothing about the queue (rule 2). */
+function total(series: Series[]): number {
+  if (series.length === 0) throw new Error("the result is empty, which is unknown and not zero");
+  return Math.ceil(series.reduce((sum, { value }) => sum + value, 0));
+}
+
+/** No series is a true answer here: with no machine rented, no worker reports. */
+function toWorkers(series: Series[]): QueueWorker[] {
+  const held = new Map<string, number>();
+  for (const { labels, value } of series) {
+    if (!labels.worker) throw new Error("each series needs a `worker` label");
+    const id = truncate(plainText(labels.worker), 300);
+    held.set(id, (held.get(id) ?? 0) + value);
+  }
+  return [...held].map(([id, jobs]) => ({
+    id,
+    name: id,
+    alive: true,
+    cordoned: false,
+    jobTypes: null,
+    jobsHeld: Math.ceil(jobs),
+    completedLast15m: null,
+    failedLast15m: null,
+  }));
+}
+
+/** Prometheus explains a bad query in the body of its 400 or 422. */
+function ownError(error: unknown): unknown {
+  if (!(error instanceof HttpStatusError)) return error;
+  try {
+    return new Error(parseReply(error.body, z.object({ error: z.string() })).error);
+  } catch {
+    return error;
+  }
+}

@@ -1,0 +1,96 @@
+import type { Context, Core } from "@/server/context";
+import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import { describeError } from "@/server/core/errors";
+import { plainText, truncate } from "@/server/core/text";
+import { defineFact } from "@/server/db/facts";
+import { readSettings } from "@/server/settings/read";
+import type { Settings } from "@/server/settings/schema";
+import { arrivalsBetween } from "./arrivals";
+import type { DemandReading } from "./types";
+
+export const NO_SOURCE = "No demand source is set. Set CURIO_DATABASE_URL, DEMAND_URL or PROMETHEUS_URL.";
+
+export interface DemandStatus {
+  /** The last good one. */
+  reading: DemandReading | null;
+  observedAt: Date | null;
+  /** The latest attempt failed, or is too old to act on (rule 2). */
+  stale: boolean;
+  error: string | null;
+  failingSince: Date | null;
+  /** Jobs that joined the queue since the reading before. Only a status fresh from `observeDemand` has it. */
+  arrivals?: number;
+}
+
+interface Stored {
+  good: { reading: DemandReading; atMs: number; unaccountedJobs: number } | null;
+  failure: { message: string; sinceMs: number } | null;
+}
+
+const demandFact = defineFact<Stored>("demand", { good: null, failure: null });
+
+/** Reads the source and stores the result. A source's failure is a stale status, never an exception. */
+export async function observeDemand(ctx: Context): Promise<DemandStatus> {
+  const settings = await readSettings(ctx);
+  const now = ctx.clock.now();
+  const result = await readSource(ctx, now, settings);
+  const { good, failure } = await demandFact.read(ctx);
+
+  if (typeof result === "string") {
+    if (result !== failure?.message) ctx.log.warn({ error: result }, "demand could not be read");
+    const stored = { good, failure: { message: result, sinceMs: failure?.sinceMs ?? now.getTime() } };
+    await demandFact.write(ctx, stored);
+    ctx.signals.changed();
+    return toStatus(stored);
+  }
+
+  const arrivals = good
+    ? arrivalsBetween(good.reading, result, now.getTime() - good.atMs, good.unaccountedJobs)
+    : { jobs: 0, unaccountedJobs: 0 };
+  const stored = {
+    good: { reading: result, atMs: now.getTime(), unaccountedJobs: arrivals.unaccountedJobs },
+    failure: null,
+  };
+  await demandFact.write(ctx, stored);
+  ctx.signals.changed();
+  return { ...toStatus(stored), arrivals: arrivals.jobs };
+}
+
+/** The stored status. A good reading goes stale too when no tick has renewed it. */
+export async function readDemand(
+  core: Core,
+  settings: Pick<Settings, "tick_seconds">,
+): Promise<DemandStatus> {
+  const status = toStatus(await demandFact.read(core));
+  if (status.stale || !status.observedAt) return status;
+
+  const maxAgeMs = Math.max(3 * settings.tick_seconds * SECOND_MS, MINUTE_MS);
+  // A reading from the future means that the clock was set back, and its true age is unknown.
+  if (Math.abs(core.clock.now().getTime() - status.observedAt.getTime()) <= maxAgeMs) return status;
+  return {
+    ...status,
+    stale: true,
+    error: "Demand has not been read lately.",
+    failingSince: status.observedAt,
+  };
+}
+
+/** A reading, or why there is none. */
+async function readSource(ctx: Context, now: Date, settings: Settings): Promise<DemandReading | string> {
+  if (!ctx.demand) return NO_SOURCE;
+  try {
+    return await ctx.demand.read(now, settings);
+  } catch (error) {
+    return truncate(ctx.secrets.redact(plainText(describeError(error))), 500);
+  }
+}
+
+function toStatus({ good, failure }: Stored): DemandStatus {
+  return {
+    reading: good?.reading ?? null,
+    observedAt: good && new Date(good.atMs),
+    stale: failure !== null || good === null,
+    error: failure?.message ?? null,
+    failingSince: failure && new Date(failure.sinceMs),
+  };
+}

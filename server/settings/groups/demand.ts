@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { setting } from "../define";
+
+const query = z.string().trim().min(1).max(2_000).nullable();
+
+export const demand = {
+  curio_network: setting(
+    z.enum(["mainnet", "calibration"]),
+    "mainnet",
+    "The chain that Curio follows. Its height tells which sectors are ready to prove and when deadlines fall.",
+  ),
+  prometheus_query: setting(
+    query,
+    null,
+    "With `PROMETHEUS_URL`: the PromQL for the jobs that wait. Several series are added up; none means unknown.",
+  ),
+  prometheus_running_query: setting(
+    query,
+    null,
+    "The PromQL for the jobs that workers hold. Without it, jobs stop counting as demand once they are claimed.",
+  ),
+  prometheus_completed_query: setting(
+    query,
+    null,
+    "The PromQL for the jobs finished in the last 15 minutes, such as `increase(jobs_done_total[15m])`.",
+  ),
+  prometheus_workers_query: setting(
+    query,
+    null,
+    "The PromQL for the jobs that each worker holds: one series per worker, whose `worker` label is its vast.ai id or label.",
+  ),
+};
