@@ -17,6 +17,17 @@ export interface Offer {
   contractHoursLeft: number | null;
 }
 
+export interface SearchQuery {
+  filter: string;
+  diskGb: number;
+  excludeHostIds: number[];
+  /**
+   * Samples the whole market and filters it here, so that `removed` shows what each clause costs. vast.ai does
+   * not count what it drops itself. A search that finds nothing is followed by a survey without being asked.
+   */
+  survey?: boolean;
+}
+
 export interface SearchResult {
   offers: Offer[];
   /** The rows that vast.ai returned and we dropped, counted by the clause or defect that removed them. */
@@ -98,7 +109,8 @@ export class VastError extends Error {
 
 /** Each method waits for its endpoint's turn and throws `VastError`. Calls that change anything are sent once. */
 export interface VastClient {
-  search(query: { filter: string; diskGb: number; excludeHostIds: number[] }): Promise<SearchResult>;
+  /** Also throws a `Problem` for a filter that cannot be read. */
+  search(query: SearchQuery): Promise<SearchResult>;
   /**
    * Returns the new instance's id whenever the reply names one. `beforeSend` runs after the wait for pacing,
    * just before the request leaves; if it throws, nothing is sent and its error is passed on.

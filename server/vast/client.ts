@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { readCharges, readCredit } from "./billing";
+import { createInstance, listInstances, showInstance, unlessGone } from "./instances";
+import { readLogs } from "./logs";
+import type { Endpoint } from "./pace";
+import { search } from "./search";
+import { type Call, Transport, type VastOptions } from "./transport";
+import { type VastClient, VastError } from "./types";
+
+/** A 200 alone confirms nothing: a proxy can send one too. */
+const confirmation = z.object({ success: z.literal(true) });
+
+export function createVastClient(options: VastOptions): VastClient {
+  const transport = new Transport(options);
+
+  async function change(endpoint: Endpoint, method: Call["method"], path: string, body = {}): Promise<void> {
+    await transport.call({ endpoint, method, path: `/v0/instances/${path}/`, body }, confirmation);
+  }
+
+  return {
+    search: (query) => search(transport, query),
+    create: (request, beforeSend) => createInstance(transport, request, beforeSend),
+    list: () => listInstances(transport),
+    show: (vastId) => showInstance(transport, vastId),
+    stop: (vastId) => change("state", "PUT", `${vastId}`, { state: "stopped" }),
+    start: (vastId) => change("state", "PUT", `${vastId}`, { state: "running" }),
+    reboot: (vastId) => change("reboot", "PUT", `reboot/${vastId}`),
+    async destroy(vastId) {
+      await unlessGone(change("destroy", "DELETE", `${vastId}`));
+    },
+    async attachSshKey(vastId, publicKey) {
+      try {
+        await change("ssh_key", "POST", `${vastId}/ssh`, { ssh_key: publicKey });
+      } catch (error) {
+        // Attaching a key twice is reported as a failure, although the key is where we want it.
+        if (!(error instanceof VastError && /already associated/i.test(error.message))) throw error;
+      }
+    },
+    logs: (vastId) => readLogs(transport, options.url, vastId),
+    creditDollars: () => readCredit(transport),
+    charges: (from, to) => readCharges(transport, from, to),
+  };
+}

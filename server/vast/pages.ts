@@ -1,0 +1,47 @@
+import type { z } from "zod";
+import { SECOND_MS } from "@/server/core/clock";
+import type { Call, Transport } from "./transport";
+import { VastError } from "./types";
+
+interface Page {
+  next_token?: string | null;
+}
+
+/** Twice what the largest fleet that the settings allow would fill. */
+const MAX_PAGES = 800;
+
+/** A 429 part way through would waste the pages already read, so a later page is asked for again. */
+const MAX_TRIES_PER_PAGE = 3;
+const RETRY_PAUSE_MS = 2 * SECOND_MS;
+
+/** Every page of a listing, or an error: a part of one would make the rest look gone (rule 2). */
+export async function readAllPages<T extends Page>(
+  transport: Transport,
+  call: Call,
+  schema: z.ZodType<T>,
+): Promise<T[]> {
+  const pages = [await transport.call(call, schema)];
+  const tokens = new Set<string>();
+  for (let token = pages[0]?.next_token; token; token = pages.at(-1)?.next_token) {
+    if (tokens.has(token) || pages.length === MAX_PAGES) {
+      throw new VastError("unclear", `vast.ai's listing had not ended after ${pages.length} pages`);
+    }
+    tokens.add(token);
+    pages.push(
+      await readLaterPage(transport, { ...call, query: { ...call.query, after_token: token } }, schema),
+    );
+  }
+  return pages;
+}
+
+async function readLaterPage<T>(transport: Transport, call: Call, schema: z.ZodType<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await transport.call(call, schema);
+    } catch (error) {
+      if (!(error instanceof VastError) || error.code !== "rate_limited") throw error;
+      if (tries === MAX_TRIES_PER_PAGE) throw error;
+      await transport.wait(RETRY_PAUSE_MS);
+    }
+  }
+}
