@@ -2,6 +2,9 @@
 CREATE SCHEMA IF NOT EXISTS "public";
 
 -- CreateEnum
+CREATE TYPE "TokenRole" AS ENUM ('operator', 'read_only');
+
+-- CreateEnum
 CREATE TYPE "ActionKind" AS ENUM ('rent', 'stop', 'start', 'reboot', 'drain', 'undrain', 'destroy', 'set_capacity');
 
 -- CreateEnum
@@ -27,6 +30,28 @@ CREATE TYPE "InstanceState" AS ENUM ('unconfirmed', 'loading', 'parameters', 'be
 
 -- CreateEnum
 CREATE TYPE "StartOutcome" AS ENUM ('worked', 'dud');
+
+-- CreateTable
+CREATE TABLE "Token" (
+    "id" SERIAL NOT NULL,
+    "name" TEXT NOT NULL,
+    "role" "TokenRole" NOT NULL,
+    "hash" TEXT NOT NULL,
+    "createdBy" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL,
+    "lastUsedAt" TIMESTAMPTZ(3),
+    "revokedAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "Token_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "GeneratedSecret" (
+    "name" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+
+    CONSTRAINT "GeneratedSecret_pkey" PRIMARY KEY ("name")
+);
 
 -- CreateTable
 CREATE TABLE "Action" (
@@ -209,6 +234,10 @@ CREATE TABLE "Diagnosis" (
     "idle" BOOLEAN,
     "reachable" BOOLEAN,
     "sshError" TEXT,
+    "lines" TEXT[] DEFAULT ARRAY[]::TEXT[],
+    "explanation" TEXT,
+    "tokens" INTEGER NOT NULL DEFAULT 0,
+    "measures" JSONB,
     "evidence" JSONB,
 
     CONSTRAINT "Diagnosis_pkey" PRIMARY KEY ("id")
@@ -352,6 +381,33 @@ CREATE TABLE "Fact" (
     CONSTRAINT "Fact_pkey" PRIMARY KEY ("key")
 );
 
+-- CreateTable
+CREATE TABLE "Registration" (
+    "id" SERIAL NOT NULL,
+    "instanceId" INTEGER NOT NULL,
+    "withToken" BOOLEAN NOT NULL,
+
+    CONSTRAINT "Registration_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "LogChunk" (
+    "id" BIGSERIAL NOT NULL,
+    "instanceId" INTEGER NOT NULL,
+    "source" TEXT NOT NULL,
+    "text" TEXT NOT NULL,
+    "bytes" INTEGER NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "LogChunk_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Token_name_key" ON "Token"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Token_hash_key" ON "Token"("hash");
+
 -- CreateIndex
 CREATE INDEX "Action_status_dueAt_idx" ON "Action"("status", "dueAt");
 
@@ -420,6 +476,15 @@ CREATE INDEX "StateChange_instanceId_idx" ON "StateChange"("instanceId");
 
 -- CreateIndex
 CREATE INDEX "Spend_instanceId_idx" ON "Spend"("instanceId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Registration_instanceId_key" ON "Registration"("instanceId");
+
+-- CreateIndex
+CREATE INDEX "LogChunk_instanceId_id_idx" ON "LogChunk"("instanceId", "id");
+
+-- CreateIndex
+CREATE INDEX "LogChunk_at_idx" ON "LogChunk"("at");
 
 -- AddForeignKey
 ALTER TABLE "AlertDelivery" ADD CONSTRAINT "AlertDelivery_alertId_fkey" FOREIGN KEY ("alertId") REFERENCES "Alert"("id") ON DELETE CASCADE ON UPDATE CASCADE;

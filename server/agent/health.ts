@@ -1,0 +1,88 @@
+import { syncAlerts } from "@/server/alerts/raise";
+import type { Context } from "@/server/context";
+import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
+import { duration } from "@/server/core/format";
+import { defineFact } from "@/server/db/facts";
+import type { LlmClient } from "@/server/llm/client";
+import type { Settings } from "@/server/settings/schema";
+
+const FAILURES_BEFORE_FALLBACK = 2;
+const INTERVALS_BEFORE_SILENT = 3;
+
+export interface Pulse {
+  /** When a run last finished, however it ended. */
+  finishedAtMs: number | null;
+  /** Runs in a row that failed, not counting skipped ones. */
+  failures: number;
+  error: string | null;
+  /** The failure will not pass by itself, as with a refused key. */
+  needsOperator: boolean;
+}
+
+/** Written as each run finishes, so that reconcile learns how the agent is from one row. */
+export const pulseFact = defineFact<Pulse>("agent_pulse", {
+  finishedAtMs: null,
+  failures: 0,
+  error: null,
+  needsOperator: false,
+});
+
+export interface AgentHealth {
+  state: "off" | "ok" | "failing" | "silent";
+  /** Null when all is well. */
+  message: string | null;
+}
+
+/** The agent gets its three intervals from the time that this process began to watch, not from before a restart. */
+const watchedSince = new WeakMap<LlmClient, Date>();
+
+export async function agentHealth(ctx: Context, settings: Settings): Promise<AgentHealth> {
+  if (!ctx.llm) {
+    return { state: "off", message: "No model is configured. Set OPENAI_MODEL to turn the agent on." };
+  }
+  const now = ctx.clock.now();
+  const since = watchedSince.get(ctx.llm) ?? now;
+  watchedSince.set(ctx.llm, since);
+
+  const pulse = await pulseFact.read(ctx);
+  const silentMs = msSince(new Date(Math.max(since.getTime(), pulse.finishedAtMs ?? 0)), now);
+  if (silentMs > INTERVALS_BEFORE_SILENT * settings.agent_interval_seconds * SECOND_MS) {
+    return { state: "silent", message: `No run has finished for ${duration(silentMs / MINUTE_MS)}.` };
+  }
+  if (pulse.failures >= FAILURES_BEFORE_FALLBACK || pulse.needsOperator) {
+    return { state: "failing", message: pulse.error };
+  }
+  return { state: "ok", message: null };
+}
+
+/** False when the planner is to rent and release, by choice or as the fallback. */
+export async function agentIsScaling(ctx: Context, settings: Settings): Promise<boolean> {
+  return settings.scaling === "agent" && (await agentHealth(ctx, settings)).state === "ok";
+}
+
+const ALERTS = {
+  failing: { kind: "model_down", title: "The agent's runs are failing" },
+  silent: { kind: "agent_silent", title: "The agent has gone silent" },
+} as const;
+
+/** The watchdog. Reconcile calls it, since an agent that is stuck cannot report itself. */
+export async function watchAgent(ctx: Context, settings: Settings): Promise<void> {
+  const { state, message } = await agentHealth(ctx, settings);
+  const standing = state === "failing" || state === "silent" ? [ALERTS[state]] : [];
+  await syncAlerts(
+    ctx,
+    "agent",
+    standing.map(({ kind, title }) => ({
+      key: kind,
+      kind,
+      title,
+      severity: "warning",
+      detail: `${message} The planner manages the fleet meanwhile.`,
+      path: "/agent",
+    })),
+  );
+  if (state === "off") {
+    // Nobody will read these, and they would be old news to a model that is configured later.
+    await ctx.db.trigger.deleteMany({ where: { runId: null, kind: { in: ["event", "approval"] } } });
+  }
+}

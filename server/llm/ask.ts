@@ -1,0 +1,58 @@
+import type { Context } from "@/server/context";
+import { Problem } from "@/server/core/errors";
+import { readSettings } from "@/server/settings/read";
+import type { LlmClient } from "./client";
+import { type ChatReply, type ChatRequest, LlmError, type Message, type Usage } from "./types";
+import { type Purpose, recordUsage, tokensToday } from "./usage";
+
+export interface Question extends Omit<ChatRequest, "maxReplyTokens"> {
+  /** The operator is waiting for the answer, so the daily limit does not apply. */
+  forOperator?: boolean;
+}
+
+export function requireModel(ctx: Pick<Context, "llm">): LlmClient {
+  if (ctx.llm) return ctx.llm;
+  throw new Problem(
+    409,
+    "agent_off",
+    "The agent is off because no model is configured. Set OPENAI_MODEL to turn it on. The planner manages the fleet meanwhile.",
+  );
+}
+
+/** The one way to the model: it removes secrets, keeps to the daily limit and books the tokens. */
+export async function askModel(ctx: Context, purpose: Purpose, question: Question): Promise<ChatReply> {
+  const llm = requireModel(ctx);
+  const settings = await readSettings(ctx);
+  const exempt = question.forOperator || purpose === "doctor";
+  if (!exempt && (await tokensToday(ctx)) >= settings.max_tokens_per_day) {
+    throw new LlmError(
+      "daily_limit",
+      "Today's tokens are used up. Raise max_tokens_per_day, or wait for midnight UTC.",
+    );
+  }
+
+  const billed: Usage[] = [];
+  try {
+    return await llm.complete({
+      ...question,
+      system: ctx.secrets.redact(question.system),
+      messages: question.messages.map((message) => withoutSecrets(ctx, message)),
+      maxReplyTokens: settings.max_reply_tokens,
+      signal: question.signal ? AbortSignal.any([question.signal, ctx.shutdown]) : ctx.shutdown,
+      onUsage: (usage) => {
+        billed.push(usage);
+        question.onUsage?.(usage);
+      },
+    });
+  } catch (error) {
+    // Servers quote the key that they refuse.
+    if (error instanceof LlmError) error.message = ctx.secrets.redact(error.message);
+    throw error;
+  } finally {
+    for (const usage of billed) await recordUsage(ctx, purpose, usage);
+  }
+}
+
+function withoutSecrets(ctx: Context, message: Message): Message {
+  return { ...message, content: ctx.secrets.redact(message.content) };
+}

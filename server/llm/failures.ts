@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { SECOND_MS } from "@/server/core/clock";
+import { plainText, truncate } from "@/server/core/text";
+import { LlmError } from "./types";
+
+/** Overflow has no common code, so each server's wording is matched. */
+const OVERFLOW =
+  /context_length_exceeded|exceed_context_size|exceeds? the (?:available )?context|maximum context length|exceeds the maximum (?:model length|number of tokens)|(?:prompt|input) (?:is )?too long|reduce the length of the messages/i;
+
+/** These speak of tokens and limits too, and shrinking the request would not help. */
+const THROTTLED = /rate.?limit|too many requests|throttl/i;
+
+const NO_CREDIT = /insufficient_quota/;
+
+const detail = z.object({ message: z.string(), code: z.unknown().optional(), type: z.unknown().optional() });
+
+/** The server's own words, from `{error: {message}}`, `{error: "…"}`, a bare `{message}` or a page of text. */
+function readBody(body: unknown): { words: string; labels: string; status: number | null } {
+  const inner = z.object({ error: z.unknown() }).safeParse(body).data?.error ?? body;
+  const known = detail.safeParse(inner).data;
+  const words = known?.message ?? (typeof inner === "string" ? inner : (JSON.stringify(inner) ?? ""));
+  const status = Number(known?.code);
+  return {
+    words: truncate(plainText(words.slice(0, 2_000)).replace(/\s+/g, " ").trim(), 300),
+    labels: JSON.stringify([known?.code, known?.type]),
+    status: status >= 400 && status < 600 ? status : null,
+  };
+}
+
+/** Turns an error reply into one that says what to do. `httpStatus` is null for an error inside a 200. */
+export function classifyFailure(
+  httpStatus: number | null,
+  body: unknown,
+  retryAfterMs: number | null,
+): LlmError {
+  const { words, labels, status: innerStatus } = readBody(body);
+  const status = httpStatus ?? innerStatus ?? 502;
+  const text = `${labels} ${words}`;
+  const said = words ? `${status}: ${words}` : `${status}`;
+
+  if (status === 402 || NO_CREDIT.test(text)) {
+    return new LlmError(
+      "no_credit",
+      `The model's account has no credit (${said}). Add some with its provider.`,
+    );
+  }
+  if (status === 429 || THROTTLED.test(text)) {
+    return new LlmError("rate_limited", `The model's server is limiting requests (${said}).`, retryAfterMs);
+  }
+  if (status === 413 || OVERFLOW.test(text)) {
+    return new LlmError(
+      "overflow",
+      `The request did not fit the model's window (${said}). Lower context_tokens or max_reply_tokens.`,
+    );
+  }
+  if (status === 401 || status === 403) {
+    return new LlmError("key_refused", `The model's server refused the key (${said}). Check OPENAI_API_KEY.`);
+  }
+  if (status >= 500 || status === 408 || status === 409) {
+    return new LlmError("unavailable", `The model's server failed (${said}).`, retryAfterMs);
+  }
+  const hint = status === 404 ? " Check OPENAI_MODEL, and that OPENAI_BASE_URL ends in /v1." : "";
+  return new LlmError("rejected", `The model's server refused the request (${said}).${hint}`);
+}
+
+export function readRetryAfterMs(headers: Headers, now: Date): number | null {
+  const seconds = headers.get("retry-after") ?? "";
+  const readings = [
+    Number.parseFloat(headers.get("retry-after-ms") ?? ""),
+    /^[\d.]+$/.test(seconds) ? Number(seconds) * SECOND_MS : Date.parse(seconds) - now.getTime(),
+  ];
+  const ms = readings.find(Number.isFinite);
+  return ms === undefined ? null : Math.max(0, ms);
+}
+
+/** OpenAI's reasoning models want `max_completion_tokens`, which Ollama would silently ignore. */
+export function refusesMaxTokens(error: unknown): boolean {
+  return (
+    error instanceof LlmError &&
+    error.code === "rejected" &&
+    /max_(?:completion_)?tokens/.test(error.message) &&
+    /unsupported|not supported|max_completion_tokens/i.test(error.message)
+  );
+}

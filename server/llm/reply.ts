@@ -1,0 +1,163 @@
+import { z } from "zod";
+import { plainText } from "@/server/core/text";
+import { classifyFailure } from "./failures";
+import { countTokens, promptTokens } from "./tokens";
+import { type ChatReply, type ChatRequest, LlmError, type ToolCall, type Usage } from "./types";
+
+export const MAX_CALLS_PER_REPLY = 32;
+const MAX_ARGUMENT_CHARACTERS = 8_000;
+
+/** Each goes back under the name that it came with. */
+const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details"] as const;
+
+/** The marks of the chat templates in which a model writes a call that its server then fails to parse. */
+const CALL_MARKUP = /<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]|<\|python_tag\|>|<｜tool▁call/;
+
+const count = z.number().int().min(0).max(100_000_000).catch(0);
+
+const wireCall = z.object({
+  id: z.string().catch(""),
+  function: z.object({ name: z.string().catch(""), arguments: z.unknown().optional() }).catch({ name: "" }),
+});
+
+const wireChoice = z.object({
+  finish_reason: z.string().nullish(),
+  error: z.unknown().optional(),
+  message: z
+    .looseObject({
+      content: z.union([z.string(), z.array(z.object({ text: z.string().catch("") }))]).nullish(),
+      tool_calls: z.array(wireCall).nullish(),
+    })
+    .nullish(),
+});
+
+const wireReply = z.object({
+  error: z.unknown().optional(),
+  choices: z.array(wireChoice).nullish(),
+  usage: z
+    .object({ prompt_tokens: count, completion_tokens: count })
+    .catch({ prompt_tokens: 0, completion_tokens: 0 }),
+});
+
+type WireReply = z.infer<typeof wireReply>;
+type WireMessage = NonNullable<z.infer<typeof wireChoice>["message"]>;
+
+export interface ReplyReader {
+  model: string;
+  newCallId: () => string;
+}
+
+/** Reads the body of a 200. Throws `LlmError` unless it holds an answer that is safe to act on. */
+export function readReply(body: unknown, request: ChatRequest, reader: ReplyReader): ChatReply {
+  const reply = wireReply.safeParse(body).data;
+  if (!reply) {
+    throw new LlmError("no_answer", "The reply was not a chat completion. Check OPENAI_BASE_URL.");
+  }
+  const choice = reply.choices?.[0];
+  const error = reply.error || choice?.error;
+  if (error || choice?.finish_reason === "error") throw classifyFailure(null, error, null);
+  if (!choice?.message) throw new LlmError("no_answer", "The model's reply had no choices.");
+
+  const estimate = promptTokens(request, (part) => countTokens(JSON.stringify(part)));
+  request.onUsage?.(usageOf(reply, estimate, choice.message));
+  assertReadWhole(reply.usage.prompt_tokens, estimate);
+
+  // `finish_reason` can say `tool_calls` for a call that was cut off, and `stop` for one that is whole.
+  const cutOff = choice.finish_reason === "length" || reply.usage.completion_tokens >= request.maxReplyTokens;
+  const { answer, thinking } = splitThinking(textOf(choice.message));
+  const calls = readCalls(choice.message, request, reader, cutOff);
+  const reasoning = reasoningOf(choice.message, reader.model);
+
+  if (calls.length === 0) {
+    if (writesCall(answer || `${thinking} ${reasoning?.json.replaceAll('\\"', '"')}`, request)) {
+      throw new LlmError(
+        "unparsed_calls",
+        "The model wrote a tool call as text, so it was not run. Turn on the server's tool-call parser for this model.",
+      );
+    }
+    if (!answer) {
+      const hint = cutOff ? " It ran out of room while reasoning: raise max_reply_tokens." : "";
+      throw new LlmError("no_answer", `The model's reply was empty.${hint}`);
+    }
+  }
+  return { message: { role: "assistant", content: answer, calls, ...(reasoning && { reasoning }) }, cutOff };
+}
+
+/** Zero is what servers send when they did not count. */
+function usageOf({ usage }: WireReply, promptEstimate: number, message: WireMessage): Usage {
+  return {
+    promptTokens: usage.prompt_tokens || promptEstimate,
+    completionTokens: usage.completion_tokens || countTokens(JSON.stringify(message)),
+  };
+}
+
+/** Vocabularies differ by less than half, so a larger gap means that the server dropped part of the prompt. */
+function assertReadWhole(reported: number, estimate: number): void {
+  if (reported === 0 || reported * 2 >= estimate || estimate - reported < 1_000) return;
+  throw new LlmError(
+    "truncated",
+    `The model's server read only ${reported} of about ${estimate} tokens, so its reply was not used. Enlarge its window (OLLAMA_CONTEXT_LENGTH, for Ollama) or lower context_tokens.`,
+  );
+}
+
+function textOf({ content }: WireMessage): string {
+  return plainText(Array.isArray(content) ? content.map((part) => part.text).join("") : (content ?? ""));
+}
+
+/** The template often supplies the opening tag, so only the closing one can be relied on. */
+function splitThinking(text: string): { answer: string; thinking: string } {
+  const parts = text.split("</think>");
+  const rest = (parts.pop() ?? "").trim();
+  return rest.startsWith("<think>")
+    ? { answer: "", thinking: text }
+    : { answer: rest, thinking: parts.join("") };
+}
+
+function reasoningOf(message: WireMessage, model: string): { model: string; json: string } | undefined {
+  const fields = REASONING_FIELDS.filter((name) => message[name] != null).map((name) => [
+    name,
+    message[name],
+  ]);
+  return fields.length > 0 ? { model, json: JSON.stringify(Object.fromEntries(fields)) } : undefined;
+}
+
+function writesCall(text: string, { tools = [] }: ChatRequest): boolean {
+  if (tools.length === 0) return false;
+  const named = tools.some(({ name }) => new RegExp(`"name"\\s{0,9}:\\s{0,9}"${name}"`).test(text));
+  return CALL_MARKUP.test(text) || (named && /"(?:arguments|parameters)"/.test(text));
+}
+
+function readCalls(
+  message: WireMessage,
+  request: ChatRequest,
+  reader: ReplyReader,
+  cutOff: boolean,
+): ToolCall[] {
+  const used = new Set(
+    request.messages.flatMap((each) => (each.role === "assistant" ? each.calls.map((call) => call.id) : [])),
+  );
+  return (message.tool_calls ?? []).slice(0, MAX_CALLS_PER_REPLY).map((call) => {
+    let id = call.id;
+    while (!/^[\w.:-]{1,64}$/.test(id) || used.has(id)) id = reader.newCallId();
+    used.add(id);
+    const text = readArguments(call.function.arguments);
+    const defect = cutOff ? "cut_off" : text === null ? "broken_arguments" : undefined;
+    const name = call.function.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+    return { id, name, arguments: text ?? "{}", ...(defect && { defect }) };
+  });
+}
+
+/** Null unless they are a JSON object. Nothing is repaired: a guess could destroy the wrong machine. */
+function readArguments(given: unknown): string | null {
+  if (given === undefined || given === null || given === "") return "{}";
+  try {
+    const text = typeof given === "string" ? given : JSON.stringify(given);
+    if (text.length > MAX_ARGUMENT_CHARACTERS) return null;
+    const value: unknown = JSON.parse(text);
+    return typeof value === "object" && value !== null && !Array.isArray(value)
+      ? JSON.stringify(value)
+      : null;
+  } catch {
+    return null;
+  }
+}

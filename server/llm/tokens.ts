@@ -1,0 +1,77 @@
+import { createRequire } from "node:module";
+import type { Prompt } from "./types";
+import { toWire, wireTools } from "./wire";
+
+type Encoding = typeof import("gpt-tokenizer/encoding/cl100k_base");
+
+/** Merging takes time quadratic in a word's length, so a stranger's endless word is cut into short ones. */
+const LONG_WORD = /(\S{64}|\s{64})/u;
+
+/** Past this, text is taken at its worst, a token a byte. Nothing that large is sent whole anyway. */
+const MAX_COUNTED_CHARACTERS = 50_000;
+
+const MAX_REMEMBERED_CHARACTERS = 1_000_000;
+
+/** What a request needs besides its messages and tools: the name of the model, the cap and a reminder. */
+const ENVELOPE_TOKENS = 60;
+
+const CUT_MARK = " […cut]";
+
+let encoding: Encoding | undefined;
+const remembered = new Map<string, number>();
+let rememberedCharacters = 0;
+
+/** The vocabulary takes 35 MB and 0.2 s, so it is loaded on first use: never while the agent is off. */
+function loadEncoding(): Encoding {
+  const loaded: Encoding = createRequire(import.meta.url)("gpt-tokenizer/encoding/cl100k_base");
+  loaded.setMergeCacheSize(2_000);
+  return loaded;
+}
+
+/** Our best guess at what a server will count. Each request repeats the last, so counts are remembered. */
+export function countTokens(text: string): number {
+  if (text.length > MAX_COUNTED_CHARACTERS) return Buffer.byteLength(text);
+  const known = remembered.get(text);
+  if (known !== undefined) return known;
+
+  encoding ??= loadEncoding();
+  let tokens = 0;
+  // A log may hold `<|endoftext|>`, which is only text here.
+  const asText = { disallowedSpecial: new Set<string>() };
+  for (const piece of text.split(LONG_WORD)) tokens += encoding.countTokens(piece, asText);
+
+  rememberedCharacters += text.length;
+  if (rememberedCharacters > MAX_REMEMBERED_CHARACTERS) {
+    remembered.clear();
+    rememberedCharacters = text.length;
+  }
+  remembered.set(text, tokens);
+  return tokens;
+}
+
+/**
+ * The room that text takes in a request, escapes included. Vocabularies differ, so it is never less than a token
+ * for every four bytes.
+ */
+export function roomFor(value: unknown): number {
+  const json = JSON.stringify(value);
+  return Math.max(countTokens(json), Math.ceil(Buffer.byteLength(json) / 4)) + 1;
+}
+
+/** The size of a whole request, as `context_tokens` limits it. */
+export function promptTokens({ system, messages, tools }: Prompt, measure = roomFor): number {
+  const parts = [{ role: "system", content: system }, ...messages.map(toWire), ...wireTools(tools ?? [])];
+  return parts.reduce((sum, part) => sum + measure(part), ENVELOPE_TOKENS);
+}
+
+/** As much of the text's start as fits, with a mark where it was cut. */
+export function capTokens(text: string, maxTokens: number): string {
+  let kept = text.slice(0, Math.max(0, maxTokens) * 4);
+  while (kept.length > 0) {
+    const candidate = kept.length === text.length ? text : kept.toWellFormed() + CUT_MARK;
+    const room = roomFor(candidate);
+    if (room <= maxTokens) return candidate;
+    kept = kept.slice(0, Math.floor(((kept.length * maxTokens) / room) * 0.97));
+  }
+  return "";
+}

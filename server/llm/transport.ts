@@ -1,0 +1,94 @@
+import OpenAI, { APIError } from "openai";
+import type { ChatCompletionCreateParamsNonStreaming } from "openai/resources/chat/completions";
+import type { Clock } from "@/server/core/clock";
+import { describeError } from "@/server/core/errors";
+import { classifyFailure, readRetryAfterMs } from "./failures";
+import { LlmError } from "./types";
+
+export const MAX_REPLY_BYTES = 1_000_000;
+
+export interface TransportOptions {
+  /** Null for OpenAI's own service. */
+  baseUrl: string | null;
+  /** Null for a local server that needs none. */
+  apiKey: string | null;
+  fetch: typeof fetch;
+  clock: Clock;
+}
+
+/** Makes one attempt, and gives the body of a 200. */
+export type Transport = (
+  body: ChatCompletionCreateParamsNonStreaming,
+  timeoutMs: number,
+  signal?: AbortSignal,
+) => Promise<unknown>;
+
+/** The stock client drops an error body that lacks the `error` wrapper, as old vLLM's does. */
+class WholeErrorClient extends OpenAI {
+  protected override makeStatusError(
+    status: number,
+    body: object | undefined,
+    text: string | undefined,
+    headers: Headers,
+  ): APIError {
+    return new APIError(status, body ?? { message: text ?? "" }, undefined, headers);
+  }
+}
+
+export function createTransport(options: TransportOptions): Transport {
+  const openai = new WholeErrorClient({
+    baseURL: options.baseUrl,
+    apiKey: options.apiKey ?? "none",
+    defaultHeaders: options.apiKey ? {} : { Authorization: null },
+    // The client's own retries ignore a long Retry-After, and would multiply with ours.
+    maxRetries: 0,
+    logLevel: "off",
+    fetch: (url, init) => fetchWhole(options.fetch, url, init),
+  });
+
+  return async (body, timeoutMs, signal) => {
+    try {
+      const timeout = Math.max(1, Math.ceil(timeoutMs));
+      const response = await openai.chat.completions.create(body, { timeout, signal }).asResponse();
+      return jsonOrText(await response.text());
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (!(error instanceof APIError)) throw error;
+      if (error.status) {
+        throw classifyFailure(
+          error.status,
+          error.error,
+          readRetryAfterMs(error.headers, options.clock.now()),
+        );
+      }
+      if (error.cause instanceof LlmError) throw error.cause;
+      const why = describeError(error.cause ?? error);
+      throw new LlmError("unavailable", `The model's server did not answer (${why}). Check OPENAI_BASE_URL.`);
+    }
+  };
+}
+
+/** Reads the body before the client sees it, so that the client's timeout and our size limit both cover it. */
+async function fetchWhole(send: typeof fetch, url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  const response = await send(url, init);
+  return new Response((await readBounded(response)) || null, response);
+}
+
+async function readBounded({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_BYTES) throw new LlmError("rejected", "The model's reply was larger than 1 MB.");
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+function jsonOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}

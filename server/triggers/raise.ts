@@ -1,0 +1,42 @@
+import type { Core } from "@/server/context";
+import { after, MINUTE_MS } from "@/server/core/clock";
+import { plainText, truncate } from "@/server/core/text";
+import type { TriggerKind } from "@/server/db/types";
+
+export const MAX_MESSAGE_CHARACTERS = 8_000;
+const MAX_DETAIL_CHARACTERS = 1_500;
+
+/** An event that keeps coming back, perhaps as an echo of the agent's own actions, has to wait its turn. */
+const ECHO = { times: 3, withinMs: 15 * MINUTE_MS, delayMs: 5 * MINUTE_MS };
+
+export interface TriggerInput {
+  kind: TriggerKind;
+  detail: string;
+  /** Merges with a waiting trigger of the same key, whose detail it replaces. */
+  key?: string;
+  dueAt?: Date;
+}
+
+/** Records a reason to run the agent, and returns the row's id. */
+export async function raiseTrigger(core: Core, input: TriggerInput): Promise<number> {
+  const now = core.clock.now();
+  const key = input.key ?? null;
+  const limit = input.kind === "message" ? MAX_MESSAGE_CHARACTERS : MAX_DETAIL_CHARACTERS;
+  const detail = truncate(core.secrets.redact(plainText(input.detail)), limit);
+  const dueAt = input.dueAt ?? ((await isEcho(core, input)) ? after(now, ECHO.delayMs) : now);
+
+  const [{ id }] = await core.db.$queryRaw<[{ id: number }]>`
+    INSERT INTO "Trigger" (kind, detail, key, "openKey", "dueAt", "raisedAt")
+    VALUES (${input.kind}::"TriggerKind", ${detail}, ${key}, ${key}, ${dueAt}, ${now})
+    ON CONFLICT ("openKey") DO UPDATE SET detail = excluded.detail, "raisedAt" = excluded."raisedAt"
+    RETURNING id`;
+  core.signals.nudge("agent");
+  core.signals.changed();
+  return id;
+}
+
+async function isEcho(core: Core, { kind, key }: TriggerInput): Promise<boolean> {
+  if (kind !== "event" || key === undefined) return false;
+  const since = after(core.clock.now(), -ECHO.withinMs);
+  return (await core.db.trigger.count({ where: { key, raisedAt: { gt: since } } })) >= ECHO.times;
+}
