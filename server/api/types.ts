@@ -1,5 +1,6 @@
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
+import type { SignInAttempts } from "./auth/attempts";
 
 export type Role = "operator" | "read_only";
 
@@ -19,10 +20,18 @@ export interface Services {
   ctx: Context;
   /** Calls the listener after each change, on any replica. Returns the function that stops it. */
   onChange(listener: () => void): () => void;
+  operatorToken: string;
+  /** Names by which this process may be reached, besides localhost and the public URL's. */
+  allowedHosts: string[];
+  /** Serves Inngest's calls, when it is configured. */
+  inngest?: (request: Request) => Promise<Response>;
+  /** Lets the sandbox start its opening story when someone is there to see it. */
+  onSignIn?: () => Promise<void>;
 }
 
 export interface ApiContext extends Services {
   caller: Caller | null;
+  signInAttempts: SignInAttempts;
   /** Checks the request's token again, for a stream that may outlive it. */
   isStillSignedIn(): Promise<boolean>;
 }

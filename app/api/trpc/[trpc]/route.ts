@@ -1,0 +1,1 @@
+export { serveApi as GET, serveApi as POST } from "@/server/api/runtime";

@@ -1,0 +1,92 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { parse, serialize } from "cookie";
+import type { Core } from "@/server/context";
+import { DAY_MS, SECOND_MS } from "@/server/core/clock";
+import type { Token } from "@/server/db/types";
+import type { Caller, Services } from "../types";
+import { findActiveToken, hashToken } from "./tokens";
+
+const SESSION_MS = 30 * DAY_MS;
+
+/** The operator's own token has no row. */
+const OPERATOR_TOKEN_ID = 0;
+
+/** A session's cookie: the token's id, when the session ends, and a signature. */
+const SESSION = /^(\d{1,9})\.(\d{1,15})\.([\w-]{43})$/;
+
+export interface Identity extends Caller {
+  tokenId: number;
+  tokenHash: string;
+}
+
+/** Who sent the request: by its bearer token if it has one, and otherwise by its cookie. */
+export async function identify(services: Services, headers: Headers): Promise<Identity | null> {
+  const bearer = headers.get("authorization")?.match(/^Bearer +(.+)$/i)?.[1];
+  if (bearer) return identifyToken(services, bearer);
+  const session = parse(headers.get("cookie") ?? "")[cookieName(services.ctx)];
+  return session ? identifySession(services, session) : null;
+}
+
+export async function identifyToken(services: Services, token: string): Promise<Identity | null> {
+  const hash = hashToken(token);
+  const operator = operatorIdentity(services);
+  if (isSame(hash, operator.tokenHash)) return operator;
+  return namedIdentity(await findActiveToken(services.ctx, { hash }));
+}
+
+async function identifySession(services: Services, session: string): Promise<Identity | null> {
+  const { ctx } = services;
+  const [, id, endsAtMs, signature] = SESSION.exec(session) ?? [];
+  if (!signature || Number(endsAtMs) <= ctx.clock.now().getTime()) return null;
+  const identity =
+    Number(id) === OPERATOR_TOKEN_ID
+      ? operatorIdentity(services)
+      : namedIdentity(await findActiveToken(ctx, { id: Number(id) }));
+  return identity && isSame(signature, sign(ctx, identity, Number(endsAtMs))) ? identity : null;
+}
+
+/** A `Set-Cookie` value that starts a session, or with no identity ends it. */
+export function sessionCookie(core: Core, identity: Identity | null, isSecure: boolean): string {
+  const endsAtMs = core.clock.now().getTime() + SESSION_MS;
+  const session = identity ? `${identity.tokenId}.${endsAtMs}.${sign(core, identity, endsAtMs)}` : "";
+  return serialize(cookieName(core), session, {
+    path: "/",
+    httpOnly: true,
+    // Strict would show the sign-in page to whoever follows the link in an alert.
+    sameSite: "lax",
+    secure: isSecure,
+    maxAge: identity ? SESSION_MS / SECOND_MS : 0,
+  });
+}
+
+/** The signature covers the token's hash, so changing the token ends its sessions. */
+function sign(core: Core, { tokenHash }: Identity, endsAtMs: number): string {
+  return createHmac("sha256", core.installation.secret)
+    .update(`session:${tokenHash}:${endsAtMs}`)
+    .digest("base64url");
+}
+
+/** Ports share cookies, so a sandbox beside a live console needs a name of its own. */
+function cookieName(core: Core): string {
+  return `fleetwarden_${core.installation.tag}`;
+}
+
+function operatorIdentity({ operatorToken }: Services): Identity {
+  return {
+    actor: "operator",
+    role: "operator",
+    tokenId: OPERATOR_TOKEN_ID,
+    tokenHash: hashToken(operatorToken),
+  };
+}
+
+function namedIdentity(token: Token | null): Identity | null {
+  return (
+    token && { actor: `operator:${token.name}`, role: token.role, tokenId: token.id, tokenHash: token.hash }
+  );
+}
+
+/** For digests, which are of one length. */
+function isSame(a: string, b: string): boolean {
+  return timingSafeEqual(Buffer.from(a), Buffer.from(b));
+}

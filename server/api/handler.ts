@@ -1,0 +1,112 @@
+import { fetchRequestHandler } from "@trpc/server/adapters/fetch";
+import { TRPC_ERROR_CODES_BY_KEY } from "@trpc/server/rpc";
+import type { Context } from "@/server/context";
+import { Problem } from "@/server/core/errors";
+import { authorize } from "./access";
+import { SignInAttempts } from "./auth/attempts";
+import { identify } from "./auth/identify";
+import { readBody } from "./body";
+import { asProblem } from "./errors";
+import { checkHost, checkSite } from "./origin";
+import { PROCEDURES } from "./procedures";
+import { matchPath } from "./rest";
+import { appRouter } from "./root";
+import { ROUTES } from "./routes";
+import type { Access, ApiContext, Services } from "./types";
+
+export type Handler = (request: Request) => Promise<Response>;
+
+const TRPC_PATH = "/api/trpc";
+const MAX_BATCH_CALLS = 50;
+
+interface Door {
+  access: Access;
+  handle(request: Request, api: ApiContext): Promise<Response>;
+}
+
+/** The one way into the API: the token first, then the host and the site, and only then the request itself. */
+export function createApiHandler(services: Services): Handler {
+  const { ctx } = services;
+  const signInAttempts = new SignInAttempts(ctx.clock);
+
+  return async (request) => {
+    const { pathname } = new URL(request.url);
+    const isTrpc = pathname.startsWith(`${TRPC_PATH}/`);
+    try {
+      const door = isTrpc ? trpcDoor(pathname) : routeDoor(request.method, pathname, services);
+      const caller = door.access === "open" ? null : await identify(services, request.headers);
+      if (door.access !== "open") authorize(caller, door.access);
+      checkHost(request.headers, services);
+      checkSite(request, ctx.config);
+      const isStillSignedIn = async (): Promise<boolean> =>
+        (await identify(services, request.headers)) !== null;
+      return await door.handle(request, { ...services, caller, signInAttempts, isStillSignedIn });
+    } catch (error) {
+      logIfUnexpected(ctx, error, pathname);
+      return problemResponse(ctx, asProblem(error), isTrpc);
+    }
+  };
+}
+
+/** A path that does not exist needs a token too, so that nothing can be learned without one. */
+function routeDoor(method: string, path: string, { inngest }: Services): Door {
+  // Inngest signs its calls, and its handler checks them.
+  if (path === "/api/inngest") {
+    return inngest
+      ? { access: "open", handle: async (request) => inngest(await withBoundedBody(request)) }
+      : refusal("open", new Problem(404, "not_found", "Inngest is not configured."));
+  }
+  const atPath = ROUTES.filter((route) => matchPath(route.path, path));
+  const route = atPath.find((candidate) => candidate.method === (method === "HEAD" ? "GET" : method));
+  if (route) return route;
+  if (atPath.length === 0) {
+    return refusal("read", new Problem(404, "not_found", "No such route. /api/openapi.json lists them."));
+  }
+  const methods = atPath.map((candidate) => candidate.method).join(" or ");
+  return refusal("read", new Problem(405, "method_not_allowed", `This route takes ${methods}.`));
+}
+
+function refusal(access: Access, problem: Problem): Door {
+  return { access, handle: () => Promise.reject(problem) };
+}
+
+/** Each procedure checks its own access; the door only keeps strangers from the parser. */
+function trpcDoor(path: string): Door {
+  const names = path.slice(TRPC_PATH.length + 1).split(",");
+  const isOpen = names.every((name) => PROCEDURES.find((each) => each.name === name)?.access === "open");
+  return {
+    access: isOpen ? "open" : "read",
+    handle: async (request, api) =>
+      fetchRequestHandler({
+        endpoint: TRPC_PATH,
+        req: await withBoundedBody(request),
+        router: appRouter,
+        maxBatchSize: MAX_BATCH_CALLS,
+        createContext: () => api,
+        onError: ({ error, path }) => logIfUnexpected(api.ctx, error, path),
+      }),
+  };
+}
+
+async function withBoundedBody(request: Request): Promise<Request> {
+  if (!request.body) return request;
+  const { url, method, headers, signal } = request;
+  return new Request(url, { method, headers, signal, body: await readBody(request) });
+}
+
+function logIfUnexpected(ctx: Context, error: unknown, path: string | undefined): void {
+  if (asProblem(error).code === "internal_error") ctx.log.error({ err: error, path }, "A request failed");
+}
+
+export function problemResponse(ctx: Context, { status, code, message }: Problem, isTrpc = false): Response {
+  const body = { code, message: ctx.secrets.redact(message) };
+  const trpcError = {
+    ...body,
+    code: TRPC_ERROR_CODES_BY_KEY.BAD_REQUEST,
+    data: { code, httpStatus: status },
+  };
+  return Response.json(isTrpc ? { ...body, error: trpcError } : body, {
+    status,
+    headers: status === 401 ? { "www-authenticate": "Bearer" } : {},
+  });
+}

@@ -1,0 +1,14 @@
+import type { Handler } from "./handler";
+
+/** Next bundles its own copy of each module that a route imports, so routes reach the server's through a global. */
+const runtime = globalThis as { fleetwardenApi?: Handler };
+
+export function provideApi(handler: Handler): void {
+  runtime.fleetwardenApi = handler;
+}
+
+export async function serveApi(request: Request): Promise<Response> {
+  if (runtime.fleetwardenApi) return runtime.fleetwardenApi(request);
+  const message = "Next was started on its own. Start Fleetwarden with `npm start` or `npm run dev`.";
+  return Response.json({ code: "not_started", message }, { status: 503 });
+}

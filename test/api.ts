@@ -1,0 +1,43 @@
+import { SignInAttempts } from "@/server/api/auth/attempts";
+import { createApiHandler } from "@/server/api/handler";
+import { appRouter } from "@/server/api/root";
+import type { Services } from "@/server/api/types";
+import type { Context } from "@/server/context";
+
+export const OPERATOR_TOKEN = "the-operator-token-of-the-tests";
+
+/** The API without a port, called as the operator. A header given as null is left out. */
+export function testApi(ctx: Context, overrides: Partial<Services> = {}) {
+  const services: Services = {
+    ctx,
+    onChange: () => () => {},
+    operatorToken: OPERATOR_TOKEN,
+    allowedHosts: [],
+    ...overrides,
+  };
+  const handle = createApiHandler(services);
+
+  function rest(method: string, path: string, body?: unknown, headers: Record<string, string | null> = {}) {
+    const all = {
+      host: "localhost:3000",
+      authorization: `Bearer ${OPERATOR_TOKEN}`,
+      "content-type": body === undefined ? null : "application/json",
+      ...headers,
+    };
+    return handle(
+      new Request(`http://localhost:3000${path}`, {
+        method,
+        headers: Object.entries(all).filter((entry): entry is [string, string] => entry[1] !== null),
+        body: body === undefined || typeof body === "string" ? body : JSON.stringify(body),
+      }),
+    );
+  }
+
+  const trpc = appRouter.createCaller({
+    ...services,
+    caller: { actor: "operator", role: "operator" },
+    signInAttempts: new SignInAttempts(ctx.clock),
+    isStillSignedIn: async () => true,
+  });
+  return { trpc, rest, handle, services };
+}
