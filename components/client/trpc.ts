@@ -1,0 +1,56 @@
+import { MutationCache, type Query, QueryCache, QueryClient } from "@tanstack/react-query";
+import { createTRPCClient, httpLink, httpSubscriptionLink, splitLink } from "@trpc/client";
+import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
+import { toast } from "sonner";
+import type { AppRouter } from "@/server/api/root";
+import { describeFailure, problemOf, signInIfNeeded } from "./errors";
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    /** `live: false` keeps a query that calls outside services from running again after every change. */
+    queryMeta: { live?: false };
+    /** `quiet` leaves a failure to the caller, in place of a toast. */
+    mutationMeta: { quiet?: true };
+  }
+}
+
+const url = "/api/trpc";
+
+/** Calls are not batched, so that a slow one never holds up the rest of a page. */
+export const api = createTRPCClient<AppRouter>({
+  links: [
+    splitLink({
+      condition: (operation) => operation.type === "subscription",
+      true: httpSubscriptionLink({ url }),
+      false: httpLink({ url }),
+    }),
+  ],
+});
+
+export const queryClient: QueryClient = new QueryClient({
+  defaultOptions: {
+    // The server may be on this very machine, so the browser's idea of "offline" says nothing. And a
+    // mutation held back until the network returns would spend money at a moment that nobody chose.
+    queries: {
+      networkMode: "always",
+      refetchOnWindowFocus: false,
+      retry: (failures, error) => failures < 1 && problemOf(error) === null,
+    },
+    mutations: { networkMode: "always" },
+  },
+  queryCache: new QueryCache({ onError: signInIfNeeded }),
+  mutationCache: new MutationCache({
+    onError(error, _input, _result, mutation) {
+      signInIfNeeded(error);
+      if (!mutation.meta?.quiet) toast.error(describeFailure(error));
+    },
+    // Awaited, so that a button stays busy until the page shows what it did.
+    onSuccess: () => queryClient.invalidateQueries({ predicate: isLive }),
+  }),
+});
+
+export const trpc = createTRPCOptionsProxy<AppRouter>({ client: api, queryClient });
+
+export function isLive(query: Pick<Query, "meta">): boolean {
+  return query.meta?.live !== false;
+}

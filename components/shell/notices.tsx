@@ -1,0 +1,51 @@
+import { BotOff, CirclePause, WifiOff } from "lucide-react";
+import type { ReactNode } from "react";
+import { Notice } from "@/components/ui/notice";
+import { Time } from "@/components/ui/time";
+import type { Banner } from "@/server/reports/banner";
+
+interface NoticesProps {
+  banner: Banner | undefined;
+  lost: boolean;
+  /** When the server last answered; 0 if it never has. */
+  readAtMs: number;
+}
+
+const STALE_TITLES = { demand: "Demand is unknown.", listing: "vast.ai's instance list is unknown." };
+
+/** What changes the meaning of every page. */
+export function Notices({ banner, lost, readAtMs }: NoticesProps): ReactNode {
+  if (lost) {
+    return (
+      <Notice tone="bad" icon={WifiOff} title="The connection is lost.">
+        {readAtMs > 0 && (
+          <>
+            This page was last read <Time at={readAtMs} />.{" "}
+          </>
+        )}
+        It will catch up by itself.
+      </Notice>
+    );
+  }
+  if (!banner) return null;
+  return (
+    <>
+      {banner.stale.map(({ source, error }) => (
+        <Notice key={source} tone="warn" title={STALE_TITLES[source]}>
+          Until it can be read, the planner rents and releases nothing.{" "}
+          <span className="text-subtle">{error}</span>
+        </Notice>
+      ))}
+      {banner.paused && (
+        <Notice tone="warn" icon={CirclePause} title="Paused.">
+          The planner and the agent make no new decisions, and machines go on billing.
+        </Notice>
+      )}
+      {banner.agent === "down" && (
+        <Notice tone="warn" icon={BotOff} title="The model is down.">
+          The planner carries on managing the fleet.
+        </Notice>
+      )}
+    </>
+  );
+}

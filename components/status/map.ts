@@ -1,0 +1,116 @@
+import {
+  Ban,
+  BellOff,
+  Bot,
+  BotOff,
+  CircleAlert,
+  CircleCheck,
+  CircleDashed,
+  CircleHelp,
+  CircleOff,
+  CirclePause,
+  CircleX,
+  Clock,
+  Download,
+  Eye,
+  Gauge,
+  Hand,
+  Hourglass,
+  Info,
+  LoaderCircle,
+  type LucideIcon,
+  PackageOpen,
+  Radio,
+  SkipForward,
+  ThumbsUp,
+  Trash2,
+  TriangleAlert,
+  Undo2,
+  WifiOff,
+  Zap,
+} from "lucide-react";
+import type { Tone } from "@/components/ui/tone";
+import type { ActionStatus, Finding, InstanceState } from "@/server/db/types";
+
+export interface Look {
+  tone: Tone;
+  icon: LucideIcon;
+  word: string;
+}
+
+function look(tone: Tone, icon: LucideIcon, word: string): Look {
+  return { tone, icon, word };
+}
+
+/** The one map from a state to its colour, icon and word. */
+export const LOOKS = {
+  instance: {
+    unconfirmed: look("info", CircleDashed, "Unconfirmed"),
+    loading: look("info", PackageOpen, "Loading"),
+    parameters: look("info", Download, "Parameters"),
+    benchmark: look("info", Gauge, "Benchmark"),
+    running: look("good", CircleCheck, "Running"),
+    draining: look("accent", Hourglass, "Draining"),
+    stopped: look("neutral", CirclePause, "Stopped"),
+    destroying: look("warn", Trash2, "Destroying"),
+    gone: look("neutral", CircleOff, "Gone"),
+  } satisfies Record<InstanceState, Look>,
+  finding: {
+    healthy: look("good", CircleCheck, "Healthy"),
+    starting: look("info", LoaderCircle, "Starting"),
+    degraded: look("warn", TriangleAlert, "Degraded"),
+    failed: look("bad", CircleX, "Failed"),
+    unknown: look("neutral", CircleHelp, "Unknown"),
+  } satisfies Record<Finding, Look>,
+  action: {
+    awaiting_approval: look("warn", Hand, "Needs approval"),
+    approved: look("good", ThumbsUp, "Approved"),
+    rejected: look("neutral", CircleX, "Rejected"),
+    expired: look("neutral", Clock, "Expired"),
+    withdrawn: look("neutral", Undo2, "Withdrawn"),
+    refused: look("warn", Ban, "Refused"),
+    observed: look("accent", Eye, "Would have"),
+    pending: look("info", LoaderCircle, "Under way"),
+    unconfirmed: look("info", CircleDashed, "Unconfirmed"),
+    done: look("good", CircleCheck, "Done"),
+    failed: look("bad", CircleX, "Failed"),
+  } satisfies Record<ActionStatus, Look>,
+  run: {
+    running: look("info", LoaderCircle, "Running"),
+    done: look("good", CircleCheck, "Done"),
+    skipped: look("neutral", SkipForward, "Skipped"),
+    failed: look("bad", CircleX, "Failed"),
+    cancelled: look("neutral", CircleOff, "Cancelled"),
+  },
+  severity: {
+    info: look("info", Info, "Info"),
+    warning: look("warn", TriangleAlert, "Warning"),
+    critical: look("bad", CircleAlert, "Critical"),
+  },
+  alert: {
+    acknowledged: look("neutral", BellOff, "Acknowledged"),
+    cleared: look("good", CircleCheck, "Cleared"),
+  },
+  data: {
+    live: look("good", Radio, "Live"),
+    connecting: look("neutral", LoaderCircle, "Connecting"),
+    stale: look("warn", Clock, "Stale"),
+    offline: look("bad", WifiOff, "Reconnecting"),
+  },
+  autonomy: {
+    observe: look("accent", Eye, "Observing"),
+    approve: look("neutral", Hand, "Asks first"),
+    auto: look("neutral", Zap, "Automatic"),
+  },
+  agent: {
+    on: look("neutral", Bot, "Agent is on"),
+    off: look("neutral", BotOff, "Agent is off"),
+    down: look("warn", BotOff, "Model is down"),
+  },
+  check: {
+    pass: look("good", CircleCheck, "Passed"),
+    warn: look("warn", TriangleAlert, "Warning"),
+    fail: look("bad", CircleX, "Failed"),
+    skip: look("neutral", SkipForward, "Skipped"),
+  },
+};

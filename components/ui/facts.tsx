@@ -1,0 +1,24 @@
+import type { ReactNode } from "react";
+
+/** Names and their values, in two columns. */
+export function Facts({ children }: { children: ReactNode }): ReactNode {
+  return <dl className="grid grid-cols-[minmax(6rem,1fr)_minmax(0,2fr)] gap-x-4 gap-y-2">{children}</dl>;
+}
+
+export function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <>
+      <dt className="text-subtle">{label}</dt>
+      <dd className="min-w-0">{children ?? <Unknown />}</dd>
+    </>
+  );
+}
+
+/** Stands for `null`, which is never shown as zero. */
+export function Unknown(): ReactNode {
+  return (
+    <span role="img" aria-label="unknown" className="text-subtle">
+      –
+    </span>
+  );
+}

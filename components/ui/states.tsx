@@ -1,0 +1,63 @@
+"use client";
+
+import { Inbox, type LucideIcon, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import { describeFailure } from "@/components/client/errors";
+import { Button } from "./button";
+import { Notice } from "./notice";
+
+interface EmptyProps {
+  title: string;
+  icon?: LucideIcon;
+  action?: ReactNode;
+  /** What would fill this place. */
+  children?: ReactNode;
+}
+
+export function Empty({ title, icon: Icon = Inbox, action, children }: EmptyProps): ReactNode {
+  return (
+    <div className="flex h-full flex-col items-center justify-center px-4 py-8 text-center">
+      <span className="mb-3 grid size-9 place-items-center rounded-full bg-muted text-subtle">
+        <Icon className="size-4.5" />
+      </span>
+      <p className="font-medium">{title}</p>
+      {children && <p className="mt-1 max-w-sm text-[13px] text-subtle">{children}</p>}
+      {action && <div className="mt-4">{action}</div>}
+    </div>
+  );
+}
+
+export function Loading(): ReactNode {
+  return (
+    <div role="status" aria-label="Loading" className="flex flex-col gap-3 p-4 motion-safe:animate-pulse">
+      <div className="h-4 w-1/3 rounded bg-line" />
+      <div className="h-4 w-5/6 rounded bg-line" />
+      <div className="h-4 w-2/3 rounded bg-line" />
+    </div>
+  );
+}
+
+export function Failure({ message, onRetry }: { message: string; onRetry: () => void }): ReactNode {
+  const retry = (
+    <Button size="sm" icon={RotateCw} onClick={onRetry}>
+      Try again
+    </Button>
+  );
+  return (
+    <Notice tone="bad" title="Could not load this." actions={retry}>
+      {message}
+    </Notice>
+  );
+}
+
+interface LoadedProps<T> {
+  query: { data: T | undefined; error: unknown; refetch: () => unknown };
+  children: (data: T) => ReactNode;
+}
+
+/** A query's three states. Data that has once arrived stays on screen; the shell says when it is stale. */
+export function Loaded<T>({ query, children }: LoadedProps<T>): ReactNode {
+  if (query.data !== undefined) return children(query.data);
+  if (query.error) return <Failure message={describeFailure(query.error)} onRetry={() => query.refetch()} />;
+  return <Loading />;
+}
