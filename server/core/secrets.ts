@@ -9,7 +9,7 @@ const SECRET_SHAPES: readonly RegExp[] = [
   /(\bBearer )[\w.~+/=-]{8,}/gi,
   /(:\/\/[^\s:/@]{0,200}:)[^\s@/]{1,500}(?=@)/g,
   /((?:secret|token|password|passwd|api_?key|access_?key|signing_?key|\bPAVAIL)\\?["']?[ \t]{0,3}[=:][ \t]{0,3}\\?["']?)[^\s"'\\,&}[]{4,}/gi,
-  /()\bfw[wt]_[\w-]{16,}/g,
+  /()\bfw[wt]_[\w.-]{16,}/g,
 ];
 
 /** Every secret that this process knows, so that text can be cleaned before it is stored, logged or shown. */

@@ -5,7 +5,7 @@ CREATE SCHEMA IF NOT EXISTS "public";
 CREATE TYPE "TokenRole" AS ENUM ('operator', 'read_only');
 
 -- CreateEnum
-CREATE TYPE "ActionKind" AS ENUM ('rent', 'stop', 'start', 'reboot', 'drain', 'undrain', 'destroy', 'set_capacity');
+CREATE TYPE "ActionKind" AS ENUM ('rent', 'stop', 'start', 'reboot', 'drain', 'undrain', 'destroy', 'set_capacity', 'adopt');
 
 -- CreateEnum
 CREATE TYPE "ActionStatus" AS ENUM ('awaiting_approval', 'approved', 'rejected', 'expired', 'withdrawn', 'refused', 'observed', 'pending', 'unconfirmed', 'done', 'failed');
@@ -29,7 +29,7 @@ CREATE TYPE "Finding" AS ENUM ('healthy', 'starting', 'degraded', 'failed', 'unk
 CREATE TYPE "InstanceState" AS ENUM ('unconfirmed', 'loading', 'parameters', 'benchmark', 'running', 'draining', 'stopped', 'destroying', 'gone');
 
 -- CreateEnum
-CREATE TYPE "StartOutcome" AS ENUM ('worked', 'dud');
+CREATE TYPE "StartOutcome" AS ENUM ('worked', 'dud', 'excused');
 
 -- CreateTable
 CREATE TABLE "Token" (
@@ -266,6 +266,7 @@ CREATE TABLE "Instance" (
     "diskDollarsPerHour" DOUBLE PRECISION NOT NULL DEFAULT 0,
     "downloadDollars" DOUBLE PRECISION NOT NULL DEFAULT 0,
     "contractEndsAt" TIMESTAMPTZ(3),
+    "createSentAt" TIMESTAMPTZ(3),
     "listedAt" TIMESTAMPTZ(3),
     "missingSince" TIMESTAMPTZ(3),
     "vastStatus" TEXT,
@@ -291,10 +292,15 @@ CREATE TABLE "Instance" (
     "completedLast15m" INTEGER,
     "failedLast15m" INTEGER,
     "cordoned" BOOLEAN NOT NULL DEFAULT false,
+    "failureStreak" INTEGER NOT NULL DEFAULT 0,
     "idleSeconds" DOUBLE PRECISION NOT NULL DEFAULT 0,
     "busySeconds" DOUBLE PRECISION NOT NULL DEFAULT 0,
     "jobsCompleted" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "jobsTallied" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "talliedAt" TIMESTAMPTZ(3),
     "drainActionId" INTEGER,
+    "drainHoldsAt" TIMESTAMPTZ(3),
+    "cordonedByUs" BOOLEAN NOT NULL DEFAULT false,
     "emptyReadings" INTEGER NOT NULL DEFAULT 0,
     "stoppedByUs" BOOLEAN NOT NULL DEFAULT false,
     "rebootedAt" TIMESTAMPTZ(3),

@@ -1,0 +1,38 @@
+import type { Core } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
+import { after, HOUR_MS } from "@/server/core/clock";
+import { plainText, truncate } from "@/server/core/text";
+import type { Ban } from "@/server/db/types";
+
+export interface BanRequest {
+  hostId: number;
+  reason: string;
+  actor: Actor;
+  hours: number;
+}
+
+/** Keeps a host out of searches. The planner never shortens a ban that stands; the operator may. */
+export async function banHost(core: Core, { hostId, reason, actor, hours }: BanRequest): Promise<Ban> {
+  const createdAt = core.clock.now();
+  const ban = {
+    reason: truncate(plainText(reason), 500),
+    actor,
+    createdAt,
+    expiresAt: after(createdAt, hours * HOUR_MS),
+  };
+  const standing = await core.db.ban.findUnique({ where: { hostId } });
+  if (actor === "planner" && standing && standing.expiresAt >= ban.expiresAt) return standing;
+
+  const saved = await core.db.ban.upsert({ where: { hostId }, create: { hostId, ...ban }, update: ban });
+  core.signals.changed();
+  return saved;
+}
+
+export async function liftBan(core: Core, hostId: number): Promise<void> {
+  await core.db.ban.deleteMany({ where: { hostId } });
+  core.signals.changed();
+}
+
+export function activeBans({ db, clock }: Pick<Core, "db" | "clock">): Promise<Ban[]> {
+  return db.ban.findMany({ where: { expiresAt: { gt: clock.now() } }, orderBy: { hostId: "asc" } });
+}

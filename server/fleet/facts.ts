@@ -1,0 +1,40 @@
+import { SECOND_MS } from "@/server/core/clock";
+import { defineFact } from "@/server/db/facts";
+import type { Settings } from "@/server/settings/schema";
+
+export interface ListingStatus {
+  /** When the latest good listing was taken in. */
+  observedAtMs: number | null;
+  /** Why the latest attempt failed; null when it did not. */
+  error: string | null;
+  failingSinceMs: number | null;
+}
+
+export const listingFact = defineFact<ListingStatus>("listing", {
+  observedAtMs: null,
+  error: null,
+  failingSinceMs: null,
+});
+
+/** Whether our picture of the fleet can be trusted (rule 2). */
+export function isListingFresh(
+  status: ListingStatus,
+  settings: Pick<Settings, "tick_seconds">,
+  now: Date,
+): boolean {
+  if (status.error !== null || status.observedAtMs === null) return false;
+  return now.getTime() - status.observedAtMs <= Math.max(3 * settings.tick_seconds, 180) * SECOND_MS;
+}
+
+export interface Credit {
+  /** Null until it has been read. */
+  dollars: number | null;
+  /** The latest attempt, good or not. */
+  checkedAtMs: number | null;
+}
+
+export const creditFact = defineFact<Credit>("credit", { dollars: null, checkedAtMs: null });
+
+export function isOutOfCredit(credit: Credit): boolean {
+  return credit.dollars !== null && credit.dollars <= 0;
+}

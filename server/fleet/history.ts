@@ -1,0 +1,48 @@
+import type { Core } from "@/server/context";
+import { minutesSince } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import type { PastRental } from "@/server/planner/types";
+
+/** Enough to learn from, and recent enough to describe today's market. */
+const HISTORY_LENGTH = 300;
+
+/** Over a shorter spell one job more or less moves the rate too much. */
+const MIN_BUSY_SECONDS = 1_800;
+
+type Measured = Pick<Instance, "busySeconds" | "jobsCompleted" | "benchmarkJobsPerHour">;
+
+/** By its work once there is enough of it, and by its benchmark until then. */
+export function measuredJobsPerHour(instance: Measured): number | null {
+  const worked = instance.busySeconds >= MIN_BUSY_SECONDS && instance.jobsCompleted >= 1;
+  return worked ? (instance.jobsCompleted * 3_600) / instance.busySeconds : instance.benchmarkJobsPerHour;
+}
+
+/** Oldest first. */
+export async function pastRentals({ db }: Pick<Core, "db">): Promise<PastRental[]> {
+  const rows = await db.instance.findMany({
+    where: { startOutcome: { in: ["worked", "dud"] } },
+    orderBy: { id: "desc" },
+    take: HISTORY_LENGTH,
+    select: {
+      hostId: true,
+      gpuName: true,
+      gpuCount: true,
+      ramGb: true,
+      rentedAt: true,
+      firstReadyAt: true,
+      failed: true,
+      busySeconds: true,
+      jobsCompleted: true,
+      benchmarkJobsPerHour: true,
+    },
+  });
+  return rows.reverse().map((row) => ({
+    hostId: row.hostId,
+    gpuName: row.gpuName,
+    gpuCount: row.gpuCount,
+    ramGb: row.ramGb,
+    startupMinutes: row.firstReadyAt && Math.max(0, minutesSince(row.rentedAt, row.firstReadyAt)),
+    jobsPerHour: measuredJobsPerHour(row),
+    failed: row.failed && row.firstReadyAt !== null,
+  }));
+}

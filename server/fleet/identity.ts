@@ -1,0 +1,33 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import type { Core } from "@/server/context";
+import type { Installation } from "@/server/db/types";
+
+const TOKEN_PREFIX = "fww_";
+
+function labelPrefix(installation: Pick<Installation, "tag">): string {
+  return `fw-${installation.tag}-`;
+}
+
+/** Made from the time and chance, not from a row id, which would repeat after a restore. */
+export function newLabel({ installation, clock, random }: Core): string {
+  const chance = Math.floor(random() * 36 ** 6).toString(36);
+  return `${labelPrefix(installation)}${clock.now().getTime().toString(36)}${chance.padStart(6, "0")}`;
+}
+
+export function isOurLabel(installation: Pick<Installation, "tag">, label: string | null): boolean {
+  return label?.startsWith(labelPrefix(installation)) ?? false;
+}
+
+/** Derived and never stored, so it still works for a rental that a restored database has not heard of. */
+export function workerToken(installation: Pick<Installation, "secret">, label: string): string {
+  const signature = createHmac("sha256", installation.secret).update(`worker:${label}`).digest("base64url");
+  return `${TOKEN_PREFIX}${Buffer.from(label).toString("base64url")}.${signature}`;
+}
+
+/** The label that the token was made for, or null when we did not make it. */
+export function labelOfToken(installation: Pick<Installation, "secret">, token: string): string | null {
+  const label = Buffer.from(token.slice(TOKEN_PREFIX.length).split(".")[0] ?? "", "base64url").toString();
+  const given = Buffer.from(token);
+  const expected = Buffer.from(workerToken(installation, label));
+  return given.length === expected.length && timingSafeEqual(given, expected) ? label : null;
+}

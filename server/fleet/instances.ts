@@ -1,0 +1,27 @@
+import type { Core } from "@/server/context";
+import { Problem } from "@/server/core/errors";
+import type { Instance } from "@/server/db/types";
+
+const MAX_ID = 2 ** 31 - 1;
+
+/** Everything that is not gone, unmanaged instances included, oldest first. */
+export function liveInstances({ db }: Pick<Core, "db">): Promise<Instance[]> {
+  return db.instance.findMany({ where: { state: { not: "gone" } }, orderBy: { id: "asc" } });
+}
+
+/** The live instances that count against the caps (rule 8). */
+export function ours(instances: readonly Instance[]): Instance[] {
+  return instances.filter((instance) => instance.managed && instance.state !== "gone");
+}
+
+export async function instanceByVastId({ db }: Pick<Core, "db">, vastId: number): Promise<Instance> {
+  const possible = Number.isInteger(vastId) && Math.abs(vastId) <= MAX_ID;
+  const instance = possible ? await db.instance.findUnique({ where: { vastId } }) : null;
+  if (!instance) throw new Problem(404, "no_such_instance", `No instance has the vast.ai id ${vastId}.`);
+  return instance;
+}
+
+/** How sentences name an instance. */
+export function nameOf(instance: Pick<Instance, "vastId" | "label">): string {
+  return `instance ${instance.vastId ?? instance.label}`;
+}

@@ -1,0 +1,66 @@
+import type { Instance, InstanceState } from "@/server/db/types";
+
+const STARTING: readonly InstanceState[] = ["unconfirmed", "loading", "parameters", "benchmark"];
+
+export function isStarting(instance: Pick<Instance, "state">): boolean {
+  return STARTING.includes(instance.state);
+}
+
+/** It has finished starting, so it may hold jobs. */
+export function isInService(instance: Pick<Instance, "state">): boolean {
+  return instance.state === "running" || instance.state === "draining";
+}
+
+/** vast.ai reports an ordinary stopped instance as `exited`. */
+export function isHalted(instance: Pick<Instance, "vastStatus">): boolean {
+  return instance.vastStatus === "exited" || instance.vastStatus === "stopped";
+}
+
+export function failedBenchmark({
+  benchmarkJobsPerHour,
+  minJobsPerHour,
+}: Pick<Instance, "benchmarkJobsPerHour" | "minJobsPerHour">): boolean {
+  return benchmarkJobsPerHour !== null && minJobsPerHour !== null && benchmarkJobsPerHour < minJobsPerHour;
+}
+
+/** A new stage is progress, and leaving `draining` by any door ends the drain. */
+export function moveTo(instance: Instance, state: InstanceState, now: Date): Instance {
+  if (instance.state === state) return instance;
+  const moved = { ...instance, state, stateSince: now, progressAt: now, progress: null };
+  return { ...moved, drainActionId: null, drainHoldsAt: null, emptyReadings: 0 };
+}
+
+/** Ends the current start-up. Safe to repeat, and does nothing in any other state. */
+export function markReady(instance: Instance, now: Date): Instance {
+  if (!isStarting(instance) || failedBenchmark(instance)) return instance;
+  return {
+    ...moveTo(instance, "running", now),
+    readyAt: now,
+    firstReadyAt: instance.firstReadyAt ?? now,
+    // We did not watch an adopted instance start, so it teaches nothing about start-ups.
+    startOutcome: instance.rentedBy === null ? null : "worked",
+    idleSeconds: 0,
+  };
+}
+
+/** Begins a start-up on an existing disk: after a start, a reboot, or a return from the dead. */
+export function boot(instance: Instance, now: Date): Instance {
+  return {
+    ...moveTo(instance, "loading", now),
+    bootedAt: now,
+    progressAt: now,
+    readyAt: null,
+    stoppedByUs: false,
+    failureStreak: 0,
+    idleSeconds: 0,
+  };
+}
+
+export function markGone(instance: Instance, reason: string, now: Date): Instance {
+  return {
+    ...moveTo(instance, "gone", now),
+    goneAt: now,
+    goneReason: instance.goneReason ?? reason,
+    jobsHeld: null,
+  };
+}
