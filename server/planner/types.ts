@@ -69,6 +69,8 @@ export interface Machine extends Hardware {
   contractMinutesLeft: number | null;
   /** Not the planner's to release as surplus, to start or to take back from a drain. Caps still outrank it. */
   held: boolean;
+  /** Stopped, and its host has lately had no room to start it. */
+  startRefused?: boolean;
 }
 
 /** A rental whose first start-up has ended, one way or the other. */
@@ -78,6 +80,8 @@ export interface PastRental extends Hardware {
   jobsPerHour: number | null;
   /** It worked, and later failed. */
   failed: boolean;
+  /** Time spent with a job in hand, so far. */
+  busyHours?: number;
 }
 
 export interface Candidate extends Hardware {

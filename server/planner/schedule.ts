@@ -1,0 +1,43 @@
+import { clamp } from "./arithmetic";
+import { jobsBy, type Source } from "./supply";
+
+/** Jobs that can start at one time and should start by another. */
+export interface Batch {
+  jobs: number;
+  fromMinutes: number;
+  dueMinutes: number;
+}
+
+/** Three equally likely outcomes with the normal distribution's mean and variance. */
+const LUCK = [-Math.sqrt(1.5), 0, Math.sqrt(1.5)];
+
+/** Serves batches in order, as a fluid, on the sources added so far. */
+export class Schedule {
+  private readonly rows: { batch: Batch; byStart: number; byDue: number; variance: number }[];
+
+  constructor(batches: readonly Batch[]) {
+    this.rows = batches.map((batch) => ({ batch, byStart: 0, byDue: 0, variance: 0 }));
+  }
+
+  add(source: Source): void {
+    for (const row of this.rows) {
+      const { mean, variance } = jobsBy(source, row.batch.dueMinutes);
+      row.byDue += mean;
+      row.variance += variance;
+      if (row.batch.fromMinutes > 0) row.byStart += jobsBy(source, row.batch.fromMinutes).mean;
+    }
+  }
+
+  /** How many jobs are expected to start after they are due. */
+  lateJobs(): number {
+    let late = 0;
+    let ahead = 0;
+    for (const { batch, byStart, byDue, variance } of this.rows) {
+      // Capacity that passed before the batch arrived is lost.
+      ahead = Math.max(ahead, byStart) + batch.jobs;
+      const spread = Math.sqrt(variance);
+      for (const luck of LUCK) late += clamp(ahead - byDue + luck * spread, 0, batch.jobs);
+    }
+    return late / LUCK.length;
+  }
+}

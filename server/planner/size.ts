@@ -1,0 +1,85 @@
+import { sum } from "./arithmetic";
+import { type Batch, Schedule } from "./schedule";
+import type { Outlook } from "./situation";
+import { jobsBy, machineSource, rentalSource, type Source, workingSource } from "./supply";
+import type { Machine } from "./types";
+
+/** One more machine: a draining or stopped one of ours, or a rental. */
+export interface Addition {
+  machine: Machine | null;
+  source: Source;
+  /** What it adds to the hourly bill. */
+  dollarsPerHour: number;
+}
+
+/** The n-th machine to add. Ours come first: they are quicker and need no downloads. */
+export type Additions = (index: number) => Addition;
+
+/** Above the highest `max_instances`, so it bounds only the loop. */
+const MAX_ADDITIONS = 10_000;
+
+export function additions(outlook: Outlook): Additions {
+  const { fleet, offers, nextRental, experience, memory } = outlook;
+  const ours = [...fleet.draining, ...fleet.stopped].filter(
+    (machine) =>
+      !machine.held &&
+      !machine.startRefused &&
+      machine.id !== memory.replacement?.machineId &&
+      !endsSoon(machine, outlook),
+  );
+  return (index) => {
+    const machine = ours[index];
+    if (machine) {
+      const dollarsPerHour =
+        machine.phase === "stopped" ? machine.dollarsPerHour - machine.diskDollarsPerHour : 0;
+      return { machine, source: machineSource(machine, experience), dollarsPerHour };
+    }
+    const { offer, prospect } = offers[index - ours.length] ?? offers.at(-1) ?? nextRental;
+    return {
+      machine: null,
+      source: rentalSource(prospect, experience),
+      dollarsPerHour: offer.dollarsPerHour,
+    };
+  };
+}
+
+/** Its contract ends about when a machine rented now would be sure to be ready. */
+export function endsSoon(machine: Machine, { experience }: Pick<Outlook, "experience">): boolean {
+  return machine.contractMinutesLeft !== null && machine.contractMinutesLeft < 2 * experience.startupMinutes;
+}
+
+export function sourcesOf(machines: readonly Machine[], { demand, experience }: Outlook): Source[] {
+  const sources = machines.map((machine) => machineSource(machine, experience));
+  return demand.ownJobsPerHour > 0 ? [workingSource(demand.ownJobsPerHour), ...sources] : sources;
+}
+
+export function scheduleOn(batches: readonly Batch[], sources: readonly Source[]): Schedule {
+  const schedule = new Schedule(batches);
+  for (const source of sources) schedule.add(source);
+  return schedule;
+}
+
+/** How many machines to add, when each must save `worthJobs` from being late. */
+export function machinesToAdd(schedule: Schedule, next: Additions, worthJobs: number, limit: number): number {
+  let best = { count: 0, loss: schedule.lateJobs() };
+  for (let count = 1; count <= Math.min(limit, MAX_ADDITIONS) && count * worthJobs < best.loss; count++) {
+    schedule.add(next(count - 1).source);
+    const loss = schedule.lateJobs() + count * worthJobs;
+    if (loss < best.loss) best = { count, loss };
+  }
+  return best.count;
+}
+
+/** How many machines to add for every batch to be done by `minutes`. */
+export function machinesToClear(
+  jobs: number,
+  minutes: number,
+  sources: readonly Source[],
+  next: Additions,
+): number {
+  let left = jobs - sum(sources, (source) => jobsBy(source, minutes).mean);
+  let count = 0;
+  while (left > 0 && count < Math.min(jobs, MAX_ADDITIONS))
+    left -= jobsBy(next(count++).source, minutes).mean;
+  return count;
+}

@@ -1,0 +1,65 @@
+import { groupBy, sum } from "./arithmetic";
+import { waitingJobs } from "./memory";
+import type { Batch } from "./schedule";
+import type { Outlook } from "./situation";
+
+/** The jobs that a machine rented now could matter to, in the order in which they will be served. */
+export function workload(outlook: Outlook, noticeMinutes: number): Batch[] {
+  const { policy } = outlook;
+  const claimed = { jobs: claimedJobs(outlook), fromMinutes: 0, dueMinutes: policy.waitTargetMinutes };
+  return [
+    ...(claimed.jobs > 0 ? [claimed] : []),
+    ...waitingBatches(outlook),
+    ...upcomingBatches(outlook, noticeMinutes),
+  ];
+}
+
+/** Running jobs that only hold a slot: a worker claims several and works through them in turn. */
+function claimedJobs({ demand, fleet }: Outlook): number {
+  const workers = fleet.ready.length + fleet.draining.length + Number(demand.ownJobsPerHour > 0);
+  return Math.max(0, demand.running - workers);
+}
+
+function waitingBatches({ demand, policy, memory }: Outlook): Batch[] {
+  const waiting = waitingJobs(demand);
+  const byTarget = groupBy(
+    demand.backlog.filter((backlog) => backlog.waiting > 0),
+    ({ type }) =>
+      (type !== null &&
+        Object.hasOwn(policy.waitTargetMinutesByType, type) &&
+        policy.waitTargetMinutesByType[type]) ||
+      policy.waitTargetMinutes,
+  );
+  const batches: Batch[] = [];
+  for (const [targetMinutes, backlogs] of byTarget) {
+    const share = sum(backlogs, (backlog) => backlog.waiting) / waiting;
+    const oldest = Math.max(
+      ...backlogs.map((backlog) => backlog.oldestWaitMinutes ?? Number.POSITIVE_INFINITY),
+    );
+    for (const { jobs, ageMinutes } of memory.queue) {
+      batches.push({
+        jobs: jobs * share,
+        fromMinutes: 0,
+        dueMinutes: targetMinutes - Math.min(ageMinutes, oldest),
+      });
+    }
+  }
+  return byTarget.size > 1 ? batches.sort((a, b) => a.dueMinutes - b.dueMinutes) : batches;
+}
+
+const UPCOMING_BATCHES = 16;
+
+function upcomingBatches({ demand, policy }: Outlook, withinMinutes: number): Batch[] {
+  const slots = new Float64Array(UPCOMING_BATCHES + 1);
+  const widthMinutes = withinMinutes / UPCOMING_BATCHES;
+  for (const { inMinutes, jobs } of demand.upcoming) {
+    const slot = Math.max(0, Math.round(inMinutes / widthMinutes));
+    if (inMinutes <= withinMinutes) slots[slot] = (slots[slot] ?? 0) + jobs;
+  }
+  const batches: Batch[] = [];
+  slots.forEach((jobs, slot) => {
+    const fromMinutes = slot * widthMinutes;
+    if (jobs > 0) batches.push({ jobs, fromMinutes, dueMinutes: fromMinutes + policy.waitTargetMinutes });
+  });
+  return batches;
+}
