@@ -64,7 +64,9 @@ export interface DemandSource {
   /** How long workers may take to notice a cordon. */
   readonly cordonDelaySeconds: number;
   /** What a good reading does not prove, such as the grant to cordon. It changes nothing. */
-  inspect?(settings: Settings): Promise<SourceFinding[]>;
+  inspect?(now: Date, settings: Settings): Promise<SourceFinding[]>;
+  /** Present where the queue keeps its own history: arrivals by the minute, with empty minutes left out. */
+  pastArrivals?(from: Date, to: Date): Promise<{ at: Date; jobs: number }[]>;
   close(): Promise<void>;
 }
 

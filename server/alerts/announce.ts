@@ -1,0 +1,85 @@
+import type { Core } from "@/server/context";
+import { DAY_MS, MINUTE_MS, msSince } from "@/server/core/clock";
+import { transaction } from "@/server/db/transaction";
+import type { Alert, AlertEvent, Severity } from "@/server/db/types";
+import { readSettings } from "@/server/settings/read";
+import { isOneOff } from "./kinds";
+import { configuredChannels } from "./send";
+
+/** A condition that comes back within this time is the same incident, so flapping pages once. */
+export const SETTLE_MS = MINUTE_MS;
+
+/** A message that nobody acknowledges leaves the console after this long, unless it is critical. */
+const ONE_OFF_MS = DAY_MS;
+
+const SEVERITY_RANK: Record<Severity, number> = { info: 0, warning: 1, critical: 2 };
+
+interface Step {
+  /** What the channels are to be told, if anything. */
+  event: AlertEvent | null;
+  change: Partial<Alert>;
+}
+
+/** Turns what has become of each open alert into outbox rows, and closes the incidents that are over. */
+export async function announceAlerts(core: Core): Promise<void> {
+  const open = await core.db.alert.findMany({ where: { openKey: { not: null } }, orderBy: { id: "asc" } });
+  if (open.length === 0) return;
+  const repeatMs = (await readSettings(core)).alert_repeat_minutes * MINUTE_MS;
+  for (const alert of open) {
+    const step = nextStep(alert, core.clock.now(), repeatMs);
+    if (step) await transaction(core, (tx) => take(tx, alert, step));
+  }
+}
+
+function nextStep(alert: Alert, now: Date, repeatMs: number): Step | null {
+  const { severity, announcedAt, announcedSeverity, clearedAt } = alert;
+  const oneOff = isOneOff(alert.kind);
+
+  if (SEVERITY_RANK[severity] > SEVERITY_RANK[announcedSeverity ?? "info"]) {
+    // An acknowledgement of a milder state does not cover the graver one.
+    const change = {
+      announcedAt: now,
+      announcedSeverity: severity,
+      acknowledgedAt: null,
+      acknowledgedBy: null,
+    };
+    return { event: "raised", change };
+  }
+  if (clearedAt) {
+    // Either way round, so that a clock set back cannot hold an incident open.
+    if (Math.abs(msSince(clearedAt, now)) < SETTLE_MS) return null;
+    return { event: announcedAt && !oneOff ? "cleared" : null, change: { openKey: null } };
+  }
+  if (severity === "critical") {
+    const isDue = !alert.acknowledgedAt && announcedAt && Math.abs(msSince(announcedAt, now)) >= repeatMs;
+    return isDue ? { event: "repeated", change: { announcedAt: now } } : null;
+  }
+  const hasExpired = oneOff && msSince(alert.raisedAt, now) >= ONE_OFF_MS;
+  return hasExpired ? { event: null, change: { openKey: null, clearedAt: now } } : null;
+}
+
+/** The step is taken only if the row is still as it was read, so two replicas announce it once. */
+async function take(tx: Core, alert: Alert, { event, change }: Step): Promise<void> {
+  const { id, openKey, announcedAt, announcedSeverity, clearedAt, acknowledgedAt } = alert;
+  const { count } = await tx.db.alert.updateMany({
+    where: { id, openKey, announcedAt, announcedSeverity, clearedAt, acknowledgedAt },
+    data: change,
+  });
+  if (count === 0) return;
+  tx.signals.changed();
+  if (!event) return;
+
+  // A channel that is down gets the news once when it is back, not a heap of reminders.
+  const behind = event === "repeated" ? await channelsBehind(tx, id) : [];
+  const now = tx.clock.now();
+  await tx.db.alertDelivery.createMany({
+    data: configuredChannels(tx)
+      .filter((channel) => !behind.includes(channel))
+      .map((channel) => ({ alertId: id, channel, event, createdAt: now, dueAt: now })),
+  });
+}
+
+async function channelsBehind(core: Core, alertId: number): Promise<string[]> {
+  const waiting = await core.db.alertDelivery.findMany({ where: { alertId, dueAt: { not: null } } });
+  return waiting.map((delivery) => delivery.channel);
+}

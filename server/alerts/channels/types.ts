@@ -1,0 +1,40 @@
+import type { Config } from "@/server/core/config";
+import type { AlertEvent, Severity } from "@/server/db/types";
+
+/** What a channel is told. Its text may quote a host or a model, so each channel must keep it from being markup. */
+export interface Message {
+  /** The same on every attempt, so that a receiver can drop a duplicate. */
+  id: string;
+  event: AlertEvent | "test";
+  /** The title, with the event and the severity in words. */
+  headline: string;
+  link: string;
+  sentAt: Date;
+  mode: Config["mode"];
+  alert: {
+    id: number | null;
+    key: string;
+    kind: string;
+    severity: Severity;
+    title: string;
+    detail: string;
+    raisedAt: Date;
+    clearedAt: Date | null;
+  };
+}
+
+export interface Post {
+  body: string;
+  /** Beside the JSON content type. */
+  headers?: Record<string, string>;
+  /** If not the configured address itself. */
+  url?: URL;
+}
+
+export interface Channel {
+  label: string;
+  /** The environment variable that turns it on. */
+  variable: string;
+  address(config: Config["alerts"]): string | null;
+  format(message: Message, address: string, config: Config["alerts"]): Post;
+}

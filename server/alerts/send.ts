@@ -1,0 +1,57 @@
+import type { Context, Core } from "@/server/context";
+import { describeError } from "@/server/core/errors";
+import { HttpStatusError, request } from "@/server/core/http";
+import { plainText, truncate } from "@/server/core/text";
+import { discord } from "./channels/discord";
+import { ntfy } from "./channels/ntfy";
+import { slack } from "./channels/slack";
+import type { Channel, Message } from "./channels/types";
+import { webhook } from "./channels/webhook";
+
+export const CHANNELS: Record<string, Channel> = { slack, discord, ntfy, webhook };
+
+export interface SendFailure {
+  message: string;
+  /** How long the channel asked us to wait; 0 if it did not. */
+  retryAfterMs: number;
+}
+
+export function configuredChannels(core: Pick<Core, "config">): string[] {
+  return Object.keys(CHANNELS).filter((name) => CHANNELS[name]?.address(core.config.alerts));
+}
+
+/** Sends one message to one channel. Returns null when it was accepted. */
+export async function send(
+  ctx: Context,
+  channelName: string,
+  { id, event, alert, path }: Pick<Message, "id" | "event" | "alert"> & { path: string },
+): Promise<SendFailure | null> {
+  const { mode, publicUrl, alerts } = ctx.config;
+  const channel = CHANNELS[channelName];
+  const address = channel?.address(alerts);
+  try {
+    if (!channel || !address) throw new Error("the channel is no longer configured");
+    const headline = `${mode === "sandbox" ? "Sandbox · " : ""}${lead(event, alert)}: ${alert.title}`;
+    const message = { id, event, alert, headline, mode, link: publicUrl + path, sentAt: ctx.clock.now() };
+    const post = channel.format(message, address, alerts);
+    await request(ctx.fetch, post.url ?? address, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...post.headers },
+      body: post.body,
+      // A redirect would turn the POST into a GET, and its 200 would pass for delivery.
+      redirect: "manual",
+    });
+    return null;
+  } catch (error) {
+    const seconds = error instanceof HttpStatusError ? Number(error.headers.get("retry-after")) : 0;
+    return {
+      message: truncate(ctx.secrets.redact(plainText(describeError(error))), 300),
+      retryAfterMs: seconds > 0 ? seconds * 1_000 : 0,
+    };
+  }
+}
+
+function lead(event: Message["event"], { severity }: Message["alert"]): string {
+  const raised = severity === "critical" ? "Critical" : "Warning";
+  return { raised, repeated: "Still critical", cleared: "Cleared", test: "Test" }[event];
+}

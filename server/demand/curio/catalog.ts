@@ -1,0 +1,58 @@
+import { CurioSchemaError, type Query } from "./connection";
+
+const REQUIRED_TABLES = ["harmony_task", "harmony_machines", "harmony_task_history"];
+
+/** These hold demand or workers: where one exists, failing to read it fails the reading (rule 2). */
+const DEMAND_TABLES = [
+  "harmony_machine_details",
+  "sectors_sdr_pipeline",
+  "sectors_snap_pipeline",
+  "proofshare_queue",
+  "proofshare_meta",
+];
+
+/** These only refine a reading, so one that the role may not read is left out, and `doctor` says so. */
+export const OPTIONAL_TABLES = [
+  "sectors_sdr_initial_pieces",
+  "sectors_snap_initial_pieces",
+  "proofshare_client_requests",
+];
+
+/** What this cluster's release of Curio has, and what our role may do with it. */
+export interface Catalog {
+  has(table: string, column?: string): boolean;
+  /** Tables that exist and that the role may not read. */
+  forbidden: string[];
+  mayCordon: boolean;
+}
+
+/** Asks `pg_catalog`, because in `information_schema` a missing grant would pass for an older release. */
+export async function readCatalog(query: Query, schema: string): Promise<Catalog> {
+  const columns = await query<{ table: string; column: string; readable: boolean; writable: boolean }>(
+    `SELECT relname AS table, attname AS column,
+       has_column_privilege(c.oid, attnum, 'SELECT') AS readable,
+       has_column_privilege(c.oid, attnum, 'UPDATE') AS writable
+     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid
+     WHERE nspname = $1 AND relname = ANY($2) AND attnum > 0 AND NOT attisdropped`,
+    [schema, [...REQUIRED_TABLES, ...DEMAND_TABLES, ...OPTIONAL_TABLES]],
+  );
+  const missing = REQUIRED_TABLES.find((table) => !columns.some((row) => row.table === table));
+  if (missing) {
+    throw new CurioSchemaError(
+      `there is no table ${schema}.${missing}; check the database's name, or add ?search_path=SCHEMA`,
+    );
+  }
+  const [usage] = await query<{ granted: boolean }>("SELECT has_schema_privilege($1, 'USAGE') AS granted", [
+    schema,
+  ]);
+  if (!usage?.granted) throw new CurioSchemaError(`permission denied for schema ${schema}`);
+
+  const usable = columns.filter((row) => row.readable || !OPTIONAL_TABLES.includes(row.table));
+  return {
+    has: (table, column) => usable.some((row) => row.table === table && (!column || row.column === column)),
+    forbidden: [...new Set(columns.filter((row) => !row.readable).map((row) => row.table))],
+    mayCordon: columns.some(
+      (row) => row.table === "harmony_machines" && row.column === "unschedulable" && row.writable,
+    ),
+  };
+}

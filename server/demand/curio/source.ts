@@ -1,0 +1,85 @@
+import type { DemandSource } from "../types";
+import { parseCurioUrl } from "./address";
+import { type Catalog, readCatalog } from "./catalog";
+import { chainHeight } from "./chain";
+import { connectToCurio, type Query, type TransactionOptions } from "./connection";
+import { inspectCurio } from "./inspect";
+import { readProofshare, readSealing, readSnap } from "./pipelines";
+import { toReading } from "./reading";
+import { readMachines, readPastArrivals, readResults, readTasks } from "./tasks";
+
+/** Workers look for a cordon every 30 s. */
+const CORDON_DELAY_SECONDS = 40;
+
+const HISTORY_TIMEOUT_MS = 60_000;
+
+/** `CURIO_DATABASE_URL`: Curio's own tables. The cordon is the only write. */
+export function curioSource(url: string): DemandSource {
+  const address = parseCurioUrl(url);
+  const connection = connectToCurio(address);
+  let mayCordon = true;
+
+  /** The catalog is read each time, so an upgrade of Curio or a new grant needs no restart. */
+  async function withCatalog<T>(
+    failure: string,
+    body: (query: Query, catalog: Catalog) => Promise<T>,
+    options?: TransactionOptions,
+  ): Promise<T> {
+    try {
+      return await connection.transact(async (query) => {
+        const catalog = await readCatalog(query, address.schema);
+        mayCordon = catalog.mayCordon;
+        return body(query, catalog);
+      }, options);
+    } catch (cause) {
+      throw new Error(failure, { cause });
+    }
+  }
+
+  function cordon(workerId: string, cordoned: boolean): Promise<void> {
+    const update = async (query: Query, catalog: Catalog): Promise<void> => {
+      if (!catalog.mayCordon) return;
+      await query("UPDATE harmony_machines SET unschedulable = $2 WHERE id || '@' || host_and_port = $1", [
+        workerId,
+        cordoned,
+      ]);
+    };
+    return withCatalog("Curio's cordon could not be changed", update, { write: true });
+  }
+
+  return {
+    kind: "curio",
+    // One snapshot, or a sector that gets its task between two queries would be counted twice or not at all.
+    read: (now, settings) =>
+      withCatalog("Curio's database could not be read", async (query, catalog) => {
+        const height = chainHeight(now, settings.curio_network);
+        return toReading({
+          tasks: await readTasks(query, now),
+          machines: await readMachines(query, catalog, now),
+          results: await readResults(query, now),
+          sealing: await readSealing(query, catalog, height),
+          snap: await readSnap(query, catalog, height),
+          proofshare: await readProofshare(query, catalog, now),
+        });
+      }),
+    // Without the column or the grant, a drain waits for empty readings, as it does for any other queue.
+    get cordon() {
+      return mayCordon ? cordon : undefined;
+    },
+    cordonDelaySeconds: CORDON_DELAY_SECONDS,
+    inspect: (now, settings) =>
+      withCatalog("Curio's database could not be inspected", (query, catalog) => {
+        const height = chainHeight(now, settings.curio_network);
+        return inspectCurio({ query, catalog, schema: address.schema, now, height });
+      }),
+    pastArrivals: (from, to) =>
+      withCatalog(
+        "Curio's task history could not be read",
+        (query, catalog) => readPastArrivals(query, catalog, from, to),
+        {
+          timeoutMs: HISTORY_TIMEOUT_MS,
+        },
+      ),
+    close: () => connection.close(),
+  };
+}
