@@ -63,7 +63,7 @@ export async function testCore<Overrides extends Partial<Core>>(
   const db = overrides.db ?? (await testDatabase()).db;
   if (!overrides.db) await resetDatabase(db);
   const clock = overrides.clock ?? manualClock();
-  const identity = { tag: "fw-test", secret: "test-installation-secret", createdAt: clock.now() };
+  const identity = { tag: "test", secret: "test-installation-secret", createdAt: clock.now() };
   await db.installation.createMany({ data: overrides.installation ?? identity, skipDuplicates: true });
   return {
     db,

@@ -5,7 +5,7 @@ import type { Db, Installation } from "./types";
 /** The installation's identity, made on the first start. Replicas that start together agree on one. */
 export async function ensureInstallation(db: Db, clock: Clock): Promise<Installation> {
   const identity = {
-    tag: `fw-${randomBytes(4).toString("hex")}`,
+    tag: randomBytes(4).toString("hex"),
     secret: randomBytes(32).toString("base64url"),
     createdAt: clock.now(),
   };

@@ -1,0 +1,30 @@
+import type { InSession } from "./session";
+import type { PrismaClient } from "./types";
+
+interface Connection {
+  db: PrismaClient;
+  inSession: InSession;
+  close(): Promise<void>;
+}
+
+export interface EmbeddedDatabase extends Connection {
+  kind: "embedded";
+  /** Where its files are. */
+  folder: string;
+}
+
+export interface ServerDatabase extends Connection {
+  kind: "postgresql";
+  /**
+   * Hears `channel` until the returned function is called, connecting again whenever the connection is lost.
+   * `onConnect` runs each time, since whatever was said meanwhile has been missed.
+   */
+  listen(channel: string, listener: ChannelListener): () => Promise<void>;
+}
+
+export interface ChannelListener {
+  onMessage(payload: string): void;
+  onConnect(): void;
+}
+
+export type Database = EmbeddedDatabase | ServerDatabase;

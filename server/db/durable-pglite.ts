@@ -1,0 +1,78 @@
+import fs from "node:fs";
+import { type ExecProtocolOptions, messages, PGlite } from "@electric-sql/pglite";
+import { NodeFS } from "@electric-sql/pglite/nodefs";
+
+const START_PARAMETERS = [
+  ...PGlite.defaultStartParams.filter((parameter) => parameter !== "-F"),
+  ...["fsync=on", "wal_sync_method=fsync", "min_wal_size=32MB", "max_wal_size=128MB"].flatMap((setting) => [
+    "-c",
+    setting,
+  ]),
+];
+
+/** The part of Emscripten's bridge to Node's file system that we extend. */
+interface FileBridge {
+  stream_ops: { fsync?(stream: { nfd?: number; node: unknown }): number };
+  realPath(node: unknown): string;
+  tryFSOperation(operation: () => void): void;
+}
+
+/** PGlite's own file system accepts `fsync` and does nothing, so a power cut could lose any commit. */
+class SyncingFS extends NodeFS {
+  override async init(...given: Parameters<NodeFS["init"]>): ReturnType<NodeFS["init"]> {
+    const { emscriptenOpts } = await super.init(...given);
+    emscriptenOpts.preRun?.push((module) => {
+      const bridge = (module as unknown as { NODEFS: FileBridge }).NODEFS;
+      bridge.stream_ops.fsync = ({ nfd, node }) => {
+        // The bridge holds no descriptor for a directory.
+        bridge.tryFSOperation(() =>
+          nfd === undefined ? syncPath(bridge.realPath(node)) : fs.fsyncSync(nfd),
+        );
+        return 0;
+      };
+    });
+    return { emscriptenOpts };
+  }
+}
+
+export function syncPath(path: string): void {
+  const descriptor = fs.openSync(path, "r");
+  try {
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/**
+ * PGlite with commits that reach the disk, and that stops when PostgreSQL does. Where a server would exit and
+ * recover from its log, as on a full disk, plain PGlite goes on running queries in the wreck.
+ */
+export class DurablePGlite extends PGlite {
+  /** Why PostgreSQL stopped. The files are sound, but only a new instance can use them. */
+  crash: Error | null = null;
+
+  constructor(folder: string) {
+    super({ fs: new SyncingFS(folder), startParams: START_PARAMETERS });
+  }
+
+  override async execProtocolStream(
+    message: Uint8Array,
+    options?: ExecProtocolOptions,
+  ): Promise<messages.BackendMessage[]> {
+    if (this.crash) throw this.crash;
+    try {
+      return await super.execProtocolStream(message, options);
+    } catch (error) {
+      if (!(error instanceof messages.DatabaseError && error.severity === "ERROR"))
+        this.crash = error as Error;
+      throw error;
+    }
+  }
+
+  /** After a crash it only lets go of the files: an orderly shutdown would write a checkpoint. */
+  override async close(): Promise<void> {
+    if (this.ready && !this.crash) return super.close();
+    await this.fs?.closeFs();
+  }
+}

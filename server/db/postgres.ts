@@ -1,0 +1,138 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { PrismaPg } from "@prisma/adapter-pg";
+import pg from "pg";
+import type { Logger } from "pino";
+import { SECOND_MS } from "@/server/core/clock";
+import { describeError, Problem } from "@/server/core/errors";
+import type { ChannelListener, ServerDatabase } from "./database";
+import { databaseUnavailable } from "./failure";
+import type { Session } from "./session";
+import { PrismaClient } from "./types";
+
+/** Held, shared, by every running server, so that a restore can tell that it is not alone. */
+export const SERVING_LOCK = "hashtext('fleetwarden.serving')";
+
+/**
+ * Prisma's adapter reads and writes times correctly only in UTC and ISO form, whatever the server's defaults. The
+ * timeout frees the locks of a replica that froze or lost its network in mid-transaction.
+ */
+const SESSION_SETTINGS = `
+  SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET extra_float_digits = 1; SET search_path = public;
+  SET idle_in_transaction_session_timeout = '30s'`;
+
+/** Longer than any transaction may last. A connection that is busy beyond it has lost its network. */
+const MAX_BUSY_MS = 40 * SECOND_MS;
+const PING_MS = 15 * SECOND_MS;
+const RECONNECT_MS = SECOND_MS;
+
+export function connectPostgres(url: string, log: Logger): ServerDatabase {
+  const schema = /[?&]schema=([^&]*)/.exec(url)?.[1] ?? "public";
+  if (schema !== "public") {
+    const message =
+      "DATABASE_URL names a schema. Fleetwarden uses `public`, so give it a database of its own.";
+    throw new Problem(400, "invalid_database_url", message);
+  }
+  const config: pg.ClientConfig = {
+    connectionString: url,
+    connectionTimeoutMillis: 10 * SECOND_MS,
+    keepAlive: true,
+    application_name: "fleetwarden",
+  };
+  const db = new PrismaClient({ adapter: new PrismaPg(createPool(config), { disposeExternalPool: true }) });
+  return {
+    kind: "postgresql",
+    db,
+    inSession: (body) => inSession(config, body),
+    listen: (channel, listener) => listen(config, channel, listener, log),
+    close: () => db.$disconnect(),
+  };
+}
+
+function createPool(config: pg.ClientConfig): pg.Pool {
+  const pool = new pg.Pool({ ...config, max: 10, onConnect: (client) => client.query(SESSION_SETTINGS) });
+  // Not `query_timeout`: that hands the connection back to the pool with its transaction still open.
+  const deadlines = new WeakMap<pg.PoolClient, NodeJS.Timeout>();
+  pool.on("acquire", (client) => {
+    deadlines.set(client, setTimeout(() => (client as unknown as pg.Client).end(), MAX_BUSY_MS).unref());
+  });
+  pool.on("release", (_error, client) => clearTimeout(deadlines.get(client)));
+  // The pool drops an idle connection that breaks, and the next query reports what is wrong.
+  pool.on("error", () => {});
+  return pool;
+}
+
+async function connect(config: pg.ClientConfig): Promise<pg.Client> {
+  // A broken connection also fails the query that uses it, which is where it is handled.
+  const client = new pg.Client(config).on("error", () => {});
+  try {
+    await client.connect();
+    await client.query(SESSION_SETTINGS);
+    return client;
+  } catch (error) {
+    await client.end();
+    throw databaseUnavailable(`DATABASE_URL: ${describeError(error)}`);
+  }
+}
+
+async function inSession<T>(config: pg.ClientConfig, body: (session: Session) => Promise<T>): Promise<T> {
+  const client = await connect(config);
+  try {
+    await client.query("BEGIN");
+    const result = await body({
+      query: async <Row>(sql: string, parameters?: unknown[]) => ({
+        rows: (await client.query(sql, parameters)).rows as Row[],
+      }),
+      exec: (script) => client.query(script),
+    });
+    await client.query("COMMIT");
+    return result;
+  } finally {
+    await client.end();
+  }
+}
+
+function listen(
+  config: pg.ClientConfig,
+  channel: string,
+  listener: ChannelListener,
+  log: Logger,
+): () => Promise<void> {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+
+  async function listenUntilLost(): Promise<void> {
+    const client = await connect({ ...config, query_timeout: PING_MS });
+    const lost = new AbortController();
+    client.on("end", () => lost.abort());
+    client.on("notification", ({ payload }) => listener.onMessage(payload ?? ""));
+    const stop = (): void => lost.abort();
+    signal.addEventListener("abort", stop);
+    try {
+      await client.query(`SELECT pg_advisory_lock_shared(${SERVING_LOCK}); LISTEN ${channel}`);
+      listener.onConnect();
+      // A connection that only listens would never notice that its network has gone.
+      while (!signal.aborted) {
+        await delay(PING_MS, undefined, { signal: lost.signal });
+        await client.query("SELECT 1");
+      }
+    } finally {
+      signal.removeEventListener("abort", stop);
+      await client.end();
+    }
+  }
+
+  async function keepListening(): Promise<void> {
+    while (!signal.aborted) {
+      await listenUntilLost().catch((error) =>
+        log.debug({ error: describeError(error) }, "Stopped listening"),
+      );
+      await delay(RECONNECT_MS, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  const listening = keepListening();
+  return () => {
+    stopping.abort();
+    return listening;
+  };
+}
