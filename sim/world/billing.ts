@@ -1,0 +1,33 @@
+import { DAY_MS, HOUR_MS } from "@/server/core/clock";
+import { diskDollarsPerHour } from "./hosts";
+import type { Rental, WorldState } from "./state";
+
+type Item = keyof Rental["charges"][number];
+
+/** The price while it runs, disk included. */
+export function runningDollarsPerHour(rental: Rental): number {
+  return rental.host.dollarsPerHour + diskDollarsPerHour(rental.host, rental.diskGb);
+}
+
+/** What it costs now, or will as soon as its container is up. */
+export function committedDollarsPerHour(rental: Rental): number {
+  const staysOff = rental.phase === "stopped" && !rental.startQueued;
+  return staysOff ? diskDollarsPerHour(rental.host, rental.diskGb) : runningDollarsPerHour(rental);
+}
+
+/** The GPU bills while the container is up and the disk from creation to destruction; an offline host, nothing. */
+export function billTime(state: WorldState, rental: Rental, stepMs: number): void {
+  if (rental.offline) return;
+  const hours = stepMs / HOUR_MS;
+  charge(state, rental, "disk", diskDollarsPerHour(rental.host, rental.diskGb) * hours);
+  if (rental.phase === "loading" || rental.phase === "stopped") return;
+  charge(state, rental, "gpu", rental.host.dollarsPerHour * hours);
+}
+
+export function charge(state: WorldState, rental: Rental, item: Item, dollars: number): void {
+  const day = Math.floor(state.nowMs / DAY_MS);
+  rental.charges[day] ??= { gpu: 0, disk: 0, download: 0 };
+  rental.charges[day][item] += dollars;
+  state.creditDollars -= dollars;
+  state.dollarsBilled += dollars;
+}

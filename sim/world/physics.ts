@@ -1,0 +1,54 @@
+import { HOUR_MS, SECOND_MS } from "@/server/core/clock";
+import { billTime, charge } from "./billing";
+import { conductOf } from "./faults";
+import { progressOf, stepLifecycle } from "./lifecycle";
+import type { WorldOptions } from "./options";
+import { admitArrivals, dropJobs, work } from "./queue";
+import type { Random } from "./random";
+import type { Rental, WorldState } from "./state";
+
+/** Other renters hold a free host for this share of the time. */
+const TAKEN_SHARE = 0.3;
+
+/** Moves the world forward to `nowMs`, in steps short enough that a long tick changes nothing. */
+export function advanceWorld(state: WorldState, options: WorldOptions, random: Random, nowMs: number): void {
+  if (nowMs <= state.nowMs) return;
+  stepMarket(state, options, random, nowMs - state.nowMs);
+  while (state.nowMs < nowMs) {
+    const stepMs = Math.min(nowMs - state.nowMs, options.stepSeconds * SECOND_MS);
+    state.nowMs += stepMs;
+    admitArrivals(state.queue, state.nowMs);
+    const step = { nowMs: state.nowMs, stepMs, slots: options.jobsPerWorker };
+    for (const { prover } of state.ownWorkers) work(prover, state.queue, { ...step, conduct: "works" });
+    for (const rental of state.rentals) stepRental(state, options, rental, stepMs);
+  }
+}
+
+function stepRental(state: WorldState, options: WorldOptions, rental: Rental, stepMs: number): void {
+  billTime(state, rental, stepMs);
+  const downloadedBefore = downloadedGb(rental, options);
+  stepLifecycle(state, options, rental, stepMs);
+  const newGb = downloadedGb(rental, options) - downloadedBefore;
+  if (newGb > 0) charge(state, rental, "download", newGb * rental.host.downloadDollarsPerGb);
+
+  const conduct = conductOf(rental, state);
+  if (conduct === "silent") dropJobs(rental.prover, state.queue);
+  else
+    work(rental.prover, state.queue, { nowMs: state.nowMs, stepMs, slots: options.jobsPerWorker, conduct });
+}
+
+function downloadedGb(rental: Rental, options: WorldOptions): number {
+  if (rental.warm || rental.phase === "benchmark") return options.downloadGb;
+  return rental.phase === "parameters" ? options.downloadGb * progressOf(rental, options) : 0;
+}
+
+function stepMarket(state: WorldState, options: WorldOptions, random: Random, elapsedMs: number): void {
+  if (options.marketSpellHours === null) return;
+  const changeChance = 1 - Math.exp(-elapsedMs / (options.marketSpellHours * HOUR_MS));
+  const ours = new Set(
+    state.rentals.filter((rental) => rental.phase !== "stopped").map((rental) => rental.host),
+  );
+  for (const host of state.hosts) {
+    if (!ours.has(host) && random.chance(changeChance)) host.taken = random.chance(TAKEN_SHARE);
+  }
+}

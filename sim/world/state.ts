@@ -1,0 +1,89 @@
+import type { HostFault, SshCondition } from "@/sim/hosts/condition";
+import type { Host } from "./hosts";
+import type { Prover, Queue } from "./queue";
+
+export type Phase = "loading" | "parameters" | "benchmark" | "running" | "stopped";
+
+export interface Fault {
+  kind: HostFault;
+  sinceMs: number;
+}
+
+/** An instance as it really is. The product knows it only through the APIs. Times are epoch milliseconds. */
+export interface Rental {
+  id: number;
+  offerId: number;
+  host: Host;
+  label: string | null;
+  image: string;
+  env: Record<string, string>;
+  onstart: string;
+  diskGb: number;
+  authorizedKeys: string[];
+  ssh: SshCondition;
+
+  createdAtMs: number;
+  listedFromMs: number;
+  destroyedAtMs: number | null;
+
+  phase: Phase;
+  phaseSinceMs: number;
+  /** Time that has counted toward finishing the phase. */
+  progressMs: number;
+  bootedAtMs: number;
+  /** It has been through one whole start-up, so the next is quick. */
+  warm: boolean;
+  /** When an accepted stop takes effect. */
+  stopAtMs: number | null;
+  /** A start was refused, and happens by itself once the GPU is free. */
+  startQueued: boolean;
+  /** The host has lost contact with vast.ai, and with everything else. */
+  offline: boolean;
+  fault: Fault | null;
+  /** Replaces `status_msg`: the host writes it, and can say anything. */
+  statusMessage: string | null;
+
+  prover: Prover;
+  /** What its worker has told the listener since the container started. */
+  protocol: {
+    uuid: string | null;
+    callsMade: number;
+    rejected: boolean;
+    polledAtMs: number;
+    pushedUpToMs: number;
+  };
+
+  /** Dollars by UTC day, counted from 1970. */
+  charges: Record<number, { gpu: number; disk: number; download: number }>;
+}
+
+/** Something that happened to a rental, and how things really stood just before. */
+export interface RentalEvent {
+  atMs: number;
+  kind: "create" | "stop" | "start" | "reboot" | "destroy";
+  vastId: number;
+  phase: Phase;
+  /** Nothing was wrong with it. */
+  sound: boolean;
+  jobsHeld: number;
+  jobsWaiting: number;
+}
+
+/** All that changes in the world. It can be saved with `v8.serialize`. */
+export interface WorldState {
+  nowMs: number;
+  hosts: Host[];
+  /** Those that exist, and so bill. */
+  rentals: Rental[];
+  destroyed: Rental[];
+  nextRentalId: number;
+  queue: Queue;
+  /** The operator's own provers. */
+  ownWorkers: { name: string; prover: Prover }[];
+  /** Trouble outside the hosts, such as the tunnel, which every worker suffers. */
+  sharedFault: Fault | null;
+  creditDollars: number;
+  dollarsBilled: number;
+  events: RentalEvent[];
+  searchRows: { day: number; used: number };
+}

@@ -1,0 +1,125 @@
+import { SECOND_MS } from "@/server/core/clock";
+import { hostLog } from "@/sim/hosts/logs";
+import { conditionOf } from "./condition";
+import { faultOf } from "./faults";
+import type { WorldOptions } from "./options";
+import type { Phase, Rental, WorldState } from "./state";
+
+const TIMEOUT_MS = 5 * SECOND_MS;
+
+/** How many of the protocol's four calls a worker has to have made by each phase. */
+const CALLS_DUE: Record<Phase, number> = { loading: 0, stopped: 0, parameters: 1, benchmark: 2, running: 4 };
+
+/** Faults that leave nothing running that could call the listener. */
+const MUTE = new Set(["killed", "setup_died", "tunnel_down"]);
+
+interface Speaker {
+  state: WorldState;
+  options: WorldOptions;
+  rental: Rental;
+  /** As it was when the conversation began. A reboot in the meantime replaces the rental's. */
+  protocol: Rental["protocol"];
+  fetch: typeof fetch;
+}
+
+/**
+ * Makes whatever calls a rental's worker owes the listener, with the address and token in its environment.
+ * A call that fails is made again next time, as a real worker would.
+ */
+export async function speak(
+  state: WorldState,
+  options: WorldOptions,
+  rental: Rental,
+  fetcher: typeof fetch,
+): Promise<void> {
+  const mute = rental.offline || MUTE.has(faultOf(rental, state)?.kind ?? "");
+  if (mute || !options.speaksWorkerProtocol || !rental.env.FLEETWARDEN_WORKER_URL) return;
+  const speaker = { state, options, rental, protocol: rental.protocol, fetch: fetcher };
+  while (speaker.protocol.callsMade < CALLS_DUE[rental.phase] && !speaker.protocol.rejected) {
+    if (!(await reportStage(speaker))) return;
+    speaker.protocol.callsMade++;
+  }
+  if (speaker.protocol.uuid === null) return;
+  if (rental.phase === "running") await pollDrain(speaker);
+  await pushLogs(speaker);
+}
+
+async function reportStage(speaker: Speaker): Promise<boolean> {
+  const { rental, protocol } = speaker;
+  const post = (path: string, body: object): Promise<Answer | null> =>
+    call(
+      speaker,
+      path,
+      { method: "POST", body: JSON.stringify(body) },
+      { "content-type": "application/json" },
+    );
+
+  if (protocol.callsMade === 0) {
+    const answer = await post("/register", {
+      label: `C.${rental.id}`,
+      min_rate: Number(rental.env.MIN_RATE ?? 0),
+    });
+    protocol.uuid = answer?.uuid ?? null;
+    return protocol.uuid !== null;
+  }
+  if (protocol.callsMade === 2) {
+    const answer = await post("/bench-done", { uuid: protocol.uuid, rate: rental.prover.jobsPerHour });
+    protocol.rejected = answer?.passed === false;
+    return answer !== null;
+  }
+  return (
+    (await post(protocol.callsMade === 1 ? "/param-done" : "/running", { uuid: protocol.uuid })) !== null
+  );
+}
+
+async function pollDrain(speaker: Speaker): Promise<void> {
+  const { state, options, rental, protocol } = speaker;
+  if (state.nowMs - protocol.polledAtMs < options.drainPollSeconds * SECOND_MS) return;
+  protocol.polledAtMs = state.nowMs;
+  const { prover } = rental;
+  prover.draining = (await call(speaker, `/drain?uuid=${protocol.uuid}`, {}, {}))?.drain ?? prover.draining;
+}
+
+async function pushLogs(speaker: Speaker): Promise<void> {
+  const { state, options, rental, protocol } = speaker;
+  if (
+    options.logPushSeconds === null ||
+    state.nowMs - protocol.pushedUpToMs < options.logPushSeconds * SECOND_MS
+  )
+    return;
+  const condition = conditionOf(state, options, rental);
+  if (!condition) return;
+  const fresh = hostLog(condition).filter((line) => line.atMs > protocol.pushedUpToMs);
+  protocol.pushedUpToMs = condition.nowMs;
+  for (const source of new Set(fresh.map((line) => line.source))) {
+    const body = fresh.flatMap((line) => (line.source === source ? [`${line.text}\n`] : [])).join("");
+    const headers = { "x-instance-uuid": protocol.uuid ?? "", "x-log-source": source };
+    await call(speaker, "/api/log-push", { method: "POST", body }, headers);
+  }
+}
+
+interface Answer {
+  uuid?: string;
+  passed?: boolean;
+  drain?: boolean;
+}
+
+/** Null when the listener could not be reached, or refused. */
+async function call(
+  { rental, fetch }: Speaker,
+  path: string,
+  init: RequestInit,
+  headers: Record<string, string>,
+): Promise<Answer | null> {
+  try {
+    const response = await fetch(`${rental.env.FLEETWARDEN_WORKER_URL}${path}`, {
+      ...init,
+      headers: { ...headers, authorization: `Bearer ${rental.env.FLEETWARDEN_WORKER_TOKEN}` },
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const text = await response.text();
+    return response.ok ? (JSON.parse(text || "{}") as Answer) : null;
+  } catch {
+    return null;
+  }
+}

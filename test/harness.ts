@@ -1,0 +1,169 @@
+import type { Context } from "@/server/context";
+import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Config } from "@/server/core/config";
+import { voidLeases } from "@/server/db/lease";
+import type { Action, Alert, Db, Instance } from "@/server/db/types";
+import type { DemandSource } from "@/server/demand/types";
+import { handleWorkerRequest } from "@/server/fleet/worker/routes";
+import { readSettings } from "@/server/settings/read";
+import type { Settings } from "@/server/settings/schema";
+import { updateSettings } from "@/server/settings/update";
+import { VirtualClock } from "@/sim/virtual/clock";
+import { connectionRefused, type Handler, Network, ORIGINS } from "@/sim/virtual/network";
+import { SimulatedProcess, type Surroundings, VAST_API_KEY } from "@/sim/virtual/process";
+import type { WorldOptions } from "@/sim/world/options";
+import { World } from "@/sim/world/world";
+import { testCore } from "./database";
+
+export { scripts } from "@/sim/virtual/scripts";
+
+export interface HarnessOptions {
+  seed?: number;
+  /** On top of `auto`, an image and a tick of a minute. */
+  settings?: Partial<Settings>;
+  world?: Partial<WorldOptions>;
+  /** Migrated and empty. Without it, the test file's in-memory database is emptied and used. */
+  db?: Db;
+  /** An OpenAI-compatible server. It turns the agent on. */
+  model?: Handler;
+  /** In place of the world's queue. */
+  demand?: DemandSource;
+  config?: Partial<Config>;
+  start?: Date;
+}
+
+const START = new Date("2026-03-02T12:00:00Z");
+const SETTINGS = { autonomy: "auto", worker_image: "acme/prover:1", tick_seconds: 60 } as const;
+
+/** The real jobs, clients and database against the simulated world, in one process and on a virtual clock. */
+export async function createHarness(options: HarnessOptions = {}): Promise<Harness> {
+  const { seed = 1, db, model, demand } = options;
+  const clock = new VirtualClock(options.start ?? START);
+  // In memory, an instance's SSH port is its id.
+  const world = new World({
+    seed,
+    clock,
+    vastApiKey: VAST_API_KEY,
+    sshPortOf: ({ id }) => id,
+    options: options.world,
+  });
+  const network = new Network(clock);
+  network.mount(ORIGINS.vast, world.handleVast);
+  network.mount(ORIGINS.demand, world.handleDemand);
+  if (model) network.mount(ORIGINS.model, model);
+
+  const base = await testCore({ clock, ...(db && { db }) });
+  const core = { ...base, config: { ...base.config, workerUrl: ORIGINS.worker, ...options.config } };
+  const harness = new Harness({ seed, core, clock, world, network, demand, hasModel: model !== undefined });
+  await harness.set({ ...SETTINGS, ...options.settings });
+  return harness;
+}
+
+export class Harness {
+  readonly clock: VirtualClock;
+  readonly world: World;
+  readonly network: Network;
+  /** The database, reached from outside any process: it cannot be killed, and its queries are not counted. */
+  readonly db: Db;
+  /** The first is the main one. */
+  readonly processes: SimulatedProcess[] = [];
+  private started = 0;
+
+  constructor(private readonly surroundings: Surroundings) {
+    ({ clock: this.clock, world: this.world, network: this.network } = surroundings);
+    this.db = surroundings.core.db;
+    this.addReplica();
+    this.network.mount(ORIGINS.worker, async (request) => {
+      const listener = this.processes.find((process) => !process.life.dead);
+      if (!listener) throw connectionRefused();
+      return handleWorkerRequest(listener.ctx, request, "127.0.0.1");
+    });
+  }
+
+  get process(): SimulatedProcess {
+    return this.processes[0] as SimulatedProcess;
+  }
+
+  /** The main process's. It is a new one after `restart`. */
+  get ctx(): Context {
+    return this.process.ctx;
+  }
+
+  /** Starts another process on the same database. From then on every tick runs in all of them at once. */
+  addReplica(): SimulatedProcess {
+    const replica = new SimulatedProcess(this.surroundings, `process-${++this.started}`);
+    this.processes.push(replica);
+    return replica;
+  }
+
+  /** Kills a process without warning and starts another in its place. */
+  async restart(process = this.process): Promise<void> {
+    process.life.kill();
+    const successor = new SimulatedProcess(this.surroundings, `process-${++this.started}`);
+    this.processes[this.processes.indexOf(process)] = successor;
+    // As on the embedded database, where a process that starts knows that it is alone.
+    if (this.processes.length === 1) await voidLeases(this.surroundings.core);
+  }
+
+  set(patch: Partial<Settings>): Promise<Settings> {
+    return updateSettings(this.surroundings.core, patch, "operator");
+  }
+
+  /**
+   * Lets time pass, with actions and diagnoses done as they fall due. Then the workers speak, reconcile runs,
+   * and all the work that it leaves is done, the agent's included.
+   */
+  async tick(seconds?: number): Promise<void> {
+    const tickMs = (seconds ?? (await this.tickSeconds())) * SECOND_MS;
+    const untilMs = this.clock.now().getTime() + tickMs;
+    await this.inEveryProcess((process) => process.workUntil(untilMs));
+    await this.clock.sleep(untilMs - this.clock.now().getTime());
+    await this.world.letWorkersSpeak(this.network.fetch);
+    await this.inEveryProcess((process) => process.tick());
+  }
+
+  /** Does whatever actions, diagnoses and agent runs are due now, without a reconcile. */
+  work(): Promise<void> {
+    return this.inEveryProcess((process) => process.work());
+  }
+
+  async run(minutes: number, tickSeconds?: number): Promise<void> {
+    const seconds = tickSeconds ?? (await this.tickSeconds());
+    const untilMs = this.clock.now().getTime() + minutes * MINUTE_MS;
+    while (this.clock.now().getTime() < untilMs) await this.tick(seconds);
+  }
+
+  /** Ticks until `condition` holds, and says how many minutes that took. Throws when the time runs out. */
+  async runUntil(condition: () => unknown, withinMinutes: number, tickSeconds?: number): Promise<number> {
+    const seconds = tickSeconds ?? (await this.tickSeconds());
+    const fromMs = this.clock.now().getTime();
+    const minutes = (): number => (this.clock.now().getTime() - fromMs) / MINUTE_MS;
+    while (!(await condition())) {
+      if (minutes() >= withinMinutes)
+        throw new Error(`Still false after ${withinMinutes} minutes: ${condition}`);
+      await this.tick(seconds);
+    }
+    return minutes();
+  }
+
+  /** The product's records, oldest first, gone ones included. */
+  instances(): Promise<Instance[]> {
+    return this.db.instance.findMany({ orderBy: { id: "asc" } });
+  }
+
+  actions(): Promise<Action[]> {
+    return this.db.action.findMany({ orderBy: { id: "asc" } });
+  }
+
+  alerts(): Promise<Alert[]> {
+    return this.db.alert.findMany({ orderBy: { id: "asc" } });
+  }
+
+  private async tickSeconds(): Promise<number> {
+    return (await readSettings(this.surroundings.core)).tick_seconds;
+  }
+
+  private async inEveryProcess(work: (process: SimulatedProcess) => Promise<void>): Promise<void> {
+    await Promise.all(this.processes.filter((process) => !process.life.dead).map(work));
+  }
+}
