@@ -8,13 +8,16 @@ export const OPERATOR_TOKEN = "the-operator-token-of-the-tests";
 
 /** The API without a port, called as the operator. A header given as null is left out. */
 export function testApi(ctx: Context, overrides: Partial<Services> = {}) {
-  const services: Services = {
+  // A test of a route that needs more, such as the database's own session, passes it in.
+  const services = {
     ctx,
     onChange: () => () => {},
     operatorToken: OPERATOR_TOKEN,
+    commandToken: "the-command-token-of-the-tests",
     allowedHosts: [],
+    workerListener: () => null,
     ...overrides,
-  };
+  } as Services;
   const handle = createApiHandler(services);
 
   function rest(method: string, path: string, body?: unknown, headers: Record<string, string | null> = {}) {

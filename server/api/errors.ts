@@ -2,6 +2,7 @@ import { TRPCError } from "@trpc/server";
 import { getHTTPStatusCodeFromError } from "@trpc/server/http";
 import { ZodError } from "zod";
 import { Problem } from "@/server/core/errors";
+import { storageProblem } from "@/server/db/failure";
 
 /** Any error as the caller should see it. What we did not expect is logged, and its text is never sent. */
 export function asProblem(error: unknown): Problem {
@@ -12,7 +13,10 @@ export function asProblem(error: unknown): Problem {
     const status = getHTTPStatusCodeFromError(error);
     if (status < 500) return new Problem(status, error.code.toLowerCase(), error.message);
   }
-  return new Problem(500, "internal_error", "Fleetwarden could not answer. Its log has the cause.");
+  return (
+    storageProblem(error) ??
+    new Problem(500, "internal_error", "Fleetwarden could not answer. Its log has the cause.")
+  );
 }
 
 function invalidInput({ issues }: ZodError): Problem {

@@ -31,9 +31,8 @@ export function createApiHandler(services: Services): Handler {
 
   return async (request) => {
     const { pathname } = new URL(request.url);
-    const isTrpc = pathname.startsWith(`${TRPC_PATH}/`);
     try {
-      const door = isTrpc ? trpcDoor(pathname) : routeDoor(request.method, pathname, services);
+      const door = isTrpc(pathname) ? trpcDoor(pathname) : routeDoor(request.method, pathname, services);
       const caller = door.access === "open" ? null : await identify(services, request.headers);
       if (door.access !== "open") authorize(caller, door.access);
       checkHost(request.headers, services);
@@ -42,8 +41,7 @@ export function createApiHandler(services: Services): Handler {
         (await identify(services, request.headers)) !== null;
       return await door.handle(request, { ...services, caller, signInAttempts, isStillSignedIn });
     } catch (error) {
-      logIfUnexpected(ctx, error, pathname);
-      return problemResponse(ctx, asProblem(error), isTrpc);
+      return errorResponse(ctx, error, pathname);
     }
   };
 }
@@ -98,14 +96,21 @@ function logIfUnexpected(ctx: Context, error: unknown, path: string | undefined)
   if (asProblem(error).code === "internal_error") ctx.log.error({ err: error, path }, "A request failed");
 }
 
-export function problemResponse(ctx: Context, { status, code, message }: Problem, isTrpc = false): Response {
+function isTrpc(path: string): boolean {
+  return path.startsWith(`${TRPC_PATH}/`);
+}
+
+/** `{code, message}`, and for a tRPC client the same again in the envelope that it reads. */
+export function errorResponse(ctx: Context, error: unknown, path = ""): Response {
+  logIfUnexpected(ctx, error, path);
+  const { status, code, message } = asProblem(error);
   const body = { code, message: ctx.secrets.redact(message) };
   const trpcError = {
     ...body,
     code: TRPC_ERROR_CODES_BY_KEY.BAD_REQUEST,
     data: { code, httpStatus: status },
   };
-  return Response.json(isTrpc ? { ...body, error: trpcError } : body, {
+  return Response.json(isTrpc(path) ? { ...body, error: trpcError } : body, {
     status,
     headers: status === 401 ? { "www-authenticate": "Bearer" } : {},
   });

@@ -1,6 +1,4 @@
-import { Problem } from "@/server/core/errors";
 import { identify } from "./auth/identify";
-import { problemResponse } from "./handler";
 import { checkHost } from "./origin";
 import type { Services } from "./types";
 
@@ -10,15 +8,10 @@ const API = /^\/(api(\/|$)|metrics$)/;
 /** What the sign-in page needs. None of it holds data. */
 const PUBLIC = /^\/(sign-in$|_next\/|favicon\.ico$|icon\.svg$|apple-icon\.png$)/;
 
-/** The reply that turns a request for a page away, or null if the page may be served. */
+/** A redirect to the sign-in page, or null if the page may be served. Throws for a foreign host. */
 export async function guardPage(services: Services, url: URL, headers: Headers): Promise<Response | null> {
   if (API.test(url.pathname)) return null;
-  try {
-    checkHost(headers, services);
-  } catch (error) {
-    if (error instanceof Problem) return problemResponse(services.ctx, error);
-    throw error;
-  }
+  checkHost(headers, services);
   if (PUBLIC.test(url.pathname) || (await identify(services, headers))) return null;
   const next = url.pathname + url.search;
   const location = next === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next })}`;

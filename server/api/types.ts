@@ -1,5 +1,6 @@
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
+import type { Database } from "@/server/db/database";
 import type { SignInAttempts } from "./auth/attempts";
 
 export type Role = "operator" | "read_only";
@@ -18,9 +19,14 @@ export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 /** What the process gives the API. */
 export interface Services {
   ctx: Context;
+  database: Database;
   /** Calls the listener after each change, on any replica. Returns the function that stops it. */
   onChange(listener: () => void): () => void;
   operatorToken: string;
+  /** Lets commands on this machine act as the operator, for as long as this process lives. */
+  commandToken: string;
+  /** The state of the worker listener; null when a command runs the API without a server. */
+  workerListener(): { address: string; error: string | null } | null;
   /** Names by which this process may be reached, besides localhost and the public URL's. */
   allowedHosts: string[];
   /** Serves Inngest's calls, when it is configured. */

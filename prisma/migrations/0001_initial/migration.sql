@@ -46,14 +46,6 @@ CREATE TABLE "Token" (
 );
 
 -- CreateTable
-CREATE TABLE "GeneratedSecret" (
-    "name" TEXT NOT NULL,
-    "value" TEXT NOT NULL,
-
-    CONSTRAINT "GeneratedSecret_pkey" PRIMARY KEY ("name")
-);
-
--- CreateTable
 CREATE TABLE "Action" (
     "id" SERIAL NOT NULL,
     "kind" "ActionKind" NOT NULL,
@@ -236,7 +228,6 @@ CREATE TABLE "Diagnosis" (
     "sshError" TEXT,
     "lines" TEXT[] DEFAULT ARRAY[]::TEXT[],
     "explanation" TEXT,
-    "tokens" INTEGER NOT NULL DEFAULT 0,
     "measures" JSONB,
     "evidence" JSONB,
 

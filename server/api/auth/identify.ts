@@ -31,6 +31,7 @@ export async function identifyToken(services: Services, token: string): Promise<
   const hash = hashToken(token);
   const operator = operatorIdentity(services);
   if (isSame(hash, operator.tokenHash)) return operator;
+  if (isSame(hash, hashToken(services.commandToken))) return operator;
   return namedIdentity(await findActiveToken(services.ctx, { hash }));
 }
 

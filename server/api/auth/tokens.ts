@@ -1,14 +1,19 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, createHmac, randomBytes } from "node:crypto";
 import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { MINUTE_MS, msSince } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
-import type { Token } from "@/server/db/types";
+import type { Installation, Token } from "@/server/db/types";
 import type { Role } from "../types";
 
 /** The prefix lets `Secrets` find a token that it was never told. */
 export function generateToken(): string {
   return `fwt_${randomBytes(32).toString("base64url")}`;
+}
+
+/** The token of an operator who set none. It is derived, so replicas and restored backups agree on it. */
+export function defaultOperatorToken({ secret }: Installation): string {
+  return `fwt_${createHmac("sha256", secret).update("operator token").digest("base64url")}`;
 }
 
 /** A fast hash is enough, because a named token is 256 random bits. */

@@ -1,0 +1,58 @@
+import { inngestOptions } from "@/inngest/options";
+import { defaultOperatorToken, generateToken } from "@/server/api/auth/tokens";
+import { createApiHandler, type Handler } from "@/server/api/handler";
+import type { Services } from "@/server/api/types";
+import type { Config } from "@/server/core/config";
+import { startRunner } from "@/server/jobs/runner";
+import { openStorage, type Setup } from "./core";
+import { connectOutside, liveAddresses } from "./outside";
+
+export interface Application {
+  services: Services;
+  handle: Handler;
+  /** Until this is called nothing happens by itself. */
+  startJobs(): void;
+}
+
+/** The composition root: the one place where the database, the clients, the jobs and the API meet. */
+export async function openApplication(
+  setup: Setup,
+  workerListener: Services["workerListener"],
+): Promise<Application> {
+  const { env, mode, closers } = setup;
+  const inngestSettings = inngestOptions(env, env.FLEETWARDEN_HOST);
+  const { core, database, hub } = await openStorage(setup);
+  const sandbox = mode === "sandbox" ? await (await import("./sandbox")).openSandbox(setup, core) : null;
+
+  const config: Config = {
+    ...core.config,
+    runner: inngestSettings ? "inngest" : "embedded",
+    ...(sandbox && { sandboxUrl: sandbox.controlUrl, workerUrl: workerListener()?.address ?? null }),
+  };
+  const ctx = await connectOutside(setup, { ...core, config }, sandbox?.addresses ?? liveAddresses(env));
+  const inngest =
+    inngestSettings && (await import("@/inngest/driver")).createInngestDriver(ctx, inngestSettings);
+
+  const services: Services = {
+    ctx,
+    database,
+    workerListener,
+    onChange: hub.onChange,
+    operatorToken: env.FLEETWARDEN_TOKEN ?? defaultOperatorToken(core.installation),
+    commandToken: generateToken(),
+    allowedHosts: [
+      env.FLEETWARDEN_HOST.toLowerCase(),
+      URL.parse(env.INNGEST_SERVE_ORIGIN ?? "")?.hostname,
+    ].flatMap((name) => name ?? []),
+    inngest: inngest?.handler,
+    onSignIn: sandbox?.visit,
+  };
+  return {
+    services,
+    handle: createApiHandler(services),
+    startJobs() {
+      const runner = startRunner({ ctx, hub, database, remote: inngest?.remote });
+      closers.add(() => runner.stop());
+    },
+  };
+}

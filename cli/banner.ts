@@ -1,0 +1,49 @@
+import type { Context } from "@/server/context";
+import { VERSION } from "@/server/core/package";
+import type { Setup } from "./core";
+import { modeFolder } from "./mode";
+
+const LIVE_ONLY = [
+  "VAST_API_KEY",
+  "DATABASE_URL",
+  "CURIO_DATABASE_URL",
+  "DEMAND_URL",
+  "PROMETHEUS_URL",
+] as const;
+
+const MIN_STRONG_TOKEN_LENGTH = 16;
+
+/** What the operator reads at start. It is the one place where a generated token is shown. */
+export function banner(setup: Setup, ctx: Context, operatorToken: string): string {
+  const { env, mode } = setup;
+  const { publicUrl } = ctx.config;
+  const headline =
+    mode === "live"
+      ? "is live: it can spend money at vast.ai."
+      : "is running its sandbox: the machines, the queue and the dollars are simulated.";
+  const signIn = env.FLEETWARDEN_TOKEN
+    ? `${publicUrl}/sign-in (with FLEETWARDEN_TOKEN)`
+    : `${publicUrl}/api/sign-in?token=${operatorToken}`;
+  const data = mode === "live" && env.DATABASE_URL ? "PostgreSQL, at DATABASE_URL" : modeFolder(env, mode);
+  const lines = [
+    `Sign in: ${signIn}`,
+    `Data:    ${data}`,
+    ...notes(setup, ctx).map((note) => `Note:    ${note}`),
+  ];
+  return `\nFleetwarden ${VERSION} ${headline}\n\n${lines.map((line) => `  ${line}\n`).join("")}\n`;
+}
+
+/** What is set but has no effect, or is missing, and would otherwise be found out late. */
+function notes({ env, mode }: Setup, ctx: Context): string[] {
+  const ignored = mode === "sandbox" ? LIVE_ONLY.filter((name) => env[name]) : [];
+  const isTokenWeak = env.FLEETWARDEN_TOKEN && env.FLEETWARDEN_TOKEN.length < MIN_STRONG_TOKEN_LENGTH;
+  return [
+    ignored.length > 0 && `The sandbox does not use ${ignored.join(" or ")}.`,
+    !ctx.demand && "Nothing is rented until CURIO_DATABASE_URL, DEMAND_URL or PROMETHEUS_URL is set.",
+    !env.OPENAI_MODEL &&
+      (env.OPENAI_API_KEY || env.OPENAI_BASE_URL) &&
+      "Your model is not used until OPENAI_MODEL is set.",
+    isTokenWeak &&
+      `FLEETWARDEN_TOKEN could be guessed. Give it ${MIN_STRONG_TOKEN_LENGTH} random characters or more.`,
+  ].filter((note) => typeof note === "string");
+}

@@ -1,0 +1,82 @@
+import { createTRPCClient, httpLink, type TRPCClient } from "@trpc/client";
+import type { AppRouter } from "@/server/api/root";
+import { Closers } from "./closers";
+import type { Setup, Storage } from "./core";
+import { readEnvironment } from "./environment/read";
+import type { Environment } from "./environment/variables";
+import { createLogger } from "./logger";
+import { chooseMode } from "./mode";
+import type { ModeOptions } from "./options";
+import { findRunningServer } from "./running-server";
+import { secrets } from "./secrets";
+
+export interface Api {
+  trpc: TRPCClient<AppRouter>;
+  /** Calls a path such as `/api/backup`, as the operator. */
+  fetch(path: string, init?: RequestInit): Promise<Response>;
+  /** Null when no server is running, and the API runs in this process. */
+  serverUrl: string | null;
+}
+
+/** Gives a command the API: the running server's, or else the same code in this process, with no jobs. */
+export async function withApi<T>(options: ModeOptions, body: (api: Api) => Promise<T>): Promise<T> {
+  const env = readEnvironment(secrets);
+  const server = await findRunningServer(env, options);
+  if (server) return body({ ...client(server.url, server.token, fetch), serverUrl: server.url });
+
+  return withSetup(env, options, async (setup) => {
+    const { openApplication } = await import("./application");
+    const { services, handle } = await openApplication(setup, () => null);
+    const send = (request: Request): Promise<Response> => {
+      request.headers.set("host", "localhost");
+      return handle(request);
+    };
+    return body({ ...client("http://localhost", services.commandToken, send), serverUrl: null });
+  });
+}
+
+/** Gives a command the database itself, which it may have only while no server runs. */
+export async function withDatabase<T>(
+  options: ModeOptions,
+  body: (storage: Storage) => Promise<T>,
+): Promise<T> {
+  const env = readEnvironment(secrets);
+  const server = await findRunningServer(env, options);
+  if (server) {
+    throw new Error(`Fleetwarden is running at ${server.url} (process ${server.pid}). Stop it first.`);
+  }
+  const { openStorage } = await import("./core");
+  return withSetup(env, options, async (setup) => body(await openStorage(setup)));
+}
+
+async function withSetup<T>(
+  env: Environment,
+  options: ModeOptions,
+  body: (setup: Setup) => Promise<T>,
+): Promise<T> {
+  // A command's result is its report, so the usual progress lines stay out of the way.
+  const level = env.FLEETWARDEN_LOG_LEVEL === "info" ? "warn" : env.FLEETWARDEN_LOG_LEVEL;
+  const closers = new Closers();
+  const finished = new AbortController();
+  const mode = await chooseMode(env, options);
+  try {
+    return await body({ env, mode, log: createLogger(level, secrets), closers, shutdown: finished.signal });
+  } finally {
+    finished.abort();
+    await closers.closeAll();
+  }
+}
+
+function client(
+  origin: string,
+  token: string,
+  send: (request: Request) => Promise<Response>,
+): Omit<Api, "serverUrl"> {
+  const call = (path: string, init?: RequestInit): Promise<Response> => {
+    const request = new Request(new URL(path, origin), init);
+    request.headers.set("authorization", `Bearer ${token}`);
+    return send(request);
+  };
+  const link = httpLink({ url: "/api/trpc", fetch: (path, init) => call(String(path), init as RequestInit) });
+  return { trpc: createTRPCClient<AppRouter>({ links: [link] }), fetch: call };
+}

@@ -1,0 +1,76 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import type { Logger } from "pino";
+import type { Core } from "@/server/context";
+import { systemClock } from "@/server/core/clock";
+import type { Config } from "@/server/core/config";
+import type { Database } from "@/server/db/database";
+import { ensureInstallation } from "@/server/db/installation";
+import { openDatabase } from "@/server/db/open";
+import { createSignalHub } from "@/server/jobs/signals";
+import type { Closers } from "./closers";
+import type { Environment } from "./environment/variables";
+import { localOrigin } from "./http/listen";
+import { createModeFolder, type Mode } from "./mode";
+import { secrets } from "./secrets";
+
+/** What is settled before anything is opened. */
+export interface Setup {
+  env: Environment;
+  mode: Mode;
+  log: Logger;
+  closers: Closers;
+  /** Aborts when the process begins to stop. */
+  shutdown: AbortSignal;
+}
+
+export interface Storage {
+  core: Core;
+  database: Database;
+  hub: ReturnType<typeof createSignalHub>;
+}
+
+/** Opens and migrates the mode's database. */
+export async function openStorage({ env, mode, log, closers }: Setup): Promise<Storage> {
+  const dataDir = createModeFolder(env, mode);
+  const url = mode === "live" ? env.DATABASE_URL : undefined;
+  const database = await openDatabase(url ? { url } : { dataDir }, log);
+  closers.add(() => database.close());
+  const installation = await ensureInstallation(database.db, systemClock);
+  secrets.add(installation.secret);
+  const hub = createSignalHub(database, log);
+  closers.add(() => hub.close());
+
+  const core: Core = {
+    db: database.db,
+    clock: systemClock,
+    random: Math.random,
+    log,
+    config: configOf(env, mode),
+    installation,
+    secrets,
+    signals: hub,
+    processId: `${hostname()}-${process.pid}-${randomUUID().slice(0, 8)}`,
+  };
+  return { core, database, hub };
+}
+
+/** The application adds what only it knows: the runner and the sandbox's addresses. */
+function configOf(env: Environment, mode: Mode): Config {
+  return {
+    mode,
+    runner: "embedded",
+    publicUrl: env.FLEETWARDEN_PUBLIC_URL ?? localOrigin(env.FLEETWARDEN_HOST, env.PORT),
+    workerUrl: env.FLEETWARDEN_WORKER_URL ?? null,
+    sandboxUrl: null,
+    alerts: {
+      slackUrl: env.FLEETWARDEN_SLACK_URL ?? null,
+      discordUrl: env.FLEETWARDEN_DISCORD_URL ?? null,
+      ntfyUrl: env.FLEETWARDEN_NTFY_URL ?? null,
+      webhookUrl: env.FLEETWARDEN_WEBHOOK_URL ?? null,
+      webhookSecret: env.FLEETWARDEN_WEBHOOK_SECRET ?? null,
+      // A sandbox must not tell the monitor that the real fleet is being watched.
+      heartbeatUrl: mode === "live" ? (env.FLEETWARDEN_HEARTBEAT_URL ?? null) : null,
+    },
+  };
+}

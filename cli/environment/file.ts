@@ -1,0 +1,43 @@
+import { readFileSync, statSync } from "node:fs";
+import { parse } from "dotenv";
+import { describeError } from "@/server/core/errors";
+import { VARIABLES } from "./variables";
+
+const MAX_FILE_BYTES = 1_000_000;
+
+/** The variables in a `.env` file, or none if there is no such file. */
+export function readEnvironmentFile(path: string): Record<string, string> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  // Python's virtual environments are often folders of this name.
+  if (!stats || stats.isDirectory()) return {};
+  if (stats.size > MAX_FILE_BYTES) throw new Error(`${path} is larger than ${MAX_FILE_BYTES / 1e6} MB.`);
+  try {
+    const text = decode(readFileSync(path)).replace(/\r\n?/g, "\n");
+    text.split("\n").forEach(checkLine);
+    return parse(text);
+  } catch (error) {
+    throw new Error(`Cannot read ${path}: ${describeError(error)}`);
+  }
+}
+
+/** Windows PowerShell's `>` writes UTF-16. The decoder drops the byte-order mark. */
+function decode(bytes: Buffer): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
+  return new TextDecoder().decode(bytes);
+}
+
+/** The parser skips or cuts short what it does not understand, and a key that is skipped means the sandbox. */
+function checkLine(line: string, index: number): void {
+  const [, name, rest = ""] = /^\s*(?:export\s+)?(\w+)(.*)$/.exec(line) ?? [];
+  if (!name || !Object.hasOwn(VARIABLES, name)) return;
+  const place = `line ${index + 1}, ${name}`;
+  const value = /^(?:\s*=|:\s)\s*(.*)$/.exec(rest)?.[1];
+  if (value === undefined) throw new Error(`${place}, needs an = between the name and the value.`);
+  if (/^["'`]/.test(value)) {
+    if (!/^(["'`]).*\1\s*(#.*)?$/.test(value))
+      throw new Error(`${place}, does not end with the quote that it starts with.`);
+  } else if (/^[^#]*[^\s#]#/.test(value)) {
+    throw new Error(`${place}, has a # that would start a comment. Put the value in quotes.`);
+  }
+}

@@ -1,0 +1,53 @@
+import { resolve } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
+import type { Secrets } from "@/server/core/secrets";
+import { readEnvironmentFile } from "./file";
+import { DEMAND_VARIABLES, type Environment, VARIABLES, type Variable } from "./variables";
+
+type Source = Record<string, string | undefined>;
+
+/** The process's variables, over those of `.env` in the current folder. */
+export function readEnvironment(secrets: Secrets): Environment {
+  return parseEnvironment({ ...readEnvironmentFile(resolve(".env")), ...process.env }, secrets);
+}
+
+/** Reports every fault at once, each by its variable's name, and tells `secrets` what to hide. */
+export function parseEnvironment(source: Source, secrets: Secrets): Environment {
+  const values: Record<string, unknown> = {};
+  const given = new Set<string>();
+  const faults: string[] = [];
+  for (const [name, { schema, secret }] of Object.entries<Variable>(VARIABLES)) {
+    const text = clean(source[name]);
+    if (text) given.add(name);
+    secrets.add(...(secret ? [text] : []), ...passwordsIn(text));
+    const result = schema.safeParse(text);
+    if (result.success) values[name] = result.data;
+    else faults.push(`${name} ${result.error.issues[0]?.message}.`);
+  }
+  faults.push(...conflicts(given));
+  if (faults.length > 1) throw new Error(["The environment has several faults:", ...faults].join("\n  "));
+  if (faults.length > 0) throw new Error(faults[0]);
+  return values as Environment;
+}
+
+/** `docker run --env-file` passes on quotes and carriage returns as they are. An empty value is no value. */
+function clean(text: string | undefined): string | undefined {
+  const trimmed = text?.trim() ?? "";
+  const unquoted = /^(?:"(.*)"|'(.*)'|[“‘](.*)[”’])$/s.exec(trimmed)?.slice(1).join("") ?? trimmed;
+  return unquoted.trim() || undefined;
+}
+
+function passwordsIn(address: string | undefined): string[] {
+  const password = /^\w+:\/\/[^:/@]*:([^/]+)@/.exec(address ?? "")?.[1];
+  return password ? [password, percentDecode(password)] : [];
+}
+
+function conflicts(given: Set<string>): string[] {
+  const faults: string[] = [];
+  const sources = Object.keys(DEMAND_VARIABLES).filter((name) => given.has(name));
+  if (sources.length > 1) faults.push(`${sources.join(" and ")} are each a demand source. Set only one.`);
+  if (given.has("FLEETWARDEN_WEBHOOK_URL") && !given.has("FLEETWARDEN_WEBHOOK_SECRET")) {
+    faults.push("FLEETWARDEN_WEBHOOK_SECRET must be set, to sign the calls to FLEETWARDEN_WEBHOOK_URL.");
+  }
+  return faults;
+}

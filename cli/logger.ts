@@ -1,0 +1,30 @@
+import { type DestinationStream, type Logger, pino } from "pino";
+import pretty from "pino-pretty";
+import { REDACTED, type Secrets } from "@/server/core/secrets";
+import { plainText } from "@/server/core/text";
+
+const SECRET_FIELD = /(secret|token|password|api_?key|private_?key|authorization|cookie)$/i;
+
+/** JSON lines on stderr, or short lines if a person is reading it. Every string passes through `secrets`. */
+export function createLogger(level: string, secrets: Secrets, destination = standardError()): Logger {
+  const clean = (field: string, value: unknown): unknown => {
+    if (typeof value !== "string") return value;
+    return SECRET_FIELD.test(field) ? REDACTED : secrets.redact(plainText(value));
+  };
+  return pino(
+    {
+      level,
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      serializers: { err: pino.stdSerializers.err, error: pino.stdSerializers.err },
+      // Value by value, because redacting the line as text could leave it broken JSON.
+      hooks: { streamWrite: (line) => `${JSON.stringify(JSON.parse(line), clean)}\n` },
+    },
+    destination,
+  );
+}
+
+function standardError(): DestinationStream {
+  return process.stderr.isTTY ? pretty({ destination: 2, sync: true, singleLine: true }) : process.stderr;
+}

@@ -1,0 +1,14 @@
+import { describeError } from "@/server/core/errors";
+import { plainText } from "@/server/core/text";
+import { program } from "./program";
+import { secrets } from "./secrets";
+
+// A reader that has seen enough, such as `head`, closes the pipe. That must not stop a server.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`fleetwarden: ${secrets.redact(plainText(describeError(error)))}`);
+  process.exitCode = 1;
+}

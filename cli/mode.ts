@@ -1,0 +1,65 @@
+import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import envPaths from "env-paths";
+import pg from "pg";
+import type { Config } from "@/server/core/config";
+import { describeError } from "@/server/core/errors";
+import type { Environment } from "./environment/variables";
+import type { ModeOptions } from "./options";
+
+export type Mode = Config["mode"];
+
+/** Live with a key, and the sandbox without one, unless that would leave real machines billing unwatched. */
+export async function chooseMode(env: Environment, options: ModeOptions): Promise<Mode> {
+  if (options.sandbox) return "sandbox";
+  if (env.VAST_API_KEY) return "live";
+  if (await hasBeenLive(env)) {
+    throw new Error(
+      "VAST_API_KEY is not set, but this installation has been live, and its machines may still be billing. " +
+        "Set the key, or add --sandbox (`npm start -- --sandbox`) to run the sandbox, which leaves the live data alone.",
+    );
+  }
+  return "sandbox";
+}
+
+/** Each mode has a folder and a database of its own, so their data cannot mix. */
+export function modeFolder(env: Environment, mode: Mode): string {
+  const given = env.FLEETWARDEN_DATA_DIR?.replace(/^~(?=\/|$)/, homedir());
+  return join(resolve(given ?? envPaths("fleetwarden", { suffix: "" }).data), mode);
+}
+
+export function createModeFolder(env: Environment, mode: Mode): string {
+  const folder = modeFolder(env, mode);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    accessSync(folder, constants.R_OK | constants.W_OK | constants.X_OK);
+  } catch (error) {
+    const fix = "Fix its permissions, or set FLEETWARDEN_DATA_DIR to another folder.";
+    throw new Error(`Cannot write to the data directory ${folder} (${describeError(error)}). ${fix}`);
+  }
+  return folder;
+}
+
+async function hasBeenLive(env: Environment): Promise<boolean> {
+  if (existsSync(modeFolder(env, "live"))) return true;
+  // A new container has an empty folder. Only live mode writes to PostgreSQL, so our tables there say enough.
+  return env.DATABASE_URL ? hasOurTables(env.DATABASE_URL) : false;
+}
+
+async function hasOurTables(url: string): Promise<boolean> {
+  const client = new pg.Client({
+    connectionString: url,
+    connectionTimeoutMillis: 10_000,
+    query_timeout: 10_000,
+  });
+  try {
+    await client.connect();
+    const { rows } = await client.query(`SELECT to_regclass('"Installation"') IS NOT NULL AS found`);
+    return rows[0].found;
+  } catch (error) {
+    throw new Error(`Cannot read the database at DATABASE_URL: ${describeError(error)}`);
+  } finally {
+    await client.end();
+  }
+}

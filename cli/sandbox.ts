@@ -1,0 +1,34 @@
+import type { Core } from "@/server/context";
+import { request } from "@/server/core/http";
+import { updateSettings } from "@/server/settings/update";
+import { startSandbox } from "@/sim/sandbox/start";
+import type { Setup } from "./core";
+import { modeFolder } from "./mode";
+import { type Addresses, configuredModel } from "./outside";
+
+export interface OpenSandbox {
+  addresses: Addresses;
+  controlUrl: string;
+  /** Says that an operator has signed in, so that the opening story is not over before they see it. */
+  visit(): Promise<void>;
+}
+
+/** Its marketplace and queue replace whatever is configured. Only a real model may take part. */
+export async function openSandbox({ env, closers }: Setup, core: Core): Promise<OpenSandbox> {
+  const sandbox = await startSandbox({ dataDir: modeFolder(env, "sandbox") });
+  closers.add(() => sandbox.close());
+  const isNew = (await core.db.settingChange.count()) === 0;
+  if (isNew) await updateSettings(core, sandbox.settings, "operator:sandbox");
+
+  return {
+    addresses: {
+      vast: { url: sandbox.vastUrl, apiKey: sandbox.vastApiKey },
+      demand: { demandUrl: sandbox.demandUrl },
+      model: configuredModel(env) ?? sandbox.model,
+    },
+    controlUrl: sandbox.controlUrl,
+    async visit() {
+      await request(fetch, `${sandbox.controlUrl}/visit`, { method: "POST" });
+    },
+  };
+}

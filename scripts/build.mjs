@@ -1,0 +1,3 @@
+import { CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
+
+await setUp([CLIENT, SERVER, CONSOLE]);

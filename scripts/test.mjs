@@ -1,0 +1,83 @@
+// Runs every check, even after one fails, and ends with `N passed, N failed`.
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { ensureChromium } from "./lib/chromium.mjs";
+import { run } from "./lib/run.mjs";
+import { CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
+
+/** @typedef {{ passed: number, failed: number, skipped: number }} Counts */
+
+const reports = mkdtempSync(join(tmpdir(), "fleetwarden-reports-"));
+
+/** @type {Record<string, () => Counts>} */
+const STEPS = {
+  Lint: () => check("biome", ["ci", "--error-on-warnings"]),
+  Types: () => check("tsc", []),
+  "Migration drift": () => check("npm", ["run", "-s", "db:check"]),
+  "Generated docs": () => check("npm", ["run", "-s", "docs", "--", "--check"]),
+  Vitest: vitest,
+  Playwright: playwright,
+};
+
+/** @type {(command: string, args: string[]) => Counts} */
+function check(command, args) {
+  const ok = run(command, args);
+  return { passed: Number(ok), failed: Number(!ok), skipped: 0 };
+}
+
+/** @returns {Counts} */
+function vitest() {
+  const path = join(reports, "vitest.json");
+  const ok = run("vitest", ["run", "--reporter=default", "--reporter=json", `--outputFile.json=${path}`]);
+  return counted(ok, path, (report) => ({
+    passed: report.numPassedTests,
+    failed: report.numFailedTests,
+    skipped: report.numPendingTests + report.numTodoTests,
+  }));
+}
+
+/** @returns {Counts} */
+function playwright() {
+  const path = join(reports, "playwright.json");
+  const env = { PLAYWRIGHT_JSON_OUTPUT_FILE: path };
+  const ok = ensureChromium() && run("playwright", ["test", "--reporter=list,json"], { env });
+  return counted(ok, path, ({ stats }) => ({
+    passed: stats.expected,
+    failed: stats.unexpected + stats.flaky,
+    skipped: stats.skipped,
+  }));
+}
+
+/**
+ * A runner can fail with no failed test, as when a file does not load. That counts as one.
+ * @type {(ok: boolean, path: string, read: (report: any) => Counts) => Counts}
+ */
+function counted(ok, path, read) {
+  if (!existsSync(path)) return { passed: 0, failed: 1, skipped: 0 };
+  const counts = read(JSON.parse(readFileSync(path, "utf8")));
+  return { ...counts, failed: Math.max(counts.failed, Number(!ok)) };
+}
+
+await setUp([CLIENT, SERVER, CONSOLE]);
+
+const results = Object.entries(STEPS).map(([name, step]) => {
+  console.log(`\n== ${name}`);
+  const beganAtMs = performance.now();
+  return { name, ...step(), seconds: Math.round((performance.now() - beganAtMs) / 1_000) };
+});
+rmSync(reports, { recursive: true, force: true });
+
+console.log("\n== Summary");
+for (const { name, failed, seconds } of results)
+  console.log(`${name}: ${failed ? "FAILED" : "ok"} (${seconds} s)`);
+
+const [passed, failed, skipped] = ["passed", "failed", "skipped"].map((key) =>
+  results.reduce((sum, result) => sum + result[key], 0),
+);
+const skipsFail = process.env.FLEETWARDEN_REQUIRE_SERVICES === "1";
+if (skipped > 0)
+  console.log(`Tests that did not run: ${skipped}.${skipsFail ? " Here each is a failure." : ""}`);
+const failures = failed + (skipsFail ? skipped : 0);
+console.log(`${passed} passed, ${failures} failed`);
+process.exitCode = failures > 0 ? 1 : 0;

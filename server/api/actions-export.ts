@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { utcDay } from "@/server/core/clock";
+import { Problem } from "@/server/core/errors";
+import { actionFilterSchema } from "@/server/reports/actions";
+import { actionsCsv } from "@/server/reports/actions-csv";
+import { idSchema } from "@/server/reports/wire";
+import type { RawRoute } from "./types";
+
+const querySchema = actionFilterSchema.extend({ vast_id: z.coerce.number().pipe(idSchema).optional() });
+
+export const actionsExportRoute: RawRoute = {
+  method: "GET",
+  path: "/api/actions.csv",
+  access: "read",
+  summary: "The whole ledger as CSV, with the filters of `/api/actions`",
+  contentType: "text/csv",
+  async handle(request, { ctx }) {
+    const filter = querySchema.safeParse(Object.fromEntries(new URL(request.url).searchParams));
+    if (!filter.success) {
+      const faults = filter.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
+      throw new Problem(400, "invalid_input", faults.join("; "));
+    }
+    return new Response(actionsCsv(ctx, filter.data), {
+      headers: {
+        "content-type": "text/csv; charset=utf-8",
+        "content-disposition": `attachment; filename="fleetwarden-activity-${utcDay(ctx.clock.now())}.csv"`,
+      },
+    });
+  },
+};
