@@ -43,6 +43,21 @@ export async function syncAlerts(core: Core, source: string, standing: AlertInpu
   }
 }
 
+/** An alert may quote a host or a model, so its text is made plain, bounded and free of secrets. */
+export function cleanedAlert(
+  core: Pick<Core, "secrets">,
+  alert: AlertInput,
+): Required<Omit<AlertInput, "key">> {
+  const clean = (text: string, max: number): string => truncate(core.secrets.redact(plainText(text)), max);
+  return {
+    kind: alert.kind,
+    severity: alert.severity,
+    title: clean(alert.title, MAX_TITLE_CHARACTERS).replace(/\s+/g, " "),
+    detail: clean(alert.detail, MAX_DETAIL_CHARACTERS),
+    path: alert.path ?? ALERT_KINDS[alert.kind].path,
+  };
+}
+
 async function store(
   core: Core,
   alert: AlertInput,
@@ -50,16 +65,7 @@ async function store(
   open: Alert | null,
 ): Promise<void> {
   const key = storedKey(alert.key);
-  const clean = (text: string, max: number): string => truncate(core.secrets.redact(plainText(text)), max);
-  const data = {
-    source,
-    kind: alert.kind,
-    severity: alert.severity,
-    title: clean(alert.title, MAX_TITLE_CHARACTERS).replace(/\s+/g, " "),
-    detail: clean(alert.detail, MAX_DETAIL_CHARACTERS),
-    path: alert.path ?? ALERT_KINDS[alert.kind].path,
-    clearedAt: null,
-  };
+  const data = { ...cleanedAlert(core, alert), source, clearedAt: null };
   if (open && Object.entries(data).every(([field, value]) => open[field as keyof Alert] === value)) return;
 
   // The incident may have ended since it was read, and then this is a new one.

@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from "node:querystring";
 import { describeError } from "./errors";
 import { plainText, truncate } from "./text";
 
@@ -29,7 +30,7 @@ export async function request(
   const headers = new Headers(init.headers);
   if (url.username || url.password) {
     // `fetch` refuses credentials in the address.
-    const credentials = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
+    const credentials = `${percentDecoded(url.username)}:${percentDecoded(url.password)}`;
     headers.set("authorization", `Basic ${Buffer.from(credentials).toString("base64")}`);
     url.username = url.password = "";
   }

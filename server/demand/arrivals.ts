@@ -24,7 +24,7 @@ export function arrivalsBetween(
   if (current.completedLast15m === null) return { jobs: Math.max(0, growth), unaccountedJobs: 0 };
 
   const finished = (current.completedLast15m * Math.min(Math.max(0, elapsedMs), WINDOW_MS)) / WINDOW_MS;
-  const net = growth + finished - Math.min(unaccountedJobs, current.completedLast15m);
+  const net = growth + finished - unaccountedJobs;
   // Jobs that were cancelled never show as finished, so no more is carried than the count can still explain.
   return { jobs: Math.max(0, net), unaccountedJobs: Math.min(Math.max(0, -net), current.completedLast15m) };
 }

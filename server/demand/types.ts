@@ -49,7 +49,7 @@ export interface DemandReading {
 }
 
 export interface SourceFinding {
-  status: "warning" | "failed";
+  status: "warn" | "fail";
   message: string;
   fix: string;
 }

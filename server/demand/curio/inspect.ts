@@ -36,14 +36,14 @@ function grants({ catalog, schema }: Inspection, role: string): SourceFinding[] 
   if (catalog.forbidden.length > 0) {
     const isOptional = catalog.forbidden.every((table) => OPTIONAL_TABLES.includes(table));
     findings.push({
-      status: isOptional ? "warning" : "failed",
+      status: isOptional ? "warn" : "fail",
       message: `The role may not read ${counted(catalog.forbidden.length, "table")}${isOptional ? ", so deal deadlines or proofs sent to the market go unseen" : ""}.`,
       fix: `Run \`GRANT SELECT ON ${catalog.forbidden.map((table) => `${schema}.${table}`).join(", ")} TO ${role};\``,
     });
   }
   if (!catalog.mayCordon) {
     findings.push({
-      status: "warning",
+      status: "warn",
       message: "Workers cannot be cordoned, so one that is draining may go on taking jobs.",
       fix: catalog.has("harmony_machines", "unschedulable")
         ? `Run \`GRANT UPDATE (unschedulable) ON ${schema}.harmony_machines TO ${role};\``
@@ -52,7 +52,7 @@ function grants({ catalog, schema }: Inspection, role: string): SourceFinding[] 
   }
   if (!catalog.has("harmony_machine_details", "machine_name")) {
     findings.push({
-      status: "warning",
+      status: "warn",
       message: "This Curio does not record node names, so rentals cannot be matched to their workers.",
       fix: "Upgrade Curio, or match each instance by hand on its page.",
     });
@@ -64,7 +64,7 @@ function clockSkew(seconds: number): SourceFinding[] {
   if (Math.abs(seconds) <= MAX_SKEW_SECONDS) return [];
   return [
     {
-      status: "failed",
+      status: "fail",
       message: `The database's clock is ${Math.round(Math.abs(seconds))} s ${seconds > 0 ? "ahead of" : "behind"} this machine's, so heartbeats would be misjudged.`,
       fix: "Run NTP on both.",
     },
@@ -80,7 +80,7 @@ async function wrongNetwork({ query, catalog, height }: Inspection): Promise<Sou
   if (seed - height <= MAX_SEED_LEAD_EPOCHS && height - seed <= MAX_SEED_AGE_EPOCHS) return [];
   return [
     {
-      status: "warning",
+      status: "warn",
       message: `The newest seed is at epoch ${seed}, far from the chain's height of ${height}.`,
       fix: "Set `curio_network` to the chain that this Curio follows.",
     },

@@ -1,0 +1,27 @@
+import type { Context } from "@/server/context";
+import { type AlertInput, cleanedAlert } from "./raise";
+import { configuredChannels, send } from "./send";
+
+/** One try at every channel without the outbox, for when the database is what has failed. Never throws. */
+export async function pageDirectly(
+  ctx: Context,
+  input: AlertInput,
+  event: "raised" | "cleared",
+): Promise<void> {
+  const now = ctx.clock.now();
+  const { path, ...fields } = cleanedAlert(ctx, input);
+  const alert = {
+    ...fields,
+    id: null,
+    key: input.key,
+    raisedAt: now,
+    clearedAt: event === "cleared" ? now : null,
+  };
+  const message = { id: `${ctx.installation.tag}-${now.getTime()}-${event}`, event, alert, path };
+  await Promise.all(
+    configuredChannels(ctx).map(async (channel) => {
+      const failure = await send(ctx, channel, message);
+      if (failure) ctx.log.warn({ channel, error: failure.message }, "an alert was not delivered");
+    }),
+  );
+}
