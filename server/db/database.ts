@@ -1,6 +1,9 @@
 import type { InSession } from "./session";
 import type { PrismaClient } from "./types";
 
+/** An advisory lock that each listening process shares, so that a restore can tell that it is not alone. */
+export const SERVING_LOCK = "hashtext('fleetwarden.serving')";
+
 interface Connection {
   db: PrismaClient;
   inSession: InSession;

@@ -4,13 +4,10 @@ import pg from "pg";
 import type { Logger } from "pino";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError, Problem } from "@/server/core/errors";
-import type { ChannelListener, ServerDatabase } from "./database";
+import { type ChannelListener, SERVING_LOCK, type ServerDatabase } from "./database";
 import { databaseUnavailable } from "./failure";
 import type { Session } from "./session";
 import { PrismaClient } from "./types";
-
-/** Held, shared, by every running server, so that a restore can tell that it is not alone. */
-export const SERVING_LOCK = "hashtext('fleetwarden.serving')";
 
 /**
  * Prisma's adapter reads and writes times correctly only in UTC and ISO form, whatever the server's defaults. The

@@ -1,0 +1,91 @@
+import { Inngest } from "inngest";
+import { serve } from "inngest/edge";
+import type { Context } from "@/server/context";
+import { SECOND_MS } from "@/server/core/clock";
+import { describeError } from "@/server/core/errors";
+import { noteInngestCall } from "@/server/jobs/handover";
+import { logFailure } from "@/server/jobs/loop";
+import { QUEUES } from "@/server/jobs/queues";
+import type { QueueName, RemoteDriver } from "@/server/jobs/work";
+import { createFunctions, EVENTS } from "./functions";
+import type { InngestOptions } from "./options";
+
+const PATH = "/api/inngest";
+
+/** The SDK has no timeout of its own, and hangs for as long as the server does. */
+const REQUEST_TIMEOUT_MS = 3 * SECOND_MS;
+
+export interface InngestDriver {
+  /** Serves Inngest's calls, and checks their signatures. */
+  handler(request: Request): Promise<Response>;
+  remote: RemoteDriver;
+}
+
+export function createInngestDriver(ctx: Context, options: InngestOptions): InngestDriver {
+  ctx.secrets.add(options.eventKey, options.signingKey);
+  const client = createClient(ctx, options);
+  const running = new Set<Promise<void>>();
+  const functions = createFunctions(client, (queue, id) => {
+    const job = runJob(ctx, queue, id).finally(() => running.delete(job));
+    running.add(job);
+    return job;
+  });
+  const serveOrigin = options.serveOrigin ?? ctx.config.publicUrl;
+  const served = { client, functions, serveOrigin, servePath: PATH };
+  // The SDK registers only in answer to a PUT. This handler takes ours, unsigned, and is never exposed.
+  const registrar = serve({ ...served, enableUnauthedSync: true });
+
+  return {
+    handler: serve({ ...served, enableUnauthedSync: false }),
+    remote: {
+      async register() {
+        const response = await registrar(new Request(new URL(PATH, serveOrigin), { method: "PUT" }));
+        if (!response.ok) throw new Error(((await response.json()) as { message: string }).message);
+      },
+      async send(queue, work) {
+        // Every replica offers the same work, and Inngest runs one event of each id.
+        const events = work.map(({ id, lane, dueAt }) => ({
+          id: `${ctx.installation.tag}-${queue}-${id}-${dueAt.getTime()}`,
+          name: EVENTS[queue],
+          data: { id, lane },
+        }));
+        await client.send(events);
+      },
+      async idle() {
+        await Promise.allSettled(running);
+      },
+    },
+  };
+}
+
+function createClient(ctx: Context, { dev, baseUrl, eventKey, signingKey }: InngestOptions): Inngest {
+  return new Inngest({
+    // A sandbox started with the live keys must not register itself in the live app's place.
+    id: ctx.config.mode === "live" ? "fleetwarden" : "fleetwarden-sandbox",
+    isDev: dev,
+    baseUrl,
+    eventKey,
+    signingKey,
+    fetch: (input, init) => ctx.fetch(input, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
+    // Its failures are reported where they are handled, and a stranger's unsigned call is not worth a line.
+    logger: ctx.log.child(
+      { from: "inngest" },
+      { level: ctx.log.isLevelEnabled("debug") ? "debug" : "silent" },
+    ),
+    // A function is a single step, so there is nothing to checkpoint; and Inngest need not see the model's use.
+    checkpointing: false,
+    aiMetadata: false,
+  });
+}
+
+async function runJob(ctx: Context, queue: QueueName, id: number): Promise<void> {
+  if (ctx.shutdown.aborted) return;
+  try {
+    await noteInngestCall(ctx);
+    await QUEUES[queue].run(ctx, id, "inngest");
+  } catch (error) {
+    logFailure(ctx, queue, error);
+    // Inngest stores what is thrown, and shows it in its dashboard.
+    throw new Error(ctx.secrets.redact(describeError(error)));
+  }
+}

@@ -1,0 +1,79 @@
+import { setMaxListeners } from "node:events";
+import { deliverAlerts } from "@/server/alerts/deliver";
+import type { Context } from "@/server/context";
+import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Database } from "@/server/db/database";
+import { voidLeases } from "@/server/db/lease";
+import { maintain } from "@/server/db/maintain";
+import { startDispatcher } from "./dispatcher";
+import { clearInngestAlert, Handover } from "./handover";
+import { type Loop, logFailure, startLoop } from "./loop";
+import { prune } from "./prune";
+import { QUEUES } from "./queues";
+import { reconcile } from "./reconcile";
+import type { SignalHub } from "./signals";
+import { startTicker } from "./ticker";
+import { createStorageWatch } from "./watch-storage";
+import type { RemoteDriver } from "./work";
+
+const CHORE_MS = 5 * SECOND_MS;
+const UPKEEP_MS = 5 * MINUTE_MS;
+const UPKEEPS_PER_PRUNE = 12;
+
+export interface RunnerOptions {
+  ctx: Context;
+  hub: SignalHub;
+  database: Database;
+  /** Inngest, when it is configured. */
+  remote?: RemoteDriver;
+}
+
+export interface Runner {
+  /** Starts nothing new, waits for what is running, and leaves this process's leases to the other replicas. */
+  stop(): Promise<void>;
+}
+
+/** Every job has a loop of its own, so a slow model or a hung host delays nothing else. */
+export function startRunner({ ctx, hub, database, remote }: RunnerOptions): Runner {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const every = (ms: number, name: string, job: () => Promise<void>): Loop =>
+    startLoop(ctx, name, signal, () => job().then(() => ms));
+
+  const handover = remote ? new Handover(ctx, remote) : null;
+  const loops = {
+    reconcile: startTicker(ctx, signal, reconcile),
+    action: startDispatcher(ctx, signal, QUEUES.action, handover),
+    diagnosis: startDispatcher(ctx, signal, QUEUES.diagnosis, handover),
+    agent: startDispatcher(ctx, signal, QUEUES.agent, handover),
+    alerts: every(CHORE_MS, "alerts", () => deliverAlerts(ctx)),
+    storage: every(CHORE_MS, "storage", createStorageWatch(ctx, database)),
+    upkeep: every(UPKEEP_MS, "upkeep", createUpkeep(ctx, database)),
+    // Without Inngest, only an alert left from when it was configured needs seeing to.
+    inngest: handover
+      ? every(CHORE_MS, "inngest", () => handover.register())
+      : every(UPKEEP_MS, "inngest", () => clearInngestAlert(ctx)),
+  };
+  const stopListening = hub.onNudge((job) => loops[job]?.wake());
+
+  return {
+    async stop() {
+      stopListening();
+      stopping.abort();
+      await Promise.all([...Object.values(loops).map((loop) => loop.stopped), remote?.idle()]);
+      await voidLeases(ctx, ctx.processId).catch((error) => logFailure(ctx, "shutdown", error));
+    },
+  };
+}
+
+/** The first call does nothing, so that start-up has the database to itself. */
+function createUpkeep(ctx: Context, database: Database): () => Promise<void> {
+  let calls = 0;
+  return async () => {
+    if (calls++ === 0) return;
+    const hourly = calls % UPKEEPS_PER_PRUNE === 2;
+    if (hourly) await prune(ctx);
+    await maintain(database, { analyze: hourly });
+  };
+}

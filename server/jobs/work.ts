@@ -1,0 +1,32 @@
+import type { Context } from "@/server/context";
+import type { Driver } from "@/server/core/signals";
+
+/** The jobs that either driver can run. */
+export type QueueName = "action" | "diagnosis" | "agent";
+
+/** One row that waits for its job. */
+export interface Work {
+  id: number;
+  dueAt: Date;
+  /** Work waits only behind work of its own lane. */
+  lane: string;
+}
+
+export interface Queue {
+  name: QueueName;
+  /** How much of one lane's work may run at once. */
+  laneWidth: number;
+  /** What is due, and what will be. */
+  waiting(ctx: Context): Promise<Work[]>;
+  /** Does nothing unless the row is still due, so it may be called twice. */
+  run(ctx: Context, id: number, driver: Driver): Promise<unknown>;
+}
+
+/** A server that calls the queues' jobs in place of the embedded runner. */
+export interface RemoteDriver {
+  /** Tells it which jobs there are and where to call them. */
+  register(): Promise<void>;
+  send(queue: QueueName, work: Work[]): Promise<void>;
+  /** Resolves once no job that it called is still running. */
+  idle(): Promise<void>;
+}
