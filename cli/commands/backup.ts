@@ -1,0 +1,38 @@
+import { createWriteStream, existsSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { Command } from "commander";
+import { backupName, verifyBackup } from "@/server/backup/format";
+import { describeError } from "@/server/core/errors";
+import { counted } from "@/server/core/format";
+import { type ModeOptions, sandboxOption } from "../options";
+
+export const backupCommand = new Command("backup")
+  .description("save the whole database to a file, whether or not Fleetwarden is running")
+  .argument("[file]", "where to write it (default: a dated name in this folder)")
+  .option("--force", "overwrite the file if it exists")
+  .addOption(sandboxOption)
+  .action(async (file: string | undefined, options: ModeOptions & { force?: boolean }) => {
+    const path = resolve(file ?? backupName("fleetwarden", new Date()));
+    if (existsSync(path) && !options.force) throw new Error(`${path} exists. Add --force to overwrite it.`);
+
+    const { withApi } = await import("../connect");
+    const rows = await withApi(options, async (api) => save(await api.fetch("/api/backup"), path));
+    console.log(`Saved ${counted(rows, "row")} to ${path}. It holds this installation's secrets.`);
+  });
+
+/** The file gets its name only once it has been read back whole. */
+async function save(response: Response, path: string): Promise<number> {
+  if (!response.ok || !response.body) throw new Error(((await response.json()) as Error).message);
+  const draft = `${path}.${process.pid}.partial`;
+  try {
+    await pipeline(response.body, createWriteStream(draft, { mode: 0o600, flush: true }));
+    const rows = await verifyBackup(draft);
+    await rename(draft, path);
+    return rows;
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => {});
+    throw new Error(`Could not save the backup to ${path}: ${describeError(error)}`);
+  }
+}

@@ -1,0 +1,33 @@
+import { mkdtemp, open, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { writeBackup } from "@/server/backup/backup";
+import type { RawRoute } from "./types";
+
+export const backupRoute: RawRoute = {
+  method: "GET",
+  path: "/api/backup",
+  // It changes nothing, but holds every secret in the database.
+  access: "write",
+  summary: "A backup of the whole database, for `fleetwarden restore`",
+  contentType: "application/gzip",
+  async handle(_request, { ctx, database }) {
+    const folder = await mkdtemp(join(tmpdir(), "fleetwarden-backup-"));
+    try {
+      const path = join(folder, "backup");
+      await writeBackup(ctx, database, path);
+      // An open file outlives its name, so nothing is left behind however the download ends.
+      const file = await open(path);
+      const headers = {
+        "content-type": "application/gzip",
+        "content-length": String((await file.stat()).size),
+        "content-disposition": 'attachment; filename="fleetwarden-backup.jsonl.gz"',
+        "cache-control": "no-store",
+      };
+      return new Response(Readable.toWeb(file.createReadStream()) as ReadableStream, { headers });
+    } finally {
+      await rm(folder, { recursive: true });
+    }
+  },
+};
