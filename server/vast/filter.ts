@@ -17,7 +17,7 @@ export interface Clause {
   implied: boolean;
 }
 
-export const MAX_FILTER_CHARACTERS = 2_000;
+const MAX_FILTER_CHARACTERS = 2_000;
 
 const OPERATORS = new Map<string, Operator>([
   ...(["eq", "neq", "gt", "gte", "lt", "lte", "in", "notin"] as const).map((name) => [name, name] as const),
@@ -57,17 +57,6 @@ export function parseOfferFilter(filter: string): Clause[] {
     at += match[0].length;
   }
   return clauses;
-}
-
-/** What is wrong with a filter, or null. */
-export function offerFilterProblem(filter: string): string | null {
-  try {
-    parseOfferFilter(filter);
-    return null;
-  } catch (error) {
-    if (error instanceof Problem) return error.message;
-    throw error;
-  }
 }
 
 /** Filters are pasted from shells and documents, with those places' quotes and line breaks. */

@@ -1,0 +1,67 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { Logger } from "pino";
+import { systemClock } from "@/server/core/clock";
+import type { Settings } from "@/server/settings/schema";
+import { handleControl } from "./control";
+import { LiveWorld } from "./live-world";
+import { SCRIPTED_MODEL, scriptedModel } from "./model/scripted-model";
+import { SANDBOX_SETTINGS } from "./settings";
+
+export interface Sandbox {
+  vastUrl: string;
+  vastApiKey: string;
+  demandUrl: string;
+  controlUrl: string;
+  model: { baseUrl: string; apiKey: string; model: string };
+  /** To be applied to a new database. */
+  settings: Partial<Settings>;
+  close(): Promise<void>;
+}
+
+export interface SandboxOptions {
+  /** Where the world is kept between runs. */
+  dataDir: string;
+  log?: Pick<Logger, "warn">;
+}
+
+/** Serves the simulated world on a free loopback port, in real time. */
+export async function startSandbox({ dataDir, log }: SandboxOptions): Promise<Sandbox> {
+  const vastApiKey = randomBytes(24).toString("hex");
+  // Any page open in the operator's browser can post to a loopback port, but not to a path that it cannot guess.
+  const controlPath = `/control-${randomBytes(12).toString("hex")}`;
+  const live = new LiveWorld({ dataDir, vastApiKey, clock: systemClock, log });
+
+  async function route(request: Request): Promise<Response> {
+    const { pathname } = new URL(request.url);
+    if (pathname === "/demand") return live.world.handleDemand();
+    if (pathname.startsWith("/model/")) return scriptedModel(request);
+    const response = pathname.startsWith(controlPath)
+      ? await handleControl(live.world, live.waves, request, pathname.slice(controlPath.length))
+      : await live.world.handleVast(request);
+    // The product may be killed just after it hears of a rental, and must find that rental again.
+    if (request.method !== "GET") live.save();
+    return response;
+  }
+
+  const server = createServer(getRequestListener(route, { overrideGlobalObjects: false }));
+  // Node's default would close idle connections just as a paced call is about to reuse one.
+  server.keepAliveTimeout = 0;
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    vastUrl: origin,
+    vastApiKey,
+    demandUrl: `${origin}/demand`,
+    controlUrl: `${origin}${controlPath}`,
+    model: { baseUrl: `${origin}/model/v1`, apiKey: "sandbox-model-key", model: SCRIPTED_MODEL },
+    settings: SANDBOX_SETTINGS,
+    async close() {
+      server.close().closeAllConnections();
+      await live.stop();
+    },
+  };
+}
