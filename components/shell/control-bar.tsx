@@ -18,8 +18,13 @@ export function ControlBar({ banner }: { banner: Banner }): ReactNode {
       <Link href="/settings" prefetch={false} title="Autonomy" className="flex rounded-md py-1">
         <Status of="autonomy" is={banner.autonomy} />
       </Link>
-      <Link href="/agent" prefetch={false} className="flex rounded-md py-1 max-sm:hidden">
-        <Status of="agent" is={banner.agent} />
+      <Link
+        href="/agent"
+        prefetch={false}
+        title={banner.agent.message ?? undefined}
+        className="flex rounded-md py-1 max-sm:hidden"
+      >
+        <Status of="agent" is={banner.agent.state} />
       </Link>
       <Button
         size="sm"

@@ -1,5 +1,6 @@
 import { BotOff, CirclePause, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
+import { LOOKS } from "@/components/status/map";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import type { Banner } from "@/server/reports/banner";
@@ -41,9 +42,10 @@ export function Notices({ banner, lost, readAtMs }: NoticesProps): ReactNode {
           The planner and the agent make no new decisions, and machines go on billing.
         </Notice>
       )}
-      {banner.agent === "down" && (
-        <Notice tone="warn" icon={BotOff} title="The model is down.">
-          The planner carries on managing the fleet.
+      {(banner.agent.state === "failing" || banner.agent.state === "silent") && (
+        <Notice tone="warn" icon={BotOff} title={`${LOOKS.agent[banner.agent.state].word}.`}>
+          The planner carries on managing the fleet.{" "}
+          <span className="text-subtle">{banner.agent.message}</span>
         </Notice>
       )}
     </>

@@ -1,4 +1,5 @@
 import {
+  Activity,
   Ban,
   BellOff,
   Bot,
@@ -17,6 +18,7 @@ import {
   Hand,
   Hourglass,
   Info,
+  Layers,
   LoaderCircle,
   type LucideIcon,
   PackageOpen,
@@ -91,6 +93,24 @@ export const LOOKS = {
     acknowledged: look("neutral", BellOff, "Acknowledged"),
     cleared: look("good", CircleCheck, "Cleared"),
   },
+  worker: {
+    alive: look("good", CircleCheck, "Alive"),
+    cordoned: look("accent", Hourglass, "Cordoned"),
+    silent: look("bad", CircleAlert, "Silent"),
+    overdue: look("warn", Clock, "Overdue"),
+  },
+  flag: {
+    demand_queued: look("info", Layers, "demand_queued"),
+    workers_dead: look("bad", CircleAlert, "workers_dead"),
+    active: look("good", Activity, "active"),
+  },
+  headline: {
+    good: look("good", CircleCheck, "All is well"),
+    info: look("info", Hourglass, "Under way"),
+    warn: look("warn", TriangleAlert, "Warning"),
+    bad: look("bad", CircleAlert, "Trouble"),
+    neutral: look("neutral", CircleDashed, "Unknown"),
+  },
   data: {
     live: look("good", Radio, "Live"),
     connecting: look("neutral", LoaderCircle, "Connecting"),
@@ -103,9 +123,10 @@ export const LOOKS = {
     auto: look("neutral", Zap, "Automatic"),
   },
   agent: {
-    on: look("neutral", Bot, "Agent is on"),
+    ok: look("neutral", Bot, "Agent is on"),
     off: look("neutral", BotOff, "Agent is off"),
-    down: look("warn", BotOff, "Model is down"),
+    failing: look("warn", BotOff, "Model is down"),
+    silent: look("warn", BotOff, "Agent is silent"),
   },
   check: {
     pass: look("good", CircleCheck, "Passed"),

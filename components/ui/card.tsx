@@ -1,3 +1,5 @@
+import { ArrowRight } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { cn } from "./cn";
 
@@ -31,5 +33,19 @@ export function Card({ title, description, actions, flush, className, children }
       )}
       <div className={cn("min-w-0 flex-1", !flush && "p-4")}>{children}</div>
     </section>
+  );
+}
+
+/** Leads from a card's summary to the page that has the rest. */
+export function CardLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  return (
+    <Link
+      href={href}
+      prefetch={false}
+      className="flex items-center gap-1 rounded-xs text-[13px] text-subtle hover:text-ink"
+    >
+      {children}
+      <ArrowRight className="size-3.5" />
+    </Link>
   );
 }

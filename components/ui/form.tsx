@@ -51,8 +51,16 @@ export function SearchBox({ label, value, onChange, className }: SearchBoxProps)
   );
 }
 
-export function Checkbox(props: Omit<ComponentProps<"input">, "type" | "className">): ReactNode {
-  return <input type="checkbox" {...props} className="block size-4 shrink-0 cursor-pointer accent-primary" />;
+/** With its `label` beside it, or alone with an `aria-label`. */
+export function Checkbox({ label, ...props }: ComponentProps<"input"> & { label?: string }): ReactNode {
+  const box = "block size-4 shrink-0 cursor-pointer accent-primary";
+  if (!label) return <input type="checkbox" {...props} className={box} />;
+  return (
+    <label className="flex cursor-pointer items-center gap-2 text-[13px]">
+      <input type="checkbox" {...props} className={box} />
+      {label}
+    </label>
+  );
 }
 
 export function Switch(props: ComponentProps<typeof RadixSwitch.Root>): ReactNode {

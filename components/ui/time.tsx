@@ -7,13 +7,18 @@ import { exactTime, relativeTime } from "./time-words";
 const listeners = new Set<() => void>();
 let timer: ReturnType<typeof setInterval> | undefined;
 
+function tick(): void {
+  for (const listener of listeners) listener();
+}
+
 /** One timer serves every time on the page. */
 function everySecond(listener: () => void): () => void {
+  if (listeners.size === 0) timer = setInterval(tick, 1_000);
   listeners.add(listener);
-  timer ??= setInterval(() => {
-    for (const notify of listeners) notify();
-  }, 1_000);
-  return () => listeners.delete(listener);
+  return () => {
+    listeners.delete(listener);
+    if (listeners.size === 0) clearInterval(timer);
+  };
 }
 
 /** "3 min ago" or "in 20 min", kept current, with the exact time on hover. */

@@ -1,10 +1,24 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
+import { actionsRouter } from "./routers/actions";
+import { demandRouter } from "./routers/demand";
+import { fleetRouter } from "./routers/fleet";
+import { offersRouter } from "./routers/offers";
+import { overviewRouter } from "./routers/overview";
+import { sandboxRouter } from "./routers/sandbox";
+import { settingsRouter } from "./routers/settings";
 import { systemRouter } from "./routers/system";
 import { tokensRouter } from "./routers/tokens";
 import { router } from "./trpc";
 
 export const appRouter = router({
   system: systemRouter,
+  overview: overviewRouter,
+  settings: settingsRouter,
+  demand: demandRouter,
+  fleet: fleetRouter,
+  offers: offersRouter,
+  actions: actionsRouter,
+  sandbox: sandboxRouter,
   tokens: tokensRouter,
 });
 

@@ -23,18 +23,28 @@ function asText(value: string): string {
   return converts || FORMULA.test(text) ? `'${text}` : text;
 }
 
-/**
- * A file for spreadsheets, in which text stays text: any that would be read as something else gets a leading
- * apostrophe. Numbers are left bare, a `Date` is written in ISO 8601, and null is an empty cell.
- */
-export function toCsv<T>(rows: readonly T[], columns: Record<string, (row: T) => Cell>): string {
-  const cells = Object.values(columns);
-  return stringify([Object.keys(columns), ...rows.map((row) => cells.map((cell) => cell(row)))], {
-    // Without the mark, Excel reads UTF-8 as the local code page.
-    bom: true,
+type Columns<T> = Record<string, (row: T) => Cell>;
+
+function lines(records: Cell[][]): string {
+  return stringify(records, {
     record_delimiter: "windows",
     // A spreadsheet set to split at semicolons or tabs must not find a new cell inside the text.
     quoted_match: /[;\t\n]/,
     cast: { string: asText, boolean: String, date: (date) => date.toISOString() },
   });
+}
+
+/** More rows for a file that `toCsv` began. */
+export function csvRows<T>(rows: readonly T[], columns: Columns<T>): string {
+  const cells = Object.values(columns);
+  return lines(rows.map((row) => cells.map((cell) => cell(row))));
+}
+
+/**
+ * A file for spreadsheets, in which text stays text: any that would be read as something else gets a leading
+ * apostrophe. Numbers are left bare, a `Date` is written in ISO 8601, and null is an empty cell.
+ */
+export function toCsv<T>(rows: readonly T[], columns: Columns<T>): string {
+  // Without the byte-order mark, Excel reads UTF-8 as the local code page.
+  return `\ufeff${lines([Object.keys(columns)])}${csvRows(rows, columns)}`;
 }

@@ -1,0 +1,72 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import { Eye, ScrollText } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { trpc } from "@/components/client/trpc";
+import { Status } from "@/components/status/status";
+import { Card, CardLink } from "@/components/ui/card";
+import { Empty, Loaded } from "@/components/ui/states";
+import { Time } from "@/components/ui/time";
+
+const SHOWN = 5;
+
+const VIEWS = {
+  acting: {
+    title: "Recent activity",
+    href: "/activity",
+    icon: ScrollText,
+    empty: "Nothing has been done yet",
+  },
+  observing: {
+    title: "What would have been done",
+    href: "/activity?status=observed",
+    icon: Eye,
+    empty: "Nothing would have been done yet",
+  },
+};
+
+export function RecentActivity({
+  observing,
+  className,
+}: {
+  observing: boolean;
+  className: string;
+}): ReactNode {
+  const query = useQuery(
+    trpc.actions.list.queryOptions({ limit: SHOWN, status: observing ? "observed" : undefined }),
+  );
+  const { title, href, icon, empty } = VIEWS[observing ? "observing" : "acting"];
+  return (
+    <Card flush title={title} className={className} actions={<CardLink href={href}>Activity</CardLink>}>
+      <Loaded query={query}>
+        {({ actions }) =>
+          actions.length === 0 ? (
+            <Empty icon={icon} title={empty} />
+          ) : (
+            <ul className="divide-y text-[13px]">
+              {actions.map(({ id, summary, actor, status, updated_at }) => (
+                <li key={id}>
+                  <Link
+                    href={`/activity?action=${id}`}
+                    prefetch={false}
+                    className="flex items-center gap-3 px-4 py-2 -outline-offset-2 hover:bg-muted/60"
+                  >
+                    <span className="min-w-0 flex-1">
+                      <span className="font-medium">{summary}</span>{" "}
+                      <span className="ml-1 text-subtle text-xs">
+                        {actor}, <Time at={updated_at} />
+                      </span>
+                    </span>
+                    <Status of="action" is={status} />
+                  </Link>
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}

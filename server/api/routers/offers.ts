@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { requestAction } from "@/server/actions/gate";
+import { banHost, liftBan } from "@/server/fleet/bans";
+import { banSchema, hostRecords, listBans } from "@/server/reports/hosts";
+import { offersReport, offersSchema, refreshOffers } from "@/server/reports/offers";
+import { idSchema } from "@/server/reports/wire";
+import { answerSchema, remark, remarkSchema, replyWith } from "../answer";
+import { readProcedure, router, writeProcedure } from "../trpc";
+
+const YEAR_HOURS = 366 * 24;
+
+const host = z.object({ host_id: idSchema });
+const bans = z.object({ bans: z.array(banSchema) });
+
+export const offersRouter = router({
+  list: readProcedure
+    .meta({ rest: { method: "GET", path: "/api/offers", summary: "The latest search, ranked" } })
+    .output(offersSchema)
+    .query(({ ctx: { ctx } }) => offersReport(ctx)),
+
+  search: writeProcedure
+    .meta({ rest: { method: "POST", path: "/api/offers/search", summary: "Search vast.ai again" } })
+    .output(offersSchema)
+    .mutation(async ({ ctx: { ctx } }) => {
+      await refreshOffers(ctx);
+      return offersReport(ctx);
+    }),
+
+  rent: writeProcedure
+    .meta({
+      rest: { method: "POST", path: "/api/offers/{offer_id}/rent", summary: "Rent an offer", status: 202 },
+    })
+    .input(
+      z.object({
+        offer_id: idSchema,
+        max_dollars_per_hour: z
+          .number()
+          .positive()
+          .optional()
+          .describe("Refuses if the price has risen past it"),
+        reason: remarkSchema,
+      }),
+    )
+    .output(answerSchema)
+    .mutation(async ({ ctx: { ctx, actor }, input }) => {
+      const terms = { offerId: input.offer_id, maxDollarsPerHour: input.max_dollars_per_hour };
+      const asker = { actor, reason: remark(input.reason) ?? "Rented by hand." };
+      return replyWith(await requestAction(ctx, { kind: "rent", count: 1, ...terms }, asker));
+    }),
+
+  hosts: readProcedure.query(({ ctx: { ctx } }) => hostRecords(ctx)),
+
+  bans: readProcedure
+    .meta({ rest: { method: "GET", path: "/api/bans", summary: "The hosts that are kept out of searches" } })
+    .output(bans)
+    .query(async ({ ctx: { ctx } }) => ({ bans: await listBans(ctx) })),
+
+  ban: writeProcedure
+    .meta({ rest: { method: "PUT", path: "/api/bans/{host_id}", summary: "Ban a host" } })
+    .input(host.extend({ hours: z.number().positive().max(YEAR_HOURS), reason: remarkSchema }))
+    .output(bans)
+    .mutation(async ({ ctx: { ctx, actor }, input: { host_id, hours, reason } }) => {
+      await banHost(ctx, { hostId: host_id, hours, actor, reason: remark(reason) ?? "Banned by hand." });
+      return { bans: await listBans(ctx) };
+    }),
+
+  liftBan: writeProcedure
+    .meta({ rest: { method: "DELETE", path: "/api/bans/{host_id}", summary: "Lift a ban" } })
+    .input(host)
+    .output(bans)
+    .mutation(async ({ ctx: { ctx }, input }) => {
+      await liftBan(ctx, input.host_id);
+      return { bans: await listBans(ctx) };
+    }),
+});

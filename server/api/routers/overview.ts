@@ -1,0 +1,12 @@
+import { readBanner } from "@/server/reports/banner";
+import { overviewReport, overviewSchema } from "@/server/reports/overview";
+import { readProcedure, router } from "../trpc";
+
+export const overviewRouter = router({
+  get: readProcedure
+    .meta({ rest: { method: "GET", path: "/api/overview", summary: "How things stand, and what needs you" } })
+    .output(overviewSchema)
+    .query(({ ctx: { ctx } }) => overviewReport(ctx)),
+
+  banner: readProcedure.query(({ ctx: { ctx } }) => readBanner(ctx)),
+});

@@ -1,0 +1,163 @@
+import { z } from "zod";
+import type { ActionRequest } from "@/server/actions/types";
+import type { Core } from "@/server/context";
+import { counted, duration } from "@/server/core/format";
+import { plainText } from "@/server/core/text";
+import { type Action, ActionKind, ActionStatus, type Prisma } from "@/server/db/types";
+import { idSchema, iso, timeSchema } from "./wire";
+
+export const actionSchema = z.object({
+  id: z.number(),
+  kind: z.enum(ActionKind),
+  actor: z.string(),
+  status: z.enum(ActionStatus),
+  vast_id: z.number().nullable(),
+  reason: z.string(),
+  summary: z.string().describe("What was asked for, in a few words"),
+  code: z.string().nullable(),
+  outcome: z.string().nullable().describe("Why it was refused, needs approval or failed"),
+  count: z.number().describe("How many identical refusals or observations share this row"),
+  dollars_per_hour: z.number().nullable().describe("What it adds to the hourly bill; negative for a release"),
+  args: z.unknown(),
+  evidence: z.unknown().describe("What the gate knew when it decided"),
+  run_id: z.number().nullable(),
+  parent_id: z.number().nullable(),
+  created_at: timeSchema,
+  updated_at: timeSchema,
+  expires_at: timeSchema.nullable(),
+  decided_by: z.string().nullable(),
+  note: z.string().nullable(),
+});
+
+export const actionFilterSchema = z.object({
+  status: z.enum(ActionStatus).optional(),
+  kind: z.enum(ActionKind).optional(),
+  actor: z.string().max(200).optional().describe("`operator` includes named tokens"),
+  vast_id: idSchema.optional(),
+  search: z.string().max(200).optional().describe("Words in the reason, outcome or note, or a vast.ai id"),
+});
+
+export const actionPageSchema = z.object({
+  actions: z.array(actionSchema).describe("Newest first"),
+  next_before: z.number().nullable().describe("Pass it as `before` for older actions; null at the end"),
+});
+
+export type ActionView = z.infer<typeof actionSchema>;
+export type ActionFilter = z.infer<typeof actionFilterSchema>;
+export type ActionPage = z.infer<typeof actionPageSchema>;
+
+const VERBS: Record<ActionKind, string> = {
+  rent: "Rent",
+  stop: "Stop",
+  start: "Start",
+  reboot: "Reboot",
+  drain: "Drain",
+  undrain: "Undo the drain of",
+  destroy: "Destroy",
+  set_capacity: "Set capacity to",
+  adopt: "Adopt",
+};
+
+function objectOf({ args, vastId }: Action): string {
+  const request = args as unknown as ActionRequest;
+  if (request.kind === "set_capacity") {
+    const { minInstances, maxInstances, minutes } = request;
+    const limits = [
+      minInstances !== undefined && `at least ${minInstances}`,
+      maxInstances !== undefined && `at most ${maxInstances}`,
+    ];
+    return `${limits.filter(Boolean).join(" and ") || "the settings"} for ${duration(minutes)}`;
+  }
+  if (vastId !== null) return `instance ${vastId}`;
+  if (request.kind !== "rent") return "an instance";
+  return counted(request.count, request.trialDollars === undefined ? "machine" : "trial machine");
+}
+
+export function actionView(action: Action): ActionView {
+  return {
+    id: action.id,
+    kind: action.kind,
+    actor: action.actor,
+    status: action.status,
+    vast_id: action.vastId,
+    reason: action.reason,
+    summary: `${VERBS[action.kind]} ${objectOf(action)}`,
+    code: action.code,
+    outcome: action.outcome,
+    count: action.count,
+    dollars_per_hour: action.dollarsPerHour,
+    args: snakeCased(action.args),
+    evidence: snakeCased(action.evidence),
+    run_id: action.runId,
+    parent_id: action.parentId,
+    created_at: action.createdAt.toISOString(),
+    updated_at: action.updatedAt.toISOString(),
+    expires_at: iso(action.expiresAt),
+    decided_by: action.decidedBy,
+    note: action.note,
+  };
+}
+
+function snakeCased(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(snakeCased);
+  if (typeof value !== "object" || value === null) return value;
+  const rename = (key: string): string =>
+    key.replace(/[A-Z]|(?<=[a-z])\d/g, (start) => `_${start.toLowerCase()}`);
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [rename(key), snakeCased(inner)]));
+}
+
+function matching(search: string): Prisma.ActionWhereInput[] {
+  // Prisma passes LIKE's wildcards through.
+  const text = { contains: search.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } as const;
+  const vastId = idSchema.safeParse(Number(search));
+  return [
+    { reason: text },
+    { outcome: text },
+    { note: text },
+    ...(vastId.success ? [{ vastId: vastId.data }] : []),
+  ];
+}
+
+function where(filter: ActionFilter): Prisma.ActionWhereInput {
+  const search = plainText(filter.search ?? "").trim();
+  const actor = filter.actor && plainText(filter.actor);
+  return {
+    status: filter.status,
+    kind: filter.kind,
+    actor: actor === "operator" ? { startsWith: actor } : actor,
+    vastId: filter.vast_id,
+    OR: search ? matching(search) : undefined,
+  };
+}
+
+/** A page of the ledger. */
+export async function listActions(
+  core: Core,
+  { limit, before, ...filter }: ActionFilter & { limit: number; before?: number },
+): Promise<ActionPage> {
+  const rows = await core.db.action.findMany({
+    where: { ...where(filter), id: { lt: before } },
+    orderBy: { id: "desc" },
+    take: limit + 1,
+  });
+  const actions = rows.slice(0, limit).map(actionView);
+  return { actions, next_before: rows.length > limit ? (actions.at(-1)?.id ?? null) : null };
+}
+
+/** Requests that can still be approved. One that has run out stays `awaiting_approval` until the next tick. */
+export function stillWaiting(now: Date): Prisma.ActionWhereInput {
+  return { status: "awaiting_approval", expiresAt: { gt: now } };
+}
+
+const DECIDED_SHOWN = 20;
+
+export async function approvalsReport(core: Core): Promise<{ waiting: ActionView[]; decided: ActionView[] }> {
+  const { action } = core.db;
+  const waiting = await action.findMany({ where: stillWaiting(core.clock.now()), orderBy: { id: "asc" } });
+  const decided = await action.findMany({
+    where: { status: { not: "awaiting_approval" }, expiresAt: { not: null } },
+    orderBy: { expiresAt: "desc" },
+    take: DECIDED_SHOWN,
+  });
+  return { waiting: waiting.map(actionView), decided: decided.map(actionView) };
+}

@@ -1,0 +1,139 @@
+import { z } from "zod";
+import type { Core } from "@/server/context";
+import { after, MINUTE_MS } from "@/server/core/clock";
+import { type Diagnosis, Finding, type Instance, InstanceState } from "@/server/db/types";
+import { latestDiagnoses } from "@/server/diagnosis/latest";
+import { fleetDollarsPerHour, hourlyCost } from "@/server/fleet/costs";
+import { isOnItsWay, isOverdue } from "@/server/fleet/deadlines";
+import { measuredJobsPerHour } from "@/server/fleet/history";
+import { liveInstances } from "@/server/fleet/instances";
+import { planFact, type StoredPlan } from "@/server/fleet/plan";
+import { readSettings } from "@/server/settings/read";
+import type { Settings } from "@/server/settings/schema";
+import { iso, ratio, timeSchema } from "./wire";
+
+const PAST_INSTANCES = 200;
+
+const instanceSchema = z.object({
+  id: z.number().describe("Fleetwarden's own id, which an instance has before vast.ai gives it one"),
+  vast_id: z.number().nullable(),
+  label: z.string().nullable(),
+  state: z.enum(InstanceState),
+  managed: z.boolean(),
+  dollars_per_hour: z.number().describe("What it may be billing now: only its disk, once it has stopped"),
+  state_since: timeSchema,
+  rented_at: timeSchema,
+  rented_by: z.string().nullable(),
+  image: z.string().nullable(),
+  host_id: z.number().nullable(),
+  gpu_name: z.string().nullable(),
+  gpu_count: z.number().nullable(),
+  ram_gb: z.number().nullable(),
+  location: z.string().nullable(),
+  status_message: z.string().nullable(),
+  progress: z.number().nullable().describe("How far the current stage has come, from 0 to 1, if measured"),
+  due_at: timeSchema.nullable().describe("When a starting instance is expected to be ready"),
+  overdue: z.boolean(),
+  worker_id: z.string().nullable(),
+  worker_pinned: z.boolean(),
+  worker_alive: z.boolean().nullable(),
+  cordoned: z.boolean(),
+  jobs_held: z.number().nullable(),
+  jobs_completed: z.number(),
+  jobs_per_hour: z.number().nullable(),
+  dollars_per_job: z.number().nullable().describe("Its running price over its measured rate"),
+  dollars_spent: z.number(),
+  gone_reason: z.string().nullable(),
+  diagnosis: z.object({ finding: z.enum(Finding), summary: z.string(), at: timeSchema }).nullable(),
+});
+
+export const fleetSchema = z.object({
+  instances: z.array(instanceSchema).describe("All that still exist, unmanaged ones included"),
+  dollars_per_hour: z.number().describe("Everything of ours that may bill, as the caps count it"),
+});
+
+export type InstanceView = z.infer<typeof instanceSchema>;
+export type FleetReport = z.infer<typeof fleetSchema>;
+
+/** What it takes to say when a starting instance is due. */
+export interface Outlook {
+  settings: Settings;
+  plan: StoredPlan | null;
+  now: Date;
+}
+
+export async function readOutlook(core: Core): Promise<Outlook> {
+  return { settings: await readSettings(core), plan: await planFact.read(core), now: core.clock.now() };
+}
+
+/** Null unless it is starting and still expected. */
+export function dueAt(instance: Instance, { settings, plan, now }: Outlook): Date | null {
+  if (!instance.managed || !isOnItsWay(instance, settings, now)) return null;
+  return after(instance.bootedAt, (plan?.estimates.startupMinutes ?? settings.startup_minutes) * MINUTE_MS);
+}
+
+function diagnosisView(diagnosis: Diagnosis | undefined): InstanceView["diagnosis"] {
+  if (!diagnosis?.finding || !diagnosis.finishedAt) return null;
+  return {
+    finding: diagnosis.finding,
+    summary: diagnosis.summary ?? "",
+    at: diagnosis.finishedAt.toISOString(),
+  };
+}
+
+export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: Diagnosis): InstanceView {
+  const jobsPerHour = measuredJobsPerHour(instance);
+  return {
+    id: instance.id,
+    vast_id: instance.vastId,
+    label: instance.label,
+    state: instance.state,
+    managed: instance.managed,
+    dollars_per_hour: hourlyCost(instance),
+    state_since: instance.stateSince.toISOString(),
+    rented_at: instance.rentedAt.toISOString(),
+    rented_by: instance.rentedBy,
+    image: instance.image,
+    host_id: instance.hostId,
+    gpu_name: instance.gpuName,
+    gpu_count: instance.gpuCount,
+    ram_gb: instance.ramGb,
+    location: instance.location,
+    status_message: instance.statusMessage,
+    progress: instance.progress,
+    due_at: iso(dueAt(instance, outlook)),
+    overdue: instance.managed && isOverdue(instance, outlook.settings, outlook.now),
+    worker_id: instance.workerId,
+    worker_pinned: instance.pinnedWorkerId !== null,
+    worker_alive: instance.workerAlive,
+    cordoned: instance.cordoned,
+    jobs_held: instance.jobsHeld,
+    jobs_completed: Math.round(instance.jobsCompleted),
+    jobs_per_hour: jobsPerHour,
+    dollars_per_job: ratio(instance.dollarsPerHour, jobsPerHour),
+    dollars_spent: instance.dollarsSpent,
+    gone_reason: instance.goneReason,
+    diagnosis: diagnosisView(diagnosis),
+  };
+}
+
+async function views(core: Core, instances: Instance[]): Promise<InstanceView[]> {
+  const outlook = await readOutlook(core);
+  const ids = instances.map((instance) => instance.id);
+  const diagnoses = await latestDiagnoses(core, ids);
+  return instances.map((instance) => instanceView(instance, outlook, diagnoses.get(instance.id)));
+}
+
+export async function fleetReport(core: Core): Promise<FleetReport> {
+  const instances = await liveInstances(core);
+  return { instances: await views(core, instances), dollars_per_hour: fleetDollarsPerHour(instances) };
+}
+
+/** Our latest rentals that are gone, newest first. */
+export async function pastInstances(core: Core): Promise<InstanceView[]> {
+  const where = { state: "gone", managed: true } as const;
+  return views(
+    core,
+    await core.db.instance.findMany({ where, orderBy: { id: "desc" }, take: PAST_INSTANCES }),
+  );
+}

@@ -1,0 +1,105 @@
+import { counted, dollars, duration } from "@/server/core/format";
+import type { Settings } from "@/server/settings/schema";
+import type { DemandReport } from "./demand";
+
+export interface Situation {
+  demand: Pick<
+    DemandReport,
+    | "pending"
+    | "running"
+    | "alive_workers"
+    | "workers_dead"
+    | "stale"
+    | "error"
+    | "oldest_pending_seconds"
+    | "wait_target_minutes"
+  >;
+  settings: Pick<Settings, "paused" | "autonomy" | "worker_image">;
+  listingFailed: boolean;
+  /** For each machine that is starting and not overdue; below zero once it is later than usual. */
+  minutesUntilDue: number[];
+  /** Ready machines whose workers the queue has stopped hearing from. */
+  silentMachines: number;
+  /** Ours, in any state. */
+  machines: number;
+  dollarsPerHour: number;
+  rentAwaitsApproval: boolean;
+}
+
+export interface Headline {
+  tone: "good" | "info" | "warn" | "bad" | "neutral";
+  text: string;
+}
+
+function jobsWait(count: number): string {
+  return counted(count, "job waits", "jobs wait");
+}
+
+function starting({ minutesUntilDue }: Situation): string {
+  const first = Math.min(...minutesUntilDue);
+  const when = first > 0 ? `in ${duration(Math.max(first, 1 / 60))}` : "any moment";
+  const machines = counted(minutesUntilDue.length, "machine is", "machines are");
+  return `${machines} starting, ${minutesUntilDue.length > 1 ? "first " : ""}due ${when}`;
+}
+
+/** What keeps machines from being rented, where the operator can change it. */
+function obstacle({ settings, rentAwaitsApproval }: Situation): string | null {
+  if (settings.paused) return "renting is paused";
+  if (settings.worker_image === null) return "nothing can be rented until worker_image is set";
+  if (settings.autonomy === "observe") return "Fleetwarden is only observing";
+  return rentAwaitsApproval ? "a rental needs your approval" : null;
+}
+
+/** A cold start and a dead fleet raise the same flag, and must not read the same. */
+function unserved(situation: Situation, pending: number): Headline {
+  const isStarting = situation.minutesUntilDue.length > 0;
+  const next = isStarting ? starting(situation) : obstacle(situation);
+  if (situation.silentMachines > 0) {
+    const silent = counted(situation.silentMachines, "worker has", "workers have");
+    return { tone: "bad", text: `${jobsWait(pending)} and ${silent} gone silent${next ? `; ${next}` : ""}.` };
+  }
+  if (isStarting) return { tone: "info", text: `${jobsWait(pending)}; ${next}.` };
+  const text = `${jobsWait(pending)} with no worker, and ${next ?? "no machine is starting"}.`;
+  return { tone: next ? "warn" : "bad", text };
+}
+
+function served(situation: Situation, pending: number): Headline {
+  const { alive_workers, running, oldest_pending_seconds, wait_target_minutes } = situation.demand;
+  const more = situation.minutesUntilDue.length > 0 ? `; ${starting(situation)}` : "";
+  const waitMinutes = (oldest_pending_seconds ?? 0) / 60;
+  if (pending > 0 && waitMinutes > wait_target_minutes) {
+    const late = `the oldest for ${duration(waitMinutes)}, past the target of ${duration(wait_target_minutes)}`;
+    return { tone: "warn", text: `${jobsWait(pending)}, ${late}${more}.` };
+  }
+  const workers = counted(alive_workers ?? 0, "worker is", "workers are");
+  const queue = pending > 0 ? jobsWait(pending) : "no job waits";
+  // An alive worker is not yet a working one, and a source may not count the jobs in hand.
+  if (!running) return { tone: "info", text: `${workers} alive, and ${queue}${more}.` };
+  return {
+    tone: "good",
+    text: `Work is being served: ${counted(running, "job is", "jobs are")} running and ${queue}${more}.`,
+  };
+}
+
+function quiet(situation: Situation): Headline {
+  if (situation.machines === 0) return { tone: "good", text: "No job waits, and nothing is rented." };
+  if (situation.minutesUntilDue.length > 0)
+    return { tone: "good", text: `No job waits; ${starting(situation)}.` };
+  const cost = `${counted(situation.machines, "machine costs", "machines cost")} ${dollars(situation.dollarsPerHour)} an hour`;
+  return { tone: "good", text: `No job waits; ${cost}.` };
+}
+
+/** One sentence on how things stand. */
+export function headline(situation: Situation): Headline {
+  const { pending, running, workers_dead, stale, error } = situation.demand;
+  if (stale || pending === null) {
+    if (error === null) return { tone: "neutral", text: "Waiting for the first reading of the queue." };
+    return { tone: "warn", text: "The queue cannot be read, so the fleet is held as it is." };
+  }
+  if (situation.listingFailed) {
+    const text = `${jobsWait(pending)}, but vast.ai's instance list cannot be read, so the fleet is held as it is.`;
+    return { tone: "warn", text };
+  }
+  if (workers_dead) return unserved(situation, pending);
+  return pending > 0 || running ? served(situation, pending) : quiet(situation);
+}

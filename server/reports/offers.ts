@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { rankedOffers } from "@/server/actions/ranking";
+import type { Context, Core } from "@/server/context";
+import { MINUTE_MS } from "@/server/core/clock";
+import { Problem } from "@/server/core/errors";
+import { defineFact } from "@/server/db/facts";
+import { cachedOffers, findOffers } from "@/server/fleet/offers";
+import { readSettings } from "@/server/settings/read";
+import { VastError } from "@/server/vast/types";
+import { iso, timeSchema } from "./wire";
+
+/** A survey uses vast.ai's daily quota of rows, which renting needs too. */
+const SURVEY_GAP_MS = 10 * MINUTE_MS;
+
+const removedSchema = z.array(z.object({ by: z.string(), offers: z.number() }));
+
+export const offersSchema = z.object({
+  offers: z
+    .array(
+      z.object({
+        id: z.number(),
+        rank: z.number(),
+        host_id: z.number(),
+        gpu_name: z.string(),
+        gpu_count: z.number(),
+        ram_gb: z.number(),
+        cpu_cores: z.number(),
+        location: z.string().nullable(),
+        reliability: z.number().nullable(),
+        download_mbit_per_second: z.number().nullable(),
+        download_dollars: z.number().describe("What the host charges for `worker_download_gb`"),
+        dollars_per_hour: z.number(),
+        jobs_per_hour: z.number(),
+        dollars_per_job: z.number().describe("Expected, over the whole stay"),
+        reason: z.string(),
+      }),
+    )
+    .describe("Best first, one per host"),
+  filter: z.string(),
+  searched_at: timeSchema.nullable(),
+  error: z.string().nullable(),
+  paused_until: timeSchema.nullable(),
+  removed: removedSchema.describe("What was dropped from the search that the ranking rests on"),
+  survey: z
+    .object({ at: timeSchema, passed: z.number(), removed: removedSchema })
+    .nullable()
+    .describe("A sample of the whole market, put through the filter here"),
+  worker_image_set: z.boolean(),
+});
+
+export type OffersReport = z.infer<typeof offersSchema>;
+
+interface Survey {
+  filter: string;
+  atMs: number;
+  passed: number;
+  removed: Record<string, number>;
+}
+
+const surveyFact = defineFact<Survey | null>("offer_survey", null);
+
+function mostFirst(removed: Record<string, number>): OffersReport["removed"] {
+  return Object.entries(removed)
+    .map(([by, offers]) => ({ by, offers }))
+    .sort((a, b) => b.offers - a.offers);
+}
+
+/** The latest search, ranked as the planner would rank it. Never calls vast.ai. */
+export async function offersReport(core: Core): Promise<OffersReport> {
+  const settings = await readSettings(core);
+  const found = await cachedOffers(core, settings);
+  const ranked = await rankedOffers(core, settings, found.offers);
+  const survey = await surveyFact.read(core);
+  return {
+    offers: ranked.map(({ offer, dollarsPerJob, jobsPerHour, reason }, index) => ({
+      id: offer.id,
+      rank: index + 1,
+      host_id: offer.hostId,
+      gpu_name: offer.gpuName,
+      gpu_count: offer.gpuCount,
+      ram_gb: offer.ramGb,
+      cpu_cores: offer.cpuCores,
+      location: offer.location,
+      reliability: offer.reliability,
+      download_mbit_per_second: offer.downloadMbitPerSecond,
+      download_dollars: offer.downloadDollarsPerGb * settings.worker_download_gb,
+      dollars_per_hour: offer.dollarsPerHour,
+      jobs_per_hour: jobsPerHour,
+      dollars_per_job: dollarsPerJob,
+      reason,
+    })),
+    filter: settings.offer_filter,
+    searched_at: iso(found.searchedAtMs),
+    error: found.error,
+    paused_until: iso(found.pausedUntilMs),
+    removed: mostFirst(found.removed),
+    survey:
+      survey?.filter === settings.offer_filter
+        ? {
+            at: new Date(survey.atMs).toISOString(),
+            passed: survey.passed,
+            removed: mostFirst(survey.removed),
+          }
+        : null,
+    worker_image_set: settings.worker_image !== null,
+  };
+}
+
+/** Searches again as soon as the pace of searches allows, and samples the market to see what the filter costs. */
+export async function refreshOffers(ctx: Context): Promise<void> {
+  const { error } = await findOffers(ctx, { atLeast: Number.POSITIVE_INFINITY });
+  const { offer_filter: filter, worker_disk_gb: diskGb } = await readSettings(ctx);
+  const last = await surveyFact.read(ctx);
+  const atMs = ctx.clock.now().getTime();
+  if (error !== null || (last?.filter === filter && Math.abs(atMs - last.atMs) < SURVEY_GAP_MS)) return;
+
+  try {
+    const { offers, removed } = await ctx.vast.search({ filter, diskGb, excludeHostIds: [], survey: true });
+    await surveyFact.write(ctx, { filter, atMs, passed: offers.length, removed });
+    ctx.signals.changed();
+  } catch (failure) {
+    throw failure instanceof VastError ? new Problem(502, failure.code, failure.message) : failure;
+  }
+}

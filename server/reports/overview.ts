@@ -1,0 +1,183 @@
+import { z } from "zod";
+import type { Core } from "@/server/context";
+import { after, DAY_MS, minutesSince, utcDay } from "@/server/core/clock";
+import { type Instance, InstanceState, type Prisma, Severity } from "@/server/db/types";
+import { readDemand } from "@/server/demand/status";
+import { fleetDollarsPerHour, readSpend } from "@/server/fleet/costs";
+import { creditFact, isListingFresh, listingFact } from "@/server/fleet/facts";
+import { liveInstances, ours } from "@/server/fleet/instances";
+import { isInService } from "@/server/fleet/lifecycle";
+import type { StoredPlan } from "@/server/fleet/plan";
+import type { Settings } from "@/server/settings/schema";
+import { actionSchema, actionView, stillWaiting } from "./actions";
+import { demandSchema, demandView } from "./demand";
+import { dueAt, readOutlook } from "./fleet";
+import { headline } from "./headline";
+import { ratio, timeSchema } from "./wire";
+
+const COST_PER_JOB_DAYS = 7;
+const MAX_ALERTS = 20;
+
+const planSchema = z.object({
+  at: timeSchema,
+  summary: z.string(),
+  wanted_machines: z.number().nullable(),
+  advisory: z.boolean().describe("The agent is scaling, so the decisions are only advice"),
+  decisions: z.array(z.string()),
+  warnings: z.array(z.string()),
+  refusal: z.string().nullable(),
+  startup_minutes: z.number(),
+  jobs_per_hour: z.number(),
+  arrivals_per_hour: z.number(),
+  dud_rate: z.number(),
+});
+
+export const overviewSchema = z.object({
+  headline: z.object({ tone: z.enum(["good", "info", "warn", "bad", "neutral"]), text: z.string() }),
+  autonomy: z.enum(["observe", "approve", "auto"]),
+  paused: z.boolean(),
+  demand: demandSchema,
+  instances: z.partialRecord(z.enum(InstanceState), z.number()).describe("Ours, counted by state"),
+  unmanaged_instances: z.number(),
+  dollars_per_hour: z.number(),
+  max_dollars_per_hour: z.number(),
+  dollars_per_job: z
+    .number()
+    .nullable()
+    .describe("All spending over all jobs finished, in the last 7 UTC days"),
+  dollars_today: z.number(),
+  max_dollars_per_day: z.number().nullable(),
+  credit_dollars: z.number().nullable(),
+  credit_hours: z.number().nullable().describe("At the present rate, unmanaged instances included"),
+  credit_low: z.boolean(),
+  worker_image_set: z.boolean(),
+  approvals: z.array(actionSchema),
+  alerts: z
+    .array(
+      z.object({
+        id: z.number(),
+        severity: z.enum(Severity),
+        title: z.string(),
+        detail: z.string(),
+        path: z.string().nullable(),
+        raised_at: timeSchema,
+      }),
+    )
+    .describe("Open, graver than `info` and not acknowledged; the gravest first"),
+  plan: planSchema.nullable(),
+});
+
+export type Overview = z.infer<typeof overviewSchema>;
+
+/** Approvals are left out, because they are listed as themselves. */
+export const NEEDS_OPERATOR: Prisma.AlertWhereInput = {
+  clearedAt: null,
+  acknowledgedAt: null,
+  severity: { not: "info" },
+  kind: { not: "approval_waiting" },
+};
+
+/** Why our picture of the fleet cannot be trusted; null while it can, and before the first tick. */
+export async function listingError(core: Core, settings: Settings): Promise<string | null> {
+  const listing = await listingFact.read(core);
+  if (listing.error !== null || listing.observedAtMs === null) return listing.error;
+  return isListingFresh(listing, settings, core.clock.now()) ? null : "It has not been read lately.";
+}
+
+async function recentDollarsPerJob(core: Core): Promise<number | null> {
+  const firstDay = utcDay(after(core.clock.now(), (1 - COST_PER_JOB_DAYS) * DAY_MS));
+  const [total] = await core.db.$queryRaw<{ dollars: number | null; jobs: number | null }[]>`
+    SELECT sum(working + idle + starting + stopped + downloads) AS dollars, sum(jobs) AS jobs
+    FROM "Spend" WHERE day >= ${firstDay}`;
+  return total?.jobs && total.jobs >= 1 ? ratio(total.dollars ?? 0, total.jobs) : null;
+}
+
+type Money = Pick<Overview, Extract<keyof Overview, `${string}dollars${string}` | `credit_${string}`>>;
+
+async function money(core: Core, instances: Instance[], settings: Settings): Promise<Money> {
+  const credit = (await creditFact.read(core)).dollars;
+  // The credit is the account's, so instances that are not ours use it up too.
+  const accountPerHour = fleetDollarsPerHour(instances.map((instance) => ({ ...instance, managed: true })));
+  const hours = credit === null ? null : ratio(Math.max(0, credit), accountPerHour);
+  return {
+    dollars_per_hour: fleetDollarsPerHour(instances),
+    max_dollars_per_hour: settings.max_dollars_per_hour,
+    dollars_per_job: await recentDollarsPerJob(core),
+    dollars_today: (await readSpend(core)).todayDollars,
+    max_dollars_per_day: settings.max_dollars_per_day,
+    credit_dollars: credit,
+    credit_hours: hours,
+    credit_low: (credit !== null && credit <= 0) || (hours !== null && hours < settings.low_credit_hours),
+  };
+}
+
+async function alertsForOperator({ db }: Core): Promise<Overview["alerts"]> {
+  const orderBy = [{ severity: "desc" as const }, { id: "desc" as const }];
+  const rows = await db.alert.findMany({ where: NEEDS_OPERATOR, orderBy, take: MAX_ALERTS });
+  return rows.map(({ id, severity, title, detail, path, raisedAt }) => ({
+    id,
+    severity,
+    title,
+    detail,
+    path,
+    raised_at: raisedAt.toISOString(),
+  }));
+}
+
+function planView(plan: StoredPlan): Overview["plan"] {
+  return {
+    at: new Date(plan.atMs).toISOString(),
+    summary: plan.summary,
+    wanted_machines: plan.wantedMachines,
+    advisory: plan.advisory,
+    decisions: [...new Set(plan.decisions.map((decision) => decision.reason))],
+    warnings: plan.warnings.map((warning) => warning.message),
+    refusal: plan.refusal,
+    startup_minutes: plan.estimates.startupMinutes,
+    jobs_per_hour: plan.estimates.jobsPerHour,
+    arrivals_per_hour: plan.estimates.arrivalsPerHour,
+    dud_rate: plan.estimates.dudRate,
+  };
+}
+
+function countByState(instances: Instance[]): Overview["instances"] {
+  const counts: Overview["instances"] = {};
+  for (const { state } of instances) counts[state] = (counts[state] ?? 0) + 1;
+  return counts;
+}
+
+/** Is work being served, what does it cost, and does anything need the operator? */
+export async function overviewReport(core: Core): Promise<Overview> {
+  const outlook = await readOutlook(core);
+  const { settings, plan, now } = outlook;
+  const all = await liveInstances(core);
+  const fleet = ours(all);
+  const instances = countByState(fleet);
+  const demand = demandView(await readDemand(core, settings), instances.running ?? 0, settings);
+  const approvals = await core.db.action.findMany({ where: stillWaiting(now), orderBy: { id: "asc" } });
+  const figures = await money(core, all, settings);
+  return {
+    headline: headline({
+      demand,
+      settings,
+      listingFailed: (await listingError(core, settings)) !== null,
+      minutesUntilDue: fleet
+        .flatMap((each) => dueAt(each, outlook) ?? [])
+        .map((due) => minutesSince(now, due)),
+      silentMachines: fleet.filter((each) => isInService(each) && each.workerAlive === false).length,
+      machines: fleet.length,
+      dollarsPerHour: figures.dollars_per_hour,
+      rentAwaitsApproval: approvals.some((action) => action.kind === "rent"),
+    }),
+    autonomy: settings.autonomy,
+    paused: settings.paused,
+    demand,
+    instances,
+    unmanaged_instances: all.length - fleet.length,
+    ...figures,
+    worker_image_set: settings.worker_image !== null,
+    approvals: approvals.map(actionView),
+    alerts: await alertsForOperator(core),
+    plan: plan && planView(plan),
+  };
+}
