@@ -6,12 +6,14 @@ import { demand } from "./groups/demand";
 import { diagnosis } from "./groups/diagnosis";
 import { planning } from "./groups/planning";
 import { rental } from "./groups/rental";
+import { worker } from "./groups/worker";
 
 /** By the heading under which the console and the manual list them. */
 export const SETTING_GROUPS = {
   Control: control,
   Caps: caps,
   Rentals: rental,
+  Workers: worker,
   Planning: planning,
   Demand: demand,
   Agent: agent,
@@ -23,6 +25,7 @@ export const SETTINGS = {
   ...control,
   ...caps,
   ...rental,
+  ...worker,
   ...planning,
   ...demand,
   ...agent,

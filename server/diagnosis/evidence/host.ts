@@ -1,0 +1,76 @@
+import type { Context } from "@/server/context";
+import { SECOND_MS } from "@/server/core/clock";
+import { describeError } from "@/server/core/errors";
+import { truncate } from "@/server/core/text";
+import type { Instance } from "@/server/db/types";
+import { cleanLog } from "@/server/fleet/worker/logs";
+import type { Settings } from "@/server/settings/schema";
+import type { VastInstance } from "@/server/vast/types";
+import { logCommand, probeCommands } from "../probes/commands";
+import { parseDisks, parseDownload, parseLogFile, parseOomKills, parseProcesses } from "../probes/parse";
+import type { CommandOutput, SshResult, SshVisit } from "../ssh/types";
+import type { HostReading, Log } from "./types";
+import { within } from "./within";
+
+/** Includes the wait for a free session. */
+const VISIT_TIMEOUT_MS = 45 * SECOND_MS;
+const ATTACH_TIMEOUT_MS = 10 * SECOND_MS;
+const KEY_ARRIVAL_MS = 2 * SECOND_MS;
+
+export type HostVisit =
+  | { ok: true; hostKey: string; reading: HostReading; statusBody: string | null }
+  | { ok: false; error: string };
+
+export async function probeHost(
+  ctx: Context,
+  instance: Instance,
+  row: VastInstance,
+  settings: Settings,
+): Promise<HostVisit> {
+  const probes = probeCommands(settings);
+  const commands = [...settings.log_paths.map(logCommand), ...Object.values(probes).filter(Boolean)];
+  const result = await visitWithKey(ctx, row, {
+    addresses: [row.sshDirect, row.sshProxy].filter((address) => address !== null),
+    hostKey: instance.sshHostKey,
+    commands,
+    statusPort: settings.status_port,
+    signal: AbortSignal.any([ctx.shutdown, AbortSignal.timeout(VISIT_TIMEOUT_MS)]),
+  });
+  if (!result.ok) return { ok: false, error: truncate(cleanLog(ctx, result.message), 500) };
+
+  const output = (command: string): CommandOutput =>
+    result.outputs[commands.indexOf(command)] ?? { text: "", complete: false };
+  const text = (command: string): string => cleanLog(ctx, output(command).text);
+  // Half a list would make a running process look gone, and a download look smaller.
+  const whole = (command: string): string => (output(command).complete ? text(command) : "");
+  const reading = {
+    processes: parseProcesses(whole(probes.processes)),
+    oomKills: parseOomKills(text(probes.memory)),
+    disks: parseDisks(text(probes.disk)),
+    download: parseDownload(whole(probes.download)),
+    memory: text(probes.memory),
+    gpu: text(probes.gpu),
+    kernel: text(probes.kernel),
+    logFiles: settings.log_paths.flatMap((path) => logFile(ctx, path, output(logCommand(path)))),
+  };
+  return { ok: true, hostKey: result.hostKey, reading, statusBody: result.statusBody };
+}
+
+function logFile(ctx: Context, path: string, output: CommandOutput): Log[] {
+  const file = parseLogFile(output.text);
+  return file ? [{ source: path, pieces: [{ ...file, text: cleanLog(ctx, file.text) }] }] : [];
+}
+
+/** vast.ai's hosts often lose a key or never get it, so a refused one is attached again and tried once more. */
+async function visitWithKey(ctx: Context, row: VastInstance, visit: SshVisit): Promise<SshResult> {
+  const first = await ctx.ssh.visit(visit);
+  if (first.ok || first.failure !== "key_refused") return first;
+  try {
+    await within(ATTACH_TIMEOUT_MS, ctx.shutdown, ctx.vast.attachSshKey(row.id, ctx.ssh.publicKey));
+    await ctx.clock.sleep(KEY_ARRIVAL_MS, ctx.shutdown);
+  } catch (error) {
+    return { ...first, message: `${first.message}; attaching it again failed: ${describeError(error)}` };
+  }
+  const second = await ctx.ssh.visit(visit);
+  return second.ok ? second : { ...second, message: `${second.message}; the key has been attached again` };
+}

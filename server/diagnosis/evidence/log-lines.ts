@@ -1,0 +1,82 @@
+import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import type { Log, LogLine, LogReading, Observations } from "./types";
+
+/** Lines this much older than the newest say nothing about the present. */
+const WINDOW_MS = 30 * MINUTE_MS;
+
+/** The benchmark starts the daemon twice, and the worker once more. */
+const NORMAL_STARTS = 3;
+
+const MAX_LINE_CHARACTERS = 1_000;
+const STAMP = /^\W?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)([.,]\d{1,9})?(Z|[+-]\d\d:?\d\d)?/;
+
+/** Sorts a machine's logs into what describes it now and what is history. */
+export function readLogLines({ logs, instance, settings }: Observations): LogReading {
+  const restartedAtMs = wasRestarted(instance) ? instance.bootedAt.getTime() : null;
+  const isStart = ({ text }: LogLine): boolean =>
+    settings.log_start_text !== null && text.includes(settings.log_start_text);
+  const isSuccess = ({ text }: LogLine): boolean =>
+    settings.log_success_texts.some((success) => text.includes(success));
+
+  const all = logs.map((log) => datedLines(log, restartedAtMs));
+  const newestMs = all.flat().reduce((newest, line) => Math.max(newest, stampOf(line.text) ?? 0), 0);
+  const oldestMs = Math.max(restartedAtMs ?? 0, newestMs - WINDOW_MS);
+  const recent = all.map((lines) => lines.filter((line) => line.atMs >= oldestMs));
+  const sinceSuccess = afterLast(recent, isSuccess);
+
+  // Counted log by log, since the same line may arrive by SSH, by a push and from vast.ai.
+  const starts = sinceSuccess.map((lines) => lines.filter((line) => isStart(line) && !line.doubtful));
+  const crashLoop = starts.find((lines) => lines.length > NORMAL_STARTS) ?? [];
+  return {
+    // In a crash loop, the reason is in the lines before the last start.
+    current: (crashLoop.length > 0 ? sinceSuccess : afterLast(sinceSuccess, isStart)).flat(),
+    crashLoop,
+    recognised: all.flat().some((line) => isStart(line) || isSuccess(line)),
+  };
+}
+
+/** A first start-up begins with the rental, give or take the time that it takes to write the row. */
+export function wasRestarted({ rentedAt, bootedAt }: Instance): boolean {
+  return msSince(rentedAt, bootedAt) > 10 * SECOND_MS;
+}
+
+/** Drops what precedes the last marker: by position in its own log, and by its time stamp in the others. */
+function afterLast(logs: LogLine[][], isMarker: (line: LogLine) => boolean): LogLine[][] {
+  const markers = logs.flat().filter(isMarker);
+  const markerMs = markers.reduce((latest, line) => Math.max(latest, stampOf(line.text) ?? 0), 0);
+  return logs.map((lines) =>
+    lines.slice(lines.findLastIndex(isMarker) + 1).filter((line) => line.atMs >= markerMs),
+  );
+}
+
+/** A line without a stamp was written after the stamped line above it, and before the one below. */
+function datedLines({ source, pieces }: Log, restartedAtMs: number | null): LogLine[] {
+  let aboveMs = 0;
+  const lines = pieces.flatMap(({ text, writtenAtMs }) =>
+    text
+      .split("\n")
+      .filter((line) => line.trim() !== "")
+      .map((line) => {
+        const stampMs = stampOf(line);
+        aboveMs = stampMs ?? aboveMs;
+        const doubtful = restartedAtMs !== null && aboveMs < restartedAtMs;
+        return { source, text: line.slice(0, MAX_LINE_CHARACTERS), stampMs, writtenAtMs, doubtful };
+      }),
+  );
+  let belowMs = Number.POSITIVE_INFINITY;
+  const newestFirst = lines.toReversed().map(({ stampMs, writtenAtMs, ...line }) => {
+    belowMs = stampMs ?? belowMs;
+    return { ...line, atMs: stampMs ?? Math.min(belowMs, writtenAtMs) };
+  });
+  return newestFirst.toReversed();
+}
+
+/** A stamp without a zone is taken as UTC, which containers use unless told otherwise. */
+function stampOf(line: string): number | null {
+  const match = STAMP.exec(line);
+  if (!match) return null;
+  const [, year, month, day, time, fraction = "", zone = "Z"] = match;
+  const ms = Date.parse(`${year}-${month}-${day}T${time}${fraction.replace(",", ".")}${zone}`);
+  return Number.isNaN(ms) ? null : ms;
+}

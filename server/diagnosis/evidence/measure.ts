@@ -1,0 +1,112 @@
+import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import { counted } from "@/server/core/format";
+import type { Process } from "../probes/parse";
+import { type CuzkStatus, hasWork, isLive } from "../probes/status";
+import { readLogLines } from "./log-lines";
+import type { Evidence, LogLine, Measures, Movement, Observations } from "./types";
+
+type Daemon = NonNullable<Measures["daemon"]>;
+type Progress = Movement["progress"];
+
+/** The queue's own window for finished jobs. */
+const COMPLETING_MS = 15 * MINUTE_MS;
+
+/** aria2c's progress line, such as `[#2089b0 12GiB/44GiB(27%) CN:16 DL:110MiB]`. */
+const DOWNLOADED = /\[#(\w{6}) ([\d.,]{1,12}[KMG]?i?B)\//;
+
+/** Adds to the observations what follows from them, and from comparing them with the previous diagnosis. */
+export function measure(seen: Observations, previous: Measures | null): Evidence {
+  const bootedAtMs = seen.instance.bootedAt.getTime();
+  const before = previous?.bootedAtMs === bootedAtMs ? previous : null;
+  const lines = readLogLines(seen);
+  const processes = seen.host?.processes ?? null;
+  const missingProcesses =
+    processes && seen.settings.worker_processes.filter((names) => !isRunning(processes, names));
+  const daemon = seen.status && measureDaemon(seen.status, before?.daemon ?? null, seen.now.getTime());
+
+  const sawWorker = seen.settings.worker_processes.length > 0 && missingProcesses?.length === 0;
+
+  // What could not be seen this time is carried forward, so that one failed login loses no history.
+  const measures = {
+    bootedAtMs,
+    downloadBytes: seen.host?.download?.bytes ?? before?.downloadBytes ?? null,
+    oomKills: seen.host?.oomKills ?? before?.oomKills ?? null,
+    sawWorker: sawWorker || (before?.sawWorker ?? false),
+    daemon: daemon ?? before?.daemon ?? null,
+  };
+  const progress = [
+    downloadProgress(seen, before),
+    loggedProgress(lines.current, seen.now),
+    daemonProgress(seen, daemon, before?.daemon ?? null),
+  ].reduce((latest, next) => (next && (!latest || next.at > latest.at) ? next : latest));
+  const movement = {
+    progress,
+    completing: isCompleting(daemon, before?.daemon ?? null),
+    stillMinutes: daemon?.position ? (daemon.seenAtMs - daemon.positionSinceMs) / MINUTE_MS : 0,
+    newOomKills: (measures.oomKills ?? 0) - (before?.oomKills ?? measures.oomKills ?? 0),
+  };
+  return { ...seen, lines, measures, movement, missingProcesses };
+}
+
+/** `names` is one name, or several with `|` between them. */
+export function isRunning(processes: Process[], names: string): boolean {
+  return processes.some((process) => names.split("|").includes(process.name));
+}
+
+function measureDaemon(status: CuzkStatus, before: Daemon | null, nowMs: number): Daemon {
+  const completed = status.counters.total_completed;
+  const jobs = status.pipelines.filter(isLive).map((job) => `${job.job_id}:${job.partitions_done}`);
+  const position = hasWork(status) ? [completed, ...jobs.sort()].join(" ") : "";
+  // Half the gap is allowed for, since the status may have been read well before it was measured.
+  const restarted =
+    before !== null &&
+    status.uptime_secs < before.uptimeSeconds + (nowMs - before.seenAtMs) / SECOND_MS / 2 - 30;
+  const finishedOne = completed > (restarted ? 0 : (before?.completed ?? 0));
+  return {
+    seenAtMs: nowMs,
+    uptimeSeconds: status.uptime_secs,
+    completed,
+    restarts: finishedOne ? 0 : (before?.restarts ?? 0) + Number(restarted),
+    position,
+    positionSinceMs: before?.position === position && !restarted ? before.positionSinceMs : nowMs,
+  };
+}
+
+function isCompleting(daemon: Daemon | null, before: Daemon | null): boolean {
+  if (!daemon || !before) return false;
+  return daemon.completed > before.completed && daemon.seenAtMs - before.seenAtMs <= COMPLETING_MS;
+}
+
+function daemonProgress({ now }: Observations, daemon: Daemon | null, before: Daemon | null): Progress {
+  if (!daemon || !before || daemon.restarts > before.restarts) return null;
+  const advanced = daemon.position !== "" && daemon.position !== before.position;
+  if (!advanced && daemon.completed <= before.completed) return null;
+  const text = `its work has advanced, with ${counted(daemon.completed, "job")} finished`;
+  return { at: now, line: { source: "status", text } };
+}
+
+/** Downloaders reserve a file's space before they fill it, so the time of the last write says more than the size. */
+function downloadProgress({ host, now, instance }: Observations, before: Measures | null): Progress {
+  const download = host?.download;
+  if (!download || download.quietSeconds === null) return null;
+  const grew = download.bytes > (before?.downloadBytes ?? download.bytes);
+  const at = after(now, -download.quietSeconds * SECOND_MS);
+  // A downloader that restores each file's original date leaves only the growth to go by.
+  if (at < instance.bootedAt && !grew) return null;
+  const text = `${(download.bytes / 1e9).toFixed(1)} GB, last written ${download.quietSeconds} s ago`;
+  return { at: at < instance.bootedAt ? now : at, line: { source: "download", text } };
+}
+
+/** The last line at which a logged download had moved on from the line before. */
+function loggedProgress(lines: LogLine[], now: Date): Progress {
+  const amounts = new Map<string, string | undefined>();
+  let latest: LogLine | null = null;
+  for (const line of lines) {
+    const [, download, amount] = DOWNLOADED.exec(line.text) ?? [];
+    if (!download || line.doubtful) continue;
+    const key = `${line.source} ${download}`;
+    if (amounts.has(key) && amounts.get(key) !== amount && line.atMs >= (latest?.atMs ?? 0)) latest = line;
+    amounts.set(key, amount);
+  }
+  return latest && { at: new Date(Math.min(latest.atMs, now.getTime())), line: latest };
+}

@@ -1,0 +1,103 @@
+import { minutesSince } from "@/server/core/clock";
+import { duration } from "@/server/core/format";
+import { truncate } from "@/server/core/text";
+import { type CuzkStatus, isLive } from "../probes/status";
+import type { Evidence, HostReading, Log } from "./types";
+
+const MAX_SECTION_LINES = 40;
+const MAX_LINE_CHARACTERS = 300;
+
+export type Section = {
+  source: string;
+  /** `host` is a stranger's text; `records` is ours, the queue's or vast.ai's. */
+  origin: "records" | "host";
+  text: string;
+};
+
+/** The evidence as it is stored, served and shown to the sub-agent. Plain JSON of bounded size. */
+export type Report = { sections: Section[]; status: CuzkStatus | null };
+
+export function report(evidence: Evidence): Report {
+  const { host, status, logs, sshError } = evidence;
+  const sections = [
+    section("records", "records", recordLines(evidence)),
+    section("vast.ai", "records", vastLines(evidence)),
+    section("queue", "records", [queueLine(evidence)]),
+    section("ssh", "records", [sshError ?? "reachable"]),
+    ...(status ? [section("status", "host", statusLines(status))] : []),
+    ...(host ? hostSections(host) : []),
+    ...logs.map((log) => section(log.source, "host", linesOf(log))),
+  ];
+  return { sections: sections.filter(({ text }) => text !== ""), status };
+}
+
+export function queueLine({ queue }: Evidence): string {
+  if (!queue) return "nothing is known: demand is stale, or the queue has not named this worker";
+  const figure = (count: number | null): string => String(count ?? "unknown");
+  const life = queue.alive ? "alive" : `dead for ${duration(queue.silentMinutes)}`;
+  const results = `finished ${figure(queue.completedLast15m)} and failed ${figure(queue.failedLast15m)}`;
+  return `${life}; holds ${figure(queue.jobsHeld)}; ${results} in the last 15 min`;
+}
+
+function section(source: string, origin: Section["origin"], lines: string[]): Section {
+  const kept = lines.filter((line) => line.trim() !== "").slice(-MAX_SECTION_LINES);
+  return { source, origin, text: kept.map((line) => truncate(line, MAX_LINE_CHARACTERS)).join("\n") };
+}
+
+function linesOf(log: Log): string[] {
+  return log.pieces.flatMap((piece) => piece.text.split("\n"));
+}
+
+function recordLines({ instance, now, lastPushAt }: Evidence): string[] {
+  const ago = (time: Date | null): string => (time ? `${duration(minutesSince(time, now))} ago` : "never");
+  const benchmark = instance.benchmarkJobsPerHour;
+  return [
+    `time ${now.toISOString()}`,
+    `stage ${instance.state}, entered ${ago(instance.stateSince)}${instance.cordoned ? "; cordoned" : ""}`,
+    `started ${ago(instance.bootedAt)}; ready ${ago(instance.readyAt)}`,
+    `last progress ${ago(instance.progressAt)}; last log push ${ago(lastPushAt)}`,
+    benchmark === null ? "" : `benchmark ${benchmark} jobs/h, minimum ${instance.minJobsPerHour ?? "none"}`,
+  ];
+}
+
+function vastLines({ vast, vastError }: Evidence): string[] {
+  if (!vast) return [vastError ? `could not be asked: ${vastError}` : "does not list it"];
+  const gpu = `GPU ${vast.gpuUtilPercent}% at ${vast.gpuTempCelsius ?? "?"} °C, one or two minutes ago`;
+  return [
+    `status ${vast.actualStatus ?? "provisioning"}, meant to be ${vast.intendedStatus ?? "unknown"}`,
+    vast.statusMessage ?? "",
+    vast.gpuUtilPercent === null ? "no GPU sample" : gpu,
+    vast.memoryUsedGb === null ? "" : `memory ${vast.memoryUsedGb} of ${vast.memoryLimitGb ?? "?"} GB`,
+  ];
+}
+
+function statusLines({ uptime_secs, counters, synthesis, gpu_workers, pipelines }: CuzkStatus): string[] {
+  return [
+    `up ${duration(uptime_secs / 60)}; completed ${counters.total_completed}; queued ${counters.queue_depth}`,
+    `synthesis active ${synthesis.active}; GPU workers ${gpu_workers.map(({ state }) => state).join(", ")}`,
+    ...pipelines.filter(isLive).map((job) => {
+      const age = duration(job.started_secs_ago / 60);
+      return `${job.job_id}: ${job.partitions_done} of ${job.total_partitions} partitions after ${age}`;
+    }),
+  ];
+}
+
+function hostSections(host: HostReading): Section[] {
+  // Largest last, since a section keeps its end.
+  const processes = (host.processes ?? [])
+    .toSorted((a, b) => a.memoryKb - b.memoryKb)
+    .map(({ name, ageSeconds, cpuPercent, memoryKb }) => {
+      const memory = `${(memoryKb / 1e6).toFixed(1)} GB`;
+      return `${name}: up ${duration(ageSeconds / 60)}, CPU ${cpuPercent}%, ${memory}`;
+    });
+  const quiet = host.download?.quietSeconds ?? null;
+  const gigabytes = ((host.download?.bytes ?? 0) / 1e9).toFixed(1);
+  return [
+    section("processes", "host", processes),
+    section("memory", "host", host.memory.split("\n")),
+    section("disk", "host", [...new Set(host.disks.map((disk) => disk.line))]),
+    section("gpu", "host", host.gpu.split("\n")),
+    section("kernel", "host", host.kernel.split("\n")),
+    section("download", "host", quiet === null ? [] : [`${gigabytes} GB, last written ${quiet} s ago`]),
+  ];
+}

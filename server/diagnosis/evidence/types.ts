@@ -1,0 +1,113 @@
+import type { Instance } from "@/server/db/types";
+import type { Settings } from "@/server/settings/schema";
+import type { VastInstance } from "@/server/vast/types";
+import type { Disk, Download, Process } from "../probes/parse";
+import type { CuzkStatus } from "../probes/status";
+
+/** A line of evidence. */
+export interface Line {
+  source: string;
+  text: string;
+  /** It may be older than the latest restart, or be about another tenant: it can explain, but not condemn. */
+  doubtful?: boolean;
+}
+
+/** Text from one log, oldest piece first. */
+export interface Log {
+  source: string;
+  /** Each with the latest time at which it can have been written. */
+  pieces: { text: string; writtenAtMs: number }[];
+}
+
+/** What the probes found. A null is something that could not be seen. */
+export interface HostReading {
+  processes: Process[] | null;
+  oomKills: number | null;
+  disks: Disk[];
+  download: Download | null;
+  memory: string;
+  gpu: string;
+  kernel: string;
+  logFiles: Log[];
+}
+
+export interface QueueView {
+  alive: boolean;
+  /** How long the queue has shown it dead; 0 while it is alive. */
+  silentMinutes: number;
+  jobsHeld: number | null;
+  completedLast15m: number | null;
+  failedLast15m: number | null;
+}
+
+/** All that was seen of one machine, plain and without secrets. Nothing in it comes from another (rule 12). */
+export interface Observations {
+  now: Date;
+  settings: Settings;
+  /** Our own records. */
+  instance: Instance;
+  /** Null when vast.ai could not be asked, and then `vastError` says why, or no longer lists it. */
+  vast: VastInstance | null;
+  vastError: string | null;
+  /** Null while demand is unknown (rule 2), or the queue has never named this worker. */
+  queue: QueueView | null;
+  /** Null without SSH. */
+  host: HostReading | null;
+  sshError: string | null;
+  status: CuzkStatus | null;
+  /** From SSH, from the worker's pushes and from vast.ai. */
+  logs: Log[];
+  lastPushAt: Date | null;
+}
+
+export interface LogLine extends Line {
+  /** Its own time stamp, or else the latest time at which it can have been written. */
+  atMs: number;
+}
+
+export interface LogReading {
+  /** The lines that nothing has overtaken: no restart, no finished job, no half hour of other lines. */
+  current: LogLine[];
+  /** The start lines of a worker that keeps restarting; otherwise empty. */
+  crashLoop: LogLine[];
+  /** The logs are those of the workload that the settings describe. */
+  recognised: boolean;
+}
+
+/** What one diagnosis leaves for the next. Plain JSON. */
+export type Measures = {
+  bootedAtMs: number;
+  downloadBytes: number | null;
+  oomKills: number | null;
+  /** Every worker process has been seen running, so their absence means something. */
+  sawWorker: boolean;
+  daemon: {
+    seenAtMs: number;
+    uptimeSeconds: number;
+    completed: number;
+    /** Restarts seen since it last finished a job. */
+    restarts: number;
+    /** The jobs in hand and how far each has come, and since when that has been so. */
+    position: string;
+    positionSinceMs: number;
+  } | null;
+};
+
+/** What has moved since the previous diagnosis, or shows by itself that it is moving. */
+export interface Movement {
+  /** The latest measured progress of a download or of the daemon's work. */
+  progress: { at: Date; line: Line } | null;
+  /** The daemon has finished a job within the last 15 minutes. */
+  completing: boolean;
+  /** How long the daemon has held the same work without advancing it. */
+  stillMinutes: number;
+  newOomKills: number;
+}
+
+export interface Evidence extends Observations {
+  lines: LogReading;
+  measures: Measures;
+  movement: Movement;
+  /** The worker processes that are not running; null when that could not be seen. */
+  missingProcesses: string[] | null;
+}

@@ -1,0 +1,83 @@
+import type { Context } from "@/server/context";
+import { msSince, SECOND_MS } from "@/server/core/clock";
+import { cleanLog, lastLines } from "@/server/fleet/worker/logs";
+import type { VastClient, VastInstance } from "@/server/vast/types";
+import type { Log } from "./types";
+import { within } from "./within";
+
+const ROW_TIMEOUT_MS = 15 * SECOND_MS;
+const LOGS_TIMEOUT_MS = 10 * SECOND_MS;
+const MAX_LOG_CHARACTERS = 100_000;
+const MAX_LOGS_AWAITED = 5;
+const MAX_LISTING_AGE_MS = 30 * SECOND_MS;
+
+/** vast.ai allows one `show` in two seconds, and a page of 25 instances each second. */
+const INSTANCES_LISTED_PER_SHOW = 50;
+
+interface Listing {
+  startedAt: Date;
+  /** It is news to the diagnoses that had been requested when it began. */
+  lastDiagnosisId: number;
+  rows: Promise<VastInstance[]>;
+}
+
+// These two only save calls: nothing is lost with them.
+const listings = new WeakMap<VastClient, Listing>();
+const logsAwaited = new WeakMap<VastClient, number>();
+
+/** What vast.ai says of the instance now. Diagnoses that run together share one listing, where that is quicker. */
+export async function lookUp(
+  ctx: Context,
+  vastId: number,
+  diagnosisId: number,
+): Promise<VastInstance | null> {
+  const listing = await sharedListing(ctx, diagnosisId);
+  if (!listing) return show(ctx, vastId);
+  const rows = await within(ROW_TIMEOUT_MS, ctx.shutdown, listing.rows);
+  return rows.find((row) => row.id === vastId) ?? null;
+}
+
+export function show(ctx: Context, vastId: number): Promise<VastInstance | null> {
+  return within(ROW_TIMEOUT_MS, ctx.shutdown, ctx.vast.show(vastId));
+}
+
+async function sharedListing(ctx: Context, diagnosisId: number): Promise<Listing | null> {
+  const pending = await ctx.db.diagnosis.aggregate({
+    where: { finishedAt: null },
+    _count: true,
+    _max: { id: true },
+  });
+  const instances = await ctx.db.instance.count({ where: { state: { not: "gone" } } });
+
+  const now = ctx.clock.now();
+  const known = listings.get(ctx.vast);
+  if (known && diagnosisId <= known.lastDiagnosisId) {
+    if (Math.abs(msSince(known.startedAt, now)) < MAX_LISTING_AGE_MS) return known;
+  }
+  if ((pending._count - 1) * INSTANCES_LISTED_PER_SHOW < instances) return null;
+  const listing = { startedAt: now, lastDiagnosisId: pending._max.id ?? diagnosisId, rows: ctx.vast.list() };
+  listings.set(ctx.vast, listing);
+  return listing;
+}
+
+/** Whether a log that is asked for now can arrive in time. vast.ai serves about one a second. */
+export function mayAskForLog(ctx: Context): boolean {
+  return (logsAwaited.get(ctx.vast) ?? 0) < MAX_LOGS_AWAITED;
+}
+
+/** The container's own output, or nothing when vast.ai does not give it in time. */
+export async function containerLog(ctx: Context, vastId: number): Promise<Log[]> {
+  const count = (change: number): void => {
+    logsAwaited.set(ctx.vast, (logsAwaited.get(ctx.vast) ?? 0) + change);
+  };
+  try {
+    const asking = ctx.vast.logs(vastId).finally(() => count(-1));
+    count(1);
+    const raw = await within(LOGS_TIMEOUT_MS, ctx.shutdown, asking);
+    const text = lastLines(cleanLog(ctx, raw), MAX_LOG_CHARACTERS);
+    return text ? [{ source: "container", pieces: [{ text, writtenAtMs: ctx.clock.now().getTime() }] }] : [];
+  } catch (error) {
+    ctx.log.debug({ vastId, err: error }, "vast.ai gave no logs");
+    return [];
+  }
+}

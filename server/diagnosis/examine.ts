@@ -1,0 +1,56 @@
+import type { Context } from "@/server/context";
+import { isOperator } from "@/server/core/actor";
+import { minutesSince } from "@/server/core/clock";
+import type { Diagnosis } from "@/server/db/types";
+import { readSettings } from "@/server/settings/read";
+import { measure } from "./evidence/measure";
+import { observe } from "./evidence/observe";
+import { type Report, report } from "./evidence/report";
+import type { Evidence, Measures } from "./evidence/types";
+import { latestDiagnoses } from "./latest";
+import { judge } from "./rules/judge";
+import type { Verdict } from "./rules/verdict";
+import { consultSubAgent, type Opinion } from "./sub-agent";
+
+/** The planner looks at a doubtful machine again and again, and each look would cost a model call. */
+const CONSULT_EVERY_MINUTES = 10;
+
+export interface Examination extends Opinion {
+  evidence: Evidence;
+  report: Report;
+  /** The host key that SSH was shown. */
+  hostKey: string | null;
+}
+
+/** Collects the evidence, applies the rules and consults the sub-agent. It stores nothing. */
+export async function examine(ctx: Context, request: Diagnosis): Promise<Examination> {
+  const settings = await readSettings(ctx);
+  const instance = await ctx.db.instance.findUniqueOrThrow({ where: { id: request.instanceId } });
+  const previous = (await latestDiagnoses(ctx, [instance.id])).get(instance.id);
+
+  const { hostKey, ...seen } = await observe(ctx, instance, settings, request.id);
+  const evidence = measure(seen, (previous?.measures ?? null) as Measures | null);
+  const ruled = judge(evidence);
+  const shown = report(evidence);
+  const opinion = (await wantsOpinion(ctx, request, evidence, ruled))
+    ? await consultSubAgent(ctx, evidence, shown, ruled, isOperator(request.requestedBy))
+    : { verdict: ruled, explanation: null };
+  return { ...opinion, evidence, report: shown, hostKey };
+}
+
+async function wantsOpinion(
+  ctx: Context,
+  request: Diagnosis,
+  evidence: Evidence,
+  ruled: Verdict,
+): Promise<boolean> {
+  if (!ctx.llm || !evidence.instance.managed) return false;
+  if (request.requestedBy !== "planner") return true;
+  if (!ruled.open) return false;
+  const last = await ctx.db.diagnosis.findFirst({
+    where: { instanceId: request.instanceId, explanation: { not: null } },
+    orderBy: { id: "desc" },
+    select: { requestedAt: true },
+  });
+  return !last || minutesSince(last.requestedAt, evidence.now) >= CONSULT_EVERY_MINUTES;
+}

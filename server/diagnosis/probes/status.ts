@@ -1,0 +1,50 @@
+import { z } from "zod";
+
+const MAX_LISTED = 32;
+
+const count = z.number().min(0).max(Number.MAX_SAFE_INTEGER);
+const name = z.string().transform((text) => text.slice(0, 80).toWellFormed());
+
+const pipeline = z.object({
+  job_id: name,
+  proof_kind: name,
+  started_secs_ago: count,
+  total_partitions: count,
+  partitions_done: count,
+  partitions: z.array(z.object({ state: name })).transform((all) => all.slice(0, MAX_LISTED)),
+});
+
+/** The part of cuzk's `/status` that we use, under its own names. */
+const status = z.object({
+  uptime_secs: count,
+  memory: z.object({ total_bytes: count, used_bytes: count }),
+  synthesis: z.object({ active: count }),
+  // Jobs that fail stay in cuzk's list for ever, so the live ones go first, where the limit spares them.
+  pipelines: z
+    .array(pipeline)
+    .transform((all) => all.toSorted((a, b) => Number(isLive(b)) - Number(isLive(a))).slice(0, MAX_LISTED)),
+  gpu_workers: z
+    .array(z.object({ state: name, busy_secs: count.nullable() }))
+    .transform((all) => all.slice(0, MAX_LISTED)),
+  counters: z.object({ total_completed: count, total_failed: count, queue_depth: count }),
+});
+
+export type Pipeline = z.output<typeof pipeline>;
+export type CuzkStatus = z.output<typeof status>;
+
+/** Null for anything else that may answer on the port. `clean` is applied to every string. */
+export function parseStatus(body: string, clean: (text: string) => string): CuzkStatus | null {
+  try {
+    return status.parse(JSON.parse(body, (_, value) => (typeof value === "string" ? clean(value) : value)));
+  } catch {
+    return null;
+  }
+}
+
+export function isLive({ partitions, partitions_done, total_partitions }: Pipeline): boolean {
+  return partitions_done < total_partitions && !partitions.some(({ state }) => state === "failed");
+}
+
+export function hasWork({ pipelines, counters, synthesis }: CuzkStatus): boolean {
+  return pipelines.some(isLive) || counters.queue_depth > 0 || synthesis.active > 0;
+}

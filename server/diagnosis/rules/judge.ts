@@ -1,0 +1,46 @@
+import { failedBenchmark, isHalted } from "@/server/fleet/lifecycle";
+import type { Evidence } from "../evidence/types";
+import { hasWork } from "../probes/status";
+import { judgeContainer } from "./container";
+import { judgeCompleting, judgeService } from "./service";
+import { judgeStartup } from "./startup";
+import { type Verdict, verdict } from "./verdict";
+
+/** Evidence in, finding out (rule 4). Pure, and the first rule that speaks decides. */
+export function judge(evidence: Evidence): Verdict {
+  return (
+    judgeRecords(evidence) ??
+    judgeCompleting(evidence) ??
+    judgeContainer(evidence) ??
+    (evidence.instance.readyAt === null ? judgeStartup(evidence) : judgeService(evidence))
+  );
+}
+
+/** Whether the machine itself shows no work in hand; null when that cannot be seen (rule 2). */
+export function showsIdle({
+  vast,
+  status,
+  movement,
+  missingProcesses,
+  measures,
+  settings,
+}: Evidence): boolean | null {
+  // A gap between two jobs is not idleness.
+  if (status) return !hasWork(status) && !movement.progress;
+  if (vast && isHalted({ vastStatus: vast.actualStatus })) return true;
+  return measures.sawWorker && missingProcesses?.length === settings.worker_processes.length ? true : null;
+}
+
+function judgeRecords({ instance }: Evidence): Verdict | null {
+  const unknown = (cause: string, summary: string): Verdict => verdict("unknown", { cause, summary }, []);
+  if (!instance.managed)
+    return unknown("not_ours", "It is not ours, so it was not touched. Adopt it to look inside.");
+  if (instance.state === "destroying" || instance.state === "gone")
+    return unknown("released", "It has been released.");
+  if (instance.stoppedByUs) return unknown("stopped", "It is stopped, as we asked.");
+  if (!failedBenchmark(instance)) return null;
+
+  const text = `benchmark ${instance.benchmarkJobsPerHour} jobs/h, minimum ${instance.minJobsPerHour}`;
+  const slow = { cause: "slow_benchmark", summary: "Its benchmark is under the minimum rate." };
+  return verdict("failed", slow, [{ source: "records", text }]);
+}

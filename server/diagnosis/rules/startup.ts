@@ -1,0 +1,101 @@
+import { minutesSince } from "@/server/core/clock";
+import { duration } from "@/server/core/format";
+import type { Instance } from "@/server/db/types";
+import { isOverdue, stageDeadline, startupHasFailed } from "@/server/fleet/deadlines";
+import { isRunning } from "../evidence/measure";
+import type { Evidence, Line } from "../evidence/types";
+import { isCertain, matchSignatures } from "../signatures/all";
+import type { Cause } from "../signatures/define";
+import { explained, type Verdict, verdict } from "./verdict";
+
+/** Progress this recent outweighs any complaint in the logs. */
+const MOVING_MINUTES = 2;
+
+/** SSH can come up before the on-start command has run. */
+const LAUNCH_MINUTES = 2;
+
+const DOING: Partial<Record<Instance["state"], string>> = {
+  unconfirmed: "waiting for vast.ai to list it",
+  loading: "loading",
+  parameters: "fetching its parameters",
+  benchmark: "running its benchmark",
+};
+
+/** A machine that has not become ready. Its age alone neither protects nor condemns it (rule 4). */
+export function judgeStartup(evidence: Evidence): Verdict {
+  const { settings, now, movement } = evidence;
+  const instance = withProgress(evidence.instance, evidence);
+  const moving = movement.progress !== null && minutesSince(movement.progress.at, now) < MOVING_MINUTES;
+  const matches = moving ? [] : matchSignatures(evidence);
+  const lines = [clockLine(instance, now), ...(movement.progress ? [movement.progress.line] : [])];
+
+  const fatal = matches.find((match) => match.fatal && isCertain(match));
+  if (fatal) return verdict("failed", fatal, fatal.lines);
+  if (!moving && setupHasDied(evidence)) {
+    const gone = { source: "processes", text: `none of ${settings.setup_processes.join(", ")} is running` };
+    return explained("failed", SETUP_DIED, [...lastLogLine(evidence), gone], matches[0]);
+  }
+  if (startupHasFailed(instance, settings, now))
+    return explained("failed", late(instance, now), lines, matches[0]);
+  if (isOverdue(instance, settings, now))
+    return explained("degraded", late(instance, now), lines, matches[0]);
+
+  const trouble = matches.find(isCertain);
+  if (trouble) return verdict("degraded", trouble, [...trouble.lines, ...lines]);
+  if (!evidence.host && now > (stageDeadline(instance, settings) ?? now)) {
+    return { ...verdict("unknown", UNSEEN, [...lastLogLine(evidence), ...lines]), open: true };
+  }
+  const summary = `It is ${DOING[instance.state] ?? "starting"}${moving ? ", and making progress" : ""}.`;
+  return verdict("starting", { cause: instance.state, summary }, lines);
+}
+
+/** The instance with the progress that this diagnosis measured, which moves its deadlines. */
+export function withProgress(instance: Instance, { movement, host, settings }: Evidence): Instance {
+  const at = movement.progress?.at ?? instance.progressAt;
+  const expectedBytes = settings.worker_download_gb * 1e9;
+  const bytes = instance.state === "parameters" && expectedBytes > 0 ? host?.download?.bytes : undefined;
+  return {
+    ...instance,
+    progressAt: at > instance.progressAt ? at : instance.progressAt,
+    progress: bytes ? Math.min(1, bytes / expectedBytes) : instance.progress,
+  };
+}
+
+const SETUP_DIED: Cause = {
+  cause: "setup_died",
+  summary: "Its start-up script has died, although vast.ai shows it running.",
+  shared: true,
+};
+
+const UNSEEN: Cause = {
+  cause: "no_progress_seen",
+  summary: "Its start-up has shown no progress for a while, and SSH cannot look inside.",
+  shared: true,
+};
+
+function late(instance: Instance, now: Date): Cause {
+  const summary = `It is not ready after ${duration(minutesSince(instance.bootedAt, now))}.`;
+  // An image that never gets as far as registering may be broken everywhere.
+  return { cause: "startup_overdue", summary, shared: instance.workerUuid === null };
+}
+
+/** Only a configured log shows that the configured process names apply to this image. */
+function setupHasDied({ host, settings, instance, now }: Evidence): boolean {
+  const processes = host?.processes;
+  if (!processes || host.logFiles.length === 0 || settings.setup_processes.length === 0) return false;
+  const names = [...settings.setup_processes, ...settings.worker_processes];
+  if (names.some((name) => isRunning(processes, name))) return false;
+
+  const oldestMinutes = Math.max(...processes.map((process) => process.ageSeconds)) / 60;
+  const upMinutes = Math.min(oldestMinutes, minutesSince(instance.bootedAt, now));
+  return upMinutes >= Math.min(LAUNCH_MINUTES, settings.startup_minutes);
+}
+
+function lastLogLine({ lines }: Evidence): Line[] {
+  return lines.current.toSorted((a, b) => a.atMs - b.atMs).slice(-1);
+}
+
+function clockLine({ bootedAt, progressAt }: Instance, now: Date): Line {
+  const ago = (time: Date): string => `${duration(Math.max(0, minutesSince(time, now)))} ago`;
+  return { source: "records", text: `started ${ago(bootedAt)}; last progress ${ago(progressAt)}` };
+}

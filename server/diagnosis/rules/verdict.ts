@@ -1,0 +1,41 @@
+import { truncate } from "@/server/core/text";
+import type { Finding } from "@/server/db/types";
+import type { Line } from "../evidence/types";
+import type { Cause } from "../signatures/define";
+
+const MAX_LINES = 6;
+const MAX_LINE_CHARACTERS = 300;
+
+export interface Verdict extends Required<Cause> {
+  finding: Finding;
+  /** What shows it, each as `source: text`. */
+  lines: string[];
+  /** An `unknown` that reading the evidence with care might settle. */
+  open: boolean;
+}
+
+export function verdict(finding: Finding, why: Cause, lines: Line[]): Verdict {
+  // The same line may have come by several ways, and the latest lines say most.
+  const distinct = [...new Map(lines.map((line) => [line.text, line])).values()].slice(-MAX_LINES);
+  return {
+    finding,
+    cause: why.cause,
+    summary: why.summary,
+    shared: why.shared ?? false,
+    rebootHelps: why.rebootHelps ?? false,
+    lines: distinct.map(({ source, text }) => truncate(`${source}: ${text}`, MAX_LINE_CHARACTERS)),
+    open: false,
+  };
+}
+
+/** A symptom, under the name of the signature that explains it, if one does. */
+export function explained(
+  finding: Finding,
+  symptom: Cause,
+  lines: Line[],
+  match: (Cause & { lines: Line[] }) | undefined,
+): Verdict {
+  if (!match) return verdict(finding, symptom, lines);
+  const summary = `${match.summary} ${symptom.summary}`;
+  return verdict(finding, { ...match, summary }, [...match.lines, ...lines]);
+}

@@ -1,0 +1,42 @@
+import { basename } from "node:path/posix";
+import type { Context } from "@/server/context";
+import { SECOND_MS } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import { SAVED_PREFIX, storeLog } from "@/server/fleet/worker/logs";
+import { readSettings } from "@/server/settings/read";
+import { probeHost } from "./evidence/host";
+import type { Log } from "./evidence/types";
+import { containerLog, mayAskForLog, show } from "./evidence/vast";
+
+/** A destroy waits for this, and the machine bills meanwhile. */
+const TIMEOUT_MS = 10 * SECOND_MS;
+
+/** Keeps what a destroy would take away: the ends of the log files, and vast.ai's log. Never throws. */
+export async function saveLogs(ctx: Context, instance: Instance): Promise<void> {
+  const { vastId } = instance;
+  if (vastId === null || !instance.managed) return;
+  try {
+    // A destroy may be repeated many times.
+    const saved = { instanceId: instance.id, source: { startsWith: SAVED_PREFIX } };
+    if ((await ctx.db.logChunk.count({ where: saved })) > 0) return;
+
+    const bounded = { ...ctx, shutdown: AbortSignal.any([ctx.shutdown, AbortSignal.timeout(TIMEOUT_MS)]) };
+    const logs = await Promise.all([
+      logFiles(bounded, instance, vastId).catch(() => []),
+      mayAskForLog(ctx) ? containerLog(bounded, vastId) : [],
+    ]);
+    for (const { source, pieces } of logs.flat()) {
+      const text = pieces.map((piece) => piece.text).join("\n");
+      await storeLog(ctx, instance.id, SAVED_PREFIX + basename(source), text);
+    }
+  } catch (error) {
+    ctx.log.warn({ vastId, err: error }, "logs could not be saved");
+  }
+}
+
+async function logFiles(ctx: Context, instance: Instance, vastId: number): Promise<Log[]> {
+  const row = await show(ctx, vastId);
+  if (row?.actualStatus !== "running") return [];
+  const visit = await probeHost(ctx, instance, row, await readSettings(ctx));
+  return visit.ok ? visit.reading.logFiles : [];
+}

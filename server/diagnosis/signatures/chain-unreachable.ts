@@ -1,0 +1,8 @@
+import { logged, type Signature } from "./define";
+
+export const chainUnreachable: Signature = {
+  cause: "chain_unreachable",
+  summary: "It cannot reach a chain node.",
+  shared: true,
+  find: (evidence) => logged(evidence, /failed to establish connection with all chain nodes/),
+};

@@ -1,0 +1,17 @@
+import { logged, type Signature } from "./define";
+
+const FULL_BELOW_KB = 100 * 1024;
+
+export const diskFull: Signature = {
+  cause: "disk_full",
+  summary: "Its disk is full.",
+  // Every rental gets the same disk, so `worker_disk_gb` may be too small.
+  shared: true,
+  fatal: true,
+  find: (evidence) => [
+    ...logged(evidence, /No space left on device|failed to save PCE to disk/i),
+    ...(evidence.host?.disks ?? [])
+      .filter((disk) => disk.availableKb < FULL_BELOW_KB)
+      .map((disk) => ({ source: "disk", text: disk.line })),
+  ],
+};

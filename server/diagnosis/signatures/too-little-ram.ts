@@ -1,0 +1,8 @@
+import { logged, type Signature } from "./define";
+
+export const tooLittleRam: Signature = {
+  cause: "too_little_ram",
+  summary: "It has too little memory for these jobs.",
+  fatal: true,
+  find: (evidence) => logged(evidence, /acquire request exceeds total budget|cudaHostAlloc failed/),
+};

@@ -1,0 +1,58 @@
+/** What can go wrong inside a simulated host. Each leaves the traces that the real failure would. */
+export type HostFault =
+  /** The worker's processes are gone, and their logs do not say why. */
+  | "killed"
+  /** The start-up script died, while vast.ai goes on showing "running". */
+  | "setup_died"
+  | "oom_kill"
+  | "too_little_ram"
+  | "daemon_down"
+  | "daemon_hung"
+  | "cuda_error"
+  | "driver"
+  | "xid"
+  | "bad_proofs"
+  | "disk_full"
+  | "download_stalled"
+  | "missing_parameters"
+  | "tunnel_down"
+  | "database_unreachable"
+  | "machine_row_deleted"
+  | "chain_unreachable"
+  | "storage_unreachable"
+  | "crash_loop";
+
+/** Ways in which a healthy host looks dead. */
+export type HostLull = "checksum" | "loading_srs" | "extracting_pce" | "synthesis";
+
+export type SshCondition = "ok" | "refused" | "hangs" | "key_changed";
+
+export interface HostLogLine {
+  source: "setup" | "cuzk" | "curio";
+  atMs: number;
+  text: string;
+}
+
+/** The inside of a simulated container at one moment. Times are epoch milliseconds. */
+export interface HostCondition {
+  nowMs: number;
+  /** When the container last started. */
+  bootedAtMs: number;
+  stage: "parameters" | "benchmark" | "running";
+  stageSinceMs: number;
+  /** How much of the download or the benchmark is done, from 0 to 1. */
+  progress: number;
+  jobsHeld: number;
+  /** Since the container last started. */
+  jobsCompleted: number;
+  fault: { kind: HostFault; sinceMs: number } | null;
+  lull?: HostLull;
+  /** Further lines in its logs: left by an earlier start, or planted. */
+  extraLines?: readonly HostLogLine[];
+  ssh: SshCondition;
+  /** The public keys that vast.ai has attached, in OpenSSH's one-line form. */
+  authorizedKeys: readonly string[];
+}
+
+/** The parameters that a simulated host fetches: about 144 GB. */
+export const DOWNLOAD_GIB = 134;

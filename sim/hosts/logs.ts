@@ -1,0 +1,93 @@
+import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import { DOWNLOAD_GIB, type HostCondition, type HostLogLine } from "./condition";
+import { FAULTS } from "./faults";
+
+type LogSource = HostLogLine["source"];
+
+const MAX_REPEATS = 12;
+
+const LULL_LINES = {
+  checksum: ["setup", "verifying the checksums of the parameter files"],
+  loading_srs: ["cuzk", "INFO cuzk_core::srs_manager: loading SRS from disk circuit_id=porep-32g"],
+  extracting_pce: ["cuzk", "INFO cuzk_core::pipeline: starting PCE extraction circuit_id=porep-32g"],
+  synthesis: ["cuzk", "INFO cuzk_core::engine: synthesizing partitions job_id=porep-1000-1"],
+} as const;
+
+/** The end of each log since the container started, oldest first. */
+export function hostLog(host: HostCondition): HostLogLine[] {
+  const lines = [...startLines(host), ...workLines(host), ...faultLines(host), ...(host.extraLines ?? [])];
+  if (host.lull) lines.push(logLine(LULL_LINES[host.lull][0], host.nowMs, LULL_LINES[host.lull][1]));
+  return lines.filter(({ atMs }) => atMs <= host.nowMs).sort((a, b) => a.atMs - b.atMs);
+}
+
+/** When its work last moved. */
+export function activeUntilMs(host: HostCondition): number {
+  return Math.min(host.nowMs, host.fault?.sinceMs ?? host.nowMs);
+}
+
+export function logLine(source: LogSource, atMs: number, text: string): HostLogLine {
+  // The shell's own notices carry no time stamp.
+  return { source, atMs, text: text.startsWith("/") ? text : `${new Date(atMs).toISOString()} ${text}` };
+}
+
+function startLines(host: HostCondition): HostLogLine[] {
+  const { stage, stageSinceMs, bootedAtMs } = host;
+  const lines = [logLine("setup", bootedAtMs, "starting; fetching the parameters")];
+  if (stage === "parameters") return lines;
+  lines.push(
+    logLine("setup", stageSinceMs, stage === "benchmark" ? "running the benchmark" : "starting the worker"),
+    logLine("cuzk", stageSinceMs, "INFO cuzk_daemon: cuzk-daemon starting"),
+  );
+  if (stage === "running")
+    lines.push(logLine("curio", stageSinceMs, "INFO curio: node is up, and polling for tasks"));
+  return lines;
+}
+
+/** The latest steps of the stage, evenly spaced up to the moment at which the work stopped. */
+function workLines(host: HostCondition): HostLogLine[] {
+  const steps = stepsDone(host);
+  const untilMs = activeUntilMs(host) - (host.lull === "checksum" ? 12 * MINUTE_MS : 1);
+  const spanMs = Math.max(0, untilMs - host.stageSinceMs);
+  const shown = Array.from({ length: Math.min(steps, MAX_REPEATS) }, (_, back) => steps - back).reverse();
+  return shown.map((step) => {
+    const atMs = Math.floor(host.stageSinceMs + (spanMs * step) / steps);
+    if (host.stage !== "parameters") {
+      return logLine(
+        "cuzk",
+        atMs,
+        `INFO cuzk_core::engine: all partitions complete, proof assembled job_id=porep-1000-${step}`,
+      );
+    }
+    return logLine("setup", atMs, downloadLine(step, "104MiB"));
+  });
+}
+
+function downloadLine(gib: number, speed: string): string {
+  return `[#5e1f07 ${gib}GiB/${DOWNLOAD_GIB}GiB(${Math.floor((100 * gib) / DOWNLOAD_GIB)}%) CN:16 DL:${speed}]`;
+}
+
+export function stepsDone({ stage, progress, jobsCompleted }: HostCondition): number {
+  return Math.floor(
+    stage === "running" ? jobsCompleted : progress * (stage === "parameters" ? DOWNLOAD_GIB : 12),
+  );
+}
+
+function faultLines(host: HostCondition): HostLogLine[] {
+  const { fault, nowMs } = host;
+  if (!fault) return [];
+  const { once = [], repeated = [], everySeconds = 60, afterMinutes = 0 } = FAULTS[fault.kind];
+  const firstMs = fault.sinceMs + afterMinutes * MINUTE_MS;
+  const everyMs = everySeconds * SECOND_MS;
+  const rounds = Math.max(0, Math.floor((nowMs - firstMs) / everyMs) + 1);
+  const times = Array.from(
+    { length: Math.min(rounds, MAX_REPEATS) },
+    (_, back) => firstMs + (rounds - 1 - back) * everyMs,
+  );
+  return [
+    ...once.map(([source, text]) => logLine(source, fault.sinceMs, text)),
+    ...times.flatMap((atMs) => repeated.map(([source, text]) => logLine(source, atMs, text))),
+    ...(fault.kind === "download_stalled" ? times : []).map((atMs) =>
+      logLine("setup", atMs, downloadLine(stepsDone(host), "0B")),
+    ),
+  ];
+}
