@@ -1,5 +1,6 @@
 import {
   Activity,
+  Archive,
   Ban,
   BellOff,
   Bot,
@@ -22,6 +23,8 @@ import {
   LoaderCircle,
   type LucideIcon,
   PackageOpen,
+  Pin,
+  PinOff,
   Radio,
   SkipForward,
   ThumbsUp,
@@ -83,6 +86,12 @@ export const LOOKS = {
     skipped: look("neutral", SkipForward, "Skipped"),
     failed: look("bad", CircleX, "Failed"),
     cancelled: look("neutral", CircleOff, "Cancelled"),
+  },
+  call: { admitted: look("good", CircleCheck, "Admitted") },
+  context: {
+    kept: look("info", Pin, "Kept in context"),
+    archived: look("neutral", Archive, "Kept, since archived"),
+    dropped: look("neutral", PinOff, "Not kept"),
   },
   severity: {
     info: look("info", Info, "Info"),

@@ -1,5 +1,6 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { actionsRouter } from "./routers/actions";
+import { agentRouter } from "./routers/agent";
 import { demandRouter } from "./routers/demand";
 import { fleetRouter } from "./routers/fleet";
 import { offersRouter } from "./routers/offers";
@@ -11,6 +12,7 @@ import { tokensRouter } from "./routers/tokens";
 import { router } from "./trpc";
 
 export const appRouter = router({
+  agent: agentRouter,
   system: systemRouter,
   overview: overviewRouter,
   settings: settingsRouter,

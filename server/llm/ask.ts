@@ -6,6 +6,8 @@ import { type ChatReply, type ChatRequest, LlmError, type Message, type Usage } 
 import { type Purpose, recordUsage, tokensToday } from "./usage";
 
 export interface Question extends Omit<ChatRequest, "maxReplyTokens"> {
+  /** `max_reply_tokens` unless given. */
+  maxReplyTokens?: number;
   /** The operator is waiting for the answer, so the daily limit does not apply. */
   forOperator?: boolean;
 }
@@ -37,8 +39,8 @@ export async function askModel(ctx: Context, purpose: Purpose, question: Questio
       ...question,
       system: ctx.secrets.redact(question.system),
       messages: question.messages.map((message) => withoutSecrets(ctx, message)),
-      maxReplyTokens: settings.max_reply_tokens,
-      signal: question.signal ? AbortSignal.any([question.signal, ctx.shutdown]) : ctx.shutdown,
+      maxReplyTokens: question.maxReplyTokens ?? settings.max_reply_tokens,
+      signal: question.signal ?? ctx.shutdown,
       onUsage: (usage) => {
         billed.push(usage);
         question.onUsage?.(usage);

@@ -3,6 +3,7 @@ import { plainText } from "@/server/core/text";
 import { classifyFailure } from "./failures";
 import { countTokens, promptTokens } from "./tokens";
 import { type ChatReply, type ChatRequest, LlmError, type ToolCall, type Usage } from "./types";
+import { callIds } from "./wire";
 
 export const MAX_CALLS_PER_REPLY = 32;
 const MAX_ARGUMENT_CHARACTERS = 8_000;
@@ -133,9 +134,7 @@ function readCalls(
   reader: ReplyReader,
   cutOff: boolean,
 ): ToolCall[] {
-  const used = new Set(
-    request.messages.flatMap((each) => (each.role === "assistant" ? each.calls.map((call) => call.id) : [])),
-  );
+  const used = new Set([...callIds(request.messages), ...(request.takenCallIds ?? [])]);
   return (message.tool_calls ?? []).slice(0, MAX_CALLS_PER_REPLY).map((call) => {
     let id = call.id;
     while (!/^[\w.:-]{1,64}$/.test(id) || used.has(id)) id = reader.newCallId();

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import type { Prompt } from "./types";
+import type { Message, Prompt } from "./types";
 import { toWire, wireTools } from "./wire";
 
 type Encoding = typeof import("gpt-tokenizer/encoding/cl100k_base");
@@ -56,6 +56,10 @@ export function countTokens(text: string): number {
 export function roomFor(value: unknown): number {
   const json = JSON.stringify(value);
   return Math.max(countTokens(json), Math.ceil(Buffer.byteLength(json) / 4)) + 1;
+}
+
+export function messageTokens(messages: readonly Message[]): number {
+  return messages.reduce((sum, message) => sum + roomFor(toWire(message)), 0);
 }
 
 /** The size of a whole request, as `context_tokens` limits it. */

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import OpenAI, { APIError } from "openai";
 import type { ChatCompletionCreateParamsNonStreaming } from "openai/resources/chat/completions";
 import type { Clock } from "@/server/core/clock";
@@ -47,9 +48,13 @@ export function createTransport(options: TransportOptions): Transport {
   });
 
   return async (body, timeoutMs, signal) => {
+    signal?.throwIfAborted();
+    // The client never takes its listener off a signal, and the caller's may live as long as the process.
+    const attempt = new AbortController();
+    const listening = signal && addAbortListener(signal, () => attempt.abort());
     try {
-      const timeout = Math.max(1, Math.ceil(timeoutMs));
-      const response = await openai.chat.completions.create(body, { timeout, signal }).asResponse();
+      const limits = { timeout: Math.max(1, Math.ceil(timeoutMs)), signal: attempt.signal };
+      const response = await openai.chat.completions.create(body, limits).asResponse();
       return jsonOrText(await response.text());
     } catch (error) {
       signal?.throwIfAborted();
@@ -64,6 +69,8 @@ export function createTransport(options: TransportOptions): Transport {
       if (error.cause instanceof LlmError) throw error.cause;
       const why = describeError(error.cause ?? error);
       throw new LlmError("unavailable", `The model's server did not answer (${why}). Check OPENAI_BASE_URL.`);
+    } finally {
+      listening?.[Symbol.dispose]();
     }
   };
 }

@@ -48,6 +48,8 @@ export interface ChatRequest extends Prompt {
   /** For all attempts together. */
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Ids of calls that belong to the conversation but were left out of this request. */
+  takenCallIds?: string[];
   /** Hears of every reply that may be billed, those that turn out to be useless included. */
   onUsage?: (usage: Usage) => void;
 }

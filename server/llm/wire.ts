@@ -48,6 +48,12 @@ function resultsFrom(messages: readonly Message[], start: number): ToolMessage[]
   return results;
 }
 
+export function callIds(messages: readonly Message[]): string[] {
+  return messages.flatMap((message) =>
+    message.role === "assistant" ? message.calls.map(({ id }) => id) : [],
+  );
+}
+
 export function toWire(message: Message): ChatCompletionMessageParam {
   if (message.role === "user") return { role: "user", content: message.content };
   if (message.role === "tool")

@@ -1,0 +1,31 @@
+import type { ReactNode } from "react";
+import Markdown, { type Components } from "react-markdown";
+import { Code } from "@/components/ui/code";
+
+/** No links and no images: a host's log can talk a model into writing either (rule 12). */
+const ALLOWED = ["p", "br", "strong", "em", "code", "pre", "ul", "ol", "li", "h1", "h2", "h3", "h4"];
+
+function Heading({ children }: { children?: ReactNode }): ReactNode {
+  return <p className="font-semibold">{children}</p>;
+}
+
+const COMPONENTS: Components = {
+  code: ({ children }) => <Code>{children}</Code>,
+  h1: Heading,
+  h2: Heading,
+  h3: Heading,
+  h4: Heading,
+};
+
+/** What the model said, without the verdict, which is shown as the ledger corrected it. */
+export function ModelText({ children }: { children: string }): ReactNode {
+  const text = children.replace(/<verdict>[^<]{0,300}<\/verdict>/gi, "").trim();
+  if (!text) return null;
+  return (
+    <div className="wrap-anywhere ml-[7px] space-y-2 border-accent border-l-2 py-0.5 pl-[13px] [&_ol]:list-decimal [&_ol]:pl-5 [&_pre]:whitespace-pre-wrap [&_ul]:list-disc [&_ul]:pl-5">
+      <Markdown allowedElements={ALLOWED} unwrapDisallowed components={COMPONENTS}>
+        {text}
+      </Markdown>
+    </div>
+  );
+}

@@ -1,0 +1,33 @@
+import { promptTokens } from "@/server/llm/tokens";
+import { INSTRUCTIONS } from "../instructions";
+import { TOOL_DEFINITIONS } from "../tools/registry";
+
+/** The most that each part of a request may take, in tokens. `fitPrompt` settles what they cannot all have. */
+export interface Budget {
+  total: number;
+  objectives: number;
+  notes: number;
+  snapshot: number;
+  summary: number;
+  /** All of a run's triggers; the rest wait for the next run. */
+  triggers: number;
+  toolResult: number;
+  replyText: number;
+}
+
+/** Shares out what the instructions and the tool definitions leave. */
+export function budgetFor(contextTokens: number): Budget {
+  const fixed = promptTokens({ system: INSTRUCTIONS, messages: [], tools: TOOL_DEFINITIONS });
+  const share = (part: number, most = Number.POSITIVE_INFINITY): number =>
+    Math.min(most, Math.max(0, Math.floor((contextTokens - fixed) * part)));
+  return {
+    total: contextTokens,
+    objectives: share(0.35),
+    notes: share(0.15),
+    snapshot: share(0.04),
+    summary: share(0.1, 1_500),
+    triggers: share(0.65, 20_000),
+    toolResult: share(0.15, 2_000),
+    replyText: share(0.25, 4_000),
+  };
+}

@@ -1,0 +1,61 @@
+import type { Core } from "@/server/context";
+import { defineFact } from "@/server/db/facts";
+import { capTokens } from "@/server/llm/tokens";
+import type { Message } from "@/server/llm/types";
+import { pairCalls } from "@/server/llm/wire";
+
+/** The latest runs are shown with their tool results whole. */
+const FRESH_RUNS = 2;
+
+/** Enough for the gate's answer or a finding. */
+const SHORT_RESULT_TOKENS = 50;
+
+/** What stands in for the runs that no longer fit. */
+export interface Summary {
+  /** The model's own words; empty until it has written some. */
+  text: string;
+  /** Runs that went without being summarised. */
+  droppedRuns: number;
+}
+
+export const summaryFact = defineFact<Summary>("agent_summary", { text: "", droppedRuns: 0 });
+
+export interface PastRun {
+  id: number;
+  messages: Message[];
+}
+
+/** The conversation so far. */
+export interface History {
+  summary: Summary;
+  /** Oldest first. */
+  runs: PastRun[];
+}
+
+export async function readHistory(core: Core): Promise<History> {
+  const rows = await core.db.agentRun.findMany({
+    where: { inContext: true },
+    select: { id: true, messages: true },
+    orderBy: { id: "asc" },
+  });
+  const runs = rows.map((row, index) => {
+    const messages = pairCalls(row.messages as unknown as Message[]);
+    return { id: row.id, messages: index < rows.length - FRESH_RUNS ? shortenResults(messages) : messages };
+  });
+  return { summary: await summaryFact.read(core), runs };
+}
+
+export function shortenResults(messages: Message[], maxTokens = SHORT_RESULT_TOKENS): Message[] {
+  return messages.map((message) =>
+    message.role === "tool" ? { ...message, content: capTokens(message.content, maxTokens) } : message,
+  );
+}
+
+/** A user message, because some chat templates refuse a second system message. */
+export function summaryMessages({ text, droppedRuns }: Summary, maxTokens: number): Message[] {
+  const parts = [
+    text && `[Your own summary of earlier runs]\n${capTokens(text, maxTokens)}`,
+    droppedRuns > 0 && `[${droppedRuns} earlier runs were dropped. read_ledger shows what they did.]`,
+  ].filter(Boolean);
+  return parts.length > 0 ? [{ role: "user", content: parts.join("\n") }] : [];
+}

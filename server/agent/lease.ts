@@ -1,0 +1,71 @@
+import { addAbortListener } from "node:events";
+import type { Context, Core } from "@/server/context";
+import { SECOND_MS } from "@/server/core/clock";
+import { Problem } from "@/server/core/errors";
+import { acquireLease, assertLease, releaseLease, renewLease } from "@/server/db/lease";
+import { transaction } from "@/server/db/transaction";
+
+export const AGENT_LEASE = "agent";
+
+/** How long a killed run keeps its successor waiting. */
+export const LEASE_MS = 15 * SECOND_MS;
+
+/** Also how long a run that was cancelled from another process may go on waiting for the model. */
+const RENEW_EVERY_MS = SECOND_MS;
+
+/** The right to be the one running agent (rule 9). */
+export interface Hold {
+  /** Aborts when the lease is lost or the process shuts down. It saves time; `guard` is what keeps order. */
+  signal: AbortSignal;
+  /** Throws `lease_lost` unless the lease is still held, and keeps it until `tx` ends. */
+  guard(tx: Core): Promise<void>;
+  /** A transaction that commits only while the lease is held. */
+  write<T>(body: (tx: Core) => Promise<T>): Promise<T>;
+  /** The last write. It gives the lease up as it commits, so that no straggling call can act after it. */
+  lastWrite(body: (tx: Core) => Promise<void>): Promise<void>;
+}
+
+/** Runs `body` while holding the agent's lease, or does nothing if a run is already under way. */
+export async function withAgentLease(ctx: Context, body: (hold: Hold) => Promise<void>): Promise<void> {
+  const lease = await acquireLease(ctx, AGENT_LEASE, LEASE_MS, { reentrant: false });
+  if (!lease) return;
+
+  const ended = new AbortController();
+  const shutdown = addAbortListener(ctx.shutdown, () => ended.abort(ctx.shutdown.reason));
+  // A real timer: this shows that the process lives, whatever the clock says.
+  const renewing = setInterval(() => {
+    renewLease(ctx, lease, LEASE_MS).then(
+      (held) => held || ended.abort(new Problem(409, "lease_lost", "The run was cancelled.")),
+      (error) => ctx.log.warn({ err: error }, "the agent's lease could not be renewed"),
+    );
+  }, RENEW_EVERY_MS).unref();
+
+  const guard: Hold["guard"] = (tx) => assertLease(tx, lease);
+  const write: Hold["write"] = (change) =>
+    transaction(ctx, async (tx) => {
+      await guard(tx);
+      tx.signals.changed();
+      return change(tx);
+    });
+  const lastWrite: Hold["lastWrite"] = (change) =>
+    write(async (tx) => {
+      await change(tx);
+      await releaseLease(tx, lease);
+    });
+
+  try {
+    await body({ signal: ended.signal, guard, write, lastWrite });
+  } catch (error) {
+    // Whoever took the lease has closed the run.
+    if (!isLeaseLost(error)) throw error;
+  } finally {
+    clearInterval(renewing);
+    shutdown[Symbol.dispose]();
+    await releaseLease(ctx, lease);
+    ctx.signals.nudge("agent");
+  }
+}
+
+export function isLeaseLost(error: unknown): boolean {
+  return error instanceof Problem && error.code === "lease_lost";
+}

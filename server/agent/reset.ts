@@ -1,0 +1,26 @@
+import type { Core } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
+import { revokeLease } from "@/server/db/lease";
+import { transaction } from "@/server/db/transaction";
+import { raiseTrigger } from "@/server/triggers/raise";
+import { summaryFact } from "./context/history";
+import { AGENT_LEASE } from "./lease";
+import { cancelRunning } from "./runs";
+
+/**
+ * Archives the conversation and asks for a fresh run. Memory, approvals, wakes and the run counter are not part
+ * of the conversation, so they stay. A run in flight loses its lease, and with it the power to act or to write.
+ */
+export function resetAgent(core: Core, actor: Actor): Promise<void> {
+  return transaction(core, async (tx) => {
+    await revokeLease(tx, AGENT_LEASE);
+    await cancelRunning(tx, "The conversation was reset.", { kept: false });
+    await tx.db.agentRun.updateMany({ where: { inContext: true }, data: { inContext: false } });
+    await summaryFact.write(tx, { text: "", droppedRuns: 0 });
+    await raiseTrigger(tx, {
+      kind: "reset",
+      key: "reset",
+      detail: `The conversation was reset by ${actor}. Your objectives and notes still hold.`,
+    });
+  });
+}

@@ -1,0 +1,36 @@
+import type { Context } from "@/server/context";
+import { Problem } from "@/server/core/errors";
+import { plainText } from "@/server/core/text";
+import type { ToolCall } from "@/server/llm/types";
+import { isLeaseLost } from "../lease";
+import { TOOLS } from "./registry";
+import type { Caller } from "./tool";
+
+const DEFECTS: Record<NonNullable<ToolCall["defect"]>, string> = {
+  broken_arguments: "400 broken_arguments: The arguments were not a JSON object, so nothing was run.",
+  cut_off: "400 cut_off: Your reply reached its length limit, so none of its calls was run. Be briefer.",
+};
+
+/** Runs one call. A refusal or a failure is an ordinary result; only a lost lease is thrown. */
+export async function callTool(ctx: Context, call: ToolCall, caller: Caller): Promise<string> {
+  if (call.defect) return DEFECTS[call.defect];
+  const tool = TOOLS.find(({ name }) => name === call.name);
+  if (!tool) return `404 no_such_tool: There is no tool called ${call.name}.`;
+
+  const input = tool.input.safeParse(JSON.parse(call.arguments));
+  if (!input.success) {
+    const faults = input.error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`);
+    return plainText(`400 invalid_arguments: ${faults.join("; ")}`);
+  }
+
+  const clean = (text: string): string => ctx.secrets.redact(plainText(text));
+  try {
+    const result = await tool.run(ctx, input.data, caller);
+    return clean(typeof result === "string" ? result : JSON.stringify(result));
+  } catch (error) {
+    if (isLeaseLost(error)) throw error;
+    if (error instanceof Problem) return clean(`${error.status} ${error.code}: ${error.message}`);
+    ctx.log.error({ err: error, tool: tool.name }, "an agent tool failed");
+    return "500 tool_failed: The tool failed. Read the ledger before you ask for the same action again.";
+  }
+}

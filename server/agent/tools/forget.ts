@@ -1,0 +1,13 @@
+import { z } from "zod";
+import { removeNote } from "../memory";
+import { defineTool, outsideLedger } from "./tool";
+
+export const forget = defineTool({
+  name: "forget",
+  description: "Delete a note.",
+  input: z.object({ id: z.int32() }),
+  async run(_ctx, { id }, caller) {
+    await outsideLedger(caller, (tx) => removeNote(tx, id));
+    return `Note ${id} is forgotten.`;
+  },
+});

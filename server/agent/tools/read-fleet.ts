@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { instanceByVastId } from "@/server/fleet/instances";
+import { fleetReport, type InstanceView, instanceView, readOutlook } from "@/server/reports/fleet";
+import { asRows } from "./rows";
+import { defineTool, vastId } from "./tool";
+
+function needsLook({ managed, overdue, worker_alive, state, diagnosis }: InstanceView): boolean {
+  const unwell = diagnosis?.finding === "failed" || diagnosis?.finding === "degraded";
+  return managed && (overdue || unwell || (state === "running" && worker_alive === false));
+}
+
+export const readFleet = defineTool({
+  name: "read_fleet",
+  description: "List instances, troubled ones first, or show one in full.",
+  input: z.object({ vast_id: vastId.nullish() }),
+  async run(ctx, { vast_id }) {
+    if (vast_id) return instanceView(await instanceByVastId(ctx, vast_id), await readOutlook(ctx));
+    const { instances } = await fleetReport(ctx);
+    return asRows(
+      instances.toSorted((a, b) => Number(needsLook(b)) - Number(needsLook(a))),
+      {
+        vast_id: (each) => each.vast_id,
+        state: (each) => (each.managed ? `${each.state}${each.overdue ? " overdue" : ""}` : "not ours"),
+        worker_alive: (each) => each.worker_alive,
+        jobs_held: (each) => each.jobs_held,
+        jobs_per_hour: (each) => each.jobs_per_hour && Math.round(each.jobs_per_hour),
+        dollars_per_hour: (each) => each.dollars_per_hour,
+        last_finding: (each) => each.diagnosis?.finding,
+      },
+    );
+  },
+});

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { findOffers } from "@/server/fleet/offers";
+import { offersReport } from "@/server/reports/offers";
+import { asRows } from "./rows";
+import { defineTool } from "./tool";
+
+const SHOWN = 8;
+
+export const readOffers = defineTool({
+  name: "read_offers",
+  description: "The best offers, by expected dollars per job.",
+  input: z.object({}),
+  async run(ctx) {
+    await findOffers(ctx);
+    const { offers, error, removed } = await offersReport(ctx);
+    const rows = asRows(offers.slice(0, SHOWN), {
+      gpu: (offer) => `${offer.gpu_count}x ${offer.gpu_name}`,
+      dollars_per_hour: (offer) => offer.dollars_per_hour,
+      jobs_per_hour: (offer) => Math.round(offer.jobs_per_hour),
+      dollars_per_job: (offer) => offer.dollars_per_job,
+    });
+    return `${JSON.stringify({ usable: offers.length, error, removed })}\n${rows}`;
+  },
+});

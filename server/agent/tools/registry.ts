@@ -1,0 +1,47 @@
+import { z } from "zod";
+import type { ToolDefinition } from "@/server/llm/types";
+import { diagnoseInstance } from "./diagnose-instance";
+import { forget } from "./forget";
+import { launchInstance } from "./launch-instance";
+import { readDemand } from "./read-demand";
+import { readFleet } from "./read-fleet";
+import { readLedger } from "./read-ledger";
+import { readLogs } from "./read-logs";
+import { readOffers } from "./read-offers";
+import { readPlan } from "./read-plan";
+import { rebootInstance } from "./reboot-instance";
+import { remember } from "./remember";
+import { scheduleWake } from "./schedule-wake";
+import { sendAlert } from "./send-alert";
+import { setCapacity } from "./set-capacity";
+import { stopInstance } from "./stop-instance";
+import type { Tool } from "./tool";
+
+export const TOOLS: readonly Tool[] = [
+  readFleet,
+  readDemand,
+  readPlan,
+  readOffers,
+  readLogs,
+  readLedger,
+  diagnoseInstance,
+  launchInstance,
+  stopInstance,
+  rebootInstance,
+  setCapacity,
+  sendAlert,
+  scheduleWake,
+  remember,
+  forget,
+];
+
+export const TOOL_DEFINITIONS: ToolDefinition[] = TOOLS.map(({ name, description, input }) => {
+  const { $schema: _, ...parameters } = z.toJSONSchema(input, {
+    io: "input",
+    // Bounds cost tokens in every request. A call that breaks one is told so.
+    override: ({ jsonSchema }) => {
+      for (const bound of ["minimum", "maximum", "exclusiveMinimum"]) delete jsonSchema[bound];
+    },
+  });
+  return { name, description, parameters };
+});

@@ -1,0 +1,25 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { raiseAlert } from "@/server/alerts/raise";
+import { after, HOUR_MS } from "@/server/core/clock";
+import { Problem } from "@/server/core/errors";
+import { defineTool, outsideLedger } from "./tool";
+
+/** A model that has gone wrong must not bury the alerts that matter. */
+const MAX_ALERTS_PER_HOUR = 6;
+
+export const sendAlert = defineTool({
+  name: "send_alert",
+  description: "Tell the operator. info pages nobody; critical wakes them.",
+  input: z.object({ severity: z.enum(["info", "warning", "critical"]), text: z.string().trim().min(1) }),
+  run: (_ctx, { severity, text }, caller) =>
+    outsideLedger(caller, async (tx) => {
+      const raisedAt = { gt: after(tx.clock.now(), -HOUR_MS) };
+      if ((await tx.db.alert.count({ where: { kind: "agent_message", raisedAt } })) >= MAX_ALERTS_PER_HOUR) {
+        throw new Problem(429, "too_many_alerts", `You have sent ${MAX_ALERTS_PER_HOUR} alerts in an hour.`);
+      }
+      const key = `agent_message:${createHash("sha256").update(text).digest("hex").slice(0, 16)}`;
+      await raiseAlert(tx, { key, kind: "agent_message", severity, title: "The agent says", detail: text });
+      return "Sent.";
+    }),
+});

@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { requestAction } from "@/server/actions/gate";
+import { defineTool, sentence, throughGate } from "./tool";
+
+const instances = z.int().min(0).max(10_000).nullish();
+
+export const setCapacity = defineTool({
+  name: "set_capacity",
+  description: "Steer the planner for up to 240 minutes, within the operator's limits.",
+  input: z.object({
+    min_instances: instances,
+    max_instances: instances,
+    minutes: z.number().positive(),
+    reason: sentence,
+  }),
+  run: (ctx, { min_instances, max_instances, minutes, reason }, caller) => {
+    const bounds = { minInstances: min_instances ?? undefined, maxInstances: max_instances ?? undefined };
+    return throughGate(caller, reason, (asker, guard) =>
+      requestAction(ctx, { kind: "set_capacity", ...bounds, minutes }, asker, guard),
+    );
+  },
+});

@@ -1,0 +1,14 @@
+import { z } from "zod";
+import { giveUp } from "@/server/actions/give-up";
+import { instanceByVastId } from "@/server/fleet/instances";
+import { defineTool, sentence, throughGate, vastId } from "./tool";
+
+export const stopInstance = defineTool({
+  name: "stop_instance",
+  description: "Give a machine up. Diagnose it first.",
+  input: z.object({ vast_id: vastId, reason: sentence }),
+  async run(ctx, { vast_id, reason }, caller) {
+    const { id } = await instanceByVastId(ctx, vast_id);
+    return throughGate(caller, reason, (asker, guard) => giveUp(ctx, id, asker, guard));
+  },
+});

@@ -1,0 +1,76 @@
+import type { ActionStatus } from "@/server/db/types";
+
+/** What the model says of its own run. */
+export interface Claim {
+  action: boolean;
+  stateChanged: boolean;
+}
+
+/** What we know of it. */
+export interface Facts {
+  /** The status of each ledger row that the run asked for. */
+  ledger: ActionStatus[];
+  /** It reached the gate, even if its refusal was counted on another run's row. */
+  askedGate: boolean;
+  /** It sent an alert, scheduled a wake or changed a note: deeds that the ledger does not record. */
+  actedOutsideLedger: boolean;
+  failed: boolean;
+  answeredMessage: boolean;
+}
+
+export interface Judgement {
+  action: boolean;
+  /** Null when the model did not say and the ledger cannot tell. */
+  stateChanged: boolean | null;
+  kept: boolean;
+}
+
+/** Requests that changed nothing, or not yet. */
+const WITHOUT_EFFECT: ActionStatus[] = ["refused", "observed", "awaiting_approval", "rejected", "expired"];
+
+const VERDICT_TAG = /<\s?verdict\s?>/i;
+
+/** A key and its value, with any quotes, escapes or Markdown emphasis around them. */
+const PAIR =
+  /\b(action|state_changed|meaningful_state_change)[\\"'“”`*\s]{0,8}[:=][\\"'“”`*\s]{0,20}(true|false)\b/gi;
+
+/** Keys further apart than this belong to different thoughts. */
+const MAX_GAP_CHARACTERS = 400;
+
+/** The last verdict that gives both values, however it is fenced, quoted or broken. Tagged ones come first. */
+export function parseVerdict(text: string): Claim | null {
+  const tagged = text
+    .split(VERDICT_TAG)
+    .slice(1)
+    .map((part) => part.split(/<\s?\/\s?verdict/i, 1)[0] ?? "");
+  return tagged.flatMap(claimsIn).at(-1) ?? claimsIn(text).at(-1) ?? null;
+}
+
+function claimsIn(text: string): Claim[] {
+  const claims: Claim[] = [];
+  let open: { isAction: boolean; value: boolean; index: number } | null = null;
+  for (const { 1: key = "", 2: word = "", index } of text.matchAll(PAIR)) {
+    const pair = { isAction: key.toLowerCase() === "action", value: word.toLowerCase() === "true", index };
+    if (open && open.isAction !== pair.isAction && index - open.index <= MAX_GAP_CHARACTERS) {
+      const [action, state] = pair.isAction ? [pair, open] : [open, pair];
+      claims.push({ action: action.value, stateChanged: state.value });
+      open = null;
+    } else {
+      open = pair;
+    }
+  }
+  return claims;
+}
+
+/** Rule 11: the ledger outranks the verdict, and only a run that all agree was idle leaves the context. */
+export function judge(claim: Claim | null, facts: Facts): Judgement {
+  const requested = facts.ledger.some((status) => status !== "refused");
+  const tookEffect = facts.ledger.some((status) => !WITHOUT_EFFECT.includes(status));
+  const claimsIdle = claim !== null && !claim.action && !claim.stateChanged;
+  const wasIdle = facts.ledger.length === 0 && !facts.askedGate && !facts.failed && !facts.answeredMessage;
+  return {
+    action: requested || (facts.actedOutsideLedger && claim?.action !== false),
+    stateChanged: tookEffect || (claim?.stateChanged ?? null),
+    kept: !(claimsIdle && wasIdle),
+  };
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { type Chat, parseJson } from "./turn";
+
+const counts = z.record(z.string(), z.number());
+
+const observationSchema = z.object({
+  workers_dead: z.boolean().nullable(),
+  stale: z.boolean(),
+  pending: z.number().nullable(),
+  running: z.number().nullable(),
+  instances: counts,
+  dollars_per_hour: z.number(),
+  scaling: z.string(),
+  autonomy: z.string(),
+  awaiting_approval: z.number().default(0),
+  trouble: z.array(z.string()).default([]),
+  planner: z.looseObject({ why: z.string(), rent: z.number().optional() }).nullable(),
+});
+
+export type Observed = z.infer<typeof observationSchema>;
+
+/** The current run, as far as it has come. */
+export interface Situation {
+  observed: Observed;
+  /** Each as its line in the opening, such as "Event: …". */
+  triggers: string[];
+  /** What the operator wrote. */
+  messages: string[];
+  /** The results of each earlier turn's calls. */
+  results: string[][];
+}
+
+export function readSituation({ messages }: Chat): Situation | null {
+  const start = messages.findLastIndex(
+    ({ role, content }) => role === "user" && /^Observation: /m.test(content),
+  );
+  // Runs that got no reply share a message with this one, which comes last.
+  const [json, ...lines] =
+    messages[start]?.content
+      .split(/^Observation: /m)
+      .at(-1)
+      ?.split("\n") ?? [];
+  const observed = observationSchema.safeParse(parseJson(json)).data;
+  if (!observed) return null;
+
+  const results: string[][] = [];
+  for (const { role, content } of messages.slice(start + 1)) {
+    if (role === "assistant") results.push([]);
+    if (role === "tool") results.at(-1)?.push(content);
+  }
+  const triggers = lines.filter((line) => line.startsWith("- ")).map((line) => line.slice(2));
+  const said = triggers.flatMap((line) => /^Operator's message: (.*)/.exec(line)?.[1] ?? []);
+  return { observed, triggers, messages: said, results };
+}
