@@ -1,6 +1,6 @@
 import { voidPendingActions } from "@/server/actions/void";
 import type { Core } from "@/server/context";
-import { msSince, SECOND_MS } from "@/server/core/clock";
+import { msSince } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import { counted } from "@/server/core/format";
 import { type Database, SERVING_LOCK } from "@/server/db/database";
@@ -10,9 +10,6 @@ import { transaction } from "@/server/db/transaction";
 import { updateSettings } from "@/server/settings/update";
 import { type Header, readHeader } from "./format";
 import { STAGE, stageBackup } from "./stage";
-
-/** Ids given since the backup must not be given again. We allow this many, and one more for each second of its age. */
-const MIN_ID_LEAP = 10_000;
 
 /** SQLSTATE for a lock that was not granted in time. */
 const LOCK_NOT_AVAILABLE = "55P03";
@@ -57,11 +54,10 @@ export async function restoreBackup(
   checkMode(core, header);
   if (!force) await checkNothingIsOrphaned(core, header);
 
-  const ageSeconds = Math.ceil(msSince(new Date(header.created_at), core.clock.now()) / SECOND_MS);
-  const idLeap = MIN_ID_LEAP + Math.max(0, ageSeconds);
+  const ageMs = Math.max(0, msSince(new Date(header.created_at), core.clock.now()));
   await database.inSession(async (session) => {
     await session.exec(BE_ALONE).catch(refuseWhileServing);
-    await stageBackup(session, { path, header, idLeap }, readMigrations());
+    await stageBackup(session, { path, header, ageMs }, readMigrations());
   });
   await beforeReplacing?.();
   await transaction(core, replaceWithStaged);

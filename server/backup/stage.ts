@@ -1,3 +1,4 @@
+import { HOUR_MS, SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import { missingMigrations } from "@/server/db/migrate";
 import type { Migration } from "@/server/db/migrations";
@@ -10,11 +11,11 @@ export const STAGE = "fleetwarden_restore";
 
 /**
  * Builds the schema as the backup knew it, loads the rows, and applies the migrations that came later. Each
- * sequence then stands `idLeap` beyond both the backup's and the present database's.
+ * sequence then stands well beyond both the backup's and the present database's.
  */
 export async function stageBackup(
   session: Session,
-  { path, header, idLeap }: { path: string; header: Header; idLeap: number },
+  { path, header, ageMs }: { path: string; header: Header; ageMs: number },
   migrations: Migration[],
 ): Promise<void> {
   const later = missingMigrations(header.migrations, migrations, "backup");
@@ -28,10 +29,17 @@ export async function stageBackup(
     for await (const batch of readBatches(path)) await insert(session, batch);
   });
   for (const name of Object.keys(await sequenceValues(session))) {
-    const lastId = Math.max(header.sequences[name] ?? 0, present[name] ?? 0) + idLeap;
+    const lastId = Math.max(header.sequences[name] ?? 0, present[name] ?? 0) + idLeap(name, ageMs);
     await session.query("SELECT setval($1::text::regclass, $2)", [quoted(name), lastId]);
   }
   for (const migration of later) await session.exec(migration.sql);
+}
+
+/** More ids than can have been given since the backup, none of which may be given again. */
+function idLeap(sequence: string, ageMs: number): number {
+  // A worker image may derive a port from the runner id, so there are few of those to spare.
+  if (sequence === "Registration_id_seq") return Math.min(10_000, 500 + Math.ceil((30 * ageMs) / HOUR_MS));
+  return 10_000 + Math.ceil(ageMs / SECOND_MS);
 }
 
 /** So that tables can be loaded in any order. Putting a key back checks every row. */
