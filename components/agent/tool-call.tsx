@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Status } from "@/components/status/status";
 import { Badge } from "@/components/ui/badge";
 import { CodeBlock, Disclosure } from "@/components/ui/code";
-import type { RunDetail } from "@/server/reports/agent-runs";
+import type { RunDetail } from "@/server/agent/timeline";
 
 type Call = RunDetail["turns"][number]["calls"][number];
 

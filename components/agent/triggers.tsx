@@ -10,7 +10,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Disclosure } from "@/components/ui/code";
-import type { RunDetail } from "@/server/reports/agent-runs";
+import type { RunDetail } from "@/server/agent/timeline";
 
 type Trigger = RunDetail["triggers"][number];
 

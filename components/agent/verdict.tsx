@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Status } from "@/components/status/status";
 import { Badge } from "@/components/ui/badge";
-import type { RunDetail } from "@/server/reports/agent-runs";
+import type { RunDetail } from "@/server/agent/timeline";
 
 export function Verdict({ run }: { run: RunDetail }): ReactNode {
   const { verdict, claimed_verdict: claimed } = run;

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { readDue } from "@/server/agent/due";
-import { agentHealth } from "@/server/agent/health";
-import { idsOf, type RunTrigger } from "@/server/agent/runs";
 import type { Context } from "@/server/context";
 import { tokensToday } from "@/server/llm/usage";
+import { timeSchema } from "@/server/reports/wire";
 import { readSettings } from "@/server/settings/read";
 import { MAX_MESSAGE_CHARACTERS } from "@/server/triggers/raise";
-import { timeSchema } from "./wire";
+import { readDue } from "./due";
+import { agentHealth } from "./health";
+import { idsOf, type RunTrigger } from "./runs";
 
 export const agentStatusSchema = z.object({
   state: z.enum(["off", "ok", "failing", "silent"]).describe("In all but `ok` the planner scales the fleet"),

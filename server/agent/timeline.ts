@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { RunTrigger } from "@/server/agent/runs";
-import type { Claim } from "@/server/agent/verdict";
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { type AgentRun, type Prisma, RunStatus, TriggerKind } from "@/server/db/types";
 import type { Message } from "@/server/llm/types";
-import { iso, timeSchema } from "./wire";
+import { iso, timeSchema } from "@/server/reports/wire";
+import type { RunTrigger } from "./runs";
+import type { Claim } from "./verdict";
 
 const runSchema = z.object({
   id: z.number(),
