@@ -110,8 +110,8 @@ export class Harness {
   }
 
   /**
-   * Lets time pass, with actions and diagnoses done as they fall due. Then the workers speak, reconcile runs,
-   * and all the work that it leaves is done, the agent's included.
+   * Lets time pass, with actions, diagnoses and agent runs done as they fall due. Then the workers speak,
+   * reconcile runs, and the work that it leaves due is done.
    */
   async tick(seconds?: number): Promise<void> {
     const tickMs = (seconds ?? (await this.tickSeconds())) * SECOND_MS;

@@ -1,13 +1,11 @@
-import { agentDueAt } from "@/server/agent/due";
-import { runAgent } from "@/server/agent/run";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Context, Core } from "@/server/context";
 import { after, type Clock, SECOND_MS } from "@/server/core/clock";
 import { Secrets } from "@/server/core/secrets";
 import { databasePacer } from "@/server/db/pace";
 import { createDemandSource } from "@/server/demand/source";
 import type { DemandSource } from "@/server/demand/types";
-import { dueDiagnoses, runDiagnosis } from "@/server/diagnosis/diagnose";
-import { dueActions, performAction } from "@/server/jobs/perform";
+import { QUEUES } from "@/server/jobs/queues";
 import { reconcile } from "@/server/jobs/reconcile";
 import { createLlmClient } from "@/server/llm/client";
 import { createVastClient } from "@/server/vast/client";
@@ -40,7 +38,7 @@ export class SimulatedProcess {
   readonly life: Life;
   /** How far this process's clock is ahead of the world's. */
   clockErrorMs = 0;
-  /** When it next has an action or a diagnosis to do, by its own clock. */
+  /** When it next has work to do, by its own clock. */
   private nextDueMs = Number.NEGATIVE_INFINITY;
 
   constructor(surroundings: Surroundings, processId: string) {
@@ -51,44 +49,32 @@ export class SimulatedProcess {
   /** One reconcile, and then all that is due. */
   async tick(): Promise<void> {
     await this.unlessKilled(reconcile(this.ctx));
-    this.nextDueMs = Number.NEGATIVE_INFINITY;
     await this.work();
   }
 
-  async work(): Promise<void> {
-    await this.unlessKilled(this.doDueWork());
-    if (!this.ctx.llm) return;
-    await this.unlessKilled(this.runAgentIfDue());
+  work(): Promise<void> {
+    return this.unlessKilled(this.doDueWork());
   }
 
-  /** Does actions and diagnoses at their due times, up to a moment on the world's clock. */
+  /** Does actions, diagnoses and agent runs at their due times, up to a moment on the world's clock. */
   async workUntil(worldMs: number): Promise<void> {
-    while (!this.life.dead && this.nextDueMs < worldMs + this.clockErrorMs) {
-      const waitMs = this.nextDueMs - this.ctx.clock.now().getTime();
-      if (waitMs > 0) await this.unlessKilled(this.ctx.clock.sleep(waitMs));
-      await this.unlessKilled(this.doDueWork());
-      if (this.ctx.clock.now().getTime() >= worldMs + this.clockErrorMs) return;
+    const nowMs = (): number => this.ctx.clock.now().getTime();
+    while (!this.life.dead && Math.max(this.nextDueMs, nowMs()) < worldMs + this.clockErrorMs) {
+      if (this.nextDueMs > nowMs()) await this.unlessKilled(this.ctx.clock.sleep(this.nextDueMs - nowMs()));
+      await this.work();
     }
   }
 
   private async doDueWork(): Promise<void> {
     const { ctx } = this;
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      this.nextDueMs = Number.POSITIVE_INFINITY;
-      const jobs = [
-        ...(await dueActions(ctx)).map(({ id, dueAt }) => ({
-          dueAt,
-          run: () => performAction(ctx, id, "embedded"),
-        })),
-        ...(await dueDiagnoses(ctx)).map(({ id, dueAt }) => ({
-          dueAt,
-          run: () => runDiagnosis(ctx, id, "embedded"),
-        })),
-      ];
-      const now = ctx.clock.now();
-      const due = jobs.filter((job) => job.dueAt <= now);
+      const jobs = await this.waitingJobs();
+      const due = jobs.filter((job) => job.dueAt <= ctx.clock.now());
       if (due.length === 0) {
-        this.nextDueMs = Math.min(this.nextDueMs, ...jobs.map((job) => job.dueAt.getTime()));
+        // The runner finds an action's next attempt by polling, which would take too long in virtual time.
+        const retry = await ctx.db.action.aggregate({ where: { status: "pending" }, _min: { dueAt: true } });
+        const dueTimes = [retry._min.dueAt, ...jobs.map((job) => job.dueAt)];
+        this.nextDueMs = Math.min(...dueTimes.map((time) => time?.getTime() ?? Number.POSITIVE_INFINITY));
         return;
       }
       await allOf(due.map((job) => job.run()));
@@ -96,11 +82,17 @@ export class SimulatedProcess {
     this.nextDueMs = ctx.clock.now().getTime() + SECOND_MS;
   }
 
-  private async runAgentIfDue(): Promise<void> {
-    const dueAt = await agentDueAt(this.ctx);
-    if (dueAt === null || dueAt > this.ctx.clock.now()) return;
-    await runAgent(this.ctx, "embedded");
-    await this.doDueWork();
+  private async waitingJobs(): Promise<{ dueAt: Date; run: () => Promise<void> }[]> {
+    const jobs = [];
+    for (const queue of Object.values(QUEUES)) {
+      const lanes = new Map<string, LimitFunction>();
+      for (const { id, dueAt, lane } of await queue.waiting(this.ctx)) {
+        const limit = lanes.get(lane) ?? pLimit(queue.laneWidth);
+        lanes.set(lane, limit);
+        jobs.push({ dueAt, run: () => limit(() => queue.run(this.ctx, id, "embedded")) });
+      }
+    }
+    return jobs;
   }
 
   private async unlessKilled(work: Promise<unknown>): Promise<void> {
@@ -126,7 +118,7 @@ export class SimulatedProcess {
     const secrets = new Secrets();
     const signals = {
       nudge: (job: string): void => {
-        if (job === "action" || job === "diagnosis") this.nextDueMs = Number.NEGATIVE_INFINITY;
+        if (job in QUEUES) this.nextDueMs = Number.NEGATIVE_INFINITY;
       },
       changed: (): void => {},
     };
