@@ -1,0 +1,110 @@
+import { randomExponential, randomNormal, randomUniform } from "d3-random";
+import { type Random, randomStream } from "./random";
+import { DOWNLOAD_GB, DUD_RATE, type Scenario } from "./scenario";
+
+export interface Host {
+  id: number;
+  hardware: string;
+  dollarsPerHour: number;
+  diskDollarsPerHour: number;
+  downloadDollarsPerGb: number;
+  /** These two are hidden until it has been rented. */
+  jobsPerHour: number;
+  dud: boolean;
+}
+
+export interface Market {
+  allowsStopping: boolean;
+  /** The cheapest hosts on offer, apart from those that are `taken`. */
+  cheapest(count: number, minute: number, taken: ReadonlySet<number>): Host[];
+  isOnOffer(host: Host, minute: number): boolean;
+}
+
+export function openMarket(scenario: Scenario, seed: number): Market {
+  return scenario.world === "market" ? variedMarket(seed) : uniformMarket(scenario, seed);
+}
+
+const DOWNLOAD_DOLLARS = 0.5;
+
+/** An endless line of hosts that look alike. */
+function uniformMarket({ dollarsPerHour, jobsPerHour }: Scenario, seed: number): Market {
+  const random = randomStream(seed, "duds");
+  let line: Host[] = [];
+  let lastId = 0;
+  return {
+    allowsStopping: false,
+    isOnOffer: () => true,
+    cheapest(count, _minute, taken) {
+      line = line.filter((host) => !taken.has(host.id));
+      while (line.length < count) {
+        line.push({
+          id: ++lastId,
+          hardware: "standard",
+          dollarsPerHour,
+          diskDollarsPerHour: 0,
+          downloadDollarsPerGb: DOWNLOAD_DOLLARS / DOWNLOAD_GB,
+          jobsPerHour,
+          dud: random() < DUD_RATE,
+        });
+      }
+      return line.slice(0, count);
+    },
+  };
+}
+
+const HOSTS = 300;
+const SPELL_MINUTES = { onOffer: 360, away: 240 };
+const SPEED = { median: 55, sigma: 0.3, lowest: 24, highest: 95 };
+/** Eight equally common classes, with a variance of about 1. */
+const CLASS_OFFSETS = [-1.7, -0.92, -0.5, -0.16, 0.16, 0.5, 0.92, 1.7];
+
+function variedMarket(seed: number): Market {
+  const random = randomStream(seed, "hosts");
+  const hosts = Array.from({ length: HOSTS }, (_, index) => drawHost(index + 1, random));
+  const spells = new Map(hosts.map((host) => [host, offerSpells(randomStream(seed, `spells ${host.id}`))]));
+  hosts.sort((a, b) => a.dollarsPerHour - b.dollarsPerHour);
+  const isOnOffer = (host: Host, minute: number): boolean => spells.get(host)?.(minute) ?? false;
+  return {
+    allowsStopping: true,
+    isOnOffer,
+    cheapest(count, minute, taken) {
+      const found: Host[] = [];
+      for (const host of hosts) {
+        if (found.length === count) break;
+        if (!taken.has(host.id) && isOnOffer(host, minute)) found.push(host);
+      }
+      return found;
+    },
+  };
+}
+
+function drawHost(id: number, random: Random): Host {
+  const hardwareClass = Math.floor(random() * CLASS_OFFSETS.length);
+  // The class and the host's own luck each give half of the variance.
+  const offset = ((CLASS_OFFSETS[hardwareClass] ?? 0) + randomNormal.source(random)()()) * Math.SQRT1_2;
+  const jobsPerHour = SPEED.median * Math.exp(SPEED.sigma * offset);
+  return {
+    id,
+    hardware: `class ${hardwareClass + 1}`,
+    dollarsPerHour: randomUniform.source(random)(0.35, 0.9)(),
+    diskDollarsPerHour: 0.07,
+    downloadDollarsPerGb: randomUniform.source(random)(0, 0.01)(),
+    jobsPerHour: Math.min(SPEED.highest, Math.max(SPEED.lowest, jobsPerHour)),
+    dud: random() < DUD_RATE,
+  };
+}
+
+/** Whether a host is on offer at a minute, which must not go back from one call to the next. */
+function offerSpells(random: Random): (minute: number) => boolean {
+  const draw = randomExponential.source(random)(1);
+  let onOffer = random() < SPELL_MINUTES.onOffer / (SPELL_MINUTES.onOffer + SPELL_MINUTES.away);
+  const spell = (): number => draw() * (onOffer ? SPELL_MINUTES.onOffer : SPELL_MINUTES.away);
+  let until = spell();
+  return (minute) => {
+    while (until <= minute) {
+      onOffer = !onOffer;
+      until += spell();
+    }
+    return onOffer;
+  };
+}

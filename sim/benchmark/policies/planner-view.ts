@@ -1,0 +1,156 @@
+import type { Candidate, Demand, Hardware, Machine, PastRental, Snapshot } from "@/server/planner/types";
+import type { Host } from "../market";
+import { noticeMinutes } from "../scenario";
+import type { Rental, World } from "../world";
+
+/** The limits that reconcile works within. */
+const SEARCH = { rows: 32, freshMinutes: 10, usableMinutes: 60 };
+const HISTORY_LENGTH = 300;
+const START_REFUSED_MINUTES = 30;
+
+const PHASES = {
+  starting: "starting",
+  restarting: "starting",
+  running: "ready",
+  stopped: "stopped",
+  gone: "leaving",
+} as const;
+
+/** What a live installation would know of the world: no host's speed before it runs, and no dud before it is dropped. */
+export class PlannerView {
+  private hosts = new Map<number, Host>();
+  private offers: Candidate[] = [];
+  private searchedAt = Number.NEGATIVE_INFINITY;
+  private history: PastRental[] = [];
+  private historyKey = "";
+  private readonly refusedAt = new Map<number, number>();
+  private readonly completedBy: number[] = [];
+
+  constructor(readonly world: World) {}
+
+  read(): Pick<Snapshot, "demand" | "machines" | "offers" | "history"> {
+    const { world } = this;
+    if (world.minute - this.searchedAt >= SEARCH.usableMinutes && this.offers.length > 0) this.offers = [];
+    const machines = world.fleet.map((rental) => this.machine(rental));
+    return { demand: this.demand(), machines, offers: this.offers, history: this.pastRentals() };
+  }
+
+  /** Searches again only if the last search is old or has too few offers left. */
+  search(atLeast = 1): Candidate[] {
+    const { world } = this;
+    if (world.minute - this.searchedAt >= SEARCH.freshMinutes || this.offers.length < atLeast) {
+      this.hosts = new Map(world.offers(SEARCH.rows).map((host) => [host.id, host]));
+      this.offers = [...this.hosts.values()].map(candidate);
+      this.searchedAt = world.minute;
+    }
+    return this.offers;
+  }
+
+  rent(offer: Candidate): boolean {
+    this.offers = this.offers.filter(({ id }) => id !== offer.id);
+    const host = this.hosts.get(offer.id);
+    return host !== undefined && this.world.rent(host);
+  }
+
+  restart(rental: Rental): void {
+    if (!this.world.restart(rental)) this.refusedAt.set(rental.id, this.world.minute);
+  }
+
+  dollarsPerHour(): number {
+    const prices = this.world.fleet.map(({ state, host }) =>
+      state === "stopped" ? host.diskDollarsPerHour : host.dollarsPerHour,
+    );
+    return prices.reduce((total, price) => total + price, 0);
+  }
+
+  private demand(): Demand {
+    const { queue, minute, scenario, runningJobs, startedJobs } = this.world;
+    this.completedBy[minute] = startedJobs - runningJobs;
+    const upcoming: Demand["upcoming"] = [];
+    for (let ahead = 0; ahead < noticeMinutes(scenario); ahead++) {
+      const jobs = scenario.arrivals[minute + ahead];
+      if (jobs) upcoming.push({ inMinutes: ahead, jobs });
+    }
+    const { waiting } = queue;
+    return {
+      backlog: [
+        { type: null, waiting, oldestWaitMinutes: waiting > 0 ? minute - queue.oldestMinute() : null },
+      ],
+      running: runningJobs,
+      completedLast15m: startedJobs - runningJobs - (this.completedBy[minute - 15] ?? 0),
+      upcoming,
+      deadlines: [],
+      ownJobsPerHour: 0,
+      blocked: false,
+      proofshare: null,
+    };
+  }
+
+  private machine(rental: Rental): Machine {
+    const { minute } = this.world;
+    const { host, state } = rental;
+    return {
+      id: rental.id,
+      hostId: host.id,
+      gpuName: host.hardware,
+      gpuCount: 1,
+      ramGb: null,
+      phase: PHASES[state],
+      minutesInPhase: minute - rental.stateSince,
+      restarting: state === "restarting",
+      dollarsPerHour: host.dollarsPerHour,
+      diskDollarsPerHour: host.diskDollarsPerHour,
+      jobsPerHour: measuredJobsPerHour(rental),
+      jobsHeld: Number(this.world.holdsJob(rental)),
+      idleMinutes: state === "running" ? Math.max(0, minute - rental.busyUntil) : 0,
+      completedLast15m: null,
+      contractMinutesLeft: null,
+      held: false,
+      startRefused:
+        state === "stopped" &&
+        minute - (this.refusedAt.get(rental.id) ?? Number.NEGATIVE_INFINITY) < START_REFUSED_MINUTES,
+    };
+  }
+
+  /** Built again when a start-up ends, and hourly for the time worked: building it each minute is most of a run. */
+  private pastRentals(): PastRental[] {
+    const { rentals, fleet, minute } = this.world;
+    let settled = rentals.length;
+    for (const { state } of fleet) settled -= Number(state === "starting");
+    const key = `${settled} ${Math.floor(minute / 60)}`;
+    if (key === this.historyKey) return this.history;
+    this.historyKey = key;
+    this.history = rentals
+      .filter(({ startupMinutes, ending }) => startupMinutes !== null || ending === "dud")
+      .slice(-HISTORY_LENGTH)
+      .map((rental) => ({
+        startupMinutes: rental.startupMinutes,
+        jobsPerHour: measuredJobsPerHour(rental),
+        failed: rental.ending === "failed",
+        busyHours: rental.busyMinutes / 60,
+        ...hardware(rental.host),
+      }));
+    return this.history;
+  }
+}
+
+function measuredJobsPerHour({ startupMinutes, host }: Rental): number | null {
+  return startupMinutes === null ? null : host.jobsPerHour;
+}
+
+function hardware(host: Host): Hardware {
+  return { hostId: host.id, gpuName: host.hardware, gpuCount: 1, ramGb: null };
+}
+
+function candidate(host: Host): Candidate {
+  return {
+    id: host.id,
+    dollarsPerHour: host.dollarsPerHour,
+    diskDollarsPerHour: host.diskDollarsPerHour,
+    downloadDollarsPerGb: host.downloadDollarsPerGb,
+    downloadMbitPerSecond: null,
+    reliability: null,
+    contractHoursLeft: null,
+    ...hardware(host),
+  };
+}

@@ -1,0 +1,74 @@
+import { MINUTE_MS } from "@/server/core/clock";
+import { rankOffers } from "@/server/planner/offers";
+import { plan } from "@/server/planner/plan";
+import type { Decision, Plan, Policy as PlannerPolicy, Snapshot } from "@/server/planner/types";
+import type { Policy } from "../run";
+import { DOWNLOAD_GB } from "../scenario";
+import type { World } from "../world";
+import { PlannerView } from "./planner-view";
+
+export interface PlannerOptions {
+  settings?: Partial<PlannerPolicy>;
+  /** To measure what a part of the planner is worth, these may stand in for it. */
+  plan?: (snapshot: Snapshot) => Plan;
+  rankOffers?: typeof rankOffers;
+}
+
+const MAX_STOPPED_HOURS = 24;
+
+/** The production planner, shown only what reconcile would show it, and held to the gate's rules. */
+export function planner(options: PlannerOptions = {}): Policy {
+  return (world) => {
+    const view = new PlannerView(world);
+    const policy = { ...defaultSettings(world), ...options.settings };
+    let memory: Snapshot["memory"] = null;
+    return () => {
+      const snapshot: Snapshot = { nowMs: world.minute * MINUTE_MS, policy, memory, ...view.read() };
+      const result = (options.plan ?? plan)(snapshot);
+      memory = result.memory;
+      if (result.wantsOffers) view.search();
+      for (const decision of result.decisions) {
+        if (decision.kind === "rent") rent(decision.count, snapshot, view, options.rankOffers ?? rankOffers);
+        else carryOut(decision, view);
+      }
+    };
+  };
+}
+
+function defaultSettings({ scenario, market }: World): PlannerPolicy {
+  return {
+    waitTargetMinutes: scenario.waitTargetMinutes,
+    waitTargetMinutesByType: {},
+    minInstances: 0,
+    maxInstances: scenario.maxMachines,
+    maxDollarsPerHour: Number.POSITIVE_INFINITY,
+    maxDollarsPerJob: null,
+    jobsPerHour: scenario.jobsPerHour,
+    startupMinutes: scenario.startupMinutes,
+    maxIdleMinutes: null,
+    maxStarting: null,
+    maxStoppedHours: market.allowsStopping ? MAX_STOPPED_HOURS : 0,
+    downloadGb: DOWNLOAD_GB,
+  };
+}
+
+function rent(count: number, snapshot: Snapshot, view: PlannerView, rank: typeof rankOffers): void {
+  let left = count;
+  for (const { offer } of rank(view.search(count), snapshot)) {
+    if (left === 0) break;
+    if (view.dollarsPerHour() + offer.dollarsPerHour > snapshot.policy.maxDollarsPerHour + 1e-9) continue;
+    if (view.rent(offer)) left -= 1;
+  }
+}
+
+function carryOut(decision: Exclude<Decision, { kind: "rent" }>, view: PlannerView): void {
+  const { world } = view;
+  const rental = world.fleet.find(({ id }) => id === decision.machineId);
+  if (!rental) throw new Error(`The planner named machine ${decision.machineId}, which does not exist.`);
+  if ("cause" in decision && decision.cause === "surplus" && world.queue.waiting > 0) {
+    throw new Error("The planner released a machine as surplus while jobs waited (rule 3).");
+  }
+  if (decision.kind === "start") view.restart(rental);
+  else if (decision.kind === "stop") world.stop(rental);
+  else if (decision.kind === "destroy") world.destroy(rental);
+}

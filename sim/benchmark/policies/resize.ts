@@ -1,0 +1,20 @@
+import { randomStream } from "../random";
+import type { World } from "../world";
+
+const CHEAPEST = 5;
+
+/** How every baseline reaches the size that it wants. Starting machines count, and are the first to go. */
+export function resizer(world: World): (wanted: number) => void {
+  const random = randomStream(world.seed, "choice of offer");
+  return (wanted) => {
+    while (world.fleet.length < Math.min(wanted, world.scenario.maxMachines)) {
+      const offers = world.offers(CHEAPEST);
+      const host = offers[Math.floor(random() * offers.length)];
+      if (!host || !world.rent(host)) break;
+    }
+    while (world.fleet.length > wanted) {
+      const rental = world.fleet.findLast(({ state }) => state === "starting") ?? world.fleet.at(-1);
+      if (rental) world.destroy(rental);
+    }
+  };
+}

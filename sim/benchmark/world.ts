@@ -1,0 +1,169 @@
+import { randomExponential, randomLogNormal } from "d3-random";
+import { type Host, type Market, openMarket } from "./market";
+import { JobQueue } from "./queue";
+import { randomStream } from "./random";
+import { DOWNLOAD_GB, noticeMinutes, type Scenario } from "./scenario";
+
+export interface Rental {
+  id: number;
+  host: Host;
+  state: "starting" | "restarting" | "running" | "stopped" | "gone";
+  stateSince: number;
+  /** Infinite for a dud. */
+  readyAt: number;
+  /** How long its first start-up took; null until then. */
+  startupMinutes: number | null;
+  /** When its last job ends or ended. */
+  busyUntil: number;
+  busyMinutes: number;
+  runningMinutesLeft: number;
+  ending: "released" | "dud" | "failed" | null;
+}
+
+export type Bill = Record<"working" | "idle" | "starting" | "downloads" | "duds" | "stopped", number>;
+
+const STARTUP_SIGMA = 0.25;
+/** 90 minutes, for a start-up of 50. */
+const DUD_DROPPED_AFTER_STARTUPS = 1.8;
+const RESTART_MINUTES = 5;
+const MINUTES_BETWEEN_FAILURES = 100 * 60;
+const EPSILON = 1e-9;
+
+/** The machines, the queue and the bill, a minute at a time. */
+export class World {
+  minute = 0;
+  /** Every rental so far, oldest first. */
+  readonly rentals: Rental[] = [];
+  /** Those that are not gone, oldest first. */
+  fleet: Rental[] = [];
+  runningJobs = 0;
+  startedJobs = 0;
+  /** Jobs that are known and have not arrived. */
+  announcedJobs = 0;
+  readonly queue: JobQueue;
+  readonly bill: Bill = { working: 0, idle: 0, starting: 0, downloads: 0, duds: 0, stopped: 0 };
+  readonly market: Market;
+  private unclaimed = 0;
+  private readonly takenHosts = new Set<number>();
+  private readonly drawStartup: () => number;
+  private readonly drawLifetime: () => number;
+
+  constructor(
+    readonly scenario: Scenario,
+    readonly seed: number,
+  ) {
+    this.queue = new JobQueue(scenario.arrivals);
+    this.market = openMarket(scenario, seed);
+    const random = randomStream(seed, "rentals");
+    this.drawStartup = randomLogNormal.source(random)(Math.log(scenario.startupMinutes), STARTUP_SIGMA);
+    this.drawLifetime = randomExponential.source(random)(1 / MINUTES_BETWEEN_FAILURES);
+    for (const jobs of scenario.arrivals.slice(0, noticeMinutes(scenario))) this.announcedJobs += jobs;
+  }
+
+  offers(count: number): Host[] {
+    return this.market.cheapest(count, this.minute, this.takenHosts);
+  }
+
+  /** False when the fleet is full or the host is no longer on offer. */
+  rent(host: Host): boolean {
+    if (this.fleet.length >= this.scenario.maxMachines || this.takenHosts.has(host.id)) return false;
+    if (!this.market.isOnOffer(host, this.minute)) return false;
+    const startupMinutes = Math.round(this.drawStartup());
+    const rental: Rental = {
+      id: this.rentals.length + 1,
+      host,
+      state: "starting",
+      stateSince: this.minute,
+      readyAt: host.dud ? Number.POSITIVE_INFINITY : this.minute + startupMinutes,
+      startupMinutes: null,
+      busyUntil: 0,
+      busyMinutes: 0,
+      runningMinutesLeft: this.drawLifetime(),
+      ending: null,
+    };
+    this.rentals.push(rental);
+    this.fleet.push(rental);
+    this.takenHosts.add(host.id);
+    this.bill[host.dud ? "duds" : "downloads"] += host.downloadDollarsPerGb * DOWNLOAD_GB;
+    return true;
+  }
+
+  stop(rental: Rental): void {
+    if (!this.market.allowsStopping) throw new Error(`The ${this.scenario.world} world has no stopping.`);
+    this.enter(rental, "stopped");
+  }
+
+  /** False when its host is not on offer. */
+  restart(rental: Rental): boolean {
+    if (!this.market.isOnOffer(rental.host, this.minute)) return false;
+    this.enter(rental, "restarting");
+    rental.readyAt = this.minute + RESTART_MINUTES;
+    return true;
+  }
+
+  destroy(rental: Rental, ending: Rental["ending"] = "released"): void {
+    this.enter(rental, "gone");
+    rental.ending = ending;
+    this.fleet = this.fleet.filter((other) => other !== rental);
+    if (this.scenario.world === "market") this.takenHosts.delete(rental.host.id);
+  }
+
+  holdsJob(rental: Rental): boolean {
+    return rental.state === "running" && rental.busyUntil > this.minute - EPSILON;
+  }
+
+  step(): void {
+    const { arrivals } = this.scenario;
+    this.queue.admit(this.minute);
+    this.announcedJobs +=
+      (arrivals[this.minute + noticeMinutes(this.scenario)] ?? 0) - (arrivals[this.minute] ?? 0);
+    this.runningJobs = 0;
+    this.unclaimed = this.queue.waiting;
+    for (const rental of this.fleet) {
+      if (rental.state === "stopped") this.bill.stopped += rental.host.diskDollarsPerHour / 60;
+      else if (rental.state === "running") this.work(rental);
+      else this.boot(rental);
+    }
+    this.startedJobs += this.queue.waiting - this.unclaimed;
+    this.queue.start(this.queue.waiting - this.unclaimed, this.minute);
+    this.minute += 1;
+  }
+
+  private boot(rental: Rental): void {
+    const { host, stateSince } = rental;
+    if (this.minute >= rental.readyAt) {
+      rental.startupMinutes ??= this.minute - stateSince;
+      rental.busyUntil = this.minute;
+      this.enter(rental, "running");
+      this.work(rental);
+      return;
+    }
+    this.bill[host.dud ? "duds" : "starting"] += host.dollarsPerHour / 60;
+    const overdue = this.minute + 1 - stateSince >= DUD_DROPPED_AFTER_STARTUPS * this.scenario.startupMinutes;
+    if (host.dud && overdue) this.destroy(rental, "dud");
+  }
+
+  private work(rental: Rental): void {
+    const { host } = rental;
+    const end = this.minute + 1;
+    const free = Math.max(rental.busyUntil, this.minute);
+    const jobMinutes = 60 / host.jobsPerHour;
+    const jobs = Math.min(this.unclaimed, Math.ceil((end - free) / jobMinutes - EPSILON));
+    if (jobs > 0) {
+      this.unclaimed -= jobs;
+      rental.busyUntil = free + jobs * jobMinutes;
+    }
+    const busy = Math.min(1, Math.max(0, rental.busyUntil - this.minute));
+    rental.busyMinutes += busy;
+    this.bill.working += (host.dollarsPerHour * busy) / 60;
+    this.bill.idle += (host.dollarsPerHour * (1 - busy)) / 60;
+    rental.runningMinutesLeft -= 1;
+    if (rental.runningMinutesLeft <= 0) this.destroy(rental, "failed");
+    else if (rental.busyUntil > end - EPSILON) this.runningJobs += 1;
+  }
+
+  private enter(rental: Rental, state: Rental["state"]): void {
+    rental.state = state;
+    rental.stateSince = this.minute;
+  }
+}
