@@ -20,7 +20,8 @@ export async function openApplication(
   workerListener: Services["workerListener"],
 ): Promise<Application> {
   const { env, mode, closers } = setup;
-  const inngestSettings = inngestOptions(env, env.FLEETWARDEN_HOST);
+  const { PORT: _port, FLEETWARDEN_WORKER_PORT: _workerPort, ...texts } = env;
+  const inngestSettings = inngestOptions(texts, env.FLEETWARDEN_HOST);
   const { core, database, hub } = await openStorage(setup);
   const sandbox = mode === "sandbox" ? await (await import("./sandbox")).openSandbox(setup, core) : null;
 

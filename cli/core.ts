@@ -28,6 +28,8 @@ export interface Storage {
   core: Core;
   database: Database;
   hub: ReturnType<typeof createSignalHub>;
+  /** The mode's folder. */
+  dataDir: string;
 }
 
 /** Opens and migrates the mode's database. */
@@ -52,7 +54,7 @@ export async function openStorage({ env, mode, log, closers }: Setup): Promise<S
     signals: hub,
     processId: `${hostname()}-${process.pid}-${randomUUID().slice(0, 8)}`,
   };
-  return { core, database, hub };
+  return { core, database, hub, dataDir };
 }
 
 /** The application adds what only it knows: the runner and the sandbox's addresses. */

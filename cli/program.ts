@@ -1,8 +1,12 @@
 import { Command } from "commander";
 import { VERSION } from "@/server/core/package";
+import { backupCommand } from "./commands/backup";
+import { doctorCommand } from "./commands/doctor";
+import { restoreCommand } from "./commands/restore";
 import { startCommand } from "./commands/start";
+import { statusCommand } from "./commands/status";
 
-const COMMANDS = [startCommand];
+const COMMANDS = [startCommand, doctorCommand, statusCommand, backupCommand, restoreCommand];
 
 export const program = new Command("fleetwarden")
   .description("Keeps rented vast.ai GPU machines matched to a job queue.")

@@ -15,7 +15,7 @@ export interface OpenSandbox {
 
 /** Its marketplace and queue replace whatever is configured. Only a real model may take part. */
 export async function openSandbox({ env, closers }: Setup, core: Core): Promise<OpenSandbox> {
-  const sandbox = await startSandbox({ dataDir: modeFolder(env, "sandbox") });
+  const sandbox = await startSandbox({ dataDir: modeFolder(env, "sandbox"), log: core.log });
   closers.add(() => sandbox.close());
   const isNew = (await core.db.settingChange.count()) === 0;
   if (isNew) await updateSettings(core, sandbox.settings, "operator:sandbox");

@@ -19,7 +19,7 @@ export function asProblem(error: unknown): Problem {
   );
 }
 
-function invalidInput({ issues }: ZodError): Problem {
+export function invalidInput({ issues }: ZodError): Problem {
   const faults = issues
     .slice(0, 5)
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));

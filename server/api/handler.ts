@@ -39,7 +39,9 @@ export function createApiHandler(services: Services): Handler {
       checkSite(request, ctx.config);
       const isStillSignedIn = async (): Promise<boolean> =>
         (await identify(services, request.headers)) !== null;
-      return await door.handle(request, { ...services, caller, signInAttempts, isStillSignedIn });
+      const response = await door.handle(request, { ...services, caller, signInAttempts, isStillSignedIn });
+      if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
+      return response;
     } catch (error) {
       return errorResponse(ctx, error, pathname);
     }

@@ -1,0 +1,67 @@
+import type { Config } from "@/server/core/config";
+import { counted, dollars, duration } from "@/server/core/format";
+import { plainText } from "@/server/core/text";
+import type { Overview } from "@/server/reports/overview";
+
+export interface Status extends Overview, Pick<Config, "mode" | "runner"> {
+  /** Null when no server runs here, and the figures are the last that were stored. */
+  server_url: string | null;
+}
+
+export function formatStatus(status: Status): string {
+  const needs = [
+    ...status.approvals.map(
+      ({ id, kind, actor, reason }) => `approval ${id}: ${kind}, for ${actor}: ${reason}`,
+    ),
+    ...status.alerts.map(({ severity, title }) => `${severity}: ${title}`),
+  ];
+  const rows: [label: string, text: string][] = [
+    ["Server", status.server_url ?? "not running here, so these are the last figures stored"],
+    ["Mode", modeText(status)],
+    ["Queue", queueText(status.demand)],
+    ["Fleet", fleetText(status)],
+    ["Cost", costText(status)],
+    ["Planner", status.plan?.summary ?? "has not run yet"],
+    ["Needs you", needs[0] ?? "nothing"],
+    ...needs.slice(1).map((need): [string, string] => ["", need]),
+  ];
+  return [status.headline.text, "", ...rows.map(([label, text]) => label.padEnd(11) + oneLine(text))].join(
+    "\n",
+  );
+}
+
+/** Reasons and titles can quote a host or a model, which must not be able to forge a line. */
+function oneLine(text: string): string {
+  return plainText(text).replace(/\s+/g, " ");
+}
+
+function modeText({ mode, autonomy, paused }: Status): string {
+  return `${mode === "live" ? "live" : "sandbox (simulated)"}, autonomy ${autonomy}${paused ? ", paused" : ""}`;
+}
+
+function queueText({
+  pending,
+  running,
+  alive_workers,
+  workers_dead,
+  stale,
+  error,
+  observed_at,
+}: Status["demand"]): string {
+  if (pending === null) return `unknown${error ? `: ${error}` : ""}`;
+  const counts = `${pending} waiting, ${running} running, ${counted(alive_workers ?? 0, "worker")} alive`;
+  return `${counts}${workers_dead ? " (workers_dead)" : ""}${stale ? `; stale, last read at ${observed_at}` : ""}`;
+}
+
+function fleetText({ instances, unmanaged_instances }: Status): string {
+  const ours = Object.entries(instances).map(([state, count]) => `${count} ${state}`);
+  return `${ours.join(", ") || "no machines"}${unmanaged_instances ? `; ${unmanaged_instances} not managed` : ""}`;
+}
+
+function costText(status: Status): string {
+  const { credit_dollars: credit, credit_hours: hours } = status;
+  const rate = `${dollars(status.dollars_per_hour)} an hour (cap ${dollars(status.max_dollars_per_hour)})`;
+  const left =
+    credit === null ? "unknown" : `${dollars(credit)}${hours === null ? "" : ` (${duration(hours * 60)})`}`;
+  return `${rate}, ${dollars(status.dollars_today)} today, credit ${left}`;
+}
