@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { ActionRequest } from "@/server/actions/types";
+import { argsOf } from "@/server/actions/ledger";
+import type { DrainArgs } from "@/server/actions/types";
 import type { Core } from "@/server/context";
 import { counted, duration } from "@/server/core/format";
 import { plainText } from "@/server/core/text";
@@ -58,8 +59,9 @@ const VERBS: Record<ActionKind, string> = {
   adopt: "Adopt",
 };
 
-function objectOf({ args, vastId }: Action): string {
-  const request = args as unknown as ActionRequest;
+function objectOf(action: Action): string {
+  const { vastId } = action;
+  const request = argsOf(action);
   if (request.kind === "set_capacity") {
     const { minInstances, maxInstances, minutes } = request;
     const limits = [
@@ -68,7 +70,8 @@ function objectOf({ args, vastId }: Action): string {
     ];
     return `${limits.filter(Boolean).join(" and ") || "the settings"} for ${duration(minutes)}`;
   }
-  if (vastId !== null) return `instance ${vastId}`;
+  const next = action.kind === "drain" && argsOf<DrainArgs>(action).next;
+  if (vastId !== null) return `instance ${vastId}${next ? `, then ${next} it` : ""}`;
   if (request.kind !== "rent") return "an instance";
   return counted(request.count, request.trialDollars === undefined ? "machine" : "trial machine");
 }

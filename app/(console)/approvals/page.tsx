@@ -1,0 +1,1 @@
+export { ApprovalsPage as default } from "@/components/actions/approvals-page";

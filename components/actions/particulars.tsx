@@ -1,0 +1,57 @@
+import type { ReactNode } from "react";
+import { Fact, Facts } from "@/components/ui/facts";
+import { Money } from "@/components/ui/money";
+import { Time } from "@/components/ui/time";
+import { dollars } from "@/server/core/format";
+
+/** Keys whose own words would not explain them. */
+const LABELS: Record<string, string> = {
+  pending: "Jobs waiting",
+  running: "Jobs running",
+  demand_stale: "Demand stale",
+  fleet_instances: "Fleet size",
+  fleet_dollars_per_hour: "Fleet cost",
+  max_dollars_per_hour: "Price limit, each",
+  diagnosed_at: "Diagnosed",
+  gpu: "GPU",
+};
+
+/** Our own id and the kind say nothing that the heading has not. */
+const HIDDEN = new Set(["kind", "instance_id"]);
+
+function labelOf(key: string): string {
+  return LABELS[key] ?? key.charAt(0).toUpperCase() + key.slice(1).replaceAll("_", " ");
+}
+
+function shown(key: string, value: unknown): ReactNode {
+  if (value === null) return null;
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "string") return key.endsWith("_at") ? <Time at={value} /> : value;
+  if (typeof value !== "number") return JSON.stringify(value);
+  return /dollars|spent/.test(key) ? (
+    <Money amount={value} per={key.endsWith("per_hour") ? "h" : undefined} />
+  ) : (
+    value
+  );
+}
+
+/** An action's arguments or its evidence. */
+export function Particulars({ of }: { of: unknown }): ReactNode {
+  const entries = Object.entries(of ?? {}).filter(([key]) => !HIDDEN.has(key));
+  if (entries.length === 0) return <p className="text-subtle">None.</p>;
+  return (
+    <Facts>
+      {entries.map(([key, value]) => (
+        <Fact key={key} label={labelOf(key)}>
+          {shown(key, value)}
+        </Fact>
+      ))}
+    </Facts>
+  );
+}
+
+/** "+$1.20/h" or "−$0.40/h". */
+export function billChange(dollarsPerHour: number | null): string | null {
+  if (!dollarsPerHour) return null;
+  return `${dollarsPerHour > 0 ? "+" : "−"}${dollars(Math.abs(dollarsPerHour))}/h`;
+}

@@ -1,0 +1,67 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { Ban } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useReadOnlyReason } from "@/components/client/session";
+import { trpc } from "@/components/client/trpc";
+import { Button } from "@/components/ui/button";
+import { ConfirmDialog } from "@/components/ui/confirm-dialog";
+import { Field, Input, Select } from "@/components/ui/form";
+
+const LENGTHS_HOURS = { "A day": 24, "A week": 168, "30 days": 720, "A year": 8_760 };
+
+/** Without a host, it asks for one. */
+export function BanButton({ hostId }: { hostId?: number }): ReactNode {
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <Button size="sm" icon={Ban} disabledReason={useReadOnlyReason()} onClick={() => setAsking(true)}>
+        {hostId === undefined ? "Ban a host" : "Ban"}
+      </Button>
+      {asking && <BanDialog hostId={hostId} onClose={() => setAsking(false)} />}
+    </>
+  );
+}
+
+function BanDialog({ hostId, onClose }: { hostId: number | undefined; onClose: () => void }): ReactNode {
+  const [host, setHost] = useState(String(hostId ?? ""));
+  const [hours, setHours] = useState(LENGTHS_HOURS["A week"]);
+  const [reason, setReason] = useState("");
+  const ban = useMutation(trpc.offers.ban.mutationOptions({ onSuccess: onClose }));
+  return (
+    <ConfirmDialog
+      title={hostId === undefined ? "Ban a host" : `Ban host ${hostId}?`}
+      description="Nothing new is rented on it until the ban ends. An instance that is already there goes on."
+      confirmLabel="Ban"
+      busy={ban.isPending}
+      disabledReason={!/^\s*\d+\s*$/.test(host) && "Enter the host's number."}
+      onConfirm={() => ban.mutate({ host_id: Number(host), hours, reason })}
+      onClose={onClose}
+    >
+      {hostId === undefined && (
+        <Field label="Host" help="vast.ai calls it the machine id.">
+          {(control) => (
+            <Input {...control} inputMode="numeric" value={host} onChange={(e) => setHost(e.target.value)} />
+          )}
+        </Field>
+      )}
+      <Field label="For how long">
+        {(control) => (
+          <Select {...control} value={hours} onChange={(e) => setHours(Number(e.target.value))}>
+            {Object.entries(LENGTHS_HOURS).map(([name, length]) => (
+              <option key={name} value={length}>
+                {name}
+              </option>
+            ))}
+          </Select>
+        )}
+      </Field>
+      <Field label="Reason">
+        {(control) => (
+          <Input {...control} maxLength={500} value={reason} onChange={(e) => setReason(e.target.value)} />
+        )}
+      </Field>
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,51 @@
+import type { SettingField } from "@/server/reports/settings";
+import { type Drafts, readJson, settingOf, textOf } from "./text";
+
+export const MAX_FILE_BYTES = 1_000_000;
+
+/** Notepad and PowerShell save UTF-16, or the Windows code page, as readily as UTF-8. */
+function decode(bytes: Uint8Array): string {
+  if ((bytes[0] === 0xff && bytes[1] === 0xfe) || bytes[1] === 0)
+    return new TextDecoder("utf-16le").decode(bytes);
+  if ((bytes[0] === 0xfe && bytes[1] === 0xff) || bytes[0] === 0)
+    return new TextDecoder("utf-16be").decode(bytes);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
+}
+
+function draftOf(field: SettingField, value: unknown): string {
+  if (value === null && !field.nullable) throw new Error("cannot be null");
+  if (field.kind !== "json" && typeof value === "object" && value !== null)
+    throw new Error("expected a single value");
+  return textOf(field, settingOf(field, typeof value === "string" ? value : textOf(field, value)));
+}
+
+/** An exported file, or any part of one, as drafts for the form. Throws an error that names the faults. */
+export function readSettingsFile(bytes: Uint8Array, fields: SettingField[]): Drafts {
+  if (bytes.length > MAX_FILE_BYTES)
+    throw new Error("The file is larger than 1 MB, which no settings file is.");
+  const text = decode(bytes).trim();
+  if (text === "") throw new Error("The file is empty.");
+  const content = readJson(text);
+  if (typeof content !== "object" || content === null || Array.isArray(content)) {
+    throw new Error("The file must hold one JSON object of settings, as Export writes it.");
+  }
+
+  const drafts: Drafts = {};
+  const faults: string[] = [];
+  for (const [name, value] of Object.entries(content)) {
+    const field = fields.find(({ key }) => key === name.trim().toLowerCase());
+    try {
+      if (!field) throw new Error("there is no such setting");
+      if (field.key in drafts) throw new Error("is given twice");
+      drafts[field.key] = draftOf(field, value);
+    } catch (error) {
+      faults.push(`${name.slice(0, 60)}: ${(error as Error).message}`);
+    }
+  }
+  if (faults.length > 0) throw new Error(faults.slice(0, 10).join("; "));
+  return drafts;
+}

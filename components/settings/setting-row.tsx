@@ -1,0 +1,97 @@
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import { Prose } from "@/components/ui/code";
+import { type ControlProps, FieldError, Input, Select, Switch, Textarea } from "@/components/ui/form";
+import { Time } from "@/components/ui/time";
+import type { SettingChangeView, SettingField } from "@/server/reports/settings";
+import { textOf } from "./text";
+
+interface RowProps {
+  field: SettingField;
+  text: string;
+  unsaved: boolean;
+  error: string | undefined;
+  lastChange: SettingChangeView | undefined;
+  onChange: (text: string) => void;
+}
+
+/** Longer defaults are not spelt out on the button that restores them. */
+const SHORT_CHARACTERS = 24;
+
+export function SettingRow({ field, text, unsaved, error, lastChange, onChange }: RowProps): ReactNode {
+  const id = `setting-${field.key}`;
+  const usual = textOf(field, field.default);
+  const control = { id, "aria-describedby": `${id}-help ${id}-error`, "aria-invalid": error !== undefined };
+  return (
+    <div className="grid grid-cols-1 gap-x-8 gap-y-2 px-4 py-3.5 md:grid-cols-2">
+      <div className="min-w-0">
+        <div className="flex min-h-5.5 items-center gap-2">
+          <label htmlFor={id} className="font-medium font-mono text-[13px]">
+            {field.key}
+          </label>
+          {unsaved && <Badge tone="info">Unsaved</Badge>}
+        </div>
+        <p id={`${id}-help`} className="mt-0.5 text-[13px] text-subtle">
+          <Prose>{field.help}</Prose>
+        </p>
+      </div>
+      <div className="min-w-0">
+        <Control field={field} control={control} text={text} onChange={onChange} />
+        <div id={`${id}-error`}>{error && <FieldError>{error}</FieldError>}</div>
+        <p className="mt-1.5 flex flex-wrap justify-between gap-x-3 text-subtle text-xs empty:hidden">
+          {lastChange && (
+            <span>
+              Changed by {lastChange.actor} <Time at={lastChange.at} />
+            </span>
+          )}
+          {text !== usual && (
+            <button type="button" className="link" onClick={() => onChange(usual)}>
+              Use the default{usual.length <= SHORT_CHARACTERS && ` (${usual || "not set"})`}
+            </button>
+          )}
+        </p>
+      </div>
+    </div>
+  );
+}
+
+function Control({
+  field,
+  control,
+  text,
+  onChange,
+}: Pick<RowProps, "field" | "text" | "onChange"> & { control: ControlProps }): ReactNode {
+  const props = {
+    ...control,
+    value: text,
+    onChange: (event: { target: { value: string } }) => onChange(event.target.value),
+  };
+  const typed = {
+    ...props,
+    placeholder: field.nullable ? "Not set" : undefined,
+    spellCheck: false,
+    autoCapitalize: "off",
+  };
+  switch (field.kind) {
+    case "boolean":
+      return <Switch {...control} checked={text === "true"} onCheckedChange={(on) => onChange(String(on))} />;
+    case "choice":
+      return (
+        <Select {...props} className="sm:w-48">
+          {field.choices.map((choice) => (
+            <option key={choice}>{choice}</option>
+          ))}
+        </Select>
+      );
+    case "number":
+      return <Input {...typed} inputMode="decimal" className="sm:w-48" />;
+    default:
+      return (
+        <Textarea
+          {...typed}
+          rows={1}
+          className="field-sizing-content max-h-72 min-h-9 font-mono sm:text-[13px]"
+        />
+      );
+  }
+}

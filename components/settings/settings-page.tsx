@@ -1,0 +1,152 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import { SearchX } from "lucide-react";
+import { parseAsString, useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { useReadOnlyReason } from "@/components/client/session";
+import { trpc } from "@/components/client/trpc";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { SearchBox } from "@/components/ui/form";
+import { Notice } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Segmented } from "@/components/ui/segmented";
+import { Empty, Loaded } from "@/components/ui/states";
+import { counted } from "@/server/core/format";
+import type { SettingChangeView, SettingField } from "@/server/reports/settings";
+import { History } from "./history";
+import { SettingRow } from "./setting-row";
+import { textOf } from "./text";
+import { Transfer } from "./transfer";
+import { type Editing, useDrafts } from "./use-drafts";
+
+/** Views beside the groups' own. */
+const ALL = "All";
+const UNSAVED = "Unsaved";
+const HISTORY = "History";
+
+const PARAMETERS = { q: parseAsString.withDefault(""), view: parseAsString.withDefault(ALL) };
+
+type Stored = Record<string, unknown>;
+
+export function SettingsPage(): ReactNode {
+  const fields = useQuery(trpc.settings.fields.queryOptions(undefined, { meta: { live: false } }));
+  const stored = useQuery(trpc.settings.get.queryOptions());
+  if (fields.data && stored.data) return <Form fields={fields.data} stored={stored.data} />;
+  return (
+    <Page title="Settings">
+      <Loaded<unknown> query={fields.data ? stored : fields}>{() => null}</Loaded>
+    </Page>
+  );
+}
+
+function Form({ fields, stored }: { fields: SettingField[]; stored: Stored }): ReactNode {
+  const [{ q, view: wanted }, show] = useQueryStates(PARAMETERS);
+  const changes = useQuery(trpc.settings.changes.queryOptions());
+  const editing = useDrafts(fields, stored);
+  const edited = Object.keys(editing.drafts);
+  const views = [
+    ALL,
+    ...new Set(fields.map((field) => field.group)),
+    ...(edited.length > 0 ? [UNSAVED] : []),
+    HISTORY,
+  ];
+  const view = views.includes(wanted) ? wanted : ALL;
+
+  const matches = (text: string): boolean => text.toLowerCase().includes(q.trim().toLowerCase());
+  const inView = ({ key, group }: SettingField): boolean =>
+    view === UNSAVED ? edited.includes(key) : view === ALL || view === group;
+  const review = (): unknown => show({ view: UNSAVED, q: null }, { scroll: true });
+
+  async function save(): Promise<void> {
+    if (!(await editing.save())) review();
+    else if (view === UNSAVED) show({ view: null });
+  }
+
+  return (
+    <Page
+      title="Settings"
+      description="A change takes effect as soon as it is saved. Exports leave secrets out."
+      actions={<Transfer stored={stored} onFile={(name, bytes) => editing.load(name, bytes) && review()} />}
+    >
+      {editing.failure && (
+        <Notice tone="bad" title={editing.failure.title}>
+          {editing.failure.message}
+        </Notice>
+      )}
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        <Segmented
+          label="Section"
+          value={view}
+          options={views.map((value) => ({ value, label: value }))}
+          onChange={(to) => show({ view: to })}
+        />
+        <SearchBox label="Search settings" value={q} onChange={(text) => show({ q: text })} />
+      </div>
+      {view === HISTORY ? (
+        <Loaded query={changes}>
+          {(all) => <History changes={all.filter(({ key }) => matches(key))} />}
+        </Loaded>
+      ) : (
+        <Groups
+          fields={fields.filter((field) => inView(field) && matches(`${field.key} ${field.help}`))}
+          stored={stored}
+          changes={changes.data ?? []}
+          editing={editing}
+        />
+      )}
+      {editing.unsaved.length > 0 && <SaveBar editing={editing} onSave={save} />}
+    </Page>
+  );
+}
+
+interface GroupsProps {
+  fields: SettingField[];
+  stored: Stored;
+  changes: SettingChangeView[];
+  editing: Editing;
+}
+
+function Groups({ fields, stored, changes, editing }: GroupsProps): ReactNode {
+  if (fields.length === 0) return <Empty icon={SearchX} title="No setting matches" />;
+  return [...new Set(fields.map((field) => field.group))].map((group) => (
+    <Card key={group} flush title={group}>
+      <div className="divide-y">
+        {fields
+          .filter((field) => field.group === group)
+          .map((field) => (
+            <SettingRow
+              key={field.key}
+              field={field}
+              text={editing.drafts[field.key] ?? textOf(field, stored[field.key])}
+              unsaved={editing.unsaved.includes(field.key)}
+              error={editing.errors[field.key]}
+              lastChange={changes.find((change) => change.key === field.key)}
+              onChange={(text) => editing.edit(field.key, text)}
+            />
+          ))}
+      </div>
+    </Card>
+  ));
+}
+
+function SaveBar({ editing, onSave }: { editing: Editing; onSave: () => void }): ReactNode {
+  const faults = Object.keys(editing.errors).length;
+  return (
+    <section
+      aria-label="Unsaved changes"
+      className="sticky bottom-4 z-20 flex items-center gap-2 rounded-lg border border-line-strong bg-surface py-2.5 pr-2.5 pl-4 shadow-lg"
+    >
+      <p className={faults > 0 ? "mr-auto font-medium text-bad" : "mr-auto font-medium"}>
+        {faults > 0
+          ? `Nothing was saved: ${counted(faults, "error")}`
+          : counted(editing.unsaved.length, "unsaved change")}
+      </p>
+      <Button onClick={editing.discard}>Discard</Button>
+      <Button variant="primary" busy={editing.saving} disabledReason={useReadOnlyReason()} onClick={onSave}>
+        Save
+      </Button>
+    </section>
+  );
+}

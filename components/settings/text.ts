@@ -1,0 +1,91 @@
+import JSON5 from "json5";
+import type { SettingField } from "@/server/reports/settings";
+
+/** The form holds every value as text, whether it was typed or came from a file. */
+export type Drafts = Record<string, string>;
+
+export function textOf(field: SettingField, value: unknown): string {
+  if (value === null) return "";
+  return field.kind === "json" ? JSON.stringify(value, null, 2) : String(value);
+}
+
+/** JSON as people write it: with comments, single or curly quotes, bare keys and trailing commas. */
+export function readJson(text: string): unknown {
+  try {
+    return JSON5.parse(text);
+  } catch (error) {
+    // Only as a second try, since a curly quote inside a string is meant.
+    const straightened = text.replace(/[“”„]/g, '"').replace(/[‘’]/g, "'");
+    if (straightened !== text) return readJson(straightened);
+    throw new Error(`not valid JSON: ${(error as Error).message.replace("JSON5: ", "")}`);
+  }
+}
+
+function unquoted(text: string): string {
+  return /^(?:"([^"]*)"|'([^']*)'|“([^”]*)”|‘([^’]*)’)$/.exec(text)?.slice(1).join("").trim() ?? text;
+}
+
+function numberOf(text: string): number {
+  // "1,500" is fifteen hundred to some and one and a half to others, and here it may be a cap.
+  if (/^[\d\s.]*,[\d\s.,]*$/.test(text)) throw new Error("write it without a comma, as in 1500 or 1.5");
+  if (!/^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?$/i.test(text)) throw new Error("expected a number");
+  return Number(text);
+}
+
+function choiceOf(text: string, choices: string[]): string {
+  const choice = choices.find((each) => each === text.toLowerCase());
+  if (choice === undefined) throw new Error(`expected one of ${choices.join(", ")}`);
+  return choice;
+}
+
+/** The value that the text stands for. Throws when it has none; the server judges whether it is allowed. */
+export function settingOf(field: SettingField, draft: string): unknown {
+  const text = field.kind === "script" || field.kind === "json" ? draft.trim() : unquoted(draft.trim());
+  if (text === "" && field.nullable) return null;
+  switch (field.kind) {
+    case "number":
+      return numberOf(text);
+    case "boolean":
+      return choiceOf(text, ["true", "false"]) === "true";
+    case "choice":
+      return choiceOf(text, field.choices);
+    case "json":
+      return text === "" ? (Array.isArray(field.default) ? [] : {}) : readJson(text);
+    case "script":
+      // A shell takes a carriage return for part of the command.
+      return draft.replace(/\r\n?/g, "\n");
+    case "line":
+      return text;
+  }
+}
+
+export interface Patch {
+  values: Record<string, unknown>;
+  errors: Record<string, string>;
+}
+
+/** The drafts that differ from what is stored, and those that cannot be read. */
+export function patchOf(fields: SettingField[], drafts: Drafts, stored: Record<string, unknown>): Patch {
+  const patch: Patch = { values: {}, errors: {} };
+  for (const field of fields) {
+    const draft = drafts[field.key];
+    if (draft === undefined) continue;
+    try {
+      const value = settingOf(field, draft);
+      if (textOf(field, value) !== textOf(field, stored[field.key])) patch.values[field.key] = value;
+    } catch (error) {
+      patch.errors[field.key] = (error as Error).message;
+    }
+  }
+  return patch;
+}
+
+/** Sorts the server's "key: fault; key.part: fault" by key. */
+export function faultsByKey(message: string, keys: string[]): Record<string, string> {
+  const faults: Record<string, string> = {};
+  for (const fault of message.split(new RegExp(`; (?=(?:${keys.join("|")})[.:])`))) {
+    const [, key = "", part, text] = /^(\w+)(?:\.([^:]*))?: (.*)$/s.exec(fault) ?? [];
+    if (keys.includes(key)) faults[key] ??= part ? `${part}: ${text}` : String(text);
+  }
+  return faults;
+}
