@@ -11,10 +11,12 @@ export interface RentRequest {
   maxDollarsPerHour?: number;
   /** Makes it a trial rental, which may cost this much in all. */
   trialDollars?: number;
+  /** Which offer this is, when the ones before it were taken. */
+  tries?: number;
 }
 
-/** Why the planner lets a machine go. `blind` is rule 2's release of idle machines. */
-export type Cause = ReleaseCause | "unhealthy" | "blind" | "trial";
+/** Why the planner asks. `blind` is rule 2's release of idle machines; `stuck`, a drain that does not end. */
+export type Cause = ReleaseCause | "unhealthy" | "blind" | "stuck";
 
 export interface InstanceRequest {
   kind: "stop" | "start" | "reboot" | "drain" | "undrain" | "destroy";
@@ -39,6 +41,23 @@ export interface Asker {
   actor: Actor;
   reason: string;
   runId?: number;
+}
+
+/** What a drain in the ledger was asked as. */
+export interface DrainArgs extends InstanceRequest {
+  /** What is to happen once the machine is empty. */
+  next?: "stop" | "destroy";
+  /** It goes only because nothing needs it, so waiting work calls it back (rule 3). */
+  surplus?: boolean;
+}
+
+/**
+ * Authority that a request inherits from an earlier action. An `approval` answers the guards that would ask the
+ * operator; a `follow_up` finishes or cleans up after a decision that has already passed the gate.
+ */
+export interface Mandate {
+  kind: "approval" | "follow_up";
+  parentId: number | null;
 }
 
 export interface Refusal {

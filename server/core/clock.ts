@@ -28,6 +28,14 @@ export function minutesSince(time: Date, now: Date): number {
   return msSince(time, now) / MINUTE_MS;
 }
 
+export function earliest(a: Date, b: Date): Date {
+  return new Date(Math.min(a.getTime(), b.getTime()));
+}
+
+export function latest(a: Date, b: Date): Date {
+  return new Date(Math.max(a.getTime(), b.getTime()));
+}
+
 /** YYYY-MM-DD. */
 export function utcDay(time: Date): string {
   return time.toISOString().slice(0, 10);

@@ -1,4 +1,4 @@
-import { after, MINUTE_MS } from "@/server/core/clock";
+import { after, earliest, latest, MINUTE_MS } from "@/server/core/clock";
 import type { Instance, InstanceState } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 import { isStarting } from "./lifecycle";
@@ -19,8 +19,7 @@ const OVERDUE_AFTER_STARTUPS = 1.8;
 const FAILS_AFTER_OVERDUE_MINUTES = 30;
 
 function withinLimit(instance: Startup, timing: Timing, time: Date): Date {
-  const limit = after(instance.bootedAt, timing.max_startup_minutes * MINUTE_MS);
-  return time < limit ? time : limit;
+  return earliest(time, after(instance.bootedAt, timing.max_startup_minutes * MINUTE_MS));
 }
 
 /** When the current stage deserves a look, unless it progresses first. Null when it has no deadline. */
@@ -37,8 +36,8 @@ export function stageDeadline(instance: Startup, timing: Timing): Date | null {
 function overdueAt(instance: Startup, timing: Timing): Date | null {
   const deadline = stageDeadline(instance, timing);
   if (!deadline) return null;
-  const earliest = after(instance.bootedAt, OVERDUE_AFTER_STARTUPS * timing.startup_minutes * MINUTE_MS);
-  return withinLimit(instance, timing, deadline > earliest ? deadline : earliest);
+  const grace = after(instance.bootedAt, OVERDUE_AFTER_STARTUPS * timing.startup_minutes * MINUTE_MS);
+  return withinLimit(instance, timing, latest(deadline, grace));
 }
 
 /** It no longer counts as capacity (rule 4). */

@@ -3,6 +3,8 @@ import { defineFact } from "@/server/db/facts";
 import type { Settings } from "@/server/settings/schema";
 
 export interface ListingStatus {
+  /** Counts the ticks taken in, so that an older reading never overwrites a newer one. */
+  sequence: number;
   /** When the latest good listing was taken in. */
   observedAtMs: number | null;
   /** Why the latest attempt failed; null when it did not. */
@@ -11,6 +13,7 @@ export interface ListingStatus {
 }
 
 export const listingFact = defineFact<ListingStatus>("listing", {
+  sequence: 0,
   observedAtMs: null,
   error: null,
   failingSinceMs: null,
@@ -31,10 +34,12 @@ export interface Credit {
   dollars: number | null;
   /** The latest attempt, good or not. */
   checkedAtMs: number | null;
+  /** When it was last seen to have run out. */
+  outAtMs: number | null;
 }
 
-export const creditFact = defineFact<Credit>("credit", { dollars: null, checkedAtMs: null });
+export const creditFact = defineFact<Credit>("credit", { dollars: null, checkedAtMs: null, outAtMs: null });
 
-export function isOutOfCredit(credit: Credit): boolean {
+export function isOutOfCredit(credit: Pick<Credit, "dollars">): boolean {
   return credit.dollars !== null && credit.dollars <= 0;
 }

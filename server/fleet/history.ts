@@ -43,6 +43,7 @@ export async function pastRentals({ db }: Pick<Core, "db">): Promise<PastRental[
     ramGb: row.ramGb,
     startupMinutes: row.firstReadyAt && Math.max(0, minutesSince(row.rentedAt, row.firstReadyAt)),
     jobsPerHour: measuredJobsPerHour(row),
+    busyHours: row.busySeconds / 3_600,
     failed: row.failed && row.firstReadyAt !== null,
   }));
 }

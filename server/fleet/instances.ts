@@ -2,6 +2,9 @@ import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import type { Instance } from "@/server/db/types";
 
+/** Adopted instances may share any label of their own. */
+const OUR_LABELS = /^fw-\w+-\w{14,}$/;
+
 const MAX_ID = 2 ** 31 - 1;
 
 /** Everything that is not gone, unmanaged instances included, oldest first. */
@@ -19,6 +22,13 @@ export async function instanceByVastId({ db }: Pick<Core, "db">, vastId: number)
   const instance = possible ? await db.instance.findUnique({ where: { vastId } }) : null;
   if (!instance) throw new Problem(404, "no_such_instance", `No instance has the vast.ai id ${vastId}.`);
   return instance;
+}
+
+/** Rentals of ours that repeat an earlier one's label: one create call was carried out twice. */
+export function duplicates(instances: readonly Instance[]): Instance[] {
+  const labelled = instances.filter(({ label }) => label !== null && OUR_LABELS.test(label));
+  const firsts = new Map(labelled.toReversed().map(({ label, id }) => [label, id]));
+  return labelled.filter(({ label, id }) => firsts.get(label) !== id);
 }
 
 /** How sentences name an instance. */

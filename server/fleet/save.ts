@@ -1,4 +1,5 @@
 import type { Core } from "@/server/context";
+import { latest } from "@/server/core/clock";
 import { type Instance, Prisma, type Spend } from "@/server/db/types";
 import { billChange, dollarsOf } from "./costs";
 
@@ -24,7 +25,7 @@ export async function saveInstances(tx: Core, changes: readonly Change[]): Promi
     spend.push(...entries);
     return {
       ...after,
-      billedUntil: now > before.billedUntil ? now : before.billedUntil,
+      billedUntil: latest(now, before.billedUntil),
       dollarsSpent: entries.reduce((sum, entry) => sum + dollarsOf(entry), before.dollarsSpent),
     };
   });
@@ -45,6 +46,16 @@ export async function saveInstances(tx: Core, changes: readonly Change[]): Promi
 export async function saveInstance(tx: Core, before: Instance, after: Instance): Promise<Instance> {
   const [saved] = await saveInstances(tx, [{ before, after }]);
   return saved ?? after;
+}
+
+/** Changes an instance as it is now, which after an outside call may not be as the caller last saw it. */
+export async function changeInstance(
+  tx: Core,
+  id: number,
+  change: (current: Instance, now: Date) => Instance,
+): Promise<Instance> {
+  const current = await tx.db.instance.findUniqueOrThrow({ where: { id } });
+  return saveInstance(tx, current, change(current, tx.clock.now()));
 }
 
 type Timestamps = "stateSince" | "bootedAt" | "progressAt" | "billedUntil";

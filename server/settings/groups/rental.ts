@@ -34,6 +34,11 @@ export const rental = {
     144,
     "What a new machine downloads before it can work. Hosts charge for it by the gigabyte.",
   ),
+  min_jobs_per_hour: setting(
+    z.number().positive(),
+    30,
+    "Given to each worker as `MIN_RATE`, which it sends back when it registers. A machine whose benchmark is slower is released.",
+  ),
   offer_filter: setting(
     z.string().trim().max(2_000),
     "gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 disk_space>=250 inet_down>100 cuda_vers>=13.0 dph<=0.9",

@@ -1,0 +1,146 @@
+import type { Core } from "@/server/context";
+import { MINUTE_MS } from "@/server/core/clock";
+import type { Action, Instance } from "@/server/db/types";
+import { banHost } from "@/server/fleet/bans";
+import { hourlyCost } from "@/server/fleet/costs";
+import { stoppedByItself } from "@/server/fleet/health";
+import { boot, isInService, markGone, moveTo } from "@/server/fleet/lifecycle";
+import { saveInstance } from "@/server/fleet/save";
+import { capacityFact } from "./capacity";
+import {
+  type Case,
+  causeOf,
+  freshDiagnoses,
+  hasFailed,
+  type InstanceCase,
+  isForced,
+  isRelease,
+} from "./case";
+import { countsAsUnhealthy } from "./guards/common-cause";
+import { conclude, type Entry, entryFor, ledgerText, record } from "./ledger";
+import type { CapacityRequest, DrainArgs } from "./types";
+
+/** Good readings in a row that must find a draining machine empty (rule 3). */
+const EMPTY_READINGS = 2;
+
+const FAILED_HOST_BAN_HOURS = 24;
+
+export function isDrained(instance: Instance): boolean {
+  return instance.state === "draining" && instance.emptyReadings >= EMPTY_READINGS;
+}
+
+/** What the request adds to the hourly bill. */
+export function costOf({ request, target }: Case): number | null {
+  if (!target) return null;
+  const { instance } = target;
+  if (request.kind === "destroy") return -hourlyCost(instance);
+  if (request.kind === "stop") return instance.diskDollarsPerHour - instance.dollarsPerHour;
+  return request.kind === "start" ? instance.dollarsPerHour - instance.diskDollarsPerHour : null;
+}
+
+export async function admitCapacity(tx: Core, subject: Case, request: CapacityRequest): Promise<Action> {
+  await capacityFact.write(tx, {
+    minInstances: request.minInstances ?? null,
+    maxInstances: request.maxInstances ?? null,
+    untilMs: subject.situation.now.getTime() + request.minutes * MINUTE_MS,
+    approved: subject.mandate !== null,
+    reason: ledgerText(tx, subject.asker.reason),
+  });
+  tx.signals.nudge("reconcile");
+  return record(tx, entryFor(tx, subject, "done"));
+}
+
+/** Commits the intent: the ledger row and the instance's new state. The outside call follows the commit. */
+export async function admitForInstance(tx: Core, subject: InstanceCase): Promise<Action> {
+  const { target, situation } = subject;
+  for (const overridden of target.open) {
+    if (overridden.kind === "rent" && overridden.status === "unconfirmed") continue;
+    await conclude(tx, overridden.id, "withdrawn", `A ${subject.request.kind} overrides it.`);
+  }
+
+  const entry: Entry = {
+    ...entryFor(tx, subject, "pending"),
+    dueAt: situation.now,
+    dollarsPerHour: costOf(subject),
+  };
+  if (target.instance.vastId === null) {
+    await saveInstance(tx, target.instance, markGone(target.instance, entry.reason, situation.now));
+    return record(tx, {
+      ...entry,
+      status: "done",
+      dueAt: null,
+      outcome: "The rental was called off before it was sent.",
+    });
+  }
+
+  const drain = mustDrainFirst(subject) ? { kind: "drain" as const, args: { ...drainArgs(subject) } } : {};
+  const action = await record(tx, { ...entry, ...drain, unhealthy: countsAsUnhealthy(subject) });
+  await saveInstance(tx, target.instance, intended(subject, action));
+  if (action.kind === "destroy") await blameHost(tx, subject);
+  tx.signals.nudge("action");
+  return action;
+}
+
+function mustDrainFirst(subject: InstanceCase): boolean {
+  const { instance } = subject.target;
+  if (!isRelease(subject) || !isInService(instance) || isDrained(instance)) return false;
+  const cause = causeOf(subject);
+  return !(
+    isForced(subject) ||
+    hasFailed(subject) ||
+    cause === "unhealthy" ||
+    cause === "blind" ||
+    cause === "stuck"
+  );
+}
+
+function drainArgs(subject: InstanceCase): DrainArgs {
+  const { request, asker, mandate } = subject;
+  const surplus =
+    asker.actor === "agent"
+      ? mandate === null
+      : asker.actor === "planner" && (causeOf(subject) ?? "surplus") === "surplus";
+  return { ...request, kind: "drain", next: request.kind === "stop" ? "stop" : "destroy", surplus };
+}
+
+function intended(subject: InstanceCase, action: Action): Instance {
+  const { instance } = subject.target;
+  const { now } = subject.situation;
+  switch (action.kind) {
+    case "drain":
+      return { ...moveTo(instance, "draining", now), drainActionId: action.id };
+    case "undrain":
+      return { ...moveTo(instance, "running", now), failureStreak: 0 };
+    case "start":
+      return { ...boot(instance, now), revivedAt: stoppedByItself(instance) ? now : instance.revivedAt };
+    case "reboot":
+      return { ...boot(instance, now), rebootedAt: now };
+    case "stop":
+      // Calling off the one try at reviving a machine does not make its stop ours.
+      return {
+        ...moveTo(instance, "stopped", now),
+        stoppedByUs: causeOf(subject) !== "unhealthy",
+        jobsHeld: null,
+      };
+    default: {
+      const failed = hasFailed(subject) || causeOf(subject) === "unhealthy";
+      const dud = failed && instance.firstReadyAt === null && instance.rentedBy !== null;
+      const startOutcome = instance.startOutcome ?? (dud ? "dud" : null);
+      return { ...moveTo(instance, "destroying", now), goneReason: action.reason, failed, startOutcome };
+    }
+  }
+}
+
+async function blameHost(tx: Core, subject: InstanceCase): Promise<void> {
+  const { hostId, firstReadyAt } = subject.target.instance;
+  const [diagnosis] = freshDiagnoses(subject);
+  const amongOthers = firstReadyAt === null && subject.situation.brakes.failedStarts !== null;
+  if (hostId === null || !hasFailed(subject) || diagnosis?.shared || amongOthers) return;
+  const reason = diagnosis?.finding === "failed" ? diagnosis.summary : null;
+  await banHost(tx, {
+    hostId,
+    reason: reason ?? subject.asker.reason,
+    actor: "planner",
+    hours: FAILED_HOST_BAN_HOURS,
+  });
+}

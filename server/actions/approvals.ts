@@ -1,0 +1,102 @@
+import type { Context, Core } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
+import { Problem } from "@/server/core/errors";
+import type { Action } from "@/server/db/types";
+import { withFleetLock } from "@/server/fleet/lock";
+import { raiseTrigger } from "@/server/triggers/raise";
+import { decide, offersFor, type Petition } from "./gate";
+import { amend, argsOf, conclude, ledgerText } from "./ledger";
+import type { Answer } from "./types";
+
+const MAX_ID = 2 ** 31 - 1;
+
+async function awaiting(core: Core, id: number): Promise<Action> {
+  const action =
+    Number.isInteger(id) && Math.abs(id) <= MAX_ID
+      ? await core.db.action.findUnique({ where: { id } })
+      : null;
+  if (!action) throw new Problem(404, "no_such_action", `There is no action ${id}.`);
+  const lapsed =
+    action.status === "awaiting_approval" && (action.expiresAt ?? core.clock.now()) <= core.clock.now();
+  if (action.status === "awaiting_approval" && !lapsed) return action;
+  const why = action.status === "withdrawn" ? ` ${action.outcome}` : "";
+  throw new Problem(
+    409,
+    "not_awaiting_approval",
+    `Action ${id} no longer waits: it is ${lapsed ? "expired" : action.status}.${why}`,
+  );
+}
+
+function petitionOf(action: Action): Petition {
+  return {
+    request: argsOf(action),
+    asker: { actor: action.actor as Actor, reason: action.reason },
+    mandate: { kind: "approval", parentId: action.id },
+  };
+}
+
+function describe({ id, kind, vastId, actor }: Action): string {
+  return `the ${actor}'s request ${id} (${kind}${vastId === null ? "" : ` ${vastId}`})`;
+}
+
+/** Takes the stored request through the gate again. It works once, however often it is clicked. */
+export async function approve(ctx: Context, id: number, actor: Actor): Promise<Answer> {
+  const offers = await offersFor(ctx, petitionOf(await awaiting(ctx, id)));
+  return withFleetLock(ctx, async (tx) => {
+    const action = await awaiting(tx, id);
+    const answer = await decide(tx, petitionOf(action), offers);
+    // What will pass by itself, or with one click, leaves the request waiting for another try.
+    if (answer.outcome === "refused" && (answer.status === 503 || answer.code === "paused")) return answer;
+
+    const status = answer.outcome === "admitted" ? "approved" : answer.outcome;
+    const code = answer.outcome === "refused" ? answer.code : null;
+    await amend(tx, id, { status, code, outcome: answer.message, decidedBy: actor });
+    await raiseTrigger(tx, {
+      kind: "approval",
+      detail: `The operator approved ${describe(action)}. The gate: ${answer.message}`,
+    });
+    return answer;
+  });
+}
+
+export function reject(core: Core, id: number, actor: Actor, note?: string): Promise<Action> {
+  return withFleetLock(core, async (tx) => {
+    const action = await awaiting(tx, id);
+    const text = note?.trim() ? ledgerText(tx, note.trim()) : null;
+    await raiseTrigger(tx, {
+      kind: "approval",
+      detail: `The operator rejected ${describe(action)}.${text ? ` Their note: ${text}` : ""}`,
+    });
+    tx.signals.nudge("reconcile");
+    return amend(tx, id, { status: "rejected", decidedBy: actor, note: text });
+  });
+}
+
+/**
+ * Ends the requests that have expired or whose instance is going, and returns the rest. Given `stillWanted`,
+ * it also withdraws the planner's proposals that are not among them.
+ */
+export function sweepApprovals(
+  core: Core,
+  liveIds: ReadonlySet<number>,
+  stillWanted: ReadonlySet<number> | null,
+): Promise<Action[]> {
+  return withFleetLock(core, async (tx) => {
+    const waiting: Action[] = [];
+    for (const action of await tx.db.action.findMany({
+      where: { status: "awaiting_approval" },
+      orderBy: { id: "asc" },
+    })) {
+      if (action.expiresAt !== null && action.expiresAt <= tx.clock.now()) {
+        await conclude(tx, action.id, "expired", "Nobody answered in time.");
+      } else if (action.instanceId !== null && !liveIds.has(action.instanceId)) {
+        await conclude(tx, action.id, "withdrawn", "The instance is going anyway.");
+      } else if (action.actor === "planner" && stillWanted && !stillWanted.has(action.id)) {
+        await conclude(tx, action.id, "withdrawn", "The need has passed.");
+      } else {
+        waiting.push(action);
+      }
+    }
+    return waiting;
+  });
+}

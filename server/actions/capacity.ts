@@ -1,0 +1,34 @@
+import type { Core } from "@/server/context";
+import { defineFact } from "@/server/db/facts";
+import type { Settings } from "@/server/settings/schema";
+
+/** The agent's temporary steering of the planner. */
+export interface Capacity {
+  minInstances: number | null;
+  maxInstances: number | null;
+  untilMs: number;
+  /** The operator agreed to it, so its ceiling holds even while jobs wait. */
+  approved: boolean;
+  reason: string;
+}
+
+export const capacityFact = defineFact<Capacity | null>("capacity", null);
+
+/** Null when none is in force. */
+export async function readCapacity(core: Pick<Core, "db" | "clock">): Promise<Capacity | null> {
+  const capacity = await capacityFact.read(core);
+  return capacity && capacity.untilMs > core.clock.now().getTime() ? capacity : null;
+}
+
+/** The steering, held within the operator's limits as they are now (rule 12). */
+export function instanceLimits(
+  settings: Settings,
+  capacity: Capacity | null,
+): { minInstances: number; maxInstances: number } {
+  const steered = Math.max(capacity?.maxInstances ?? settings.max_instances, settings.min_instances);
+  const maxInstances = Math.min(steered, settings.max_instances);
+  return {
+    minInstances: Math.min(Math.max(capacity?.minInstances ?? 0, settings.min_instances), maxInstances),
+    maxInstances,
+  };
+}

@@ -1,0 +1,79 @@
+import { isOperator } from "@/server/core/actor";
+import { isFresh, plannerMaxAgeSeconds, type Verdict } from "@/server/fleet/health";
+import { failedBenchmark } from "@/server/fleet/lifecycle";
+import { waitingJobs } from "@/server/fleet/workload";
+import type { Offer } from "@/server/vast/types";
+import type { Situation, Target } from "./situation";
+import type { ActionRequest, Asker, Cause, InstanceRequest, Mandate, Refusal } from "./types";
+
+/** One request as the guards see it. A request for several machines is a case for each. */
+export interface Case {
+  request: ActionRequest;
+  asker: Asker;
+  mandate: Mandate | null;
+  situation: Situation;
+  /** Set when the request names an instance. */
+  target: Target | null;
+  /** Set when a rental has been matched with an offer. */
+  offer: Offer | null;
+}
+
+export type InstanceCase = Case & { request: InstanceRequest; target: Target };
+
+export type Objection =
+  ({ to: "refuse" } & Refusal) | { to: "ask" | "observe"; code: string; message: string };
+
+/** Pure. Null lets the request pass. */
+export type Guard = (subject: Case) => Objection | null;
+
+export function refuse(status: number, code: string, message: string): Objection {
+  return { to: "refuse", status, code, message };
+}
+
+/** Sends the request to the operator, unless the operator has made or approved it. */
+export function ask(subject: Case, code: string, message: string): Objection | null {
+  return subject.mandate || isOperator(subject.asker.actor) ? null : { to: "ask", code, message };
+}
+
+export function namesInstance(subject: Case): subject is InstanceCase {
+  return subject.target !== null;
+}
+
+export function isRelease(
+  subject: Case,
+): subject is InstanceCase & { request: { kind: "stop" | "destroy" } } {
+  return namesInstance(subject) && (subject.request.kind === "stop" || subject.request.kind === "destroy");
+}
+
+export function isGrowth({ request }: Case): boolean {
+  return request.kind === "rent" || request.kind === "start";
+}
+
+/** A fresh decision by the planner or the agent, not the operator's own and not the end of an earlier one. */
+export function isAutomatic({ asker, mandate }: Case): boolean {
+  return !isOperator(asker.actor) && mandate?.kind !== "follow_up";
+}
+
+export function causeOf({ request, asker }: Case): Cause | null {
+  return asker.actor === "planner" && "cause" in request ? (request.cause ?? null) : null;
+}
+
+export function isForced({ request, asker }: InstanceCase): boolean {
+  return request.force === true && isOperator(asker.actor);
+}
+
+/** Unknown demand counts as waiting work (rule 2). */
+export function workMayWait({ demand }: Situation): boolean {
+  return demand.stale || !demand.reading || waitingJobs(demand.reading) > 0;
+}
+
+/** The target's diagnoses that can justify this request, newest first. */
+export function freshDiagnoses({ target, asker, situation: { settings, now } }: InstanceCase): Verdict[] {
+  const maxAgeSeconds =
+    asker.actor === "planner" ? plannerMaxAgeSeconds(settings) : settings.diagnosis_max_age_seconds;
+  return target.diagnoses.filter((diagnosis) => isFresh(diagnosis, target.instance, maxAgeSeconds, now));
+}
+
+export function hasFailed(subject: InstanceCase): boolean {
+  return freshDiagnoses(subject)[0]?.finding === "failed" || failedBenchmark(subject.target.instance);
+}

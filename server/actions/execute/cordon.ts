@@ -1,0 +1,48 @@
+import type { Context } from "@/server/context";
+import { after, SECOND_MS } from "@/server/core/clock";
+import type { Action, Instance } from "@/server/db/types";
+import { changeInstance } from "@/server/fleet/save";
+import { conclude } from "../ledger";
+import { ifStillOpen, retryLater } from "./retry";
+
+/** Sets or lifts the queue's cordon. Where the queue has none, the worker asks us whether it should drain. */
+export async function executeCordon(ctx: Context, action: Action, instance: Instance): Promise<void> {
+  const draining = action.kind === "drain";
+  const source = ctx.demand;
+  if (source?.cordon) {
+    if (instance.workerId === null) {
+      if (draining)
+        return retryLater(
+          ctx,
+          action,
+          new Error("It is not matched to a worker in the queue, so it cannot be cordoned."),
+        );
+    } else {
+      // Noted first, so that a cordon whose reply is lost is still ours to lift.
+      await ifStillOpen(ctx, action, (tx) =>
+        changeInstance(tx, instance.id, (current) => ({ ...current, cordonedByUs: true })),
+      );
+      try {
+        await source.cordon(instance.workerId, draining);
+      } catch (error) {
+        return retryLater(ctx, action, error);
+      }
+    }
+  }
+
+  const delayMs = (source?.cordonDelaySeconds ?? 0) * SECOND_MS;
+  await ifStillOpen(ctx, action, async (tx) => {
+    await changeInstance(tx, instance.id, (current, now) => {
+      if (!draining)
+        return {
+          ...current,
+          cordoned: false,
+          cordonedByUs: current.cordonedByUs && current.workerId !== null,
+        };
+      return current.drainActionId === action.id
+        ? { ...current, drainHoldsAt: after(now, delayMs), emptyReadings: 0 }
+        : current;
+    });
+    await conclude(tx, action.id, "done", draining ? "It is to take no new job." : "It takes jobs again.");
+  });
+}

@@ -1,0 +1,27 @@
+import type { Context } from "@/server/context";
+import type { Action, Instance } from "@/server/db/types";
+import { saveLogs } from "@/server/diagnosis/save-logs";
+import { markGone } from "@/server/fleet/lifecycle";
+import { changeInstance } from "@/server/fleet/save";
+import { conclude } from "../ledger";
+import { attempt, ifStillOpen, retryLater } from "./retry";
+
+/** Repeats until vast.ai confirms it (rule 5). */
+export async function executeDestroy(
+  ctx: Context,
+  action: Action,
+  instance: Instance,
+  vastId: number,
+): Promise<void> {
+  if (instance.failed && action.attempts === 1) await saveLogs(ctx, instance);
+  const error = await attempt(ctx.vast.destroy(vastId));
+  if (error) return retryLater(ctx, action, error);
+
+  await ifStillOpen(ctx, action, async (tx) => {
+    await changeInstance(tx, instance.id, (current, now) => ({
+      ...markGone(current, action.reason, now),
+      missingSince: null,
+    }));
+    await conclude(tx, action.id, "done", "vast.ai confirmed it.");
+  });
+}

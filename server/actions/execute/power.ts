@@ -1,0 +1,73 @@
+import type { Context, Core } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
+import type { Action, Instance } from "@/server/db/types";
+import { banHost } from "@/server/fleet/bans";
+import { decide } from "../gate";
+import { amend, argsOf, conclude } from "../ledger";
+import type { InstanceRequest } from "../types";
+import { attempt, ifStillOpen, retryLater } from "./retry";
+
+const MAX_ATTEMPTS = 5;
+const BUSY_HOST_BAN_HOURS = 0.5;
+
+type PowerKind = "stop" | "start" | "reboot";
+
+/** Stops, starts or reboots. The listing, not the reply, then shows whether it happened. */
+export async function executePower(
+  ctx: Context,
+  action: Action,
+  instance: Instance,
+  vastId: number,
+): Promise<void> {
+  const kind = action.kind as PowerKind;
+  const error = await attempt(ctx.vast[kind](vastId));
+
+  // A reboot that may have happened is not repeated: a second one would undo the first's progress.
+  if (!error || (kind === "reboot" && error.code === "unclear")) {
+    return ifStillOpen(ctx, action, (tx) =>
+      amend(tx, action.id, {
+        status: "unconfirmed",
+        sentAt: tx.clock.now(),
+        dueAt: null,
+        code: null,
+        outcome: null,
+      }),
+    );
+  }
+  const passing =
+    ["rate_limited", "unclear", "key_refused"].includes(error.code) && action.attempts < MAX_ATTEMPTS;
+  // A machine that we fail to stop goes on billing, so a stop is never given up.
+  if (passing || (kind === "stop" && error.code !== "no_such_instance"))
+    return retryLater(ctx, action, error);
+
+  await ifStillOpen(ctx, action, (tx) =>
+    kind === "start"
+      ? callOffStart(tx, action, instance, error.message, error.code)
+      : conclude(tx, action.id, "failed", error.message, error.code),
+  );
+}
+
+/** vast.ai queues a start that it cannot make, perhaps for ever. A stop cancels that, and frees the planner to rent. */
+export async function callOffStart(
+  tx: Core,
+  action: Action,
+  instance: Instance,
+  why: string,
+  code: string,
+): Promise<void> {
+  await conclude(tx, action.id, "failed", why, code);
+  if (instance.hostId !== null) {
+    await banHost(tx, {
+      hostId: instance.hostId,
+      reason: `It could not start again. ${why}`,
+      actor: "planner",
+      hours: BUSY_HOST_BAN_HOURS,
+    });
+  }
+  await decide(tx, {
+    request: { kind: "stop", instanceId: instance.id, cause: argsOf<InstanceRequest>(action).cause },
+    asker: { actor: action.actor as Actor, reason: `Cancels the queued start. ${why}` },
+    mandate: { kind: "follow_up", parentId: action.id },
+  });
+  tx.signals.nudge("reconcile");
+}

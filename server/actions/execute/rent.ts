@@ -1,0 +1,157 @@
+import type { Context, Core } from "@/server/context";
+import { type Actor, isOperator } from "@/server/core/actor";
+import { MINUTE_MS } from "@/server/core/clock";
+import type { Action, Instance } from "@/server/db/types";
+import { banHost } from "@/server/fleet/bans";
+import { rentPauseFact } from "@/server/fleet/brakes";
+import { capBreach } from "@/server/fleet/budget";
+import { createRequest } from "@/server/fleet/launch";
+import { markGone } from "@/server/fleet/lifecycle";
+import { withFleetLock } from "@/server/fleet/lock";
+import { changeInstance } from "@/server/fleet/save";
+import { readSettings } from "@/server/settings/read";
+import { VastError } from "@/server/vast/types";
+import { petition } from "../gate";
+import { amend, argsOf, conclude, ledgerText } from "../ledger";
+import { readSituation } from "../situation";
+import type { RentRequest } from "../types";
+import { attempt, ifStillOpen, retryLater } from "./retry";
+
+const TAKEN_OFFER_BAN_HOURS = 0.5;
+const MAX_OFFERS_TRIED = 3;
+const MAX_PAUSE_MINUTES = 15;
+
+class NotSent extends Error {}
+
+/** Makes the create call at most once for its label (rule 5). */
+export async function executeRent(ctx: Context, action: Action, instance: Instance): Promise<void> {
+  const request = createRequest(ctx, instance, await readSettings(ctx));
+  let vastId: number;
+  try {
+    vastId = await ctx.vast.create(request, async () => {
+      if (!(await markSent(ctx, action.id, instance.id))) throw new NotSent();
+    });
+  } catch (error) {
+    if (error instanceof NotSent) return;
+    if (error instanceof VastError) return handleRefusal(ctx, action, instance, error);
+    throw error;
+  }
+
+  await withFleetLock(ctx, async (tx) => {
+    // A listing may have found it by its label first, and a second row for the label may have taken the id.
+    const known = (await tx.db.instance.count({ where: { vastId } })) > 0;
+    await changeInstance(tx, instance.id, (current) => ({
+      ...current,
+      vastId: current.vastId ?? (known ? null : vastId),
+    }));
+    await amend(tx, action.id, {
+      status: "done",
+      vastId,
+      code: null,
+      outcome: `vast.ai created instance ${vastId}.`,
+    });
+    await rentPauseFact.write(tx, null);
+  });
+  const error = await attempt(ctx.vast.attachSshKey(vastId, ctx.ssh.publicKey));
+  if (error)
+    ctx.log.warn(
+      { vastId, error: error.message },
+      "the SSH key was not attached; a diagnosis will try again",
+    );
+}
+
+/** The point of no return. Rentals queue for their turn, so what may have changed since the gate is checked again. */
+function markSent(core: Core, actionId: number, instanceId: number): Promise<boolean> {
+  return withFleetLock(core, async (tx) => {
+    const action = await tx.db.action.findUnique({ where: { id: actionId } });
+    if (action?.status !== "pending") return false;
+
+    const situation = await readSituation(tx);
+    const { paused, autonomy } = situation.settings;
+    const halted = (paused || autonomy === "observe") && !isOperator(action.actor);
+    const why = halted ? "Fleetwarden was told to stop acting before it was sent." : capBreach(situation);
+    if (why) {
+      await changeInstance(tx, instanceId, (current, now) => markGone(current, why, now));
+      await conclude(tx, actionId, "withdrawn", why);
+      return false;
+    }
+    await changeInstance(tx, instanceId, (current, now) => ({
+      ...current,
+      createSentAt: now,
+      bootedAt: now,
+      billedUntil: now,
+    }));
+    await amend(tx, actionId, { status: "unconfirmed", sentAt: situation.now, dueAt: null });
+    return true;
+  });
+}
+
+async function handleRefusal(
+  ctx: Context,
+  action: Action,
+  instance: Instance,
+  error: VastError,
+): Promise<void> {
+  if (error.code === "unclear") {
+    return ifStillOpen(ctx, action, (tx) =>
+      amend(tx, action.id, { code: error.code, outcome: ledgerText(tx, error.message) }),
+    );
+  }
+  let failed = false;
+  await ifStillOpen(ctx, action, async (tx) => {
+    const current = await tx.db.instance.findUniqueOrThrow({ where: { id: instance.id } });
+    // Whatever the reply said, a listing has found the label; reconcile will settle the action.
+    if (current.state !== "unconfirmed") return;
+    if (error.code === "rate_limited") {
+      await changeInstance(tx, instance.id, (unsent) => ({
+        ...unsent,
+        createSentAt: null,
+        missingSince: null,
+      }));
+      return retryLater(tx, action, error);
+    }
+    failed = true;
+    await changeInstance(tx, instance.id, (refused, now) =>
+      markGone(refused, ledgerText(tx, error.message), now),
+    );
+    await conclude(tx, action.id, "failed", error.message, error.code);
+    await learnFrom(tx, instance, error);
+  });
+  if (failed && error.code === "offer_unavailable") await tryAnotherOffer(ctx, action);
+}
+
+async function learnFrom(tx: Core, { hostId }: Instance, error: VastError): Promise<void> {
+  const mayBeTheOffer = error.code === "offer_unavailable" || error.code === "rejected";
+  if (mayBeTheOffer && hostId !== null) {
+    await banHost(tx, {
+      hostId,
+      reason: `Its offer could not be rented. ${error.message}`,
+      actor: "planner",
+      hours: TAKEN_OFFER_BAN_HOURS,
+    });
+  }
+  if (error.code === "offer_unavailable") return;
+
+  const refusals = ((await rentPauseFact.read(tx))?.refusals ?? 0) + 1;
+  // One odd refusal may be that offer's own, so the first pause is short.
+  const minutes = Math.min(MAX_PAUSE_MINUTES, 2 ** refusals / 16);
+  const message = ledgerText(tx, error.message);
+  await rentPauseFact.write(tx, {
+    refusals,
+    untilMs: tx.clock.now().getTime() + minutes * MINUTE_MS,
+    message,
+  });
+}
+
+/** Whoever asked or approved wanted a machine, not that offer, and may be asleep by now. */
+async function tryAnotherOffer(ctx: Context, failed: Action): Promise<void> {
+  const request = argsOf<RentRequest>(failed);
+  const tries = (request.tries ?? 1) + 1;
+  if (request.offerId !== undefined || tries > MAX_OFFERS_TRIED) return;
+  const approved = failed.parentId !== null;
+  await petition(ctx, {
+    request: { ...request, tries },
+    asker: { actor: failed.actor as Actor, reason: failed.reason },
+    mandate: approved ? { kind: "approval", parentId: failed.parentId } : null,
+  });
+}

@@ -1,0 +1,44 @@
+import type { Core } from "@/server/context";
+import { after, SECOND_MS } from "@/server/core/clock";
+import { describeError } from "@/server/core/errors";
+import type { Action } from "@/server/db/types";
+import { withFleetLock } from "@/server/fleet/lock";
+import { VastError } from "@/server/vast/types";
+import { amend, ledgerText, OPEN } from "../ledger";
+
+/** With the wait for its turn, a destroy is then repeated within a minute (rule 5). */
+const MAX_BACKOFF_SECONDS = 40;
+
+/** Runs `body` under the fleet lock, unless the action has been overridden or finished since it was claimed. */
+export function ifStillOpen(core: Core, action: Action, body: (tx: Core) => Promise<unknown>): Promise<void> {
+  return withFleetLock(core, async (tx) => {
+    if ((await tx.db.action.count({ where: { id: action.id, status: { in: OPEN } } })) > 0) await body(tx);
+  });
+}
+
+export function retryLater(core: Core, action: Action, error: unknown): Promise<void> {
+  const askedMs = error instanceof VastError ? (error.retryAfterMs ?? 0) : 0;
+  const waitMs = Math.min(
+    MAX_BACKOFF_SECONDS * SECOND_MS,
+    Math.max(askedMs, 2 ** action.attempts * SECOND_MS),
+  );
+  return ifStillOpen(core, action, (tx) =>
+    amend(tx, action.id, {
+      status: "pending",
+      code: error instanceof VastError ? error.code : "error",
+      outcome: ledgerText(tx, describeError(error)),
+      dueAt: after(tx.clock.now(), waitMs),
+    }),
+  );
+}
+
+/** vast.ai's refusal as a value. Any other error is a fault of ours, and goes on up. */
+export async function attempt(call: Promise<void>): Promise<VastError | null> {
+  try {
+    await call;
+    return null;
+  } catch (error) {
+    if (error instanceof VastError) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,147 @@
+import type { Context, Core } from "@/server/context";
+import { Problem } from "@/server/core/errors";
+import { counted, dollars } from "@/server/core/format";
+import { transaction } from "@/server/db/transaction";
+import { nameOf } from "@/server/fleet/instances";
+import { withFleetLock } from "@/server/fleet/lock";
+import { admitCapacity, admitForInstance, costOf } from "./admit";
+import { type Case, namesInstance, type Objection } from "./case";
+import { judge } from "./guards/judge";
+import { entryFor, ledgerText, recordRepeatable } from "./ledger";
+import { propose, silenced } from "./proposals";
+import { admitRentals, type Shortlist, selectOffers, shortlist } from "./rent";
+import { readSituation, readTarget } from "./situation";
+import type { ActionRequest, Answer, Asker, Mandate, RentRequest } from "./types";
+
+/** Runs first in the gate's transaction. If it throws, nothing happens: that is how a lease fences. */
+export type Fence = (tx: Core) => Promise<void>;
+
+export interface Petition {
+  request: ActionRequest;
+  asker: Asker;
+  mandate: Mandate | null;
+}
+
+/** The offers that are shown may be gone by the time the operator answers, so an approval leaves some room. */
+const APPROVAL_PRICE_MARGIN = 1.1;
+
+/** The one way to rent, stop, start, reboot, drain or destroy, whoever asks (rule 1). */
+export function requestAction(
+  ctx: Context,
+  request: ActionRequest,
+  asker: Asker,
+  fence?: Fence,
+): Promise<Answer> {
+  return petition(ctx, { request, asker, mandate: null }, fence);
+}
+
+/** `requestAction` for a request that inherits its authority. */
+export async function petition(ctx: Context, asked: Petition, fence?: Fence): Promise<Answer> {
+  const offers = await offersFor(ctx, asked);
+  return transaction(ctx, async (tx) => {
+    await fence?.(tx);
+    return decide(tx, asked, offers);
+  });
+}
+
+export async function offersFor(ctx: Context, asked: Petition): Promise<Shortlist | undefined> {
+  const { request } = asked;
+  if (request.kind !== "rent") return undefined;
+  if (!Number.isInteger(request.count) || request.count < 1) {
+    throw new Problem(400, "invalid_input", "count must be a whole number of at least 1.");
+  }
+  return shortlist(ctx, asked, request);
+}
+
+/** Guards, intent and ledger row, in one transaction under the fleet lock. */
+export function decide(
+  core: Core,
+  asked: Petition,
+  list: Shortlist = { offers: [], whyEmpty: "" },
+): Promise<Answer> {
+  return withFleetLock(core, async (tx) => {
+    const { request } = asked;
+    const target = "instanceId" in request ? await readTarget(tx, request.instanceId) : null;
+    if ("instanceId" in request && !target)
+      throw new Problem(404, "no_such_instance", "There is no such instance.");
+    const subject: Case = { ...asked, situation: await readSituation(tx), target, offer: null };
+    if (request.kind === "rent") return decideRental(tx, subject, request, list);
+
+    const objection = judge(subject);
+    if (objection) return holdBack(tx, subject, objection, costOf(subject));
+    if (request.kind === "set_capacity") {
+      return {
+        outcome: "admitted",
+        message: "Capacity is set.",
+        actions: [await admitCapacity(tx, subject, request)],
+      };
+    }
+    if (!namesInstance(subject)) throw new Error(`A ${request.kind} reached the gate without its instance.`);
+    const action = await admitForInstance(tx, subject);
+    const first = action.kind === request.kind ? "" : " It is drained first.";
+    return {
+      outcome: "admitted",
+      message: `The ${request.kind} of ${nameOf(subject.target.instance)} is under way.${first}`,
+      actions: [action],
+    };
+  });
+}
+
+async function decideRental(tx: Core, subject: Case, request: RentRequest, list: Shortlist): Promise<Answer> {
+  const { offers, objection, shortfall } = await selectOffers(tx, subject, request, list);
+  const prices = offers.map((offer) => offer.dollarsPerHour);
+  const dollarsPerHour = prices.reduce((sum, price) => sum + price, 0);
+  if (objection?.to === "ask") {
+    const maxDollarsPerHour =
+      request.maxDollarsPerHour ?? Math.ceil(Math.max(...prices) * APPROVAL_PRICE_MARGIN * 100) / 100;
+    const exact = { ...request, count: offers.length, maxDollarsPerHour };
+    return holdBack(tx, { ...subject, request: exact, offer: offers[0] ?? null }, objection, dollarsPerHour);
+  }
+  if (objection)
+    return holdBack(tx, { ...subject, offer: offers[0] ?? null }, objection, dollarsPerHour || null);
+
+  const renting = `Renting ${counted(offers.length, "machine")} for ${dollars(dollarsPerHour)} an hour.`;
+  const message = shortfall ? `${renting} ${request.count} were asked for. ${shortfall}` : renting;
+  return { outcome: "admitted", message, actions: await admitRentals(tx, subject, request, offers) };
+}
+
+/** Records a request that is not carried out now: refused, only observed, or put to the operator. */
+async function holdBack(
+  tx: Core,
+  subject: Case,
+  objection: Objection,
+  dollarsPerHour: number | null,
+): Promise<Answer> {
+  const status = ({ refuse: "refused", observe: "observed", ask: "awaiting_approval" } as const)[
+    objection.to
+  ];
+  const message = ledgerText(tx, objection.message);
+  const entry = { ...entryFor(tx, subject, status), code: objection.code, outcome: message, dollarsPerHour };
+
+  if (objection.to === "refuse") {
+    return {
+      outcome: "refused",
+      status: objection.status,
+      code: objection.code,
+      message,
+      actions: [await recordRepeatable(tx, entry)],
+    };
+  }
+  if (objection.to === "observe")
+    return { outcome: "observed", message, actions: [await recordRepeatable(tx, entry)] };
+
+  const silence = await silenced(tx, entry);
+  if (silence)
+    return holdBack(
+      tx,
+      subject,
+      { to: "refuse", status: 429, code: "silenced", message: silence },
+      dollarsPerHour,
+    );
+  const action = await propose(tx, entry, subject.request, subject.situation.settings.approval_minutes);
+  return {
+    outcome: "awaiting_approval",
+    message: `It waits for the operator's approval. ${message}`,
+    actions: [action],
+  };
+}

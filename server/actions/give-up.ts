@@ -1,0 +1,31 @@
+import type { Context } from "@/server/context";
+import { latestDiagnoses } from "@/server/diagnosis/latest";
+import { pastRentals } from "@/server/fleet/history";
+import { liveInstances, ours } from "@/server/fleet/instances";
+import { cachedOffers } from "@/server/fleet/offers";
+import { plannerMemoryFact } from "@/server/fleet/plan";
+import { toMachine, toPolicy } from "@/server/fleet/snapshot";
+import { releaseMethod } from "@/server/planner/release";
+import { readSettings } from "@/server/settings/read";
+import { type Fence, requestAction } from "./gate";
+import type { Answer, Asker } from "./types";
+
+/** Releases a machine, leaving it to the planner whether its disk is worth keeping. */
+export async function giveUp(ctx: Context, instanceId: number, asker: Asker, fence?: Fence): Promise<Answer> {
+  return requestAction(ctx, { kind: await chooseMethod(ctx, instanceId), instanceId }, asker, fence);
+}
+
+async function chooseMethod(ctx: Context, instanceId: number): Promise<"stop" | "destroy"> {
+  const settings = await readSettings(ctx);
+  const machines = ours(await liveInstances(ctx)).map((each) => toMachine(each, settings, ctx.clock.now()));
+  const machine = machines.find(({ id }) => id === instanceId);
+  const diagnosis = (await latestDiagnoses(ctx, [instanceId])).get(instanceId);
+  if (!machine || diagnosis?.finding !== "healthy") return "destroy";
+  return releaseMethod(machine, {
+    policy: toPolicy(settings),
+    machines,
+    offers: (await cachedOffers(ctx, settings)).offers,
+    history: await pastRentals(ctx),
+    memory: await plannerMemoryFact.read(ctx),
+  });
+}

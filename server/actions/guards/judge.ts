@@ -1,0 +1,32 @@
+import type { Case, Guard, Objection } from "../case";
+import { autonomy } from "./autonomy";
+import { boundedSteering } from "./bounded-steering";
+import { commonCause } from "./common-cause";
+import { neverShrink } from "./never-shrink";
+import { noGuesses } from "./no-guesses";
+import { onlyOurs } from "./only-ours";
+import { pause } from "./pause";
+import { possible } from "./possible";
+import { unknownIsNotZero } from "./unknown-is-not-zero";
+import { withinCaps } from "./within-caps";
+
+/** In the order in which their reasons are given. */
+const GUARDS: readonly Guard[] = [
+  onlyOurs,
+  possible,
+  noGuesses,
+  pause,
+  unknownIsNotZero,
+  neverShrink,
+  withinCaps,
+  commonCause,
+  boundedSteering,
+  autonomy,
+];
+
+/** The gravest objection, or null. Nobody is asked to approve what another guard would refuse. */
+export function judge(subject: Case): Objection | null {
+  const objections = GUARDS.flatMap((guard) => guard(subject) ?? []);
+  const first = (to: Objection["to"]): Objection | undefined => objections.find((each) => each.to === to);
+  return first("refuse") ?? first("observe") ?? first("ask") ?? null;
+}

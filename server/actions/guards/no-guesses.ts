@@ -1,0 +1,55 @@
+import { nameOf } from "@/server/fleet/instances";
+import { failedBenchmark, isInService } from "@/server/fleet/lifecycle";
+import {
+  ask,
+  type Case,
+  causeOf,
+  freshDiagnoses,
+  hasFailed,
+  type InstanceCase,
+  isForced,
+  isRelease,
+  namesInstance,
+  type Objection,
+  refuse,
+  workMayWait,
+} from "../case";
+
+/** Rule 4. */
+export function noGuesses(subject: Case): Objection | null {
+  if (!namesInstance(subject) || !(isRelease(subject) || subject.request.kind === "reboot")) return null;
+  if (subject.mandate?.kind === "follow_up" || isForced(subject)) return null;
+  if (subject.asker.actor === "planner") return plannerHasProof(subject);
+  // The diagnosis was fresh when the agent asked, and the operator has seen it since.
+  if (subject.mandate) return null;
+
+  const { instance } = subject.target;
+  const looks = freshDiagnoses(subject).filter(
+    ({ requestedBy }) => subject.asker.actor !== "agent" || requestedBy !== "planner",
+  );
+  if (looks.length === 0) {
+    return refuse(
+      428,
+      "diagnosis_required",
+      `Diagnose ${nameOf(instance)} first: there is no fresh diagnosis of it.`,
+    );
+  }
+  if (hasFailed(subject)) return null;
+
+  const finding = freshDiagnoses(subject)[0]?.finding;
+  if (isInService(instance) && instance.jobsHeld !== 0) {
+    return ask(subject, "holds_jobs", `The finding is ${finding}, not failed, and it may hold jobs.`);
+  }
+  return workMayWait(subject.situation)
+    ? ask(subject, "jobs_waiting", `The finding is ${finding}, not failed, and jobs may be waiting.`)
+    : null;
+}
+
+function plannerHasProof(subject: InstanceCase): Objection | null {
+  if (causeOf(subject) !== "unhealthy" && subject.request.kind !== "reboot") return null;
+  const { instance, diagnoses } = subject.target;
+  const stillFailed =
+    subject.mandate !== null && (diagnoses[0]?.finding === "failed" || failedBenchmark(instance));
+  if (hasFailed(subject) || stillFailed) return null;
+  return refuse(428, "diagnosis_required", `No fresh diagnosis shows that ${nameOf(instance)} has failed.`);
+}

@@ -1,0 +1,12 @@
+import { nameOf } from "@/server/fleet/instances";
+import { type Case, type Objection, refuse } from "../case";
+
+/** Rule 8. */
+export function onlyOurs({ target }: Case): Objection | null {
+  if (!target || target.instance.managed) return null;
+  return refuse(
+    403,
+    "not_managed",
+    `Fleetwarden does not manage ${nameOf(target.instance)}. The operator can adopt it.`,
+  );
+}

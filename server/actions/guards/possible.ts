@@ -1,0 +1,59 @@
+import type { InstanceState } from "@/server/db/types";
+import { duplicates, nameOf } from "@/server/fleet/instances";
+import { type Case, type InstanceCase, isGrowth, namesInstance, type Objection, refuse } from "../case";
+import type { InstanceRequest } from "../types";
+
+const BOOTED: InstanceState[] = ["loading", "parameters", "benchmark", "running", "draining"];
+
+const ALLOWED_FROM: Record<InstanceRequest["kind"], InstanceState[]> = {
+  stop: BOOTED,
+  reboot: BOOTED,
+  start: ["stopped"],
+  drain: ["running"],
+  undrain: ["draining", "running"],
+  destroy: [...BOOTED, "unconfirmed", "stopped", "destroying"],
+};
+
+/** Refuses what cannot be done from where the instance stands. */
+export function possible(subject: Case): Objection | null {
+  if (subject.request.kind === "rent" && subject.situation.settings.worker_image === null) {
+    return refuse(409, "no_worker_image", "Nothing is rented until the worker_image setting is set.");
+  }
+  // A rental that cannot be recorded, or books that do not add up, would cost money that we cannot account for.
+  const { storageProblem, instances } = subject.situation;
+  if (isGrowth(subject) && storageProblem !== null) return refuse(503, "storage_low", storageProblem);
+  if (isGrowth(subject) && duplicates(instances).length > 0) {
+    return refuse(
+      503,
+      "duplicate_rental",
+      "Two instances share a label. Nothing is rented until one is gone.",
+    );
+  }
+  return namesInstance(subject) ? possibleForInstance(subject) : null;
+}
+
+function possibleForInstance({
+  request: { kind },
+  target: { instance, open },
+  situation,
+}: InstanceCase): Objection | null {
+  const cannot = (code: string, why: string): Objection =>
+    refuse(409, code, `Cannot ${kind} ${nameOf(instance)}: ${why}.`);
+
+  const notDrained = kind === "undrain" && instance.state === "running" && !instance.cordonedByUs;
+  if (!ALLOWED_FROM[kind].includes(instance.state) || notDrained)
+    return cannot("wrong_state", `it is ${instance.state}`);
+  if (instance.vastId === null && instance.createSentAt !== null) {
+    return cannot("not_listed_yet", "vast.ai has not listed it yet");
+  }
+  if (kind === "start" && instance.contractEndsAt !== null && instance.contractEndsAt <= situation.now) {
+    return cannot("contract_ended", "its contract has ended");
+  }
+  // A destroy overrides anything but itself. Anything overrides a cordon that is still being set or lifted.
+  const inTheWay = open.find((action) =>
+    kind === "destroy"
+      ? action.kind === kind
+      : action.kind === kind || !["drain", "undrain", "rent"].includes(action.kind),
+  );
+  return inTheWay ? cannot("action_under_way", `a ${inTheWay.kind} is under way`) : null;
+}

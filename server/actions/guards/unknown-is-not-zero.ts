@@ -1,0 +1,33 @@
+import { minutesSince } from "@/server/core/clock";
+import {
+  type Case,
+  causeOf,
+  freshDiagnoses,
+  isAutomatic,
+  isGrowth,
+  isRelease,
+  type Objection,
+  refuse,
+} from "../case";
+
+/** Rule 2. For the agent unknown demand counts as waiting work, which the later guards see to. */
+export function unknownIsNotZero(subject: Case): Objection | null {
+  if (!isAutomatic(subject) || !(isGrowth(subject) || isRelease(subject))) return null;
+  const { listingFresh, demand } = subject.situation;
+  if (!listingFresh) {
+    return refuse(
+      503,
+      "fleet_unknown",
+      "vast.ai's instance list cannot be read, so the fleet is left as it is.",
+    );
+  }
+  if (!demand.stale || subject.asker.actor !== "planner" || isIdleAfterLongBlindness(subject)) return null;
+  return refuse(503, "demand_unknown", "Demand cannot be read, so the planner leaves the fleet as it is.");
+}
+
+function isIdleAfterLongBlindness(subject: Case): boolean {
+  if (causeOf(subject) !== "blind" || !isRelease(subject)) return false;
+  const { demand, settings, now } = subject.situation;
+  const blindMinutes = demand.failingSince ? minutesSince(demand.failingSince, now) : 0;
+  return blindMinutes >= settings.max_blind_minutes && freshDiagnoses(subject)[0]?.idle === true;
+}

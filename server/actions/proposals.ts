@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Core } from "@/server/context";
+import { after, HOUR_MS, MINUTE_MS } from "@/server/core/clock";
+import type { Action } from "@/server/db/types";
+import { amend, argsOf, conclude, type Entry, record } from "./ledger";
+import type { ActionRequest } from "./types";
+
+/** A model that asks without end must not bury the one request that matters. */
+const MAX_WAITING_FROM_AGENT = 20;
+
+/** What a proposal is about: renting, or one instance. */
+function subjectOf(entry: Entry): string {
+  return `proposal ${entry.actor} ${entry.instanceId ?? entry.kind}`;
+}
+
+/** Why this may not be put to the operator now; null when it may. */
+export async function silenced(tx: Core, entry: Entry): Promise<string | null> {
+  const since = after(tx.clock.now(), -HOUR_MS);
+  if (entry.actor === "planner") {
+    const where = { fingerprint: subjectOf(entry), status: "rejected", updatedAt: { gt: since } } as const;
+    return (await tx.db.action.count({ where })) > 0
+      ? "The operator rejected this within the last hour."
+      : null;
+  }
+  const waiting = await tx.db.action.count({ where: { actor: entry.actor, status: "awaiting_approval" } });
+  return waiting >= MAX_WAITING_FROM_AGENT ? `${waiting} requests already wait for the operator.` : null;
+}
+
+/** An operator who approves the old arguments, having seen only them, has also approved the new. */
+function covers(old: ActionRequest, next: ActionRequest, standing: boolean): boolean {
+  if (!standing || old.kind !== "rent" || next.kind !== "rent") return isDeepStrictEqual(old, next);
+  return next.count <= old.count && (next.maxDollarsPerHour ?? 0) <= (old.maxDollarsPerHour ?? 0);
+}
+
+/** Puts a request to the operator once. The planner's earlier proposal on the same subject gives way to it. */
+export async function propose(
+  tx: Core,
+  entry: Entry,
+  request: ActionRequest,
+  minutes: number,
+): Promise<Action> {
+  const now = tx.clock.now();
+  const fingerprint = subjectOf(entry);
+  const standing = entry.actor === "planner";
+  const args = JSON.parse(JSON.stringify(request)) as ActionRequest;
+  const waiting = await tx.db.action.findMany({
+    where: { fingerprint, status: "awaiting_approval", expiresAt: { gt: now } },
+  });
+
+  const same = waiting.find((each) => covers(argsOf(each), args, standing));
+  if (same) {
+    const old = argsOf(same);
+    // The price ceiling stays, so that prices that wobble under it do not replace the proposal.
+    const kept = old.kind === "rent" && args.kind === "rent" ? { ...old, count: args.count } : old;
+    const { reason, evidence, code, outcome, dollarsPerHour } = entry;
+    return amend(tx, same.id, { args: { ...kept }, reason, evidence, code, outcome, dollarsPerHour });
+  }
+  for (const old of standing ? waiting : [])
+    await conclude(tx, old.id, "withdrawn", "A newer proposal replaces it.");
+  return record(tx, { ...entry, args: { ...args }, fingerprint, expiresAt: after(now, minutes * MINUTE_MS) });
+}

@@ -1,0 +1,20 @@
+import type { Core } from "@/server/context";
+import { pastRentals } from "@/server/fleet/history";
+import { liveInstances, ours } from "@/server/fleet/instances";
+import { toMachine, toPolicy } from "@/server/fleet/snapshot";
+import { rankOffers } from "@/server/planner/offers";
+import type { RankedOffer } from "@/server/planner/types";
+import type { Settings } from "@/server/settings/schema";
+import type { Offer } from "@/server/vast/types";
+
+/** Offers in the order in which the gate would rent them. */
+export async function rankedOffers(
+  core: Core,
+  settings: Settings,
+  offers: readonly Offer[],
+): Promise<RankedOffer<Offer>[]> {
+  if (offers.length === 0) return [];
+  const now = core.clock.now();
+  const machines = ours(await liveInstances(core)).map((instance) => toMachine(instance, settings, now));
+  return rankOffers(offers, { policy: toPolicy(settings), machines, history: await pastRentals(core) });
+}

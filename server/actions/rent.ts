@@ -1,0 +1,176 @@
+import type { Context, Core } from "@/server/context";
+import { dollars } from "@/server/core/format";
+import type { Action, Instance } from "@/server/db/types";
+import { activeBans } from "@/server/fleet/bans";
+import { newLabel } from "@/server/fleet/identity";
+import { findOffers } from "@/server/fleet/offers";
+import { imageToRent, rolloutFact } from "@/server/fleet/rollout";
+import { createInstances } from "@/server/fleet/save";
+import type { Offer } from "@/server/vast/types";
+import { type Case, type Objection, refuse } from "./case";
+import { judge } from "./guards/judge";
+import { entryFor, record } from "./ledger";
+import { rankedOffers } from "./ranking";
+import { readSituation } from "./situation";
+import type { RentRequest } from "./types";
+
+export const MAX_RENTALS_AT_ONCE = 100;
+
+/** The offers that a request may take, best first, or why there are none. */
+export interface Shortlist {
+  offers: Offer[];
+  whyEmpty: string;
+}
+
+/** Searches vast.ai, so it runs before the gate's transaction, and not at all for a request that is sure to be refused. */
+export async function shortlist(
+  ctx: Context,
+  asked: Pick<Case, "asker" | "mandate">,
+  request: RentRequest,
+): Promise<Shortlist> {
+  const situation = await readSituation(ctx);
+  const objection = judge({ ...asked, request, situation, target: null, offer: null });
+  if (objection?.to === "refuse") return { offers: [], whyEmpty: objection.message };
+
+  // Only a rental that will really be made is worth another search when offers run short.
+  const found = await findOffers(ctx, { atLeast: objection ? 1 : request.count });
+  const {
+    offerId,
+    maxDollarsPerHour = Number.POSITIVE_INFINITY,
+    trialDollars = Number.POSITIVE_INFINITY,
+  } = request;
+  const { settings } = situation;
+  const eligible = found.offers.filter((offer) => {
+    const startDollars =
+      (offer.dollarsPerHour * settings.startup_minutes) / 60 +
+      offer.downloadDollarsPerGb * settings.worker_download_gb;
+    return (
+      (offerId ?? offer.id) === offer.id &&
+      offer.dollarsPerHour <= maxDollarsPerHour &&
+      startDollars < trialDollars
+    );
+  });
+  const ranked =
+    offerId === undefined
+      ? (await rankedOffers(ctx, settings, eligible)).map(({ offer }) => offer)
+      : eligible;
+  return { offers: ranked, whyEmpty: found.error ?? whyNoneFits(request, found.offers.length) };
+}
+
+function whyNoneFits({ offerId, trialDollars, maxDollarsPerHour }: RentRequest, listed: number): string {
+  if (offerId !== undefined)
+    return `Offer ${offerId} is no longer listed, or its host is banned or already rented.`;
+  if (listed > 0 && trialDollars !== undefined)
+    return `No offer can finish starting for ${dollars(trialDollars)}.`;
+  if (listed > 0 && maxDollarsPerHour !== undefined)
+    return `No offer costs ${dollars(maxDollarsPerHour)} an hour or less.`;
+  return "No offer passes offer_filter on a host that is neither banned nor already rented.";
+}
+
+export interface Selection {
+  offers: Offer[];
+  /** What stands between these offers and a rental; with no offers, why there are none. */
+  objection: Objection | null;
+  /** Why there are fewer than were asked for. */
+  shortfall: string | null;
+}
+
+/** Takes offers one by one, judging each as if those before it had been rented. */
+export async function selectOffers(
+  tx: Core,
+  subject: Case,
+  request: RentRequest,
+  list: Shortlist,
+): Promise<Selection> {
+  const outright = judge(subject);
+  if (outright?.to === "refuse") return { offers: [], objection: outright, shortfall: null };
+
+  const taken = new Set(
+    [...(await activeBans(tx)), ...subject.situation.instances].map(({ hostId }) => hostId),
+  );
+  const instances = [...subject.situation.instances];
+  const offers: Offer[] = [];
+  let refusal = refuse(503, "no_offers", list.whyEmpty);
+  for (const offer of list.offers) {
+    if (offers.length >= Math.min(request.count, MAX_RENTALS_AT_ONCE)) break;
+    if (taken.has(offer.hostId)) continue;
+    const objection = judge({ ...subject, offer, situation: { ...subject.situation, instances } });
+    // A cheaper offer further down may still fit under the cap.
+    if (objection?.to === "refuse") refusal = objection;
+    else {
+      offers.push(offer);
+      taken.add(offer.hostId);
+      instances.push(asIfRented(subject, offer));
+    }
+  }
+  if (offers.length === 0) return { offers, objection: refusal, shortfall: null };
+  return { offers, objection: outright, shortfall: offers.length < request.count ? refusal.message : null };
+}
+
+function terms({ situation: { settings, now } }: Case, offer: Offer) {
+  return {
+    managed: true,
+    state: "unconfirmed",
+    rentedAt: now,
+    offerId: offer.id,
+    hostId: offer.hostId,
+    gpuName: offer.gpuName,
+    gpuCount: offer.gpuCount,
+    ramGb: offer.ramGb,
+    cpuCores: offer.cpuCores,
+    location: offer.location,
+    dollarsPerHour: offer.dollarsPerHour,
+    diskDollarsPerHour: offer.diskDollarsPerHour,
+    downloadDollars: offer.downloadDollarsPerGb * settings.worker_download_gb,
+  } satisfies Partial<Instance>;
+}
+
+/** Enough of an instance for the caps and the brakes to count it. */
+function asIfRented(subject: Case, offer: Offer): Instance {
+  const { now } = subject.situation;
+  return {
+    ...terms(subject, offer),
+    label: null,
+    listedAt: null,
+    vastStatus: null,
+    bootedAt: now,
+    progressAt: now,
+  } as Instance;
+}
+
+/** Commits an intent, with its unique label, for each offer (rule 5). */
+export async function admitRentals(
+  tx: Core,
+  subject: Case,
+  request: RentRequest,
+  offers: Offer[],
+): Promise<Action[]> {
+  const { settings, now } = subject.situation;
+  const rollout = await rolloutFact.read(tx);
+  const instances = [...subject.situation.instances];
+  const actions: Action[] = [];
+  for (const offer of offers) {
+    const [instance] = await createInstances(tx, [
+      {
+        ...terms(subject, offer),
+        label: newLabel(tx),
+        rentedBy: subject.asker.actor,
+        image: imageToRent(rollout, settings, instances),
+        trialDollars: request.trialDollars ?? null,
+      },
+    ]);
+    if (!instance) throw new Error("The database did not return the instance that it created.");
+    const entry = entryFor(tx, { ...subject, request: { ...request, count: 1 }, offer }, "pending");
+    actions.push(
+      await record(tx, {
+        ...entry,
+        instanceId: instance.id,
+        dueAt: now,
+        dollarsPerHour: offer.dollarsPerHour,
+      }),
+    );
+    instances.push(instance);
+  }
+  tx.signals.nudge("action");
+  return actions;
+}

@@ -1,0 +1,46 @@
+import type { Core } from "@/server/context";
+import { minutesSince } from "@/server/core/clock";
+import type { Action, Instance } from "@/server/db/types";
+import { isHalted } from "@/server/fleet/lifecycle";
+import { LISTING_LAG_MINUTES } from "@/server/fleet/observe-listing";
+import { callOffStart } from "./execute/power";
+import { amend, conclude } from "./ledger";
+
+/** Ends, or sends again, an open action in the light of a good listing that began at `listedAt`. */
+export async function settleAction(
+  tx: Core,
+  action: Action,
+  instance: Instance,
+  listedAt: Date,
+): Promise<unknown> {
+  if (instance.state === "gone") {
+    return conclude(tx, action.id, "failed", instance.goneReason ?? "The instance is gone.", "instance_gone");
+  }
+  if (action.status !== "unconfirmed" || action.sentAt === null || action.sentAt > listedAt) return;
+  const done = (): Promise<Action> => conclude(tx, action.id, "done", "vast.ai's instance list shows it.");
+  const late = minutesSince(action.sentAt, listedAt) >= LISTING_LAG_MINUTES;
+
+  switch (action.kind) {
+    case "rent":
+      if (instance.vastId === null) return;
+      await amend(tx, action.id, { vastId: instance.vastId });
+      return done();
+    case "stop":
+      if (isHalted(instance) && instance.intendedStatus !== "running") return done();
+      return (
+        late &&
+        amend(tx, action.id, { status: "pending", dueAt: tx.clock.now(), outcome: "It is still running." })
+      );
+    case "start":
+      if (!isHalted(instance)) return done();
+      return (
+        late &&
+        callOffStart(tx, action, instance, "vast.ai accepted the start and did not make it.", "start_stalled")
+      );
+    default:
+      if (instance.vastStatus === "running") return done();
+      return (
+        late && conclude(tx, action.id, "failed", "It has not come back from the reboot.", "reboot_stalled")
+      );
+  }
+}

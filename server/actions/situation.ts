@@ -1,0 +1,83 @@
+import type { Core } from "@/server/context";
+import { after, MINUTE_MS } from "@/server/core/clock";
+import { storageFact } from "@/server/db/disk";
+import type { Action, Instance } from "@/server/db/types";
+import { type DemandStatus, readDemand } from "@/server/demand/status";
+import { type Brakes, brakesFact, type RentPause, rentPauseFact } from "@/server/fleet/brakes";
+import type { Books } from "@/server/fleet/budget";
+import { readSpend } from "@/server/fleet/costs";
+import { creditFact, isListingFresh, isOutOfCredit, listingFact } from "@/server/fleet/facts";
+import type { Verdict } from "@/server/fleet/health";
+import { liveInstances, ours } from "@/server/fleet/instances";
+import { isBlocked, workloadFact } from "@/server/fleet/workload";
+import { readSettings } from "@/server/settings/read";
+import { type Capacity, readCapacity } from "./capacity";
+import { OPEN } from "./ledger";
+
+export const BRAKE_WINDOW_MINUTES = 15;
+
+/** All that the guards may know about the fleet, read under its lock. */
+export interface Situation extends Books {
+  /** Ours, and not gone. */
+  instances: Instance[];
+  demand: DemandStatus;
+  listingFresh: boolean;
+  blocked: boolean;
+  outOfCredit: boolean;
+  brakes: Brakes;
+  rentPause: RentPause | null;
+  capacity: Capacity | null;
+  storageProblem: string | null;
+}
+
+/** All that they may know about the instance that a request names. */
+export interface Target {
+  instance: Instance;
+  /** Its latest finished diagnoses, newest first. */
+  diagnoses: Verdict[];
+  /** Its actions that are still being carried out. */
+  open: Action[];
+  /** The instances that have gone as unhealthy, without approval, in the brake's window. */
+  recentlyUnhealthy: (number | null)[];
+}
+
+export async function readSituation(tx: Core): Promise<Situation> {
+  const now = tx.clock.now();
+  const settings = await readSettings(tx);
+  return {
+    now,
+    settings,
+    instances: ours(await liveInstances(tx)),
+    spend: await readSpend(tx),
+    demand: await readDemand(tx, settings),
+    listingFresh: isListingFresh(await listingFact.read(tx), settings, now),
+    blocked: isBlocked(await workloadFact.read(tx)),
+    outOfCredit: isOutOfCredit(await creditFact.read(tx)),
+    brakes: await brakesFact.read(tx),
+    rentPause: await rentPauseFact.read(tx),
+    capacity: await readCapacity(tx),
+    storageProblem: (await storageFact.read(tx)).problem,
+  };
+}
+
+export async function readTarget({ db, clock }: Core, instanceId: number): Promise<Target | null> {
+  const instance = await db.instance.findUnique({ where: { id: instanceId } });
+  if (!instance) return null;
+  const since = after(clock.now(), -BRAKE_WINDOW_MINUTES * MINUTE_MS);
+  const unhealthy = await db.action.findMany({
+    where: { unhealthy: true, updatedAt: { gt: since }, createdAt: { gt: since } },
+    select: { instanceId: true },
+  });
+  const diagnoses = await db.diagnosis.findMany({
+    where: { instanceId, finishedAt: { not: null } },
+    omit: { evidence: true, measures: true },
+    orderBy: [{ finishedAt: "desc" }, { id: "desc" }],
+    take: 50,
+  });
+  return {
+    instance,
+    diagnoses,
+    open: await db.action.findMany({ where: { instanceId, status: { in: OPEN } } }),
+    recentlyUnhealthy: unhealthy.map((action) => action.instanceId),
+  };
+}

@@ -1,0 +1,36 @@
+import type { Core } from "@/server/context";
+import type { Instance } from "@/server/db/types";
+import { liveInstances, ours } from "@/server/fleet/instances";
+import { markGone, moveTo } from "@/server/fleet/lifecycle";
+import { withFleetLock } from "@/server/fleet/lock";
+import { saveInstances } from "@/server/fleet/save";
+import { OPEN } from "./ledger";
+
+const WHY = "The database was restored before it was carried out.";
+
+/** After a restore: what the backup still meant to do may be long out of date, so none of it is done. */
+export function voidPendingActions(core: Core): Promise<void> {
+  return withFleetLock(core, async (tx) => {
+    const now = tx.clock.now();
+    await tx.db.action.updateMany({
+      where: { status: { in: [...OPEN, "awaiting_approval"] } },
+      data: { status: "withdrawn", outcome: WHY, dueAt: null, updatedAt: now },
+    });
+    const instances = ours(await liveInstances(tx));
+    await saveInstances(
+      tx,
+      instances.map((before) => ({ before, after: withoutIntent(before, now) })),
+    );
+  });
+}
+
+function withoutIntent(instance: Instance, now: Date): Instance {
+  // If it was sent after the backup was made, the listing brings it back by its label.
+  if (instance.state === "unconfirmed" && instance.createSentAt === null) return markGone(instance, WHY, now);
+  if (instance.state !== "draining" && instance.state !== "destroying") return instance;
+  return {
+    ...moveTo(instance, instance.readyAt ? "running" : "loading", now),
+    goneReason: null,
+    failed: false,
+  };
+}

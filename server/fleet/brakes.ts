@@ -1,0 +1,73 @@
+import type { Core } from "@/server/context";
+import { MINUTE_MS } from "@/server/core/clock";
+import { defineFact } from "@/server/db/facts";
+import type { Instance } from "@/server/db/types";
+import type { Settings } from "@/server/settings/schema";
+import type { CommonCause } from "./common-cause";
+import { isOverdue } from "./deadlines";
+
+const FAILURES_IN_A_ROW = 3;
+const LOOK_BACK = 100;
+
+/** Three or more rentals in a row have failed to start (rule 7). */
+export interface FailedStarts {
+  instanceIds: number[];
+  nextTryAtMs: number;
+}
+
+/** What reconcile last concluded about rule 7, for the gate to enforce. */
+export interface Brakes {
+  commonCause: CommonCause | null;
+  failedStarts: FailedStarts | null;
+}
+
+export const brakesFact = defineFact<Brakes>("brakes", { commonCause: null, failedStarts: null });
+
+/** vast.ai refuses our creates for a reason that another offer would not change, such as the credit. */
+export interface RentPause {
+  refusals: number;
+  untilMs: number;
+  message: string;
+}
+
+export const rentPauseFact = defineFact<RentPause | null>("rent_pause", null);
+
+/** In launch order, so that a slow success among quick failures still counts. A new image starts afresh. */
+export async function findFailedStarts(core: Core, settings: Settings): Promise<FailedStarts | null> {
+  const now = core.clock.now();
+  const rentals = await core.db.instance.findMany({
+    where: { rentedBy: { not: null }, listedAt: { not: null }, image: settings.worker_image },
+    select: { id: true, state: true, startOutcome: true, bootedAt: true, progressAt: true, goneAt: true },
+    orderBy: { id: "desc" },
+    take: LOOK_BACK,
+  });
+  const lastWorked = rentals.findIndex((rental) => rental.startOutcome === "worked");
+  const failures = (lastWorked < 0 ? rentals : rentals.slice(0, lastWorked)).filter(
+    (rental) => rental.startOutcome !== null || isOverdue(rental, settings, now),
+  );
+  if (failures.length < FAILURES_IN_A_ROW) return null;
+
+  // From a tenth of a start-up, doubling with each failure, to two start-ups.
+  const startups = Math.min(2, 0.1 * 2 ** (failures.length - FAILURES_IN_A_ROW));
+  const lastFailureMs = Math.max(...failures.map((rental) => (rental.goneAt ?? rental.progressAt).getTime()));
+  return {
+    instanceIds: failures.map((rental) => rental.id),
+    nextTryAtMs: Math.min(lastFailureMs, now.getTime()) + startups * settings.startup_minutes * MINUTE_MS,
+  };
+}
+
+/** Failures that come in a row say more about the image than about the hosts, so their bans are lifted. */
+export async function excuseHosts(tx: Core, { instanceIds }: FailedStarts): Promise<void> {
+  const excused: Pick<Instance, "hostId">[] = await tx.db.instance.updateManyAndReturn({
+    where: { id: { in: instanceIds }, startOutcome: "dud" },
+    data: { startOutcome: "excused" },
+    select: { hostId: true },
+  });
+  const hostIds = excused.flatMap(({ hostId }) => hostId ?? []);
+  if (hostIds.length > 0)
+    await tx.db.ban.deleteMany({ where: { hostId: { in: hostIds }, actor: "planner" } });
+}
+
+export function isCommonCauseStanding({ commonCause }: Brakes): boolean {
+  return commonCause !== null && !commonCause.disproved;
+}

@@ -1,0 +1,133 @@
+import { defineFact } from "@/server/db/facts";
+import type { Instance } from "@/server/db/types";
+import type { DemandReading, QueueWorker } from "@/server/demand/types";
+import type { Backlog, Demand } from "@/server/planner/types";
+
+/** How long ready, idle workers may leave waiting work before we conclude that they cannot take it (rule 3). */
+const LEFT_WAITING_SECONDS = 600;
+
+interface OwnProver {
+  jobsPerHour: number;
+  leftWaitingSeconds: number;
+}
+
+/** What can only be learnt by watching the queue for a while. */
+export interface Workload {
+  /** When the previous reading was taken; null when it failed. */
+  readAtMs: number | null;
+  leftWaitingSeconds: number;
+  /** The operator's own provers, by worker id. */
+  ownProvers: [string, OwnProver][];
+}
+
+export const workloadFact = defineFact<Workload>("workload", {
+  readAtMs: null,
+  leftWaitingSeconds: 0,
+  ownProvers: [],
+});
+
+function proofshareTotal(reading: DemandReading, field: "pending" | "running" | "completedLast15m"): number {
+  return reading.queue.reduce((sum, count) => sum + (count.followsCapacity ? (count[field] ?? 0) : 0), 0);
+}
+
+/** The waiting jobs that size the fleet and hold it under rule 3: all but proofshare's. */
+export function waitingJobs(reading: DemandReading): number {
+  return Math.max(0, reading.pending - proofshareTotal(reading, "pending"));
+}
+
+export function isBlocked(workload: Workload): boolean {
+  return workload.leftWaitingSeconds >= LEFT_WAITING_SECONDS;
+}
+
+export interface QueueMoment {
+  reading: DemandReading;
+  instances: readonly Instance[];
+  ownWorkers: readonly QueueWorker[];
+  elapsedSeconds: number;
+  now: Date;
+}
+
+export function watchWorkload(last: Workload, moment: QueueMoment): Workload {
+  const { reading, instances, ownWorkers, elapsedSeconds, now } = moment;
+  const waiting = waitingJobs(reading) > 0;
+  const ready = instances.filter(
+    (each) => each.state === "running" && each.workerAlive === true && !each.cordoned,
+  );
+  const idle = ready.filter((each) => each.idleSeconds > 0);
+  // One broken machine among many that work says nothing about the jobs.
+  const leftWaiting = waiting && idle.length > 0 && idle.length * 2 >= ready.length;
+
+  const known = new Map(last.ownProvers);
+  const ownProvers = ownWorkers
+    .filter((worker) => worker.alive && !worker.cordoned && worker.jobTypes?.length !== 0)
+    .map((worker): [string, OwnProver] => [
+      worker.id,
+      watchProver(known.get(worker.id), worker, waiting, elapsedSeconds),
+    ]);
+  return {
+    readAtMs: now.getTime(),
+    leftWaitingSeconds: leftWaiting ? last.leftWaitingSeconds + elapsedSeconds : 0,
+    ownProvers,
+  };
+}
+
+function watchProver(
+  last: OwnProver | undefined,
+  worker: QueueWorker,
+  waiting: boolean,
+  elapsedSeconds: number,
+): OwnProver {
+  const measured = (worker.completedLast15m ?? 0) * 4;
+  const working = (worker.jobsHeld ?? measured) > 0;
+  const leftSoFar = last?.leftWaitingSeconds ?? 0;
+  return {
+    // With nothing to do a prover is not slow, so only a spell of waiting work can lower its rate.
+    jobsPerHour: waiting && working ? measured : Math.max(measured, last?.jobsPerHour ?? 0),
+    leftWaitingSeconds: working ? 0 : leftSoFar + (waiting ? elapsedSeconds : 0),
+  };
+}
+
+function minutes(seconds: number | null): number | null {
+  return seconds === null ? null : seconds / 60;
+}
+
+function backlogOf(reading: DemandReading): Backlog[] {
+  const typed = reading.queue
+    .filter((count) => !count.followsCapacity)
+    .map((count) => ({
+      type: count.type,
+      waiting: count.pending,
+      oldestWaitMinutes: minutes(count.oldestPendingSeconds ?? reading.oldestPendingSeconds),
+    }));
+  const untyped = waitingJobs(reading) - typed.reduce((sum, each) => sum + each.waiting, 0);
+  const rest = { type: null, waiting: untyped, oldestWaitMinutes: minutes(reading.oldestPendingSeconds) };
+  if (untyped < 0) return [{ ...rest, waiting: waitingJobs(reading) }];
+  return untyped > 0 ? [...typed, rest] : typed;
+}
+
+/** The queue as the planner sees it. */
+export function toDemand(reading: DemandReading, workload: Workload): Demand {
+  const ahead = ({ inSeconds, jobs }: DemandReading["upcoming"][number]): Demand["upcoming"][number] => ({
+    inMinutes: inSeconds / 60,
+    jobs,
+  });
+  const proofshare = {
+    waiting: proofshareTotal(reading, "pending"),
+    running: proofshareTotal(reading, "running"),
+  };
+  const dependable = workload.ownProvers.filter(
+    ([, prover]) => prover.leftWaitingSeconds < LEFT_WAITING_SECONDS,
+  );
+  return {
+    backlog: backlogOf(reading),
+    running: Math.max(0, reading.running - proofshare.running),
+    completedLast15m:
+      reading.completedLast15m &&
+      Math.max(0, reading.completedLast15m - proofshareTotal(reading, "completedLast15m")),
+    upcoming: reading.upcoming.map(ahead),
+    deadlines: reading.deadlines.map(ahead),
+    ownJobsPerHour: dependable.reduce((sum, [, prover]) => sum + prover.jobsPerHour, 0),
+    blocked: isBlocked(workload),
+    proofshare: reading.proofshareEnabled ? proofshare : null,
+  };
+}

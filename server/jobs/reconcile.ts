@@ -1,0 +1,57 @@
+import { watchAgent } from "@/server/agent/health";
+import { recordTick } from "@/server/alerts/heartbeat";
+import type { Context, Core } from "@/server/context";
+import { SECOND_MS } from "@/server/core/clock";
+import { Problem } from "@/server/core/errors";
+import { acquireLease, assertLease } from "@/server/db/lease";
+import { liveInstances } from "@/server/fleet/instances";
+import { readSettings } from "@/server/settings/read";
+import { followUp } from "./reconcile/follow-up";
+import { heal } from "./reconcile/heal";
+import { investigate } from "./reconcile/investigate";
+import { takeReadings } from "./reconcile/readings";
+import { report } from "./reconcile/report";
+import { rollOut } from "./reconcile/roll-out";
+import { scale } from "./reconcile/scale";
+import { Tick } from "./reconcile/tick";
+import { updateFleet } from "./reconcile/update-fleet";
+
+/** Short enough that another replica takes over within a minute. */
+const LEASE_MS = 45 * SECOND_MS;
+
+/** vast.ai lists 25 instances a second, and the lease must outlast the listing. */
+const LISTING_MS_PER_INSTANCE = 50;
+
+/**
+ * One tick: compares what should be with what is. It remembers nothing, so a restart is just another tick.
+ * Returns false when another replica holds the lease.
+ */
+export async function reconcile(ctx: Context): Promise<boolean> {
+  const settings = await readSettings(ctx);
+  const known = await liveInstances(ctx);
+  const leaseMs =
+    Math.max(LEASE_MS, (settings.tick_seconds + 10) * SECOND_MS) + known.length * LISTING_MS_PER_INSTANCE;
+  const lease = await acquireLease(ctx, "reconcile", leaseMs);
+  if (!lease) return false;
+  const fence = (tx: Core): Promise<void> => assertLease(tx, lease);
+
+  try {
+    const readings = await takeReadings(ctx, known);
+    const picture = await updateFleet(ctx, readings, fence);
+    if (!picture) return true;
+
+    const tick = new Tick(ctx, picture, fence);
+    await investigate(tick);
+    await followUp(tick);
+    await heal(tick);
+    const plan = await scale(tick);
+    await rollOut(tick, plan);
+    await report(tick, plan);
+    await watchAgent(ctx, tick.settings);
+    await recordTick(ctx);
+    return true;
+  } catch (error) {
+    if (error instanceof Problem && error.code === "lease_lost") return false;
+    throw error;
+  }
+}

@@ -1,0 +1,107 @@
+import type { AlertInput } from "@/server/alerts/raise";
+import { minutesSince } from "@/server/core/clock";
+import { counted } from "@/server/core/format";
+import { isCommonCauseStanding } from "@/server/fleet/brakes";
+import { duplicates } from "@/server/fleet/instances";
+import { isDrainStuck } from "../follow-up";
+import { alert, listIds, type Standing } from "./standing";
+
+const FAILING_AFTER_ATTEMPTS = 5;
+
+/** The queue learns a new worker's name a little after the worker reports that it runs. */
+const UNMATCHED_AFTER_MINUTES = 5;
+
+export function fleetAlerts(standing: Standing): AlertInput[] {
+  return [approvals, brakes, failingActions, strays].flatMap((each) => each(standing));
+}
+
+/** One alert for each kind of request, so that ten releases do not page ten times. */
+function approvals({ approvals: waiting }: Standing): AlertInput[] {
+  const firsts = new Map(waiting.toReversed().map((action) => [`${action.actor} ${action.kind}`, action]));
+  return [...firsts].map(([key, { actor, kind, reason, outcome }]) =>
+    alert(
+      "approval_waiting",
+      "warning",
+      `The ${actor} asks to ${kind.replace("_", " ")}`,
+      `${reason} ${outcome}`,
+      `approval ${key}`,
+    ),
+  );
+}
+
+function brakes({ tick: { picture }, approvals: waiting, instances, rollout }: Standing): AlertInput[] {
+  const { commonCause, failedStarts } = picture.brakes;
+  const alerts: AlertInput[] = [];
+  if (commonCause && isCommonCauseStanding(picture.brakes)) {
+    const troubled = instances.filter(({ id }) => commonCause.instanceIds.includes(id));
+    const detail = `${commonCause.explanation} Instances ${listIds(troubled)} are kept, and one machine is rented to test it.`;
+    alerts.push(
+      alert(
+        "common_cause",
+        "critical",
+        `${counted(commonCause.instanceIds.length, "worker")} in the same trouble`,
+        detail,
+      ),
+    );
+  }
+  if (failedStarts) {
+    const detail = `The last ${failedStarts.instanceIds.length} rentals failed to start. Check worker_image, worker_onstart and worker_env. One machine starts at a time until one works.`;
+    alerts.push(alert("brake", "critical", "New machines fail to start", detail, "brake failed starts"));
+  }
+  const heldBack = waiting.filter(({ code }) => code === "unhealthy_brake");
+  if (heldBack.length > 0) {
+    const detail = `Too many have gone as unhealthy in 15 minutes, so ${listIds(heldBack)} wait for approval.`;
+    alerts.push(alert("brake", "warning", "Many machines are failing at once", detail, "brake unhealthy"));
+  }
+  if (rollout.status === "stopped")
+    alerts.push(alert("rollout_stopped", "warning", "The new image has failed", rollout.message));
+  return alerts;
+}
+
+function failingActions({ tick: { picture } }: Standing): AlertInput[] {
+  const failing = picture.open.filter(
+    ({ attempts, outcome }) => attempts >= FAILING_AFTER_ATTEMPTS && outcome !== null,
+  );
+  return [...new Set(failing.map(({ kind }) => kind))].map((kind) => {
+    const these = failing.filter((action) => action.kind === kind);
+    const detail = `Instances ${listIds(these)}: ${these[0]?.outcome} It is tried again until it works.`;
+    return kind === "destroy"
+      ? alert("destroy_failing", "critical", "A destroy keeps failing, and the machine still bills", detail)
+      : alert("action_failing", "warning", `A ${kind} keeps failing`, detail, `failing ${kind}`);
+  });
+}
+
+function strays({ tick: { picture, now }, instances }: Standing): AlertInput[] {
+  const listsWorkers = Boolean(picture.demand.reading?.workers);
+  const unmatched = instances.filter(
+    ({ state, workerId, readyAt }) =>
+      listsWorkers &&
+      state === "running" &&
+      workerId === null &&
+      minutesSince(readyAt ?? now, now) >= UNMATCHED_AFTER_MINUTES,
+  );
+  const stuck = instances.filter((each) => isDrainStuck(each, picture.drains.get(each.id), now));
+  const groups = [
+    [
+      unmatched,
+      "unmatched",
+      "The queue does not list some machines",
+      "are never taken for idle, so they will not be released. Match them by hand.",
+    ],
+    [
+      stuck,
+      "drain_stuck",
+      "A drain has lasted 45 minutes",
+      "may still hold jobs. Approve their release, or let them finish.",
+    ],
+    [
+      duplicates(instances),
+      "invariant",
+      "Two instances share a label",
+      "are second copies of a rental. Nothing is rented until they are gone.",
+    ],
+  ] as const;
+  return groups.flatMap(([these, kind, title, rest]) =>
+    these.length > 0 ? alert(kind, "warning", title, `Instances ${listIds(these)} ${rest}`) : [],
+  );
+}

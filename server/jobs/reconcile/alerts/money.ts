@@ -1,0 +1,62 @@
+import type { AlertInput } from "@/server/alerts/raise";
+import { dollars, duration } from "@/server/core/format";
+import { capBreach, describeCap, growingCap } from "@/server/fleet/budget";
+import { fleetDollarsPerHour } from "@/server/fleet/costs";
+import { alert, type Standing } from "./standing";
+
+/** Refusals that no cap, brake or operator chose. */
+const CANNOT_RENT = ["no_offers", "no_worker_image", "rentals_refused", "storage_low"];
+
+/** The market is often empty for a minute. */
+const CANNOT_RENT_PAGES_AFTER_MINUTES = 5;
+
+export function moneyAlerts(standing: Standing): AlertInput[] {
+  return [credit, cap, cannotRent].flatMap((each) => each(standing) ?? []);
+}
+
+function credit({ tick: { picture, settings }, instances }: Standing): AlertInput | null {
+  const left = picture.credit.dollars;
+  const rate = fleetDollarsPerHour(instances);
+  if (left === null || left > settings.low_credit_hours * rate) return null;
+  if (left <= 0)
+    return alert(
+      "low_credit",
+      "critical",
+      "The vast.ai credit has run out",
+      "vast.ai stops every instance, and goes on billing their disks. Add credit.",
+    );
+  const detail = `${dollars(left)} lasts ${duration((left / rate) * 60)} at ${dollars(rate)} an hour. At zero vast.ai stops every instance.`;
+  return alert("low_credit", left < 2 * rate ? "critical" : "warning", "The vast.ai credit is low", detail);
+}
+
+function cap({ scaling: { books, refusal, warnings }, flags }: Standing): AlertInput | null {
+  const breach = capBreach(books);
+  if (breach) return alert("cap_reached", "warning", "The fleet is over a cap, and drains to fit", breach);
+
+  const rate = fleetDollarsPerHour(books.instances);
+  const growing = growingCap(books);
+  if (rate > growing.dollarsPerHour && growing.setting !== "max_dollars_per_hour") {
+    const detail = `The fleet costs ${dollars(rate)} an hour, and over the next hours ${describeCap(growing)}. It will drain to fit unless the cap is raised.`;
+    return alert("cap_reached", "warning", "A spending cap is near", detail);
+  }
+  const heldBack =
+    refusal?.code === "cap_reached" ? refusal : warnings.find(({ code }) => code === "target_unreachable");
+  return heldBack && flags.demandQueued
+    ? alert("cap_reached", "warning", "A cap keeps the fleet from growing", heldBack.message)
+    : null;
+}
+
+function cannotRent(standing: Standing): AlertInput | null {
+  const { scaling, search, tick } = standing;
+  const refused =
+    scaling.refusal && CANNOT_RENT.includes(scaling.refusal.code) ? scaling.refusal.message : null;
+  const why = refused ?? ((search.pausedUntilMs ?? 0) > tick.now.getTime() ? search.error : null);
+  if (why === null) return null;
+  const lasting = standing.minutesHeld("cannot rent", refused !== null) >= CANNOT_RENT_PAGES_AFTER_MINUTES;
+  return alert(
+    "cannot_rent",
+    lasting ? "warning" : "info",
+    refused ? "Machines are needed, and none can be rented" : "Searches for offers are paused",
+    why,
+  );
+}

@@ -1,0 +1,113 @@
+import type { AlertInput } from "@/server/alerts/raise";
+import { MINUTE_MS, minutesSince } from "@/server/core/clock";
+import { counted, duration } from "@/server/core/format";
+import type { DemandReading } from "@/server/demand/types";
+import { isFailingJobs, isSilent, stoppedByItself } from "@/server/fleet/health";
+import { isBlocked, toDemand } from "@/server/fleet/workload";
+import { alert, type Standing } from "./standing";
+
+/** One failed reading is weather; the operator is told once it lasts (rule 2). */
+const STALE_PAGES_AFTER_MINUTES = 2;
+
+const NO_HELP_PAGES_AFTER_MINUTES = 5;
+const NOTHING_FINISHES_MINUTES = 30;
+
+export function queueAlerts(standing: Standing): AlertInput[] {
+  const { reading } = standing.tick.picture.demand;
+  // These stand on the last good reading: an outage does not clear them.
+  const ofQueue = reading
+    ? [workersDead, missedTarget, nothingFinishing, blocked, exhausted].flatMap(
+        (each) => each(standing, reading) ?? [],
+      )
+    : [];
+  const ofPlan = standing.scaling.warnings.map(({ code, message }) =>
+    code === "deadline_at_risk"
+      ? alert(code, "critical", "A deadline is at risk", message)
+      : alert(code, "info", "The wait target cannot be met within the caps", message),
+  );
+  return [...stale(standing), ...ofQueue, ...ofPlan];
+}
+
+function stale({ tick: { picture, now } }: Standing): AlertInput[] {
+  const { demand, listing } = picture;
+  const sources = [
+    ["stale_demand", "Demand", demand.error, demand.failingSince?.getTime()],
+    ["stale_listing", "vast.ai's instance list", listing.error, listing.failingSinceMs],
+  ] as const;
+  return sources.flatMap(([kind, what, error, sinceMs]) => {
+    if (error === null) return [];
+    const lasting = now.getTime() - (sinceMs ?? 0) >= STALE_PAGES_AFTER_MINUTES * MINUTE_MS;
+    return alert(
+      kind,
+      lasting ? "critical" : "info",
+      `${what} cannot be read`,
+      `${error} The planner rents and releases nothing until it can.`,
+    );
+  });
+}
+
+/** A cold start is `workers_dead` too, and pages nobody. Workers that die do, and so does help that is not coming. */
+function workersDead(standing: Standing, reading: DemandReading): AlertInput | null {
+  const { tick, flags, starting, approvals, scaling } = standing;
+  if (!flags.workersDead) return null;
+  const casualties = tick.picture.instances.some(
+    (each) => isSilent(each) || isFailingJobs(each) || stoppedByItself(each),
+  );
+  const died = standing.minutesHeld("workers died", casualties || standing.heldBefore("workers died")) >= 0;
+  const helpComing = starting.length > 0 || approvals.some(({ kind }) => kind === "rent" || kind === "start");
+  const abandoned =
+    standing.minutesHeld("no help", !helpComing && scaling.wantedMachines !== 0) >=
+    NO_HELP_PAGES_AFTER_MINUTES;
+
+  const [first] = starting
+    .map((each) => scaling.estimates.startupMinutes - minutesSince(each.bootedAt, tick.now))
+    .sort((a, b) => a - b);
+  const help =
+    first === undefined
+      ? (scaling.refusal?.message ??
+        (helpComing ? "A rental waits for approval." : "No machine is starting."))
+      : `${counted(starting.length, "machine is", "machines are")} starting, the first due ${first > 0 ? `in ${duration(first)}` : "now"}.`;
+  const title = died
+    ? "The workers have died, and jobs are waiting"
+    : "Jobs are waiting, and no worker is up";
+  return alert(
+    "workers_dead",
+    died || abandoned ? "critical" : "info",
+    title,
+    `${counted(reading.pending, "job waits", "jobs wait")}. ${help}`,
+  );
+}
+
+function missedTarget(
+  { tick: { settings, picture }, scaling }: Standing,
+  reading: DemandReading,
+): AlertInput | null {
+  for (const { type, waiting, oldestWaitMinutes } of toDemand(reading, picture.workload).backlog) {
+    const target =
+      new Map(Object.entries(settings.wait_target_minutes_by_type)).get(type ?? "") ??
+      settings.wait_target_minutes;
+    if (waiting === 0 || oldestWaitMinutes === null || oldestWaitMinutes <= target) continue;
+    const detail = `The oldest ${type ?? "waiting"} job has waited ${duration(oldestWaitMinutes)}, and the target is ${duration(target)}. ${scaling.summary}`;
+    return alert("wait_target", "warning", "Jobs are waiting longer than the target", detail);
+  }
+  return null;
+}
+
+function nothingFinishing(standing: Standing, reading: DemandReading): AlertInput | null {
+  const stalled = reading.pending > 0 && reading.running > 0 && reading.completedLast15m === 0;
+  if (standing.minutesHeld("nothing finishes", stalled) < NOTHING_FINISHES_MINUTES) return null;
+  const detail = `Workers hold ${counted(reading.running, "job")} and ${reading.pending} wait, yet none has finished for ${NOTHING_FINISHES_MINUTES} minutes.`;
+  return alert("nothing_finishing", "critical", "Jobs are waiting, and none is finishing", detail);
+}
+
+function blocked({ tick }: Standing, reading: DemandReading): AlertInput | null {
+  if (!isBlocked(tick.picture.workload)) return null;
+  const detail = `Ready, idle workers have left ${counted(reading.pending, "job")} waiting for 10 minutes. One machine is kept for them.`;
+  return alert("blocked", "warning", "The waiting work is blocked", detail);
+}
+
+function exhausted(_: Standing, { exhaustedJobs }: DemandReading): AlertInput | null {
+  if (exhaustedJobs === 0) return null;
+  const detail = `${counted(exhaustedJobs, "sector has", "sectors have")} no proof and no task. No machine will take them until they are restarted.`;
+  return alert("retries_exhausted", "warning", "Some sectors have run out of retries", detail);
+}

@@ -1,0 +1,43 @@
+import type { AlertKind } from "@/server/alerts/kinds";
+import type { AlertInput } from "@/server/alerts/raise";
+import type { Action, Instance } from "@/server/db/types";
+import type { DemandFlags } from "@/server/demand/flags";
+import type { Search } from "@/server/fleet/offers";
+import type { Rollout } from "@/server/fleet/rollout";
+import type { Scaling } from "../scale";
+import type { Tick } from "../tick";
+
+/** How things stand at the end of a tick. */
+export interface Standing {
+  tick: Tick;
+  scaling: Scaling;
+  instances: Instance[];
+  /** Those that are on their way. */
+  starting: Instance[];
+  approvals: Action[];
+  flags: DemandFlags;
+  search: Search;
+  rollout: Rollout;
+  /** For how long a condition has held without a break, counting this tick; negative when it does not hold. */
+  minutesHeld(key: string, holds: boolean): number;
+  heldBefore(key: string): boolean;
+}
+
+/** An alert of which there is one at a time, unless a key tells several apart. */
+export function alert(
+  kind: AlertKind,
+  severity: AlertInput["severity"],
+  title: string,
+  detail: string,
+  key: string = kind,
+): AlertInput {
+  return { key, kind, severity, title, detail };
+}
+
+/** "9001, 9002 and 3 more". */
+export function listIds(instances: readonly Pick<Instance, "vastId">[]): string {
+  const shown = instances.slice(0, 8).map(({ vastId }) => vastId ?? "unlisted");
+  return (
+    shown.join(", ") + (instances.length > shown.length ? ` and ${instances.length - shown.length} more` : "")
+  );
+}

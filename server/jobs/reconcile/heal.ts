@@ -1,0 +1,130 @@
+import { argsOf } from "@/server/actions/ledger";
+import type { DrainArgs, InstanceRequest } from "@/server/actions/types";
+import { minutesSince } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import { isCommonCauseStanding } from "@/server/fleet/brakes";
+import { isOutOfCredit } from "@/server/fleet/facts";
+import { isFailingJobs, stoppedByItself, type Verdict } from "@/server/fleet/health";
+import { failedBenchmark } from "@/server/fleet/lifecycle";
+import { isLongBlind } from "./investigate";
+import type { Tick } from "./tick";
+
+/** A reboot or a revival is tried once. A machine that has then worked for a day has earned another. */
+const ONCE_PER_MINUTES = 24 * 60;
+
+/** How long a machine that stopped by itself waits for its one try, if the gate keeps holding that back. */
+const REVIVAL_MINUTES = 15;
+
+/** A cordoned worker gets another chance after this long, and the next one after the second figure. */
+const PROBATION = { afterMinutes: 15, apartMinutes: 5 };
+
+interface Remedy {
+  kind: InstanceRequest["kind"];
+  reason: string;
+}
+
+/** Acts on stored findings. The gate holds each remedy to rules 4 and 7. */
+export async function heal(tick: Tick): Promise<void> {
+  const instances = (await tick.instances()).filter(
+    ({ state }) => state !== "destroying" && state !== "unconfirmed",
+  );
+  for (const instance of instances) {
+    const remedy = remedyFor(instance, tick);
+    if (remedy)
+      await tick.ask({ kind: remedy.kind, instanceId: instance.id, cause: "unhealthy" }, remedy.reason);
+    else if (isLongBlind(tick) && tick.picture.findings.get(instance.id)?.idle === true) {
+      await tick.ask(
+        { kind: "destroy", instanceId: instance.id, cause: "blind" },
+        "Demand has been unknown past max_blind_minutes, and a diagnosis shows it idle.",
+      );
+    }
+  }
+  await endProbation(tick, instances);
+}
+
+function remedyFor(instance: Instance, tick: Tick): Remedy | null {
+  const { brakes, findings, demand } = tick.picture;
+  const finding = findings.get(instance.id);
+  const suspected = isCommonCauseStanding(brakes) && brakes.commonCause?.instanceIds.includes(instance.id);
+
+  if (tick.reading && !suspected) {
+    if (failedBenchmark(instance)) {
+      return {
+        kind: "destroy",
+        reason: `Its benchmark gave ${instance.benchmarkJobsPerHour} jobs an hour, under the minimum of ${instance.minJobsPerHour}.`,
+      };
+    }
+    if (mayRevive(instance, tick))
+      return { kind: "start", reason: "It stopped, and we did not ask. It gets one try at starting." };
+    if (finding?.finding === "failed") {
+      return {
+        kind: isWorthRebooting(instance, finding, tick) ? "reboot" : "destroy",
+        reason: finding.summary ?? "It has failed.",
+      };
+    }
+  }
+  if (!demand.stale && instance.state === "running" && isFailingJobs(instance)) {
+    return {
+      kind: "drain",
+      reason: `It has failed ${instance.failureStreak} jobs in a row, and would use up their retries.`,
+    };
+  }
+  return null;
+}
+
+function isUntried(triedAt: Date | null, now: Date): boolean {
+  return triedAt === null || minutesSince(triedAt, now) >= ONCE_PER_MINUTES;
+}
+
+function mayRevive(instance: Instance, { now, picture }: Tick): boolean {
+  const contractRuns = instance.contractEndsAt === null || instance.contractEndsAt > now;
+  // While the credit was out no start could work, so that time does not use up the try.
+  const sinceMs = Math.max(instance.stateSince.getTime(), picture.credit.outAtMs ?? 0);
+  const inTime = minutesSince(new Date(sinceMs), now) <= REVIVAL_MINUTES + picture.settings.tick_seconds / 60;
+  return (
+    stoppedByItself(instance) &&
+    isUntried(instance.revivedAt, now) &&
+    contractRuns &&
+    inTime &&
+    !isOutOfCredit(picture.credit)
+  );
+}
+
+/** A reboot keeps the downloads, which are most of what a new start-up costs. Without them it saves nothing. */
+function isWorthRebooting(instance: Instance, finding: Verdict, tick: Tick): boolean {
+  const downloaded = instance.firstReadyAt !== null || instance.state === "benchmark";
+  const drain = tick.picture.drains.get(instance.id);
+  const leaving = drain !== undefined && argsOf<DrainArgs>(drain).next !== undefined;
+  return (
+    finding.rebootHelps &&
+    downloaded &&
+    !leaving &&
+    instance.vastStatus === "running" &&
+    isUntried(instance.rebootedAt, tick.now)
+  );
+}
+
+/** Lifts our protective cordons one at a time, since each that comes too early costs some jobs a retry. */
+async function endProbation(tick: Tick, instances: readonly Instance[]): Promise<void> {
+  const { now, picture } = tick;
+  const onTrial = instances.some(
+    (each) =>
+      each.state === "running" &&
+      each.stateSince > (each.readyAt ?? now) &&
+      minutesSince(each.stateSince, now) < PROBATION.apartMinutes,
+  );
+  if (onTrial || !tick.reading) return;
+  for (const instance of [...instances].sort((a, b) => a.stateSince.getTime() - b.stateSince.getTime())) {
+    const drain = picture.drains.get(instance.id);
+    const protective = drain?.actor === "planner" && argsOf<DrainArgs>(drain).next === undefined;
+    const finding = picture.findings.get(instance.id);
+    const condemned = finding?.finding === "failed" && !finding.shared;
+    if (!protective || condemned || minutesSince(instance.stateSince, now) < PROBATION.afterMinutes) continue;
+    await tick.continue(
+      drain,
+      { kind: "undrain", instanceId: instance.id },
+      "Nothing shows that the machine itself is at fault, so it gets another chance.",
+    );
+    return;
+  }
+}

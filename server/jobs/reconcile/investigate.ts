@@ -1,0 +1,61 @@
+import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import { requestDiagnoses } from "@/server/diagnosis/diagnose";
+import { stageDeadline, startupHasFailed } from "@/server/fleet/deadlines";
+import { hasFatalStatus, isFailingJobs, isSilent, stoppedByItself } from "@/server/fleet/health";
+import { isInService, isStarting } from "@/server/fleet/lifecycle";
+import type { Tick } from "./tick";
+
+/** A suspicion that stands is looked into again after this many ticks: five minutes by default. */
+const RECHECK_TICKS = 15;
+
+const TROUBLED_STATUSES = ["offline", "unknown", "frozen"];
+
+/** Whether demand has been unknown for so long that idle machines may go (rule 2). */
+export function isLongBlind({ picture: { demand }, settings, now }: Tick): boolean {
+  return demand.failingSince !== null && minutesSince(demand.failingSince, now) >= settings.max_blind_minutes;
+}
+
+/** Why the instance deserves a look; null when nothing is amiss. A new reason gets a look at once. */
+function suspicion(instance: Instance, tick: Tick): string | null {
+  const { settings, now, picture } = tick;
+  if (instance.state === "unconfirmed" || instance.state === "destroying") return null;
+  if (instance.state === "stopped")
+    return stoppedByItself(instance) ? "It stopped, and we did not ask." : null;
+  if (TROUBLED_STATUSES.includes(instance.vastStatus ?? ""))
+    return `vast.ai reports it ${instance.vastStatus}.`;
+  if (isStarting(instance)) {
+    if (hasFatalStatus(instance)) return "vast.ai reports an error.";
+    if (startupHasFailed(instance, settings, now)) return "Its start-up has run out of time.";
+    const deadline = stageDeadline(instance, settings);
+    if (deadline && deadline <= now) return `It missed the deadline of the ${instance.state} stage.`;
+  }
+  if (isLongBlind(tick)) return "Demand has been unknown for too long.";
+  if (!picture.demand.stale && isInService(instance)) {
+    if (isSilent(instance)) return "The queue no longer hears from it.";
+    if (isFailingJobs(instance)) return "It fails every job.";
+    const settled = minutesSince(instance.readyAt ?? now, now) >= settings.stuck_worker_minutes;
+    if (settled && instance.completedLast15m === 0 && (instance.jobsHeld ?? 0) > 0)
+      return "It holds jobs and finishes none.";
+    if (instance.jobsHeld === 0 && picture.workload.leftWaitingSeconds >= settings.stuck_worker_minutes * 60)
+      return "It leaves jobs waiting.";
+    if (settled && instance.workerId === null && picture.demand.reading?.workers)
+      return "The queue does not list it.";
+  }
+  const finding = picture.diagnoses.get(instance.id)?.finding;
+  return finding === "failed" || finding === "degraded" ? "Its last diagnosis found trouble." : null;
+}
+
+/** A missed deadline or a silence starts a diagnosis, never a destroy (rule 4). */
+export async function investigate(tick: Tick): Promise<void> {
+  const { settings, picture, now } = tick;
+  const recheckMs =
+    Math.min(RECHECK_TICKS * settings.tick_seconds, settings.diagnosis_max_age_seconds / 2) * SECOND_MS;
+  const wanted = picture.instances.flatMap((instance) => {
+    const reason = suspicion(instance, tick);
+    const last = picture.findings.get(instance.id);
+    const answered = last?.reason === reason && msSince(last.finishedAt ?? now, now) < recheckMs;
+    return reason === null || answered ? [] : { instanceId: instance.id, reason };
+  });
+  if (wanted.length > 0) await requestDiagnoses(tick.ctx, wanted);
+}

@@ -1,0 +1,97 @@
+import type { Context } from "@/server/context";
+import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import { type DemandStatus, observeDemand } from "@/server/demand/status";
+import { type Credit, creditFact, isOutOfCredit, listingFact } from "@/server/fleet/facts";
+import { ours } from "@/server/fleet/instances";
+import { isHalted } from "@/server/fleet/lifecycle";
+import type { Listing } from "@/server/fleet/observe-listing";
+import { VastError, type VastInstance } from "@/server/vast/types";
+
+/** Each costs two seconds of vast.ai's pacing. */
+const MAX_LOOKUPS = 3;
+
+const CREDIT_EVERY_MS = 5 * MINUTE_MS;
+const REREAD_DEMAND_AFTER_MS = 15 * SECOND_MS;
+
+/** What one tick learns from outside. */
+export interface Readings {
+  /** How many ticks had been taken in when these were begun. */
+  sequence: number;
+  demand: DemandStatus;
+  /** A good listing, or why there is none. */
+  listing: Listing | VastError;
+  credit: Credit;
+}
+
+export async function takeReadings(ctx: Context, known: readonly Instance[]): Promise<Readings> {
+  const { sequence } = await listingFact.read(ctx);
+  const startedAt = ctx.clock.now();
+  const [first, listing] = await Promise.all([observeDemand(ctx), readListing(ctx, known)]);
+  const credit = await readCredit(ctx, known, listing);
+
+  // A long listing leaves the demand too old to act on.
+  if (first.stale || msSince(startedAt, ctx.clock.now()) < REREAD_DEMAND_AFTER_MS) {
+    return { sequence, demand: first, listing, credit };
+  }
+  const second = await observeDemand(ctx);
+  return {
+    sequence,
+    demand: { ...second, arrivals: (first.arrivals ?? 0) + (second.arrivals ?? 0) },
+    listing,
+    credit,
+  };
+}
+
+async function orVastError<T>(call: Promise<T>): Promise<T | VastError> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof VastError) return error;
+    throw error;
+  }
+}
+
+/** An omission alone never loses a machine that we have seen: vast.ai must also deny it when asked by id. */
+async function readListing(ctx: Context, known: readonly Instance[]): Promise<Listing | VastError> {
+  const startedAt = ctx.clock.now();
+  const rows = await orVastError(ctx.vast.list());
+  if (rows instanceof VastError) return rows;
+
+  const listed = new Set(rows.map((row) => row.id));
+  const omittedAgain = ours(known)
+    .filter(
+      (each) => each.missingSince !== null && each.state !== "unconfirmed" && each.state !== "destroying",
+    )
+    .flatMap(({ vastId }) => (vastId === null || listed.has(vastId) ? [] : vastId));
+  const confirmedGone = new Set<number>();
+  for (const vastId of omittedAgain.slice(0, MAX_LOOKUPS)) {
+    const row = await orVastError(ctx.vast.show(vastId));
+    if (row instanceof VastError) break;
+    if (row) rows.push(row);
+    else confirmedGone.add(vastId);
+  }
+  return { startedAt, rows, confirmedGone };
+}
+
+/** Machines that stop by themselves may mean that the credit ran out, and healing must know that first (rule 7). */
+async function readCredit(
+  ctx: Context,
+  known: readonly Instance[],
+  listing: Listing | VastError,
+): Promise<Credit> {
+  const last = await creditFact.read(ctx);
+  if (listing instanceof VastError) return last;
+  const notStoppedByUs = new Set(ours(known).flatMap((each) => (each.stoppedByUs ? [] : each.vastId)));
+  const isSurprise = (row: VastInstance): boolean =>
+    notStoppedByUs.has(row.id) && isHalted({ vastStatus: row.actualStatus });
+  const ageMs = Math.abs(ctx.clock.now().getTime() - (last.checkedAtMs ?? 0));
+  if (ageMs < CREDIT_EVERY_MS && !listing.rows.some(isSurprise)) return last;
+
+  const answer = await orVastError(ctx.vast.creditDollars());
+  const dollars = answer instanceof VastError ? last.dollars : answer;
+  const checkedAtMs = ctx.clock.now().getTime();
+  const credit = { dollars, checkedAtMs, outAtMs: isOutOfCredit({ dollars }) ? checkedAtMs : last.outAtMs };
+  await creditFact.write(ctx, credit);
+  return credit;
+}

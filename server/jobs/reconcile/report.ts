@@ -1,0 +1,83 @@
+import { sweepApprovals } from "@/server/actions/approvals";
+import { syncAlerts } from "@/server/alerts/raise";
+import { MINUTE_MS } from "@/server/core/clock";
+import { defineFact } from "@/server/db/facts";
+import { demandFlags } from "@/server/demand/flags";
+import { recordDemandSample } from "@/server/demand/history";
+import { fleetDollarsPerHour } from "@/server/fleet/costs";
+import { isOnItsWay } from "@/server/fleet/deadlines";
+import { nameOf } from "@/server/fleet/instances";
+import { searchFact } from "@/server/fleet/offers";
+import { rolloutFact } from "@/server/fleet/rollout";
+import { raiseTrigger } from "@/server/triggers/raise";
+import { fleetAlerts } from "./alerts/fleet";
+import { moneyAlerts } from "./alerts/money";
+import { queueAlerts } from "./alerts/queue";
+import type { Standing } from "./alerts/standing";
+import type { Scaling } from "./scale";
+import type { Tick } from "./tick";
+
+/** Since when each condition has held without a break. */
+const sinceFact = defineFact<Record<string, number>>("conditions", {});
+
+/** The alerts whose start is also news to the agent. */
+const WAKES_THE_AGENT = ["workers_dead", "cap_reached", "common_cause", "brake", "blocked"];
+
+/** Tells the history, the operator and the agent how things stand. */
+export async function report(tick: Tick, scaling: Scaling): Promise<void> {
+  const { ctx, settings, picture, now } = tick;
+  const instances = await tick.instances();
+  const runningInstances = instances.filter(({ state }) => state === "running").length;
+  const starting = instances.filter((each) => isOnItsWay(each, settings, now));
+  await recordDemandSample(ctx, picture.demand, {
+    runningInstances,
+    startingInstances: starting.length,
+    dollarsPerHour: fleetDollarsPerHour(instances),
+  });
+
+  const staying = new Set(instances.flatMap(({ id, state }) => (state === "destroying" ? [] : id)));
+  // A tick that could not see, or could not ask for everything, does not know that a need has passed.
+  const approvals = await sweepApprovals(ctx, staying, tick.reading && tick.complete ? tick.proposals : null);
+
+  const before = await sinceFact.read(ctx);
+  const since: Record<string, number> = {};
+  const standing: Standing = {
+    tick,
+    scaling,
+    instances,
+    starting,
+    approvals,
+    flags: demandFlags(picture.demand, runningInstances),
+    search: await searchFact.read(ctx),
+    rollout: await rolloutFact.read(ctx),
+    heldBefore: (key) => key in before,
+    minutesHeld(key, holds) {
+      if (!holds) return -1;
+      since[key] = Math.min(before[key] ?? Number.POSITIVE_INFINITY, now.getTime());
+      return (now.getTime() - since[key]) / MINUTE_MS;
+    },
+  };
+  const alerts = [...queueAlerts(standing), ...fleetAlerts(standing), ...moneyAlerts(standing)];
+  await syncAlerts(ctx, "reconcile", alerts);
+
+  const failed = picture.instances.filter(({ id }) => picture.findings.get(id)?.finding === "failed");
+  const events = [
+    ...alerts
+      .filter(({ kind }) => WAKES_THE_AGENT.includes(kind))
+      .map(({ key, title }) => ({ key, detail: title })),
+    // A diagnosis that the agent asked for is no news to it.
+    ...failed.map((each) => ({
+      key: `failed:${each.vastId}`,
+      detail:
+        picture.findings.get(each.id)?.requestedBy === "agent"
+          ? null
+          : `A diagnosis found that ${nameOf(each)} has failed.`,
+    })),
+  ];
+  for (const { key, detail } of events) {
+    standing.minutesHeld(`event ${key}`, true);
+    if (detail && !standing.heldBefore(`event ${key}`))
+      await raiseTrigger(ctx, { kind: "event", key, detail });
+  }
+  if (Object.keys(since).length + Object.keys(before).length > 0) await sinceFact.write(ctx, since);
+}

@@ -1,0 +1,106 @@
+import { instanceLimits, readCapacity } from "@/server/actions/capacity";
+import { argsOf } from "@/server/actions/ledger";
+import type { ActionRequest, DrainArgs, Refusal } from "@/server/actions/types";
+import { agentIsScaling } from "@/server/agent/health";
+import type { Instance } from "@/server/db/types";
+import { activeBans } from "@/server/fleet/bans";
+import { isCommonCauseStanding } from "@/server/fleet/brakes";
+import { type Books, growingCap, keepingCap } from "@/server/fleet/budget";
+import { fleetDollarsPerHour, readSpend } from "@/server/fleet/costs";
+import { pastRentals } from "@/server/fleet/history";
+import { cachedOffers, findOffers } from "@/server/fleet/offers";
+import { planFact, plannerMemoryFact } from "@/server/fleet/plan";
+import { replacement, rolloutFact } from "@/server/fleet/rollout";
+import { toMachine, toPolicy } from "@/server/fleet/snapshot";
+import { toDemand } from "@/server/fleet/workload";
+import { plan } from "@/server/planner/plan";
+import type { Decision, Machine, Plan, Policy, Snapshot } from "@/server/planner/types";
+import type { Tick } from "./tick";
+
+/** The plan, and what came of it. */
+export interface Scaling extends Plan {
+  books: Books;
+  /** The gate's answer to the first decision that it refused. */
+  refusal: Refusal | null;
+}
+
+/** Shows the planner the fleet, and takes its decisions to the gate. */
+export async function scale(tick: Tick): Promise<Scaling> {
+  const { ctx, settings } = tick;
+  const books = { settings, now: tick.now, instances: await tick.instances(), spend: await readSpend(ctx) };
+  const result = plan(await snapshot(tick, books));
+  await plannerMemoryFact.write(ctx, result.memory);
+
+  const advisory = await agentIsScaling(ctx, settings);
+  let refusal: Refusal | null = null;
+  for (const decision of tick.reading ? result.decisions : []) {
+    if (advisory && !isHousekeeping(decision)) continue;
+    const answer = await tick.ask(toRequest(decision), decision.reason);
+    if (answer?.outcome === "refused") refusal ??= answer;
+  }
+  if (result.wantsOffers && settings.worker_image !== null && !settings.paused) await findOffers(ctx);
+
+  const { decisions, wantedMachines, summary, warnings, estimates } = result;
+  const stored = { decisions, wantedMachines, summary, warnings, estimates, advisory };
+  await planFact.write(ctx, { ...stored, atMs: books.now.getTime(), refusal: refusal?.message ?? null });
+  return { ...result, books, refusal };
+}
+
+/** What the planner does even when the agent scales. */
+function isHousekeeping(decision: Decision): boolean {
+  return "cause" in decision && (decision.cause === "cap" || decision.cause === "expired");
+}
+
+function toRequest(decision: Decision): ActionRequest {
+  if (decision.kind === "rent") return { kind: "rent", count: decision.count };
+  return {
+    kind: decision.kind,
+    instanceId: decision.machineId,
+    ...("cause" in decision && { cause: decision.cause }),
+  };
+}
+
+async function snapshot(tick: Tick, books: Books): Promise<Snapshot> {
+  const { ctx, reading, picture } = tick;
+  return {
+    nowMs: books.now.getTime(),
+    policy: await policy(tick, books),
+    demand: reading && toDemand(reading, picture.workload),
+    machines: await machines(tick, books.instances),
+    offers: (await cachedOffers(ctx, tick.settings)).offers,
+    history: await pastRentals(ctx),
+    memory: await plannerMemoryFact.read(ctx),
+  };
+}
+
+async function policy({ ctx, settings, picture: { brakes } }: Tick, books: Books): Promise<Policy> {
+  // Between the two caps the fleet may stay as it is, and may not grow.
+  const asItIs = Math.min(fleetDollarsPerHour(books.instances), keepingCap(books).dollarsPerHour);
+  return {
+    ...toPolicy(settings),
+    ...instanceLimits(settings, await readCapacity(ctx)),
+    maxDollarsPerHour: Math.max(growingCap(books).dollarsPerHour, asItIs),
+    maxStarting: isCommonCauseStanding(brakes) || brakes.failedStarts ? 1 : null,
+  };
+}
+
+async function machines(tick: Tick, instances: readonly Instance[]): Promise<Machine[]> {
+  const { ctx, settings, now, picture } = tick;
+  const canary = replacement(await rolloutFact.read(ctx), instances);
+  const bans = instances.some(({ state }) => state === "stopped") ? await activeBans(ctx) : [];
+  const banned = new Set<number | null>(bans.map(({ hostId }) => hostId));
+
+  return instances.map((instance) => {
+    const machine = toMachine(instance, settings, now);
+    const drain = picture.drains.get(instance.id);
+    const drainedForAReason = instance.state === "draining" && !(drain && argsOf<DrainArgs>(drain).surplus);
+    const finding = picture.findings.get(instance.id);
+    const failed = finding?.finding === "failed" && (finding.startedAt ?? now) >= instance.bootedAt;
+    return {
+      ...machine,
+      phase: failed && (machine.phase === "ready" || machine.phase === "starting") ? "unfit" : machine.phase,
+      held: machine.held || drainedForAReason || instance.id === canary?.id,
+      startRefused: instance.state === "stopped" && banned.has(instance.hostId),
+    };
+  });
+}

@@ -1,0 +1,77 @@
+import type { Core } from "@/server/context";
+import type { Action, Instance } from "@/server/db/types";
+import { isOurLabel } from "@/server/fleet/identity";
+import { discovered, type Listing, observeAbsence, observeRow } from "@/server/fleet/observe-listing";
+import { type Change, createInstances } from "@/server/fleet/save";
+import type { VastInstance } from "@/server/vast/types";
+
+/** Pairs each row of a good listing with its record, making the records that are missing, and observes them all. */
+export async function takeInListing(
+  tx: Core,
+  stored: readonly Instance[],
+  listing: Listing,
+  open: readonly Action[],
+): Promise<Change[]> {
+  const now = tx.clock.now();
+  const rows = [...new Map(listing.rows.map((row) => [row.id, row])).values()];
+  const records = [...stored];
+  let { paired, strangers } = pair(records, rows);
+
+  if (strangers.length > 0) {
+    records.push(...(await longGone(tx, strangers, stored)));
+    ({ paired, strangers } = pair(records, rows));
+    const fields = strangers.map((row) => discovered(row, isOurLabel(tx.installation, row.label), now));
+    records.push(...(await createInstances(tx, fields)));
+    ({ paired } = pair(records, rows));
+  }
+
+  const acting = new Set(
+    open.flatMap(({ kind, instanceId }) => (["stop", "start", "reboot"].includes(kind) ? instanceId : [])),
+  );
+  return records.map((before) => {
+    const row = paired.get(before.id);
+    return {
+      before,
+      after: row
+        ? observeRow(before, row, acting.has(before.id), listing, now)
+        : observeAbsence(before, listing, now),
+    };
+  });
+}
+
+/** By id, or by label for a rental whose id we were never told (rule 5). */
+function pair(
+  records: readonly Instance[],
+  rows: readonly VastInstance[],
+): { paired: Map<number, VastInstance>; strangers: VastInstance[] } {
+  const byVastId = new Map(records.map(({ id, vastId }) => [vastId, id]));
+  const byLabel = new Map(
+    records.flatMap(({ id, vastId, label }) => (vastId === null ? [[label, id] as const] : [])),
+  );
+  const paired = new Map<number, VastInstance>();
+  const strangers: VastInstance[] = [];
+  for (const row of rows) {
+    const id = byVastId.get(row.id) ?? byLabel.get(row.label);
+    if (id === undefined || paired.has(id)) strangers.push(row);
+    else paired.set(id, row);
+  }
+  return { paired, strangers };
+}
+
+/** However long ago we gave up on a rental, its id and its label are still watched. */
+function longGone(
+  tx: Core,
+  strangers: readonly VastInstance[],
+  stored: readonly Instance[],
+): Promise<Instance[]> {
+  return tx.db.instance.findMany({
+    where: {
+      id: { notIn: stored.filter(({ state }) => state === "gone").map(({ id }) => id) },
+      state: "gone",
+      OR: [
+        { vastId: { in: strangers.map(({ id }) => id) } },
+        { vastId: null, label: { in: strangers.flatMap(({ label }) => label ?? []) } },
+      ],
+    },
+  });
+}

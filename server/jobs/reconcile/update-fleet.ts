@@ -1,0 +1,225 @@
+import type { Fence } from "@/server/actions/gate";
+import { OPEN } from "@/server/actions/ledger";
+import { settleAction } from "@/server/actions/settle";
+import type { Core } from "@/server/context";
+import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import { transaction } from "@/server/db/transaction";
+import type { Action, Instance } from "@/server/db/types";
+import type { DemandStatus } from "@/server/demand/status";
+import type { DemandSource } from "@/server/demand/types";
+import { latestDiagnoses } from "@/server/diagnosis/latest";
+import { type Brakes, brakesFact, excuseHosts, findFailedStarts } from "@/server/fleet/brakes";
+import { findCommonCause } from "@/server/fleet/common-cause";
+import { type Credit, isOutOfCredit, type ListingStatus, listingFact } from "@/server/fleet/facts";
+import { isFresh, observeFinding, plannerMaxAgeSeconds, type Verdict } from "@/server/fleet/health";
+import { ours } from "@/server/fleet/instances";
+import { withFleetLock } from "@/server/fleet/lock";
+import { matchWorkers } from "@/server/fleet/matching";
+import { observeWorker } from "@/server/fleet/observe-queue";
+import { type Change, saveInstances } from "@/server/fleet/save";
+import { type Workload, watchWorkload, workloadFact } from "@/server/fleet/workload";
+import { readSettings } from "@/server/settings/read";
+import type { Settings } from "@/server/settings/schema";
+import { VastError } from "@/server/vast/types";
+import type { Readings } from "./readings";
+import { takeInListing } from "./take-in-listing";
+
+/** A destroyed machine's worker lingers in the queue, and must not pass for one of the operator's own. */
+const LINGER_MINUTES = 20;
+
+/** The fleet as one tick has found it. */
+export interface Picture {
+  settings: Settings;
+  demand: DemandStatus;
+  listing: ListingStatus;
+  credit: Credit;
+  workload: Workload;
+  brakes: Brakes;
+  /** Ours, and not gone. */
+  instances: Instance[];
+  /** The latest for each instance, however old. */
+  diagnoses: Map<number, Verdict>;
+  /** Those among them that are fresh. */
+  findings: Map<number, Verdict>;
+  /** Actions that were still being carried out. */
+  open: Action[];
+  /** The drain that each draining instance is under. */
+  drains: Map<number | null, Action>;
+}
+
+type Source = Pick<DemandSource, "cordon"> | null;
+
+/** Writes the readings into the books, all or nothing. Null when a tick that began later got there first. */
+export function updateFleet(
+  ctx: Core & { demand: Source },
+  readings: Readings,
+  fence: Fence,
+): Promise<Picture | null> {
+  const canCordon = ctx.demand?.cordon !== undefined;
+  return transaction(ctx, async (fenced) => {
+    await fence(fenced);
+    return withFleetLock(fenced, async (tx) => {
+      const listing = await recordListing(tx, readings);
+      return listing && update(tx, readings, listing, canCordon);
+    });
+  });
+}
+
+async function recordListing(tx: Core, { sequence, listing }: Readings): Promise<ListingStatus | null> {
+  const last = await listingFact.read(tx);
+  if (last.sequence !== sequence) return null;
+  const nowMs = tx.clock.now().getTime();
+  const status: ListingStatus =
+    listing instanceof VastError
+      ? {
+          ...last,
+          sequence: sequence + 1,
+          error: listing.message,
+          failingSinceMs: last.failingSinceMs ?? nowMs,
+        }
+      : { sequence: sequence + 1, observedAtMs: nowMs, error: null, failingSinceMs: null };
+  if (status.error !== null && status.error !== last.error)
+    tx.log.warn({ error: status.error }, "the instance list could not be read");
+  await listingFact.write(tx, status);
+  tx.signals.changed();
+  return status;
+}
+
+async function update(
+  tx: Core,
+  readings: Readings,
+  listing: ListingStatus,
+  canCordon: boolean,
+): Promise<Picture> {
+  const now = tx.clock.now();
+  const settings = await readSettings(tx);
+  const open = await tx.db.action.findMany({ where: { status: { in: OPEN } }, orderBy: { id: "asc" } });
+  const stored = await tx.db.instance.findMany({
+    where: { OR: [{ state: { not: "gone" } }, { goneAt: { gt: after(now, -LINGER_MINUTES * MINUTE_MS) } }] },
+    orderBy: { id: "asc" },
+  });
+
+  const good = readings.listing instanceof VastError ? null : readings.listing;
+  const changes = good
+    ? await takeInListing(tx, stored, good, open)
+    : stored.map((before) => ({ before, after: before }));
+  const workload = await takeInQueue(tx, changes, readings.demand, settings, canCordon);
+  const { diagnoses, findings } = await takeInFindings(tx, changes, settings);
+  // Every live instance is saved, changed or not, since saving is what bills it.
+  const saved = await saveInstances(
+    tx,
+    changes.filter(({ before, after }) => before.state !== "gone" || after.state !== "gone"),
+  );
+
+  const byId = new Map([...stored, ...saved].map((instance) => [instance.id, instance]));
+  for (const action of good ? open : []) {
+    const instance = byId.get(action.instanceId ?? 0);
+    if (good && instance) await settleAction(tx, action, instance, good.startedAt);
+  }
+
+  const instances = ours(saved);
+  const brakes = await applyBrakes(tx, settings, instances, findings, readings.credit);
+  return {
+    settings,
+    demand: readings.demand,
+    listing,
+    credit: readings.credit,
+    workload,
+    brakes,
+    instances,
+    diagnoses,
+    findings,
+    open,
+    drains: await readDrains(tx, instances),
+  };
+}
+
+async function readDrains(tx: Core, instances: readonly Instance[]): Promise<Picture["drains"]> {
+  const ids = instances.flatMap(({ drainActionId }) => drainActionId ?? []);
+  const drains = ids.length > 0 ? await tx.db.action.findMany({ where: { id: { in: ids } } }) : [];
+  return new Map(drains.map((drain) => [drain.instanceId, drain]));
+}
+
+async function takeInQueue(
+  tx: Core,
+  changes: Change[],
+  demand: DemandStatus,
+  settings: Settings,
+  canCordon: boolean,
+): Promise<Workload> {
+  const now = tx.clock.now();
+  const last = await workloadFact.read(tx);
+  const managed = changes.filter(({ after }) => after.managed);
+  const { reading, observedAt } = demand;
+  if (demand.stale || !reading || !observedAt) {
+    for (const change of managed) change.after = { ...change.after, emptyReadings: 0 };
+    await workloadFact.write(tx, { ...last, readAtMs: null });
+    return last;
+  }
+
+  // Time in which nobody looked, or by which the clock jumped, is not time spent idle.
+  const sinceLastSeconds = last.readAtMs === null ? 0 : (now.getTime() - last.readAtMs) / SECOND_MS;
+  const elapsedSeconds = Math.max(0, Math.min(sinceLastSeconds, 2 * settings.tick_seconds + 120));
+  const matches = matchWorkers(
+    managed.map(({ after }) => after),
+    reading.workers ?? [],
+  );
+  for (const change of managed) {
+    const worker = matches.byInstanceId.get(change.after.id);
+    change.after = observeWorker(
+      change.after,
+      worker,
+      { reading, startedAt: observedAt, elapsedSeconds, canCordon },
+      now,
+    );
+  }
+  const instances = managed.map(({ after }) => after);
+  const workload = watchWorkload(last, {
+    reading,
+    instances,
+    ownWorkers: matches.others,
+    elapsedSeconds,
+    now,
+  });
+  await workloadFact.write(tx, workload);
+  return workload;
+}
+
+async function takeInFindings(
+  tx: Core,
+  changes: Change[],
+  settings: Settings,
+): Promise<Pick<Picture, "diagnoses" | "findings">> {
+  const now = tx.clock.now();
+  const live = changes.filter(({ after }) => after.managed && after.state !== "gone");
+  const diagnoses: Map<number, Verdict> = await latestDiagnoses(
+    tx,
+    live.map(({ after }) => after.id),
+  );
+  const findings = new Map<number, Verdict>();
+  for (const change of live) {
+    const diagnosis = diagnoses.get(change.after.id);
+    if (!diagnosis || !isFresh(diagnosis, change.after, plannerMaxAgeSeconds(settings), now)) continue;
+    findings.set(change.after.id, diagnosis);
+    change.after = observeFinding(change.after, diagnosis, now);
+  }
+  return { diagnoses, findings };
+}
+
+async function applyBrakes(
+  tx: Core,
+  settings: Settings,
+  instances: Instance[],
+  diagnoses: Map<number, Verdict>,
+  credit: Credit,
+): Promise<Brakes> {
+  const last = await brakesFact.read(tx);
+  const health = { instances, diagnoses, outOfCredit: isOutOfCredit(credit), now: tx.clock.now() };
+  const brakes = {
+    commonCause: findCommonCause(health, last.commonCause),
+    failedStarts: await findFailedStarts(tx, settings),
+  };
+  if (brakes.failedStarts) await excuseHosts(tx, brakes.failedStarts);
+  if (JSON.stringify(brakes) !== JSON.stringify(last)) await brakesFact.write(tx, brakes);
+  return brakes;
+}
