@@ -50,9 +50,9 @@ export function ApprovalsPage(): ReactNode {
 }
 
 function cost({ dollars_per_hour, args }: ActionView): string {
-  const ceiling = (args as { max_dollars_per_hour?: number }).max_dollars_per_hour;
+  const ceiling = args.max_dollars_per_hour;
   const change = billChange(dollars_per_hour) ?? "No change to the bill by itself";
-  return ceiling === undefined ? change : `${change}, and at most ${dollars(ceiling)}/h a machine`;
+  return typeof ceiling !== "number" ? change : `${change}, and at most ${dollars(ceiling)}/h a machine`;
 }
 
 function Proposal({ action }: { action: ActionView }): ReactNode {

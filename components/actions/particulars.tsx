@@ -36,8 +36,8 @@ function shown(key: string, value: unknown): ReactNode {
 }
 
 /** An action's arguments or its evidence. */
-export function Particulars({ of }: { of: unknown }): ReactNode {
-  const entries = Object.entries(of ?? {}).filter(([key]) => !HIDDEN.has(key));
+export function Particulars({ of }: { of: Record<string, unknown> }): ReactNode {
+  const entries = Object.entries(of).filter(([key]) => !HIDDEN.has(key));
   if (entries.length === 0) return <p className="text-subtle">None.</p>;
   return (
     <Facts>

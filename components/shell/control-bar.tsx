@@ -8,7 +8,7 @@ import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { Status } from "@/components/status/status";
 import { Button } from "@/components/ui/button";
-import type { Banner } from "@/server/reports/banner";
+import type { Banner } from "@/server/api/banner";
 
 /** Who is in control, and the button that takes it back. */
 export function ControlBar({ banner }: { banner: Banner }): ReactNode {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Status } from "@/components/status/status";
-import type { Banner } from "@/server/reports/banner";
+import type { Banner } from "@/server/api/banner";
 
 function freshness(lost: boolean, banner: Banner | undefined): "offline" | "connecting" | "stale" | "live" {
   if (lost) return "offline";

@@ -10,7 +10,7 @@ import { UNREACHABLE } from "@/components/client/errors";
 import { useSession } from "@/components/client/session";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import type { Banner } from "@/server/reports/banner";
+import type { Banner } from "@/server/api/banner";
 import { PAGES } from "./pages";
 
 interface NavigationProps {

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { LOOKS } from "@/components/status/map";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
-import type { Banner } from "@/server/reports/banner";
+import type { Banner } from "@/server/api/banner";
 
 interface NoticesProps {
   banner: Banner | undefined;

@@ -8,7 +8,7 @@ import { followChanges } from "@/components/client/follow-changes";
 import { trpc } from "@/components/client/trpc";
 import { Button } from "@/components/ui/button";
 import { OVERLAY } from "@/components/ui/overlay";
-import type { Banner } from "@/server/reports/banner";
+import type { Banner } from "@/server/api/banner";
 import { ControlBar } from "./control-bar";
 import { Freshness } from "./freshness";
 import { Logo } from "./logo";

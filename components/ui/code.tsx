@@ -18,10 +18,9 @@ export function CodeBlock({ children }: { children: string }): ReactNode {
 
 /** A sentence from the server, with what stands between backticks set as code. */
 export function Prose({ children }: { children: string }): ReactNode {
-  return children.split(/`([^`]+)`/).map((part, index) =>
-    // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one sentence never move
-    index % 2 === 1 ? <Code key={index}>{part}</Code> : part,
-  );
+  return children
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 === 1 ? <Code key={index}>{part}</Code> : part));
 }
 
 /** One line that expands. */

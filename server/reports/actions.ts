@@ -19,8 +19,8 @@ export const actionSchema = z.object({
   outcome: z.string().nullable().describe("Why it was refused, needs approval or failed"),
   count: z.number().describe("How many identical refusals or observations share this row"),
   dollars_per_hour: z.number().nullable().describe("What it adds to the hourly bill; negative for a release"),
-  args: z.unknown(),
-  evidence: z.unknown().describe("What the gate knew when it decided"),
+  args: z.record(z.string(), z.unknown()),
+  evidence: z.record(z.string(), z.unknown()).describe("What the gate knew when it decided"),
   run_id: z.number().nullable(),
   parent_id: z.number().nullable(),
   created_at: timeSchema,
@@ -101,12 +101,9 @@ export function actionView(action: Action): ActionView {
   };
 }
 
-function snakeCased(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(snakeCased);
-  if (typeof value !== "object" || value === null) return value;
-  const rename = (key: string): string =>
-    key.replace(/[A-Z]|(?<=[a-z])\d/g, (start) => `_${start.toLowerCase()}`);
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [rename(key), snakeCased(inner)]));
+function snakeCased(object: Prisma.JsonValue): Record<string, unknown> {
+  const rename = (key: string): string => key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  return Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [rename(key), value]));
 }
 
 function matching(search: string): Prisma.ActionWhereInput[] {

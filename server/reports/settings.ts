@@ -8,12 +8,14 @@ const CHANGES_SHOWN = 200;
 /** Text that may be longer than this is taken to be a script, and gets several lines. */
 const ONE_LINE_CHARACTERS = 2_000;
 
+type SettingValue = string | number | boolean | object | null;
+
 /** What a form needs to know of a setting. */
 export interface SettingField {
   key: string;
   group: string;
   help: string;
-  default: unknown;
+  default: SettingValue;
   kind: "boolean" | "choice" | "number" | "line" | "script" | "json";
   choices: string[];
   /** Empty means null. */
@@ -28,7 +30,7 @@ function kindOf(shape: z.core.JSONSchema.BaseSchema): SettingField["kind"] {
   return (shape.maxLength ?? 0) > ONE_LINE_CHARACTERS ? "script" : "line";
 }
 
-function field(group: string, key: string, definition: SettingDefinition<unknown>): SettingField {
+function field(group: string, key: string, definition: SettingDefinition<SettingValue>): SettingField {
   const { schema, help } = definition;
   const nullable = schema instanceof z.ZodNullable;
   const shape = z.toJSONSchema(nullable ? schema.unwrap() : schema, { io: "input" });
@@ -46,8 +48,8 @@ export function settingFields(): SettingField[] {
 export interface SettingChangeView {
   id: number;
   key: string;
-  before: unknown;
-  after: unknown;
+  before: SettingValue;
+  after: SettingValue;
   actor: string;
   at: string;
 }

@@ -1,5 +1,5 @@
-import { readBanner } from "@/server/reports/banner";
 import { overviewReport, overviewSchema } from "@/server/reports/overview";
+import { readBanner } from "../banner";
 import { readProcedure, router } from "../trpc";
 
 export const overviewRouter = router({

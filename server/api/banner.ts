@@ -2,10 +2,10 @@ import { type AgentHealth, agentHealth } from "@/server/agent/health";
 import type { Context } from "@/server/context";
 import type { Config } from "@/server/core/config";
 import { readDemand } from "@/server/demand/status";
+import { stillWaiting } from "@/server/reports/actions";
+import { listingError, NEEDS_OPERATOR } from "@/server/reports/overview";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
-import { stillWaiting } from "./actions";
-import { listingError, NEEDS_OPERATOR } from "./overview";
 
 /** What every page shows around its own content. */
 export interface Banner {
