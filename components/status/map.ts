@@ -137,6 +137,26 @@ export const LOOKS = {
     failing: look("warn", BotOff, "Model is down"),
     silent: look("warn", BotOff, "Agent is silent"),
   },
+  channel: {
+    working: look("good", CircleCheck, "Working"),
+    failing: look("bad", CircleX, "Failing"),
+    untried: look("info", CircleDashed, "Not tried"),
+    off: look("neutral", CircleOff, "Not set"),
+  },
+  trial: {
+    under_way: look("info", LoaderCircle, "Under way"),
+    passed: look("good", CircleCheck, "Passed"),
+    failed: look("bad", CircleX, "Failed"),
+  },
+  milestone: {
+    reached: look("good", CircleCheck, "Reached"),
+    next: look("info", LoaderCircle, "Next"),
+    missed: look("bad", CircleX, "Not reached"),
+    ahead: look("neutral", CircleDashed, "Still ahead"),
+  },
+  rental: {
+    dud: look("bad", CircleX, "Dud"),
+  },
   check: {
     pass: look("good", CircleCheck, "Passed"),
     warn: look("warn", TriangleAlert, "Warning"),

@@ -1,10 +1,14 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { actionsRouter } from "./routers/actions";
 import { agentRouter } from "./routers/agent";
+import { alertsRouter } from "./routers/alerts";
+import { costsRouter } from "./routers/costs";
 import { demandRouter } from "./routers/demand";
 import { fleetRouter } from "./routers/fleet";
+import { instanceRouter } from "./routers/instance";
 import { offersRouter } from "./routers/offers";
 import { overviewRouter } from "./routers/overview";
+import { readinessRouter } from "./routers/readiness";
 import { sandboxRouter } from "./routers/sandbox";
 import { settingsRouter } from "./routers/settings";
 import { systemRouter } from "./routers/system";
@@ -13,11 +17,15 @@ import { router } from "./trpc";
 
 export const appRouter = router({
   agent: agentRouter,
+  alerts: alertsRouter,
+  costs: costsRouter,
+  readiness: readinessRouter,
   system: systemRouter,
   overview: overviewRouter,
   settings: settingsRouter,
   demand: demandRouter,
   fleet: fleetRouter,
+  instance: instanceRouter,
   offers: offersRouter,
   actions: actionsRouter,
   sandbox: sandboxRouter,

@@ -67,6 +67,8 @@ const reply = z.object({
 export function httpSource(url: string, tools: SourceTools): DemandSource {
   return {
     kind: "http",
+    troubleshooting:
+      'Make a GET of `DEMAND_URL` answer with JSON such as `{"pending": 0}` (docs/other-queues.md).',
     cordonDelaySeconds: 0,
     async read() {
       try {

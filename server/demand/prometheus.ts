@@ -50,6 +50,8 @@ export function prometheusSource(url: string, tools: SourceTools): DemandSource 
 
   return {
     kind: "prometheus",
+    troubleshooting:
+      "Check `PROMETHEUS_URL`, and that each `prometheus_*` query in Settings gives a number there.",
     cordonDelaySeconds: 0,
     async read(_now, settings) {
       const [pending, running, completedLast15m, workers] = await Promise.all([

@@ -57,6 +57,8 @@ export interface SourceFinding {
 export interface DemandSource {
   /** `curio`, `http` or `prometheus`. */
   readonly kind: string;
+  /** What the operator should look at when it cannot be read. */
+  readonly troubleshooting: string;
   /** Throws on a failed, partial or malformed reading (rule 2). */
   read(now: Date, settings: Settings): Promise<DemandReading>;
   /** Present where the queue can keep new jobs from a worker. Safe to repeat. */

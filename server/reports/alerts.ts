@@ -45,7 +45,9 @@ export async function alertsReport(core: Core): Promise<z.infer<typeof alertsSch
 }
 
 /** Each channel, and the heartbeat, with how its latest message went. Addresses are secrets and stay out. */
-export async function channelsReport(core: Core): Promise<ChannelView[]> {
+export async function channelsReport(
+  core: Core,
+): Promise<{ channels: ChannelView[]; heartbeat: ChannelView }> {
   const channels = (await channelHealth(core)).map(({ label, variable, configured, last, waiting }) => ({
     label,
     variable,
@@ -57,7 +59,7 @@ export async function channelsReport(core: Core): Promise<ChannelView[]> {
   const configured = core.config.alerts.heartbeatUrl !== null;
   const beat = configured ? await heartbeatFact.read(core) : null;
   const heartbeat = { label: "Heartbeat", variable: "FLEETWARDEN_HEARTBEAT_URL", configured, waiting: 0 };
-  return [...channels, { ...heartbeat, last_at: iso(beat?.atMs), error: beat?.error ?? null }];
+  return { channels, heartbeat: { ...heartbeat, last_at: iso(beat?.atMs), error: beat?.error ?? null } };
 }
 
 function alertView(alert: Alert): AlertView {

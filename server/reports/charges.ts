@@ -6,7 +6,7 @@ import { type Charge, VastError } from "@/server/vast/types";
 import { inMonth } from "./costs";
 import { timeSchema } from "./wire";
 
-const DIFFERENCES_SHOWN = 10;
+const DIFFERENCES_SHOWN = 5;
 const CENT = 0.01;
 
 const comparisonSchema = z.object({

@@ -49,6 +49,8 @@ export function curioSource(url: string): DemandSource {
 
   return {
     kind: "curio",
+    troubleshooting:
+      "Check the hosts, port and password in `CURIO_DATABASE_URL`, and create the role as docs/curio.md shows.",
     // One snapshot, or a sector that gets its task between two queries would be counted twice or not at all.
     read: (now, settings) =>
       withCatalog("Curio's database could not be read", async (query, catalog) => {

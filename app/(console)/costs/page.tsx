@@ -1,0 +1,1 @@
+export { CostsPage as default } from "@/components/costs/costs-page";

@@ -1,0 +1,1 @@
+export { GoLivePage as default } from "@/components/go-live/go-live-page";

@@ -1,0 +1,39 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { trpc } from "@/components/client/trpc";
+import { Page } from "@/components/ui/page";
+import { Loaded } from "@/components/ui/states";
+import { HandOver, Observe } from "./autonomy";
+import { Checks } from "./checks";
+import { Rollout } from "./rollout";
+import { Takeover } from "./takeover";
+import { TrialRental } from "./trial";
+
+export function GoLivePage(): ReactNode {
+  const query = useQuery(trpc.readiness.progress.queryOptions());
+  return (
+    <Page
+      title="Go live"
+      description="Four steps from the sandbox to a fleet that runs by itself. The first two spend nothing."
+    >
+      <Loaded query={query}>
+        {(progress) => (
+          <>
+            <Rollout rollout={progress.rollout} />
+            <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
+              <Checks checkup={progress.checkup} />
+              <div className="flex min-w-0 flex-col gap-4">
+                <Observe progress={progress} />
+                <TrialRental progress={progress} />
+                <HandOver progress={progress} />
+              </div>
+            </div>
+            <Takeover />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

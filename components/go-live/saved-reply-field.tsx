@@ -1,0 +1,70 @@
+"use client";
+
+import { FolderOpen } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { Field, Textarea } from "@/components/ui/form";
+import { decodeFile } from "@/server/core/encoding";
+
+/** The API takes 1 MB in all, and the two replies travel together, quoted. */
+const MAX_FILE_BYTES = 800_000;
+
+interface SavedReplyFieldProps {
+  route: string;
+  value: string;
+  onChange: (value: string) => void;
+}
+
+/** One of vast-manager's replies, pasted or opened from a file. */
+export function SavedReplyField({ route, value, onChange }: SavedReplyFieldProps): ReactNode {
+  const picker = useRef<HTMLInputElement>(null);
+  const [error, setError] = useState<string | null>(null);
+
+  async function open(file: File): Promise<void> {
+    const fits = file.size <= MAX_FILE_BYTES;
+    setError(
+      fits
+        ? null
+        : `${file.name} is over ${MAX_FILE_BYTES / 1_000} kB. Remove all but the newest of its killed entries.`,
+    );
+    if (fits) onChange(decodeFile(new Uint8Array(await file.arrayBuffer())));
+  }
+
+  return (
+    <div className="relative min-w-0">
+      <Field label={`The ${route} reply`} error={error}>
+        {(control) => (
+          <Textarea
+            {...control}
+            rows={4}
+            spellCheck={false}
+            placeholder={`curl http://127.0.0.1:1235${route}`}
+            className="font-mono sm:text-xs"
+            value={value}
+            onChange={(event) => onChange(event.target.value)}
+          />
+        )}
+      </Field>
+      <Button
+        variant="ghost"
+        size="sm"
+        icon={FolderOpen}
+        className="absolute -top-1 right-0 h-6.5"
+        onClick={() => picker.current?.click()}
+      >
+        Open a file
+      </Button>
+      <input
+        ref={picker}
+        type="file"
+        hidden
+        onChange={async ({ target }) => {
+          const [file] = target.files ?? [];
+          if (file) await open(file);
+          // Or the same file, saved again, could not be opened twice.
+          target.value = "";
+        }}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+import type { Context } from "@/server/context";
+import type { Settings } from "@/server/settings/schema";
+
+export interface Subject {
+  ctx: Context;
+  settings: Settings;
+  /** Null when a command runs the checks and no server is up. */
+  workerListener: { address: string; error: string | null } | null;
+}
+
+/** Whatever is not a pass says how to fix it. Text between backticks is code. */
+export type Result =
+  | { status: "pass"; message: string; fix?: undefined }
+  | { status: "warn" | "fail" | "skip"; message: string; fix: string };
+
+export interface Check {
+  title: string;
+  /** It may call outside services, and never rents or changes anything there. */
+  run(subject: Subject): Promise<Result>;
+}
+
+export function isLoopback(address: string): boolean {
+  return /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(new URL(address).hostname);
+}

@@ -1,0 +1,47 @@
+import { describeError } from "@/server/core/errors";
+import { counted } from "@/server/core/format";
+import type { DemandReading, SourceFinding } from "@/server/demand/types";
+import type { Check } from "../check";
+
+export const demand: Check = {
+  title: "Demand source",
+  async run({ ctx, settings }) {
+    const source = ctx.demand;
+    if (!source) {
+      return {
+        status: "fail",
+        message: "No demand source is set, so the planner has nothing to go by.",
+        fix: "Set one of `CURIO_DATABASE_URL`, `DEMAND_URL` and `PROMETHEUS_URL`, and restart.",
+      };
+    }
+    // What keeps the source from being inspected keeps it from being read too, and is reported from there.
+    const inspected = (await source.inspect?.(ctx.clock.now(), settings).catch(() => [])) ?? [];
+    let reading: DemandReading;
+    try {
+      reading = await source.read(ctx.clock.now(), settings);
+    } catch (error) {
+      const fix = inspected.find(({ status }) => status === "fail")?.fix ?? source.troubleshooting;
+      return { status: "fail", message: describeError(error), fix };
+    }
+
+    const findings = [...inspected, ...blindSpots(reading)];
+    const summary = `It reports ${counted(reading.pending, "job")} waiting and ${reading.running} running.`;
+    if (findings.length === 0) return { status: "pass", message: summary };
+    return {
+      status: findings.some(({ status }) => status === "fail") ? "fail" : "warn",
+      message: [summary, ...findings.map(({ message }) => message)].join(" "),
+      fix: findings.map(({ fix }) => fix).join(" "),
+    };
+  },
+};
+
+function blindSpots({ workers }: DemandReading): SourceFinding[] {
+  if (workers !== null) return [];
+  return [
+    {
+      status: "warn",
+      message: "It lists no workers, so a dead one goes unnoticed and none is released while any job runs.",
+      fix: "Report each worker and the jobs that it holds, as docs/other-queues.md shows.",
+    },
+  ];
+}

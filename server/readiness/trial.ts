@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { requestAction } from "@/server/actions/gate";
+import type { Answer } from "@/server/actions/types";
+import type { Context, Core } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
+import { Problem } from "@/server/core/errors";
+import { dollars } from "@/server/core/format";
+import { type Instance, InstanceState } from "@/server/db/types";
+import { iso, timeSchema } from "@/server/reports/wire";
+
+export const trialSchema = z.object({
+  vast_id: z.number().nullable(),
+  state: z.enum(InstanceState),
+  outcome: z.enum(["under_way", "passed", "failed"]),
+  max_dollars: z.number(),
+  dollars_spent: z.number(),
+  milestones: z.array(z.object({ name: z.string(), reached: z.boolean(), at: timeSchema.nullable() })),
+  gone_reason: z.string().nullable(),
+});
+
+export type Trial = z.infer<typeof trialSchema>;
+
+/** Rents one machine, which reconcile lets go after its first job or before it has cost `maxDollars`. */
+export function startTrial(ctx: Context, maxDollars: number, actor: Actor): Promise<Answer> {
+  const asker = { actor, reason: `A trial rental, capped at ${dollars(maxDollars)}.` };
+  return requestAction(ctx, { kind: "rent", count: 1, trialDollars: maxDollars }, asker, async (tx) => {
+    const latest = await latestTrialInstance(tx);
+    if (latest && latest.state !== "gone") {
+      throw new Problem(
+        409,
+        "trial_under_way",
+        "A trial is under way. Wait for it to end, or destroy its instance.",
+      );
+    }
+  });
+}
+
+export async function latestTrial(core: Core): Promise<Trial | null> {
+  const instance = await latestTrialInstance(core);
+  if (!instance) return null;
+  const drain = await core.db.stateChange.findFirst({
+    where: { instanceId: instance.id, state: "draining" },
+  });
+  const worked = instance.jobsCompleted > 0;
+  const reachedAt = (name: string, at: Date | null | undefined): Trial["milestones"][number] => ({
+    name,
+    reached: Boolean(at),
+    at: iso(at),
+  });
+  return {
+    vast_id: instance.vastId,
+    state: instance.state,
+    outcome: instance.state !== "gone" ? "under_way" : worked && !instance.failed ? "passed" : "failed",
+    max_dollars: instance.trialDollars ?? 0,
+    dollars_spent: instance.dollarsSpent,
+    milestones: [
+      reachedAt("Rented", instance.vastId === null ? null : instance.rentedAt),
+      reachedAt("Ready", instance.firstReadyAt),
+      { name: "First job done", reached: worked, at: null },
+      reachedAt("Drained", drain?.at),
+      reachedAt("Destroyed", instance.vastId === null ? null : instance.goneAt),
+    ],
+    gone_reason: instance.goneReason,
+  };
+}
+
+function latestTrialInstance(core: Core): Promise<Instance | null> {
+  return core.db.instance.findFirst({ where: { trialDollars: { not: null } }, orderBy: { id: "desc" } });
+}
