@@ -1,20 +1,8 @@
+import { decodeFile } from "@/server/core/encoding";
 import type { SettingField } from "@/server/reports/settings";
 import { type Drafts, readJson, settingOf, textOf } from "./text";
 
 export const MAX_FILE_BYTES = 1_000_000;
-
-/** Notepad and PowerShell save UTF-16, or the Windows code page, as readily as UTF-8. */
-function decode(bytes: Uint8Array): string {
-  if ((bytes[0] === 0xff && bytes[1] === 0xfe) || bytes[1] === 0)
-    return new TextDecoder("utf-16le").decode(bytes);
-  if ((bytes[0] === 0xfe && bytes[1] === 0xff) || bytes[0] === 0)
-    return new TextDecoder("utf-16be").decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
-  }
-}
 
 function draftOf(field: SettingField, value: unknown): string {
   if (value === null && !field.nullable) throw new Error("cannot be null");
@@ -27,7 +15,7 @@ function draftOf(field: SettingField, value: unknown): string {
 export function readSettingsFile(bytes: Uint8Array, fields: SettingField[]): Drafts {
   if (bytes.length > MAX_FILE_BYTES)
     throw new Error("The file is larger than 1 MB, which no settings file is.");
-  const text = decode(bytes).trim();
+  const text = decodeFile(bytes).trim();
   if (text === "") throw new Error("The file is empty.");
   const content = readJson(text);
   if (typeof content !== "object" || content === null || Array.isArray(content)) {

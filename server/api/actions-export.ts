@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { utcDay } from "@/server/core/clock";
-import { Problem } from "@/server/core/errors";
 import { actionFilterSchema } from "@/server/reports/actions";
 import { actionsCsv } from "@/server/reports/actions-csv";
 import { idSchema } from "@/server/reports/wire";
+import { invalidInput } from "./errors";
 import type { RawRoute } from "./types";
 
 const querySchema = actionFilterSchema.extend({ vast_id: z.coerce.number().pipe(idSchema).optional() });
@@ -16,10 +16,7 @@ export const actionsExportRoute: RawRoute = {
   contentType: "text/csv",
   async handle(request, { ctx }) {
     const filter = querySchema.safeParse(Object.fromEntries(new URL(request.url).searchParams));
-    if (!filter.success) {
-      const faults = filter.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
-      throw new Problem(400, "invalid_input", faults.join("; "));
-    }
+    if (!filter.success) throw invalidInput(filter.error);
     return new Response(actionsCsv(ctx, filter.data), {
       headers: {
         "content-type": "text/csv; charset=utf-8",

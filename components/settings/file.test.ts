@@ -1,0 +1,91 @@
+import { describe, expect, it } from "vitest";
+import { settingFields } from "@/server/reports/settings";
+import { DEFAULT_SETTINGS } from "@/server/settings/schema";
+import { readSettingsFile } from "./file";
+import { faultsByKey, patchOf } from "./text";
+
+const FIELDS = settingFields();
+
+const CHANGES = {
+  autonomy: "observe",
+  paused: true,
+  max_dollars_per_hour: 2.5,
+  worker_image: "acme/prover:2",
+  worker_onstart: "cd /app\necho “café” && ./run\n",
+  worker_env: { NETWORK: "main" },
+};
+const CLEAN = JSON.stringify({ ...DEFAULT_SETTINGS, ...CHANGES }, null, 2);
+
+function imported(file: string | Buffer) {
+  return patchOf(FIELDS, readSettingsFile(Buffer.from(file), FIELDS), DEFAULT_SETTINGS).values;
+}
+
+describe("a settings file", () => {
+  it.each(
+    Object.entries({
+      "as it was exported": CLEAN,
+      "with a byte-order mark": `\ufeff${CLEAN}`,
+      "with Windows line ends, in its script too": CLEAN.replaceAll("\n", "\r\n").replaceAll("\\n", "\\r\\n"),
+      "in UTF-16": Buffer.from(`\ufeff${CLEAN}`, "utf16le"),
+      "in big-endian UTF-16": Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16(),
+      "in the Windows code page": Buffer.from(CLEAN.replace("“", "\x93").replace("”", "\x94"), "latin1"),
+      "with quoted numbers and truth values": CLEAN.replace(": 2.5", ': "2.5"').replace(
+        '"paused": true',
+        '"paused": "TRUE"',
+      ),
+      "with single quotes": CLEAN.replaceAll('"', "'"),
+      "with quotes inside quotes": CLEAN.replace('"observe"', "\"'observe'\""),
+      "with stray spaces": ` \n${CLEAN.replace('"autonomy": "observe"', '" autonomy "\u00a0:  " observe "')}\t\n\n`,
+      "with a comment and a trailing comma": CLEAN.replace(/\n}$/, ", // for the night\n}"),
+    }),
+  )("reads the same %s", (_, file) => {
+    expect(imported(file)).toEqual(CHANGES);
+  });
+
+  it("reads the curly quotes of a word processor", () => {
+    expect(imported("{“autonomy”: “auto”}")).toEqual({ autonomy: "auto" });
+  });
+
+  it("changes only the settings that it names", () => {
+    expect(imported('{"max_dollars_per_day": 40, "max_instances": 20}')).toEqual({ max_dollars_per_day: 40 });
+  });
+
+  it.each([
+    ["", "The file is empty."],
+    ["[1]", "must hold one JSON object"],
+    ['{\n"paused": true\n"autonomy": "auto"}', "not valid JSON: invalid character '\\\"' at 3:1"],
+    [
+      '{"max_instance": 3, "paused": "maybe"}',
+      "max_instance: there is no such setting; paused: expected one of true, false",
+    ],
+    ['{"max_dollars_per_day": "1,500"}', "max_dollars_per_day: write it without a comma"],
+    ['{"max_dollars_per_day": Infinity}', "max_dollars_per_day: expected a number"],
+    ['{"offer_filter": null}', "offer_filter: cannot be null"],
+    ['{"worker_image": ["a"]}', "worker_image: expected a single value"],
+    ['{"paused": true, "Paused ": false}', "is given twice"],
+  ])("refuses %j and names the cause", (file, cause) => {
+    expect(() => imported(file)).toThrow(cause);
+  });
+
+  it("refuses a huge file", () => {
+    expect(() => imported(Buffer.alloc(1_000_001, " "))).toThrow("larger than 1 MB");
+  });
+});
+
+describe("the settings form", () => {
+  it("takes an empty box for null where that is allowed, and never for zero", () => {
+    const stored = { ...DEFAULT_SETTINGS, max_dollars_per_day: 40 };
+    expect(patchOf(FIELDS, { max_dollars_per_day: " ", max_instances: "" }, stored)).toEqual({
+      values: { max_dollars_per_day: null },
+      errors: { max_instances: "expected a number" },
+    });
+  });
+
+  it("puts each of the server's faults beside its setting", () => {
+    const message = "offer_filter: cannot read `x`; write field>value; worker_env.KEY: enter its value";
+    expect(faultsByKey(message, ["worker_env", "offer_filter"])).toEqual({
+      offer_filter: "cannot read `x`; write field>value",
+      worker_env: "KEY: enter its value",
+    });
+  });
+});

@@ -1,0 +1,100 @@
+import { describe, expect, it } from "vitest";
+import { headline, type Situation } from "./headline";
+
+function say(
+  demand: Partial<Situation["demand"]>,
+  rest: Partial<Omit<Situation, "settings">> & { settings?: object } = {},
+) {
+  return headline({
+    listingFailed: false,
+    minutesUntilDue: [],
+    silentMachines: 0,
+    machines: 0,
+    dollarsPerHour: 0,
+    rentAwaitsApproval: false,
+    ...rest,
+    settings: { paused: false, autonomy: "auto", worker_image: "acme/prover:1", ...rest.settings },
+    demand: {
+      pending: 0,
+      running: 0,
+      alive_workers: 0,
+      workers_dead: false,
+      stale: false,
+      error: null,
+      oldest_pending_seconds: null,
+      wait_target_minutes: 120,
+      ...demand,
+    },
+  });
+}
+
+const UNSERVED = { pending: 59, workers_dead: true };
+
+describe("the overview's sentence", () => {
+  it("tells a cold start from a dead fleet", () => {
+    expect(say(UNSERVED, { minutesUntilDue: [35, 20, 48] })).toEqual({
+      tone: "info",
+      text: "59 jobs wait; 3 machines are starting, first due in 20 min.",
+    });
+    expect(say(UNSERVED, { silentMachines: 4 })).toEqual({
+      tone: "bad",
+      text: "59 jobs wait and 4 workers have gone silent.",
+    });
+  });
+
+  it("stays grave while the replacements for dead workers start", () => {
+    expect(say(UNSERVED, { silentMachines: 1, minutesUntilDue: [50] })).toEqual({
+      tone: "bad",
+      text: "59 jobs wait and 1 worker has gone silent; 1 machine is starting, due in 50 min.",
+    });
+  });
+
+  it("gives no negative time for a machine that is later than usual", () => {
+    expect(say(UNSERVED, { minutesUntilDue: [-4, 9] }).text).toContain("first due any moment");
+  });
+
+  it.each([
+    [{ settings: { paused: true } }, "renting is paused"],
+    [{ settings: { worker_image: null } }, "nothing can be rented until worker_image is set"],
+    [{ settings: { autonomy: "observe" } }, "Fleetwarden is only observing"],
+    [{ rentAwaitsApproval: true }, "a rental needs your approval"],
+    [{}, "no machine is starting"],
+  ])("says what stands between waiting work and a machine: %j", (rest, why) => {
+    expect(say(UNSERVED, rest).text).toBe(`59 jobs wait with no worker, and ${why}.`);
+  });
+
+  it("never reports an empty queue from a stale reading", () => {
+    expect(say({ stale: true, error: "HTTP 500" })).toMatchObject({
+      tone: "warn",
+      text: expect.stringContaining("cannot be read"),
+    });
+    expect(say({ stale: true, pending: null }).text).toBe("Waiting for the first reading of the queue.");
+    expect(say({}, { listingFailed: true }).tone).toBe("warn");
+  });
+
+  it("warns once the oldest job has waited past the target", () => {
+    const serving = { pending: 8, running: 2, alive_workers: 2 };
+    expect(say({ ...serving, oldest_pending_seconds: 7_200 })).toEqual({
+      tone: "good",
+      text: "Work is being served: 2 jobs are running and 8 jobs wait.",
+    });
+    expect(say({ ...serving, oldest_pending_seconds: 9_000 })).toEqual({
+      tone: "warn",
+      text: "8 jobs wait, the oldest for 2.5 h, past the target of 2 h.",
+    });
+  });
+
+  it("does not call work served while no job runs", () => {
+    expect(say({ pending: 8, alive_workers: 2 })).toEqual({
+      tone: "info",
+      text: "2 workers are alive, and 8 jobs wait.",
+    });
+  });
+
+  it("names the cost of machines that have no work", () => {
+    expect(say({}, { machines: 2, dollarsPerHour: 1.2 }).text).toBe(
+      "No job waits; 2 machines cost $1.20 an hour.",
+    );
+    expect(say({}).text).toBe("No job waits, and nothing is rented.");
+  });
+});
