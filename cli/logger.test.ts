@@ -1,6 +1,6 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { Secrets } from "@/server/core/secrets";
-import { createLogger } from "./logger";
+import { captureConsole, createLogger } from "./logger";
 
 function recorded() {
   const lines: string[] = [];
@@ -31,4 +31,18 @@ it("writes one line of JSON, whatever a stranger's text holds", () => {
 
   expect(lines[0].trimEnd()).not.toContain("\n");
   expect(JSON.parse(lines[0])).toMatchObject({ text: "[redacted]", after: 1, msg: "a\nb" });
+});
+
+it("takes in what libraries print to the console", () => {
+  const { lines, secrets, log } = recorded();
+  secrets.add("s3cr3t-value");
+  vi.stubGlobal("console", {});
+  captureConsole(log);
+  console.error("failed with %s:", "s3cr3t-value", { status: 401 });
+  vi.unstubAllGlobals();
+
+  expect(JSON.parse(lines[0])).toMatchObject({
+    level: "error",
+    msg: "failed with [redacted]: { status: 401 }",
+  });
 });

@@ -1,3 +1,4 @@
+import { format } from "node:util";
 import { type DestinationStream, type Logger, pino } from "pino";
 import pretty from "pino-pretty";
 import { REDACTED, type Secrets } from "@/server/core/secrets";
@@ -23,6 +24,14 @@ export function createLogger(level: string, secrets: Secrets, destination = stan
     },
     destination,
   );
+}
+
+/** Libraries print errors with `console`, which would pass by the log and its redaction. */
+export function captureConsole(log: Logger): void {
+  const levels = { debug: "debug", log: "debug", info: "debug", warn: "warn", error: "error" } as const;
+  for (const [method, level] of Object.entries(levels)) {
+    console[method as keyof typeof levels] = (...values: unknown[]): void => log[level](format(...values));
+  }
 }
 
 function standardError(): DestinationStream {

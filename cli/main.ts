@@ -9,6 +9,6 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(`fleetwarden: ${secrets.redact(plainText(describeError(error)))}`);
+  process.stderr.write(`fleetwarden: ${secrets.redact(plainText(describeError(error)))}\n`);
   process.exitCode = 1;
 }

@@ -7,7 +7,7 @@ import { readEnvironment } from "./environment/read";
 import { openConsole } from "./http/console";
 import { localOrigin } from "./http/listen";
 import { openWorkerListener } from "./http/workers";
-import { createLogger } from "./logger";
+import { captureConsole, createLogger } from "./logger";
 import { chooseMode } from "./mode";
 import type { ModeOptions } from "./options";
 import { announceServer } from "./running-server";
@@ -22,6 +22,8 @@ export interface ServeOptions extends ModeOptions {
 export async function serve(options: ServeOptions): Promise<void> {
   const env = readEnvironment(secrets);
   const log = createLogger(env.FLEETWARDEN_LOG_LEVEL, secrets);
+  // In development, Next's own messages are easier to read as they are.
+  if (!options.hotReload) captureConsole(log);
   const mode = await chooseMode(env, options);
   const shutdown = watchForShutdown(log);
   const closers = new Closers();

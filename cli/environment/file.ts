@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { parse } from "dotenv";
+import { decodeFile } from "@/server/core/encoding";
 import { describeError } from "@/server/core/errors";
 import { VARIABLES } from "./variables";
 
@@ -12,19 +13,12 @@ export function readEnvironmentFile(path: string): Record<string, string> {
   if (!stats || stats.isDirectory()) return {};
   if (stats.size > MAX_FILE_BYTES) throw new Error(`${path} is larger than ${MAX_FILE_BYTES / 1e6} MB.`);
   try {
-    const text = decode(readFileSync(path)).replace(/\r\n?/g, "\n");
+    const text = decodeFile(readFileSync(path)).replace(/\r\n?/g, "\n");
     text.split("\n").forEach(checkLine);
     return parse(text);
   } catch (error) {
     throw new Error(`Cannot read ${path}: ${describeError(error)}`);
   }
-}
-
-/** Windows PowerShell's `>` writes UTF-16. The decoder drops the byte-order mark. */
-function decode(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
-  return new TextDecoder().decode(bytes);
 }
 
 /** The parser skips or cuts short what it does not understand, and a key that is skipped means the sandbox. */

@@ -1,0 +1,49 @@
+import { VARIABLE_GROUPS } from "@/cli/environment/variables";
+import { jsonSchemaOf } from "@/server/api/procedures";
+import type { SettingDefinition } from "@/server/settings/define";
+import { SETTING_GROUPS } from "@/server/settings/schema";
+import { code, describeType, fenced, table } from "./markdown";
+
+export function configurationPage(): string[] {
+  return [
+    "# Configuration",
+    "Addresses and secrets come from the environment, and are read at start. Policy is in the settings, which live in the database and take effect at once.",
+    "## Environment",
+    "A `.env` file in the current folder is read too, and the environment wins over it. A byte-order mark, Windows line ends, quotes and stray spaces make no difference, and an empty value is no value. Put a value in quotes if it has a `#`. A bad value stops the start with an error that names the variable.",
+    ...variableTables(),
+    "## Settings",
+    "Change them on the Settings page, or through the API. A change to several is applied whole or not at all. Durations take fractions. The defaults are those of live mode: the sandbox starts with quicker ones.",
+    fenced(
+      "sh",
+      `curl -X PATCH -H "Authorization: Bearer $FLEETWARDEN_TOKEN" http://127.0.0.1:3000/api/settings \\`,
+      `  -d '{"max_instances": 8, "max_dollars_per_day": 60}'`,
+    ),
+    ...settingTables(),
+  ];
+}
+
+function variableTables(): string[] {
+  return Object.entries(VARIABLE_GROUPS).flatMap(([heading, variables]) => {
+    const rows = Object.entries(variables).map(([name, { schema, help }]) => {
+      const initial = schema.parse(undefined);
+      return [code(name), initial === undefined ? "" : code(initial), help];
+    });
+    return [`### ${heading}`, table(["Variable", "Default", "Meaning"], rows)];
+  });
+}
+
+function settingTables(): string[] {
+  return Object.entries(SETTING_GROUPS).flatMap(([heading, settings]) => {
+    const rows = Object.entries<SettingDefinition<unknown>>(settings).map(([key, setting]) => [
+      code(key),
+      code(
+        typeof setting.default === "string" && setting.default
+          ? setting.default
+          : JSON.stringify(setting.default),
+      ),
+      describeType(jsonSchemaOf(setting.schema, "input")),
+      setting.help,
+    ]);
+    return [`### ${heading}`, table(["Setting", "Default", "Values", "Meaning"], rows)];
+  });
+}

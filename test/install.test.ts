@@ -1,0 +1,122 @@
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, describe, expect, it } from "vitest";
+import { PACKAGE_ROOT, VERSION } from "@/server/core/package";
+import { NOWHERE, Product } from "./product";
+
+const TIMEOUT_MS = 480_000;
+
+const scratch = mkdtempSync(join(tmpdir(), "fleetwarden-install-"));
+const products: Product[] = [];
+
+afterAll(async () => {
+  for (const product of products) await product.remove();
+  rmSync(scratch, { recursive: true, force: true });
+});
+
+/** Optional install scripts fetch Node's headers and Prisma's engine. We need neither, and here they get neither. */
+const env = {
+  ...process.env,
+  NODE_ENV: undefined,
+  NODEJS_ORG_MIRROR: NOWHERE,
+  PRISMA_ENGINES_MIRROR: NOWHERE,
+  CHECKPOINT_DISABLE: "1",
+  npm_config_update_notifier: "false",
+};
+
+async function run(folder: string, program: string, ...args: string[]) {
+  return (await promisify(execFile)(program, args, { cwd: folder, env, maxBuffer: 1e8 })).stdout;
+}
+
+async function install(name: string, ...args: string[]) {
+  const prefix = join(scratch, name);
+  await run(
+    scratch,
+    "npm",
+    "install",
+    "--global",
+    "--prefix",
+    prefix,
+    "--prefer-offline",
+    "--no-audit",
+    ...args,
+  );
+  return prefix;
+}
+
+/** The working tree as a repository of its own, so that changes not yet committed are tested too. */
+async function commitWorkingTree() {
+  const repository = join(scratch, "repository");
+  const git = (...args: string[]) =>
+    run(repository, "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", ...args);
+  const isBuilt = (path: string) =>
+    /^\/(node_modules|\.git|\.next|dist|\.data)$/.test(path.slice(PACKAGE_ROOT.length));
+  cpSync(PACKAGE_ROOT, repository, { recursive: true, filter: (path) => !isBuilt(path) });
+  await git("init", "--quiet");
+  await git("add", "--all");
+  await git("commit", "--quiet", "--no-gpg-sign", "--message", "Snapshot");
+  return repository;
+}
+
+/** The package's own files, each with the time of its last change. */
+function filesOf(prefix: string) {
+  const root = join(prefix, "lib/node_modules/fleetwarden");
+  const own = readdirSync(root).filter((name) => name !== "node_modules");
+  const paths = own.flatMap((name) =>
+    statSync(join(root, name)).isDirectory()
+      ? readdirSync(join(root, name), { recursive: true }).map((path) => `${name}/${path}`)
+      : name,
+  );
+  return Object.fromEntries(paths.map((path) => [path, statSync(join(root, path)).mtimeMs]));
+}
+
+async function expectToDoTheMainJob(prefix: string) {
+  const installed = filesOf(prefix);
+  expect(
+    Object.keys(installed).filter((path) => /^(server|app|cli|\.env|\.next\/cache)\b|\.test\.ts$/.test(path)),
+  ).toEqual([]);
+
+  const product = new Product({
+    command: [join(prefix, "bin/fleetwarden")],
+    env: { FLEETWARDEN_DATA_DIR: "" },
+  });
+  products.push(product);
+  expect((await product.run(["--version"])).stdout).toBe(`${VERSION}\n`);
+  await product.start();
+
+  const page = await (await product.api("GET", "/fleet")).text();
+  const assets = [...new Set(page.match(/\/_next\/static\/[^"\\]+\.(js|css)/g))];
+  expect(assets.length).toBeGreaterThan(1);
+  for (const asset of assets) expect((await fetch(product.url + asset)).status, asset).toBe(200);
+
+  // Machines were rented, came up, and are finishing jobs.
+  const completed = async () =>
+    (await (await product.api("GET", "/api/demand")).json()).throughput.completed_last_15m;
+  await expect.poll(completed, { timeout: 120_000, interval: 500 }).toBeGreaterThan(0);
+  expect(JSON.parse((await product.run(["status", "--json"])).stdout).dollars_per_hour).toBeGreaterThan(0);
+  expect(await product.stop()).toBe(0);
+
+  const dataFolder = /Data: +(.+)/.exec(product.stdout)[1];
+  expect(dataFolder.startsWith(product.folder) && existsSync(dataFolder), dataFolder).toBe(true);
+  expect(filesOf(prefix)).toEqual(installed);
+}
+
+// Much of each is waiting, for npm or for the sandbox's machines.
+describe.concurrent("installed outside the checkout, with no build at first start", {
+  timeout: TIMEOUT_MS,
+}, () => {
+  it("runs from the tarball", async () => {
+    // `npm test` has built it already, and building again would pull dist from under the other tests.
+    await run(PACKAGE_ROOT, "npm", "pack", "--ignore-scripts", "--pack-destination", scratch);
+    await expectToDoTheMainJob(await install("from-tarball", join(scratch, `fleetwarden-${VERSION}.tgz`)));
+  });
+
+  it("runs from a git URL", async () => {
+    await expectToDoTheMainJob(
+      await install("from-git", "--install-links", `git+file://${await commitWorkingTree()}`),
+    );
+  });
+});
