@@ -16,7 +16,6 @@ export function ConversationPane({ onClose }: { onClose: () => void }): ReactNod
       <Loaded query={query}>
         {({ messages }) =>
           messages.map(({ role, content, tool_calls: calls }, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: messages have no id, and hold no state
             <PaneSection key={index} title={role}>
               <CodeBlock>
                 {[content, calls && JSON.stringify(calls, null, 2)].filter(Boolean).join("\n")}

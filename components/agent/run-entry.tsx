@@ -24,7 +24,6 @@ export function RunEntry({ run }: { run: RunDetail }): ReactNode {
       {!skipped && <Triggers triggers={run.triggers} />}
       <Observation json={run.observation} />
       {run.turns.map((turn, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: a run's turns are only ever added to
         <div key={index} className="space-y-1">
           <ModelText>{turn.text}</ModelText>
           {turn.calls.map((call) => (

@@ -17,10 +17,14 @@ const FILTERS = [
 const PARAMETERS = {
   runs: parseAsStringLiteral(["model", "all"]).withDefault("model"),
   before: parseAsInteger,
+  /** The ledger links here: the list then starts at this run. */
+  run: parseAsInteger,
 };
 
 export function Timeline(): ReactNode {
-  const [{ runs: filter, before }, setView] = useQueryStates(PARAMETERS);
+  const [view, setView] = useQueryStates(PARAMETERS);
+  const filter = view.runs;
+  const before = view.run === null ? view.before : view.run + 1;
   const input = { skipped: filter === "all", before: before ?? undefined };
   const query = useQuery(trpc.agent.timeline.queryOptions(input, { placeholderData: keepPreviousData }));
   const older = query.data?.next_before ?? null;
@@ -34,7 +38,7 @@ export function Timeline(): ReactNode {
           label="Runs shown"
           value={filter}
           options={FILTERS}
-          onChange={(runs) => setView({ runs, before: null })}
+          onChange={(runs) => setView({ runs, before: null, run: null })}
         />
       }
     >
@@ -58,14 +62,14 @@ export function Timeline(): ReactNode {
           <Button
             size="sm"
             disabledReason={before === null && "These are the newest runs."}
-            onClick={() => setView({ before: null })}
+            onClick={() => setView({ before: null, run: null })}
           >
             Newest
           </Button>
           <Button
             size="sm"
             disabledReason={older === null && "There are no older runs."}
-            onClick={() => setView({ before: older })}
+            onClick={() => setView({ before: older, run: null })}
           >
             Older
           </Button>

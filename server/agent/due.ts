@@ -37,7 +37,7 @@ export async function readDue(core: Core, settings: Settings): Promise<Due> {
   const now = core.clock.now();
   const scheduleAt = await nextScheduledAt(core, settings);
   const waiting = await core.db.trigger.findMany({
-    where: { runId: null, dueAt: { lte: scheduleAt > now ? scheduleAt : now } },
+    where: { runId: null, dueAt: { lte: new Date(Math.max(scheduleAt.getTime(), now.getTime())) } },
     select: { kind: true, dueAt: true, raisedAt: true },
     orderBy: { dueAt: "asc" },
     take: 500,

@@ -1,9 +1,10 @@
 import { addAbortListener } from "node:events";
 import type { Context, Core } from "@/server/context";
-import { SECOND_MS } from "@/server/core/clock";
+import { after, SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
-import { acquireLease, assertLease, releaseLease, renewLease } from "@/server/db/lease";
+import { acquireLease, assertLease, type Lease, releaseLease, renewLease } from "@/server/db/lease";
 import { transaction } from "@/server/db/transaction";
+import { LimitReached } from "./failure";
 
 export const AGENT_LEASE = "agent";
 
@@ -15,7 +16,8 @@ const RENEW_EVERY_MS = SECOND_MS;
 
 /** The right to be the one running agent (rule 9). */
 export interface Hold {
-  /** Aborts when the lease is lost or the process shuts down. It saves time; `guard` is what keeps order. */
+  deadline: Date;
+  /** Aborts at the deadline, at shutdown or when the lease is lost. It saves time; `guard` is what keeps order. */
   signal: AbortSignal;
   /** Throws `lease_lost` unless the lease is still held, and keeps it until `tx` ends. */
   guard(tx: Core): Promise<void>;
@@ -26,19 +28,18 @@ export interface Hold {
 }
 
 /** Runs `body` while holding the agent's lease, or does nothing if a run is already under way. */
-export async function withAgentLease(ctx: Context, body: (hold: Hold) => Promise<void>): Promise<void> {
+export async function withAgentLease(
+  ctx: Context,
+  maxSeconds: number,
+  body: (hold: Hold) => Promise<void>,
+): Promise<void> {
   const lease = await acquireLease(ctx, AGENT_LEASE, LEASE_MS, { reentrant: false });
   if (!lease) return;
 
+  const deadline = after(ctx.clock.now(), maxSeconds * SECOND_MS);
   const ended = new AbortController();
   const shutdown = addAbortListener(ctx.shutdown, () => ended.abort(ctx.shutdown.reason));
-  // A real timer: this shows that the process lives, whatever the clock says.
-  const renewing = setInterval(() => {
-    renewLease(ctx, lease, LEASE_MS).then(
-      (held) => held || ended.abort(new Problem(409, "lease_lost", "The run was cancelled.")),
-      (error) => ctx.log.warn({ err: error }, "the agent's lease could not be renewed"),
-    );
-  }, RENEW_EVERY_MS).unref();
+  const renewing = keepRenewing(ctx, lease, deadline, ended);
 
   const guard: Hold["guard"] = (tx) => assertLease(tx, lease);
   const write: Hold["write"] = (change) =>
@@ -54,16 +55,36 @@ export async function withAgentLease(ctx: Context, body: (hold: Hold) => Promise
     });
 
   try {
-    await body({ signal: ended.signal, guard, write, lastWrite });
+    await body({ deadline, signal: ended.signal, guard, write, lastWrite });
   } catch (error) {
     // Whoever took the lease has closed the run.
     if (!isLeaseLost(error)) throw error;
   } finally {
-    clearInterval(renewing);
+    ended.abort();
     shutdown[Symbol.dispose]();
+    await renewing;
     await releaseLease(ctx, lease);
     ctx.signals.nudge("agent");
   }
+}
+
+/** Renewals stop at the deadline, so even a run that is stuck for good makes way for a successor. */
+async function keepRenewing(
+  ctx: Context,
+  lease: Lease,
+  deadline: Date,
+  ended: AbortController,
+): Promise<void> {
+  while (!ended.signal.aborted && ctx.clock.now() < deadline) {
+    try {
+      await ctx.clock.sleep(RENEW_EVERY_MS, ended.signal);
+      if (!(await renewLease(ctx, lease, LEASE_MS)))
+        ended.abort(new Problem(409, "lease_lost", "The run was cancelled."));
+    } catch (error) {
+      if (!ended.signal.aborted) ctx.log.warn({ err: error }, "the agent's lease could not be renewed");
+    }
+  }
+  ended.abort(new LimitReached("max_seconds_per_run"));
 }
 
 export function isLeaseLost(error: unknown): boolean {

@@ -3,7 +3,7 @@ import type { Actor } from "@/server/core/actor";
 import { revokeLease } from "@/server/db/lease";
 import { transaction } from "@/server/db/transaction";
 import { raiseTrigger } from "@/server/triggers/raise";
-import { summaryFact } from "./context/history";
+import { saveHistory } from "./context/history";
 import { AGENT_LEASE } from "./lease";
 import { cancelRunning } from "./runs";
 
@@ -15,8 +15,7 @@ export function resetAgent(core: Core, actor: Actor): Promise<void> {
   return transaction(core, async (tx) => {
     await revokeLease(tx, AGENT_LEASE);
     await cancelRunning(tx, "The conversation was reset.", { kept: false });
-    await tx.db.agentRun.updateMany({ where: { inContext: true }, data: { inContext: false } });
-    await summaryFact.write(tx, { text: "", droppedRuns: 0 });
+    await saveHistory(tx, { summary: { text: "", droppedRuns: 0 }, runs: [] });
     await raiseTrigger(tx, {
       kind: "reset",
       key: "reset",

@@ -5,6 +5,7 @@ import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { type Budget, budgetFor } from "./context/budget";
 import { readDue } from "./due";
+import type { Failure } from "./failure";
 import { hasNothingToDecide } from "./fast-path";
 import { pulseFact } from "./health";
 import { openingOf, triggersThatFit } from "./instructions";
@@ -12,17 +13,7 @@ import { type Hold, withAgentLease } from "./lease";
 import { converse } from "./loop";
 import { snapshotFact } from "./memory";
 import { observe } from "./observe";
-import {
-  cancelRunning,
-  dueTriggers,
-  type Failure,
-  finishRun,
-  idsOf,
-  type Run,
-  SCHEDULE,
-  skipRun,
-  startRun,
-} from "./runs";
+import { cancelRunning, dueTriggers, finishRun, idsOf, type Run, SCHEDULE, skipRun, startRun } from "./runs";
 
 /** Failures that say nothing about the request, so that sending it again later may work. */
 const OUTAGES: Failure["code"][] = ["unavailable", "rate_limited", "key_refused", "no_credit"];
@@ -32,7 +23,7 @@ export async function runAgent(ctx: Context, driver: Driver): Promise<void> {
   if (!ctx.llm || ctx.shutdown.aborted) return;
   const settings = await readSettings(ctx);
   if ((await readDue(ctx, settings)).at > ctx.clock.now()) return;
-  await withAgentLease(ctx, (hold) => runOnce(ctx, hold, settings, driver));
+  await withAgentLease(ctx, settings.max_seconds_per_run, (hold) => runOnce(ctx, hold, settings, driver));
 }
 
 async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Driver): Promise<void> {

@@ -1,8 +1,9 @@
 import type { Core } from "@/server/context";
 import type { Driver } from "@/server/core/signals";
 import type { Prisma, Trigger, TriggerKind } from "@/server/db/types";
-import type { LlmErrorCode, Message } from "@/server/llm/types";
+import type { Message } from "@/server/llm/types";
 import { pairCalls } from "@/server/llm/wire";
+import type { Failure } from "./failure";
 import { pulseFact } from "./health";
 import { snapshotFact } from "./memory";
 import type { Observation } from "./observe";
@@ -25,11 +26,6 @@ export interface Run {
   tokens: number;
   askedGate: boolean;
   actedOutsideLedger: boolean;
-}
-
-export interface Failure {
-  code: LlmErrorCode | "limit" | "internal";
-  message: string;
 }
 
 export type Ending = { claim: Claim | null; failure?: never } | { claim?: never; failure: Failure };

@@ -5,9 +5,9 @@ import { toWire, wireTools } from "./wire";
 type Encoding = typeof import("gpt-tokenizer/encoding/cl100k_base");
 
 /** Merging takes time quadratic in a word's length, so a stranger's endless word is cut into short ones. */
-const LONG_WORD = /(\S{64}|\s{64})/u;
+const LONG_WORD = /(\P{ASCII}{12}|\S{64}|\s{64})/u;
 
-/** Past this, text is taken at its worst, a token a byte. Nothing that large is sent whole anyway. */
+/** Text past this is reckoned from its bytes, so that no text can hold up the event loop for long. */
 const MAX_COUNTED_CHARACTERS = 50_000;
 
 const MAX_REMEMBERED_CHARACTERS = 1_000_000;
@@ -30,7 +30,9 @@ function loadEncoding(): Encoding {
 
 /** Our best guess at what a server will count. Each request repeats the last, so counts are remembered. */
 export function countTokens(text: string): number {
-  if (text.length > MAX_COUNTED_CHARACTERS) return Buffer.byteLength(text);
+  if (text.length > MAX_COUNTED_CHARACTERS) {
+    return countTokens(text.slice(0, MAX_COUNTED_CHARACTERS)) + Math.ceil(uncountedBytes(text) / 4);
+  }
   const known = remembered.get(text);
   if (known !== undefined) return known;
 
@@ -49,13 +51,18 @@ export function countTokens(text: string): number {
   return tokens;
 }
 
+function uncountedBytes(text: string): number {
+  return Buffer.byteLength(text.slice(MAX_COUNTED_CHARACTERS));
+}
+
 /**
  * The room that text takes in a request, escapes included. Vocabularies differ, so it is never less than a token
- * for every four bytes.
+ * for every four bytes, and what was not counted is taken at its worst, a token a byte.
  */
 export function roomFor(value: unknown): number {
   const json = JSON.stringify(value);
-  return Math.max(countTokens(json), Math.ceil(Buffer.byteLength(json) / 4)) + 1;
+  const counted = countTokens(json.slice(0, MAX_COUNTED_CHARACTERS)) + uncountedBytes(json);
+  return Math.max(counted, Math.ceil(Buffer.byteLength(json) / 4)) + 1;
 }
 
 export function messageTokens(messages: readonly Message[]): number {

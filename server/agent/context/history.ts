@@ -18,7 +18,7 @@ export interface Summary {
   droppedRuns: number;
 }
 
-export const summaryFact = defineFact<Summary>("agent_summary", { text: "", droppedRuns: 0 });
+const summaryFact = defineFact<Summary>("agent_summary", { text: "", droppedRuns: 0 });
 
 export interface PastRun {
   id: number;
@@ -43,6 +43,13 @@ export async function readHistory(core: Core): Promise<History> {
     return { id: row.id, messages: index < rows.length - FRESH_RUNS ? shortenResults(messages) : messages };
   });
   return { summary: await summaryFact.read(core), runs };
+}
+
+/** Takes every other run out of the context. They stay in the run history. */
+export async function saveHistory(tx: Core, { summary, runs }: History): Promise<void> {
+  const where = { inContext: true, id: { notIn: runs.map((run) => run.id) } };
+  await tx.db.agentRun.updateMany({ where, data: { inContext: false } });
+  await summaryFact.write(tx, { ...summary, text: tx.secrets.redact(summary.text) });
 }
 
 export function shortenResults(messages: Message[], maxTokens = SHORT_RESULT_TOKENS): Message[] {

@@ -11,7 +11,7 @@ export const agent = {
   ),
   debounce_seconds: setting(z.number().min(1).max(600), 10, "Triggers this close together share one run."),
   context_tokens: setting(
-    z.number().int().min(2_000).max(1_000_000),
+    z.number().int().min(3_000).max(1_000_000),
     30_000,
     "The largest request to the model, tool definitions included.",
   ),

@@ -1,0 +1,124 @@
+import { calls, chatter, heldReply, MockModel, openingOf, says, serveModel, verdict } from "@/test/model";
+import { test as base, expect, Product } from "./support/fixtures";
+
+interface Run {
+  id: number;
+  status: string;
+  triggers: { kind: string; detail: string }[];
+}
+
+const OBJECTIVES = "Keep the queue short, and never rent in Atlantis.";
+const WAKES = Array.from({ length: 20 }, (_, n) => `Check number ${n + 1}.`);
+
+/** The sandbox, with a model whose every reply the test decides. */
+const test = base.extend<{ model: MockModel }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+  model: ({}, use) => use(new MockModel()),
+  product: async ({ model }, use) => {
+    const served = await serveModel(model);
+    const product = await new Product({ env: served.env }).start();
+    await use(product);
+    await product.remove();
+    served.close();
+  },
+});
+
+test("a reset during a run, with an overgrown conversation and 20 due wakes, loses nothing and recovers", async ({
+  page,
+  product,
+  model,
+}) => {
+  const get = async (path: string) => (await product.api("GET", `/api/${path}`)).json();
+  const set = (patch: object) => product.api("PATCH", "/api/settings", patch);
+  const runs = async (): Promise<Run[]> => (await get("agent/runs")).runs;
+  const entryOf = (text: string) => page.getByRole("article").filter({ hasText: text });
+  const late = heldReply();
+
+  async function say(text: string) {
+    await page.getByLabel("Message to the agent").fill(text);
+    await page.keyboard.press("Enter");
+    await expect(entryOf(text)).toBeVisible();
+  }
+
+  await set({ agent_interval_seconds: 3_600, debounce_seconds: 1 });
+  await page.goto("/agent");
+
+  await test.step("the operator writes objectives, and the conversation grows", async () => {
+    await page.getByRole("button", { name: "Edit objectives" }).click();
+    await page.getByRole("textbox", { name: "Objectives" }).fill(OBJECTIVES);
+    await page.getByRole("button", { name: "Save" }).click();
+    await expect(page.getByRole("region", { name: "Objectives" })).toContainText(OBJECTIVES);
+
+    model.otherwise = says(`Old talk: ${chatter(1, 2_200)} ${verdict()}`);
+    for (const text of ["First question", "Second question", "Third question"]) await say(text);
+    await expect(entryOf("Third question")).toContainText("Kept in context");
+  });
+
+  await test.step("a run schedules 20 wakes and hangs, with more history than the context now holds", async () => {
+    model.otherwise = (request) => {
+      if (request.messages.at(-1)?.role === "tool") return late.reply();
+      if (!openingOf(request).includes("Keep watch")) return says(verdict());
+      return calls(...WAKES.map((reason): [string, object] => ["schedule_wake", { in_seconds: 0, reason }]));
+    };
+    await say("Keep watch");
+    await expect(page.getByRole("region", { name: "Pending wakes" }).getByRole("listitem")).toHaveCount(20);
+    await expect.poll(() => late.asked).toBe(true);
+    expect((await get("agent/conversation")).total_tokens).toBeGreaterThan(10_000);
+    await set({ context_tokens: 8_000 });
+  });
+
+  const [hung] = (await runs()) as [Run];
+  const sinceReset = model.requests.length;
+
+  await test.step("after Reset, the next run has the next id, knows the objectives and handles each wake", async () => {
+    model.otherwise = says(`A fresh start. ${verdict()}`);
+    await page.getByRole("button", { name: "Reset", exact: true }).click();
+    await page.getByRole("button", { name: "Reset conversation" }).click();
+    await expect(page.getByRole("article", { name: `Run ${hung.id}`, exact: true })).toContainText(
+      "Cancelled",
+    );
+    await expect(page.getByRole("article", { name: `Run ${hung.id + 1}`, exact: true })).toContainText(
+      "A fresh start.",
+    );
+    late.give(calls(["launch_instance", { count: 1, reason: "A late reply" }]));
+
+    const fresh = JSON.stringify(model.requests[sinceReset]);
+    for (const text of [OBJECTIVES, "Keep watch", ...WAKES]) expect(fresh).toContain(text);
+    expect(fresh).not.toContain("Old talk");
+    await expect(page.getByRole("region", { name: "Pending wakes" })).toContainText("None.");
+  });
+
+  await test.step("the button and the timer both work", async () => {
+    await page.getByRole("button", { name: "Trigger run now" }).click();
+    await expect(entryOf("The operator asked for a run.")).toContainText("Done");
+
+    const [pressed] = (await runs()) as [Run];
+    await set({ agent_interval_seconds: 3 });
+    const scheduled = async () =>
+      (await runs()).filter(
+        (run) => run.id > pressed.id && run.triggers.some(({ kind }) => kind === "schedule"),
+      );
+    await expect.poll(async () => (await scheduled()).length).toBeGreaterThan(1);
+  });
+
+  await test.step("when the workers are killed, the agent sees it and the fleet recovers", async () => {
+    const demand = () => get("demand");
+    await product.api("POST", "/api/sandbox/work", { jobs: 300 });
+    await expect.poll(async () => (await demand()).running, { timeout: 90_000 }).toBeGreaterThan(0);
+    const sinceKill = model.requests.length;
+    await page.getByRole("button", { name: /^Kill/ }).click();
+
+    const sawDead = () =>
+      model.requests.slice(sinceKill).some((request) => openingOf(request).includes('"workers_dead":true'));
+    await expect.poll(sawDead, { timeout: 60_000 }).toBe(true);
+    await expect.poll(async () => (await demand()).running, { timeout: 120_000 }).toBeGreaterThan(0);
+    expect(await demand()).toMatchObject({ workers_dead: false });
+  });
+
+  const handled = (await runs()).flatMap((run) => run.triggers.filter(({ kind }) => kind === "wake"));
+  expect(handled.map(({ detail }) => detail)).toEqual(WAKES);
+  expect(JSON.stringify([await get("actions"), await get("agent/conversation")])).not.toContain(
+    "A late reply",
+  );
+  expect(model.faults).toEqual([]);
+});

@@ -1,0 +1,35 @@
+import type { Core } from "@/server/context";
+import { describeError } from "@/server/core/errors";
+import { plainText, truncate } from "@/server/core/text";
+import { LlmError, type LlmErrorCode, type Message } from "@/server/llm/types";
+import type { SettingKey } from "@/server/settings/schema";
+
+/** Why a run ended before its verdict. */
+export interface Failure {
+  code: LlmErrorCode | "limit" | "internal";
+  /** The cause, and what the run had done by then. */
+  message: string;
+}
+
+export class LimitReached extends Error {
+  constructor(setting: SettingKey) {
+    super(`The run reached its limit, ${setting}.`);
+  }
+}
+
+export function failureOf(core: Core, error: unknown, messages: Message[]): Failure {
+  const code = error instanceof LlmError ? error.code : error instanceof LimitReached ? "limit" : "internal";
+  const why = truncate(core.secrets.redact(plainText(describeError(error))), 600);
+  return { code, message: `${why} ${partialReport(messages)}`.trim() };
+}
+
+/** Made from the run's own record, since the model is not there to write one. */
+function partialReport(messages: Message[]): string {
+  const counts = new Map<string, number>();
+  for (const message of messages) {
+    if (message.role !== "assistant") continue;
+    for (const { name } of message.calls) counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
+  const calls = [...counts].map(([name, count]) => (count > 1 ? `${name} ${count} times` : name));
+  return calls.length > 0 ? truncate(`Partial report: it had called ${calls.join(", ")}.`, 300) : "";
+}
