@@ -39,13 +39,15 @@ export function createInngestDriver(ctx: Context, options: InngestOptions): Inng
     handler: serve({ ...served, enableUnauthedSync: false }),
     remote: {
       async register() {
-        const response = await registrar(new Request(new URL(PATH, serveOrigin), { method: "PUT" }));
+        const url = new URL(PATH, serveOrigin);
+        const response = await registrar(new Request(url, { method: "PUT", headers: { host: url.host } }));
         if (!response.ok) throw new Error(((await response.json()) as { message: string }).message);
       },
       async send(queue, work) {
-        // Every replica offers the same work, and Inngest runs one event of each id.
+        // Every replica offers the same work, and Inngest runs one event of each id. A row's due time moves
+        // with each try; the agent's may come again, and its debounce merges events anyway.
         const events = work.map(({ id, lane, dueAt }) => ({
-          id: `${ctx.installation.tag}-${queue}-${id}-${dueAt.getTime()}`,
+          id: queue === "agent" ? undefined : `${ctx.installation.tag}-${queue}-${id}-${dueAt.getTime()}`,
           name: EVENTS[queue],
           data: { id, lane },
         }));

@@ -37,12 +37,10 @@ async function loadEngine(files: { path: string; content: string }[], pglite: PG
     "./schema_engine_bg.js": bindings as WebAssembly.ModuleImports,
   });
   (bindings as unknown as { __wbg_set_wasm(exports: unknown): void }).__wbg_set_wasm(instance.exports);
+  (instance.exports.__wbindgen_start as () => void)();
 
   // The one database is also the shadow, on which the migrations are replayed.
   const factory = new PrismaPGlite(pglite);
-  const adapter = await factory.connect();
-  adapter.getConnectionInfo = () => ({ schemaName: "public", supportsRelationJoins: true });
-  factory.connect = async () => adapter;
   factory.connectToShadowDb = factory.connect;
   const datamodels = files.map(({ path, content }): [string, string] => [path, content]);
   return bindings.SchemaEngine.new({ datamodels }, () => {}, bindMigrationAwareSqlAdapterFactory(factory));

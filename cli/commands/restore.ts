@@ -16,9 +16,7 @@ export const restoreCommand = new Command("restore")
     const { writeBackup } = await import("@/server/backup/backup");
     const { restoreBackup } = await import("@/server/backup/restore");
 
-    await withDatabase(options, async ({ core, database, hub, dataDir }) => {
-      // While it listens, this process counts as a running replica.
-      await hub.close();
+    await withDatabase(options, async ({ core, database, dataDir }) => {
       const { created_at } = await restoreBackup(core, database, path, {
         force: options.force,
         async beforeReplacing() {

@@ -1,7 +1,7 @@
 import type { InSession } from "./session";
 import type { PrismaClient } from "./types";
 
-/** An advisory lock that each listening process shares, so that a restore can tell that it is not alone. */
+/** An advisory lock that every running server shares, so that a restore can tell that it is not alone. */
 export const SERVING_LOCK = "hashtext('fleetwarden.serving')";
 
 interface Connection {
@@ -23,6 +23,8 @@ export interface ServerDatabase extends Connection {
    * `onConnect` runs each time, since whatever was said meanwhile has been missed.
    */
   listen(channel: string, listener: ChannelListener): () => Promise<void>;
+  /** Shows other processes that this one is serving, until the returned function is called or it dies. */
+  showPresence(processId: string): () => Promise<void>;
 }
 
 export interface ChannelListener {

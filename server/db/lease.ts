@@ -73,3 +73,14 @@ export async function revokeLease(core: Pick<Core, "db">, name: string): Promise
 export async function voidLeases(core: Pick<Core, "db">, holder?: string): Promise<void> {
   await core.db.lease.updateMany({ where: { holder }, data: { holder: null, fence: { increment: 1 } } });
 }
+
+/**
+ * Frees the leases of processes that no longer show their presence, without waiting for the expiry. It is safe
+ * to be wrong, since the fence stops a holder that is alive after all. True if there were any.
+ */
+export async function voidAbandonedLeases(core: Pick<Core, "db" | "processId">): Promise<boolean> {
+  const voided = await core.db.$executeRaw`
+    UPDATE "Lease" SET holder = NULL, fence = fence + 1
+    WHERE holder <> ${core.processId} AND pg_try_advisory_xact_lock(hashtext(holder))`;
+  return voided > 0;
+}

@@ -4,6 +4,7 @@ import { createSignalHub } from "@/server/jobs/signals";
 import { testCore } from "@/test/database";
 import { describePostgres } from "@/test/postgres";
 import { storageProblem } from "./failure";
+import { acquireLease, assertLease, voidAbandonedLeases } from "./lease";
 import { openDatabase } from "./open";
 import { transaction } from "./transaction";
 
@@ -72,6 +73,22 @@ describePostgres("a PostgreSQL server", (server) => {
     await expect.poll(() => b.heard, SOON).toEqual(["changed"]);
     a.hub.nudge("reconcile");
     await expect.poll(() => b.heard, SOON).toContain("reconcile");
+  });
+
+  it("frees a replica's lease as soon as its connection is gone, and no sooner", async () => {
+    const database = await server.createDatabase();
+    const core = await testCore({ db: database.db });
+    const leave = (await server.connect(database.url)).showPresence("other");
+    const locks = () => core.db.$queryRaw`SELECT 1 FROM pg_locks WHERE locktype = 'advisory'`;
+    await expect.poll(locks, SOON).toHaveLength(2);
+    await acquireLease({ ...core, processId: "other" }, "theirs", 3_600_000);
+    const ours = await acquireLease(core, "ours", 3_600_000);
+    expect(await voidAbandonedLeases(core)).toBe(false);
+
+    await leave();
+    await expect.poll(() => voidAbandonedLeases(core), SOON).toBe(true);
+    expect(await acquireLease(core, "theirs", 1_000)).not.toBeNull();
+    await assertLease(core, ours);
   });
 
   it("takes no ordinary error for an outage", async () => {

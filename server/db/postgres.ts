@@ -4,18 +4,19 @@ import pg from "pg";
 import type { Logger } from "pino";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError, Problem } from "@/server/core/errors";
-import { type ChannelListener, SERVING_LOCK, type ServerDatabase } from "./database";
+import { SERVING_LOCK, type ServerDatabase } from "./database";
 import { databaseUnavailable } from "./failure";
 import type { Session } from "./session";
 import { PrismaClient } from "./types";
 
 /**
  * Prisma's adapter reads and writes times correctly only in UTC and ISO form, whatever the server's defaults. The
- * timeout frees the locks of a replica that froze or lost its network in mid-transaction.
+ * rest frees, within 30 s, the locks of a replica that froze in mid-transaction or lost its network.
  */
 const SESSION_SETTINGS = `
   SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET extra_float_digits = 1; SET search_path = public;
-  SET idle_in_transaction_session_timeout = '30s'`;
+  SET idle_in_transaction_session_timeout = '30s';
+  SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3`;
 
 /** Longer than any transaction may last. A connection that is busy beyond it has lost its network. */
 const MAX_BUSY_MS = 40 * SECOND_MS;
@@ -40,7 +41,20 @@ export function connectPostgres(url: string, log: Logger): ServerDatabase {
     kind: "postgresql",
     db,
     inSession: (body) => inSession(config, body),
-    listen: (channel, listener) => listen(config, channel, listener, log),
+    listen: (channel, listener) =>
+      stayConnected(config, log, async (client) => {
+        client.on("notification", ({ payload }) => listener.onMessage(payload ?? ""));
+        await client.query(`LISTEN ${channel}`);
+        listener.onConnect();
+      }),
+    // The server frees a session's locks when its connection closes, as it does when the process dies.
+    showPresence: (processId) =>
+      stayConnected(config, log, (client) =>
+        client.query(
+          `SELECT pg_advisory_lock_shared(${SERVING_LOCK}), pg_advisory_lock_shared(hashtext($1))`,
+          [processId],
+        ),
+      ),
     close: () => db.$disconnect(),
   };
 }
@@ -88,48 +102,44 @@ async function inSession<T>(config: pg.ClientConfig, body: (session: Session) =>
   }
 }
 
-function listen(
+/** Keeps one connection of its own open, and calls `prepare` on each new one, until it is stopped. */
+function stayConnected(
   config: pg.ClientConfig,
-  channel: string,
-  listener: ChannelListener,
   log: Logger,
+  prepare: (client: pg.Client) => Promise<unknown>,
 ): () => Promise<void> {
-  const stopping = new AbortController();
-  const { signal } = stopping;
+  let stopped = false;
+  let interrupt = new AbortController();
+  const rest = (ms: number): Promise<void> =>
+    delay(stopped ? 0 : ms, undefined, { signal: interrupt.signal });
 
-  async function listenUntilLost(): Promise<void> {
+  async function holdUntilLost(): Promise<void> {
     const client = await connect({ ...config, query_timeout: PING_MS });
-    const lost = new AbortController();
+    const lost = interrupt;
     client.on("end", () => lost.abort());
-    client.on("notification", ({ payload }) => listener.onMessage(payload ?? ""));
-    const stop = (): void => lost.abort();
-    signal.addEventListener("abort", stop);
     try {
-      await client.query(`SELECT pg_advisory_lock_shared(${SERVING_LOCK}); LISTEN ${channel}`);
-      listener.onConnect();
-      // A connection that only listens would never notice that its network has gone.
-      while (!signal.aborted) {
-        await delay(PING_MS, undefined, { signal: lost.signal });
-        await client.query("SELECT 1");
-      }
+      await prepare(client);
+      // An idle connection would never notice that its network has gone.
+      while (!stopped) await rest(PING_MS).then(() => client.query("SELECT 1"));
     } finally {
-      signal.removeEventListener("abort", stop);
       await client.end();
     }
   }
 
-  async function keepListening(): Promise<void> {
-    while (!signal.aborted) {
-      await listenUntilLost().catch((error) =>
-        log.debug({ error: describeError(error) }, "Stopped listening"),
+  async function keepHolding(): Promise<void> {
+    while (!stopped) {
+      await holdUntilLost().catch((error) =>
+        log.debug({ error: describeError(error) }, "A connection ended"),
       );
-      await delay(RECONNECT_MS, undefined, { signal }).catch(() => {});
+      interrupt = new AbortController();
+      await rest(RECONNECT_MS).catch(() => {});
     }
   }
 
-  const listening = keepListening();
+  const holding = keepHolding();
   return () => {
-    stopping.abort();
-    return listening;
+    stopped = true;
+    interrupt.abort();
+    return holding;
   };
 }

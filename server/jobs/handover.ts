@@ -8,6 +8,9 @@ import type { QueueName, RemoteDriver, Work } from "./work";
 /** How long Inngest has to start a piece of work before this process does it. */
 export const GRACE_MS = 15 * SECOND_MS;
 
+/** A run that is cancelled leaves the agent due at the very time for which an event was already sent. */
+const RESEND_MS = 5 * SECOND_MS;
+
 const ALERT_KEY = "inngest_down";
 
 /** In the database, since Inngest may call any replica. */
@@ -25,7 +28,7 @@ export function clearInngestAlert(core: Core): Promise<void> {
 
 interface Offer {
   atMs: number;
-  sent: boolean;
+  sentAtMs: number;
 }
 
 /**
@@ -64,13 +67,15 @@ export class Handover {
     const earlier = this.offers.get(queue);
     const offered = due.map((work) => {
       const key = `${work.id}@${work.dueAt.getTime()}`;
-      return { work, key, offer: earlier?.get(key) ?? { atMs: nowMs, sent: false } };
+      return { work, key, offer: earlier?.get(key) ?? { atMs: nowMs, sentAtMs: 0 } };
     });
     this.offers.set(queue, new Map(offered.map(({ key, offer }) => [key, offer])));
     if (due.length === 0) return [];
 
-    const unsent = offered.filter(({ offer }) => this.registered && !offer.sent);
-    for (const { offer } of unsent) offer.sent = true;
+    const unsent = offered.filter(
+      ({ offer }) => this.registered && Math.abs(nowMs - offer.sentAtMs) >= RESEND_MS,
+    );
+    for (const { offer } of unsent) offer.sentAtMs = nowMs;
     // Not awaited: a server that hangs must not hold up the work that it has already left.
     if (unsent.length > 0)
       void this.send(

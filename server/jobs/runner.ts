@@ -3,7 +3,7 @@ import { deliverAlerts } from "@/server/alerts/deliver";
 import type { Context } from "@/server/context";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Database } from "@/server/db/database";
-import { voidLeases } from "@/server/db/lease";
+import { voidAbandonedLeases, voidLeases } from "@/server/db/lease";
 import { maintain } from "@/server/db/maintain";
 import { startDispatcher } from "./dispatcher";
 import { clearInngestAlert, Handover } from "./handover";
@@ -41,6 +41,7 @@ export function startRunner({ ctx, hub, database, remote }: RunnerOptions): Runn
   const every = (ms: number, name: string, job: () => Promise<void>): Loop =>
     startLoop(ctx, name, signal, () => job().then(() => ms));
 
+  const leave = database.kind === "postgresql" ? database.showPresence(ctx.processId) : null;
   const handover = remote ? new Handover(ctx, remote) : null;
   const loops = {
     reconcile: startTicker(ctx, signal, reconcile),
@@ -55,16 +56,29 @@ export function startRunner({ ctx, hub, database, remote }: RunnerOptions): Runn
       ? every(CHORE_MS, "inngest", () => handover.register())
       : every(UPKEEP_MS, "inngest", () => clearInngestAlert(ctx)),
   };
+  const peers =
+    database.kind === "postgresql" ? every(CHORE_MS, "peers", () => takeOverFromTheDead(ctx)) : null;
   const stopListening = hub.onNudge((job) => loops[job]?.wake());
 
   return {
     async stop() {
       stopListening();
       stopping.abort();
-      await Promise.all([...Object.values(loops).map((loop) => loop.stopped), remote?.idle()]);
+      await Promise.all([
+        ...Object.values(loops).map((loop) => loop.stopped),
+        peers?.stopped,
+        remote?.idle(),
+      ]);
       await voidLeases(ctx, ctx.processId).catch((error) => logFailure(ctx, "shutdown", error));
+      await leave?.();
     },
   };
+}
+
+async function takeOverFromTheDead(ctx: Context): Promise<void> {
+  if (!(await voidAbandonedLeases(ctx))) return;
+  ctx.signals.nudge("reconcile");
+  ctx.signals.nudge("agent");
 }
 
 /** The first call does nothing, so that start-up has the database to itself. */

@@ -1,0 +1,126 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pino } from "pino";
+import { expect, it, onTestFinished } from "vitest";
+import { openApplication } from "@/cli/application";
+import { Closers } from "@/cli/closers";
+import { parseEnvironment } from "@/cli/environment/read";
+import { addWake } from "@/server/agent/wakes";
+import { Secrets } from "@/server/core/secrets";
+import { SANDBOX_SETTINGS } from "@/sim/sandbox/settings";
+import { EVENT_KEY, SIGNING_KEY, startInngest } from "@/test/inngest-server";
+import { serveOnLoopback, startOutside } from "@/test/outside";
+
+const OBJECTIVES = "Keep the proofs of miner f01234 moving.";
+
+const until = (condition: () => unknown) =>
+  expect.poll(condition, { timeout: 90_000, interval: 250, message: String(condition) }).toBeTruthy();
+
+/** The whole application but for its pages, in live mode against the simulated world, with Inngest configured. */
+async function startWithInngest() {
+  const closers = new Closers();
+  const stopping = new AbortController();
+  onTestFinished(() => {
+    stopping.abort();
+    return closers.closeAll();
+  });
+  const dataDir = mkdtempSync(join(tmpdir(), "inngest-"));
+  closers.add(() => rmSync(dataDir, { recursive: true }));
+  const [outside, inngest] = [await startOutside(), await startInngest()];
+  Object.assign(outside.world.options, {
+    startupMinutes: 0.05,
+    restartMinutes: 0.05,
+    speaksWorkerProtocol: false,
+    logPushSeconds: null,
+  });
+  const listener = await serveOnLoopback((request) => application.handle(request));
+  for (const server of [outside, inngest, listener]) closers.add(server.close);
+
+  const variables = {
+    ...outside.env,
+    FLEETWARDEN_DATA_DIR: dataDir,
+    FLEETWARDEN_PUBLIC_URL: listener.url,
+    INNGEST_BASE_URL: inngest.url,
+    INNGEST_EVENT_KEY: EVENT_KEY,
+    INNGEST_SIGNING_KEY: SIGNING_KEY,
+  };
+  const env = parseEnvironment(variables, new Secrets());
+  const log = pino({ level: process.env.TEST_LOG ?? "silent" });
+  const application = await openApplication(
+    { env, mode: "live", log, closers, shutdown: stopping.signal },
+    () => null,
+  );
+
+  async function api(method: string, path: string, body?: unknown) {
+    const headers = { authorization: `Bearer ${application.services.operatorToken}` };
+    const response = await fetch(listener.url + path, { method, headers, body: JSON.stringify(body) });
+    expect(response.ok, path).toBe(true);
+    return response.json();
+  }
+  return { ...outside, inngest, api, ctx: application.services.ctx, startJobs: application.startJobs };
+}
+
+it("resets and recovers with Inngest running every job, and carries on when Inngest dies", {
+  timeout: 300_000,
+}, async ({ annotate }) => {
+  const { world, network, inngest, api, ctx, startJobs } = await startWithInngest();
+  const { db } = ctx;
+  await annotate(`Inngest was ${inngest.kind}`);
+  const quick = {
+    max_instances: 1,
+    debounce_seconds: 1,
+    agent_interval_seconds: 3_600,
+    silent_worker_minutes: 0.1,
+  };
+  await api("PATCH", "/api/settings", { ...SANDBOX_SETTINGS, ...quick });
+  await api("PATCH", "/api/agent/memory", { objectives: OBJECTIVES });
+  expect(await api("GET", "/api/health")).toMatchObject({ runner: "inngest" });
+  world.addJobs(5_000);
+
+  // The model never answers the first run, which is still waiting when the operator resets.
+  let answerLate = () => {};
+  const late = new Promise<void>((resolve) => {
+    answerLate = resolve;
+  });
+  network.intercept("model", ({ forward }) => late.then(forward), { times: 1 });
+  for (let wake = 1; wake <= 20; wake++) await addWake(ctx, ctx.clock.now(), `Stale wake ${wake}`);
+  startJobs();
+  await until(() => network.callsTo("model").length > 0);
+  await api("POST", "/api/agent/reset");
+  answerLate();
+
+  await until(async () => (await api("GET", "/api/agent/pending-wakes")).wakes.length === 0);
+  const [cancelled, ...later] = await db.agentRun.findMany({ orderBy: { id: "asc" } });
+  const finished = later.filter(({ status }) => status === "done");
+  expect(cancelled.status).toBe("cancelled");
+  expect(finished.flatMap(({ triggers }) => triggers).filter(({ kind }) => kind === "wake")).toHaveLength(20);
+  expect(JSON.stringify(network.callsTo("model")[1].body)).toContain(OBJECTIVES);
+
+  const { trigger_id } = await api("POST", "/api/agent/trigger");
+  await until(() => db.trigger.count({ where: { id: trigger_id, runId: { not: null } } }));
+  await api("PATCH", "/api/settings", { agent_interval_seconds: 2 });
+  await until(() => db.agentRun.count({ where: { triggers: { array_contains: [{ kind: "schedule" }] } } }));
+  await api("PATCH", "/api/settings", { agent_interval_seconds: 3_600 });
+
+  await until(() => db.instance.count({ where: { state: "running", workerAlive: true } }));
+  expect(world.killWorkers()).toBe(1);
+  await until(async () => (await api("GET", "/api/demand")).workers_dead);
+  await until(() => db.diagnosis.count({ where: { requestedBy: "planner", finishedAt: { not: null } } }));
+  await until(async () => (await api("GET", "/api/demand")).alive_workers > 0);
+
+  const drivers = async (table, where = {}) =>
+    (await table.findMany({ where, distinct: ["driver"] })).flatMap(({ driver }) => driver ?? []);
+  expect(await drivers(db.agentRun)).toEqual(["inngest"]);
+  expect(await drivers(db.diagnosis)).toEqual(["inngest"]);
+  expect(await drivers(db.action, { kind: "rent" })).toEqual(["inngest"]);
+  expect(await drivers(db.action)).toEqual(["inngest"]);
+  expect(await db.alert.count({ where: { kind: "inngest_down" } })).toBe(0);
+
+  await inngest.close();
+  const { id: vastId } = world.rentals[0];
+  await api("POST", `/api/instances/${vastId}/destroy`, { force: true });
+  await until(() => world.state.destroyed.some(({ id }) => id === vastId));
+  expect(await drivers(db.action, { kind: "destroy", vastId })).toEqual(["embedded"]);
+  expect(await db.alert.count({ where: { kind: "inngest_down", clearedAt: null } })).toBe(1);
+});
