@@ -25,7 +25,7 @@ const COLUMNS: Column<Machine>[] = [
     cell: (machine) => (
       <Named
         name={
-          <Link href={`/instances/${machine.vast_id}`} prefetch={false} className="link">
+          <Link href={`/fleet/${machine.vast_id}`} prefetch={false} className="link">
             {machine.vast_id}
           </Link>
         }

@@ -76,7 +76,7 @@ function Course({ trial }: { trial: Trial }): ReactNode {
           <Money amount={trial.dollars_spent} /> of <Money amount={trial.max_dollars} />
         </span>
         {trial.vast_id !== null && (
-          <Link href={`/instances/${trial.vast_id}`} prefetch={false} className="link">
+          <Link href={`/fleet/${trial.vast_id}`} prefetch={false} className="link">
             Instance {trial.vast_id} and its logs
           </Link>
         )}

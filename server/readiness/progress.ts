@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Core } from "@/server/context";
-import { liveInstances } from "@/server/fleet/instances";
-import { outdated, rolloutFact } from "@/server/fleet/rollout";
+import { rolloutFact } from "@/server/fleet/rollout";
 import { actionSchema, listActions } from "@/server/reports/actions";
 import { readSettings } from "@/server/settings/read";
 import { SETTINGS } from "@/server/settings/schema";
@@ -27,7 +26,6 @@ export const progressSchema = z.object({
       image: z.string().nullable(),
       previous_image: z.string().nullable(),
       message: z.string(),
-      outdated_instances: z.number(),
     })
     .describe("The move of a running fleet to a new `worker_image`"),
 });
@@ -50,7 +48,6 @@ export async function readProgress(core: Core): Promise<Progress> {
       image: rollout.image,
       previous_image: rollout.previousImage,
       message: rollout.message,
-      outdated_instances: rollout.status === "done" ? 0 : outdated(rollout, await liveInstances(core)).length,
     },
   };
 }

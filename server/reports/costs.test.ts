@@ -110,7 +110,7 @@ it("reports no difference at all when vast.ai cannot be asked", async () => {
 
 it("agrees with the simulated marketplace's own bill over a day's end", async () => {
   const h = await createHarness({ start: new Date("2026-03-02T22:00:00Z"), settings: { min_instances: 2 } });
-  await h.run(240, 600);
+  await h.run(240, 1_800);
   const { charged_dollars, difference_dollars } = await chargesReport(h.ctx, "2026-03");
   expect(charged_dollars).toBeCloseTo(h.world.state.dollarsBilled, 1);
   expect(Math.abs(difference_dollars)).toBeLessThan(0.05 * charged_dollars);

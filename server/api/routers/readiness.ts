@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { resumeRollout } from "@/server/fleet/rollout";
 import { previewTakeover, takeOver } from "@/server/fleet/takeover/take-over";
 import { progressSchema, readProgress } from "@/server/readiness/progress";
 import { checkupSchema, runChecks } from "@/server/readiness/run";
@@ -48,6 +49,16 @@ export const readinessRouter = router({
     .mutation(async ({ ctx: { ctx, actor }, input }) =>
       replyWith(await startTrial(ctx, input.max_dollars, actor)),
     ),
+
+  resumeRollout: writeProcedure
+    .meta({
+      rest: { method: "POST", path: "/api/rollout/resume", summary: "Try a stopped image rollout again" },
+    })
+    .output(progressSchema)
+    .mutation(async ({ ctx: { ctx } }) => {
+      await resumeRollout(ctx);
+      return readProgress(ctx);
+    }),
 
   takeOver: writeProcedure
     .meta({

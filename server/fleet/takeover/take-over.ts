@@ -1,6 +1,7 @@
 import type { Context, Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import { readSettings } from "@/server/settings/read";
 import { adoptInstance } from "../adopt";
@@ -8,7 +9,6 @@ import { activeBans, banHost } from "../bans";
 import { listingFact } from "../facts";
 import { instanceByVastId, liveInstances } from "../instances";
 import { moveTo } from "../lifecycle";
-import { withFleetLock } from "../lock";
 import { saveInstance } from "../save";
 import { advanceRunnerIds } from "../worker/runner-ids";
 import { planTakeover, type TakeoverPlan } from "./plan";
