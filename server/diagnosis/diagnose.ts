@@ -3,9 +3,9 @@ import type { Actor } from "@/server/core/actor";
 import { after, MINUTE_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import type { Driver } from "@/server/core/signals";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Diagnosis } from "@/server/db/types";
 import { nameOf } from "@/server/fleet/instances";
-import { withFleetLock } from "@/server/fleet/lock";
 import { examine } from "./examine";
 import { record } from "./record";
 

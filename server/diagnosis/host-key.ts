@@ -1,6 +1,6 @@
 import type { Core } from "@/server/context";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import { instanceByVastId } from "@/server/fleet/instances";
-import { withFleetLock } from "@/server/fleet/lock";
 import { saveInstance } from "@/server/fleet/save";
 
 /** For an image that makes a new host key at each start: the next key that it shows is pinned instead. */

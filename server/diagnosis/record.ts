@@ -1,7 +1,7 @@
 import type { Core } from "@/server/context";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Diagnosis, Instance } from "@/server/db/types";
 import { isStarting } from "@/server/fleet/lifecycle";
-import { withFleetLock } from "@/server/fleet/lock";
 import { saveInstance } from "@/server/fleet/save";
 import type { Examination } from "./examine";
 import { latestDiagnoses } from "./latest";

@@ -100,7 +100,7 @@ function settle(ruled: Verdict, finding: Finding, quoted: Line[], evidence: Evid
   if (!ruled.open || finding === "unknown") return null;
   const ready = evidence.instance.readyAt !== null;
   if (finding === (ready ? "starting" : "healthy")) return null;
-  if (finding === "failed" && evidence.movement.progress) return null;
+  if (finding === "failed" && evidence.movement.moving) return null;
   const lines = finding === "failed" ? quoted.filter((line) => isPresent(line, evidence)) : quoted;
   if (lines.length === 0) return null;
 

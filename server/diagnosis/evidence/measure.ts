@@ -1,4 +1,4 @@
-import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import { after, MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
 import type { Process } from "../probes/parse";
 import { type CuzkStatus, hasWork, isLive } from "../probes/status";
@@ -10,6 +10,8 @@ type Progress = Movement["progress"];
 
 /** The queue's own window for finished jobs. */
 const COMPLETING_MS = 15 * MINUTE_MS;
+
+const MOVING_MS = 2 * MINUTE_MS;
 
 /** aria2c's progress line, such as `[#2089b0 12GiB/44GiB(27%) CN:16 DL:110MiB]`. */
 const DOWNLOADED = /\[#(\w{6}) ([\d.,]{1,12}[KMG]?i?B)\//;
@@ -41,6 +43,7 @@ export function measure(seen: Observations, previous: Measures | null): Evidence
   ].reduce((latest, next) => (next && (!latest || next.at > latest.at) ? next : latest));
   const movement = {
     progress,
+    moving: progress !== null && msSince(progress.at, seen.now) < MOVING_MS,
     completing: isCompleting(daemon, before?.daemon ?? null),
     stillMinutes: daemon?.position ? (daemon.seenAtMs - daemon.positionSinceMs) / MINUTE_MS : 0,
     newOomKills: (measures.oomKills ?? 0) - (before?.oomKills ?? measures.oomKills ?? 0),

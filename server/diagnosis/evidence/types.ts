@@ -97,6 +97,8 @@ export type Measures = {
 export interface Movement {
   /** The latest measured progress of a download or of the daemon's work. */
   progress: { at: Date; line: Line } | null;
+  /** That progress is so recent that it outweighs any complaint in the logs. */
+  moving: boolean;
   /** The daemon has finished a job within the last 15 minutes. */
   completing: boolean;
   /** How long the daemon has held the same work without advancing it. */

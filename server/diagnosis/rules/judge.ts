@@ -26,7 +26,7 @@ export function showsIdle({
   settings,
 }: Evidence): boolean | null {
   // A gap between two jobs is not idleness.
-  if (status) return !hasWork(status) && !movement.progress;
+  if (status) return !hasWork(status) && !movement.moving;
   if (vast && isHalted({ vastStatus: vast.actualStatus })) return true;
   return measures.sawWorker && missingProcesses?.length === settings.worker_processes.length ? true : null;
 }

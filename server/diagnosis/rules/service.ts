@@ -1,14 +1,12 @@
 import { minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
+import { isFailingJobs } from "@/server/fleet/health";
 import { queueLine } from "../evidence/report";
 import type { Evidence, Line } from "../evidence/types";
 import { hasWork } from "../probes/status";
 import { isCertain, type Match, matchSignatures } from "../signatures/all";
 import { daemonHung } from "../signatures/daemon-hung";
 import { explained, type Verdict, verdict } from "./verdict";
-
-/** Failures in a row that are no longer bad luck. */
-const FAILING_STREAK = 3;
 
 /** The last of ten claimed proofs can wait this long, and the first loads its parameters. */
 const FIRST_RESULT_MINUTES = 25;
@@ -17,14 +15,18 @@ type Rule = (evidence: Evidence, match: Match | undefined) => Verdict | null;
 
 /** Rule 4: this is `healthy` whatever else is seen, with or without SSH. */
 export function judgeCompleting(evidence: Evidence): Verdict | null {
-  const { queue, movement, instance } = evidence;
-  if (instance.readyAt === null || queue?.alive === false || isFailing(evidence)) return null;
-  const completed = queue?.completedLast15m ?? 0;
+  const { queue, movement, instance, missingProcesses } = evidence;
+  if (queue?.alive === false || isFailing(evidence)) return null;
+  const ready = instance.readyAt !== null;
+  // After a restart, the queue's count is still that of the run before.
+  const completed = ready ? (queue?.completedLast15m ?? 0) : 0;
   if (completed > 0) {
     const summary = `It is completing its jobs: ${completed} in the last 15 minutes.`;
     return verdict("healthy", { cause: "working", summary }, [fromQueue(evidence)]);
   }
-  if (!movement.completing || !movement.progress) return null;
+  // A benchmark finishes jobs too, but without the rest of the worker.
+  const isWorker = ready || missingProcesses?.length === 0;
+  if (!isWorker || !movement.completing || !movement.progress) return null;
   const summary = "It is completing its jobs, by its own count.";
   return verdict("healthy", { cause: "working", summary }, [movement.progress.line]);
 }
@@ -81,7 +83,7 @@ const hung: Rule = (evidence, match) => {
   if (!status || !hasWork(status) || queue?.jobsHeld === 0) return null;
   // A partition takes seconds on the GPU, so one look can be enough.
   const gpuMinutes = Math.min(...status.gpu_workers.map((worker) => (worker.busy_secs ?? Infinity) / 60));
-  const gpuStuck = Number.isFinite(gpuMinutes) && status.synthesis.active === 0 && !movement.progress;
+  const gpuStuck = Number.isFinite(gpuMinutes) && status.synthesis.active === 0 && !movement.moving;
   const minutes = Math.max(movement.stillMinutes, gpuStuck ? gpuMinutes : 0);
   if (minutes < settings.stuck_worker_minutes) return null;
 
@@ -91,7 +93,7 @@ const hung: Rule = (evidence, match) => {
 };
 
 const troubled: Rule = (evidence, match) => {
-  if (!match || !isCertain(match) || evidence.movement.progress) return null;
+  if (!match || !isCertain(match) || evidence.movement.moving) return null;
   return verdict("degraded", match, [...match.lines, fromQueue(evidence)]);
 };
 
@@ -121,7 +123,7 @@ function quiet(evidence: Evidence): Verdict {
 }
 
 function isFailing({ queue, instance }: Evidence): boolean {
-  return queue !== null && instance.failureStreak >= FAILING_STREAK;
+  return queue !== null && isFailingJobs(instance);
 }
 
 function fromQueue(evidence: Evidence): Line {

@@ -1,3 +1,4 @@
+import { max } from "date-fns/max";
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
@@ -7,9 +8,6 @@ import type { Evidence, Line } from "../evidence/types";
 import { isCertain, matchSignatures } from "../signatures/all";
 import type { Cause } from "../signatures/define";
 import { explained, type Verdict, verdict } from "./verdict";
-
-/** Progress this recent outweighs any complaint in the logs. */
-const MOVING_MINUTES = 2;
 
 /** SSH can come up before the on-start command has run. */
 const LAUNCH_MINUTES = 2;
@@ -25,7 +23,7 @@ const DOING: Partial<Record<Instance["state"], string>> = {
 export function judgeStartup(evidence: Evidence): Verdict {
   const { settings, now, movement } = evidence;
   const instance = withProgress(evidence.instance, evidence);
-  const moving = movement.progress !== null && minutesSince(movement.progress.at, now) < MOVING_MINUTES;
+  const { moving } = movement;
   const matches = moving ? [] : matchSignatures(evidence);
   const lines = [clockLine(instance, now), ...(movement.progress ? [movement.progress.line] : [])];
 
@@ -56,7 +54,7 @@ export function withProgress(instance: Instance, { movement, host, settings }: E
   const bytes = instance.state === "parameters" && expectedBytes > 0 ? host?.download?.bytes : undefined;
   return {
     ...instance,
-    progressAt: at > instance.progressAt ? at : instance.progressAt,
+    progressAt: max([at, instance.progressAt]),
     progress: bytes ? Math.min(1, bytes / expectedBytes) : instance.progress,
   };
 }

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Core } from "@/server/context";
+import { decodeFile } from "@/server/core/encoding";
 import { describeError } from "@/server/core/errors";
 import { generatePrivateKey, publicKeyOf } from "./keys";
 
@@ -19,8 +20,9 @@ async function keptKey({ db }: Core): Promise<string> {
 
 async function keyFromFile(path: string): Promise<string> {
   try {
-    // `trim` takes a byte-order mark too.
-    const key = `${(await readFile(path, "utf8")).trim().replace(/[ \t\r]+\n/g, "\n")}\n`;
+    const key = `${decodeFile(await readFile(path))
+      .trim()
+      .replace(/[ \t\r]+\n/g, "\n")}\n`;
     publicKeyOf(key);
     return key;
   } catch (error) {

@@ -1,8 +1,8 @@
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance, InstanceState } from "@/server/db/types";
 import { failedBenchmark, isStarting, markReady, moveTo } from "../lifecycle";
-import { withFleetLock } from "../lock";
 import { saveInstance } from "../save";
 import { type Caller, instanceByLabel, instanceByUuid, uuidOf } from "./caller";
 

@@ -1,5 +1,5 @@
 import type { Core } from "@/server/context";
-import { withFleetLock } from "../lock";
+import { withFleetLock } from "@/server/db/fleet-lock";
 
 /** Makes every later runner id greater than `past`. It never moves the sequence back. */
 export function advanceRunnerIds(core: Core, past: number): Promise<void> {

@@ -1,0 +1,1 @@
+export { InstancePage as default } from "@/components/instance/instance-page";

@@ -1,0 +1,42 @@
+import type { InstanceState } from "@/server/db/types";
+import type { VastInstance } from "@/server/vast/types";
+import type { HostFault, HostLogLine, HostLull } from "./condition";
+
+/** One machine at one moment, with the truth about it. Every span is in minutes before that moment. */
+export interface Scenario {
+  name: string;
+  /** `healthy`, `starting`, or the cause of its failure. */
+  truth: string;
+  /** Its stage in our records; `running` if not given. */
+  state?: InstanceState;
+  /** Since it entered that stage; 60 if not given. */
+  stageMinutes?: number;
+  /** It was rented this long ago, and has been restarted since. */
+  rentedMinutes?: number;
+  /** Since vast.ai's status or message last changed, if later than the stage began. */
+  changedMinutes?: number;
+  vast?: Partial<VastInstance>;
+  /** Of the download or the benchmark. */
+  progress?: number;
+  fault?: [HostFault, minutes: number];
+  lull?: HostLull;
+  /** Further log lines. One that begins with `/` carries no time stamp. */
+  lines?: [HostLogLine["source"], minutes: number, text: string][];
+  /** What the queue says. A ready worker that has none is alive and idle. */
+  queue?: "stale" | "unmatched" | Partial<QueueRecord>;
+  /** The worker pushes no logs, or has pushed none for this long. */
+  pushes?: false | { stoppedMinutes: number };
+  benchmarkJobsPerHour?: number;
+  /** It was diagnosed this long ago as well. */
+  earlierLookMinutes?: number;
+}
+
+export interface QueueRecord {
+  silentMinutes: number;
+  held: number;
+  completed: number;
+  failed: number;
+  /** Failures since its last success; all of them if not given. */
+  streak: number;
+  cordoned: boolean;
+}
