@@ -1,8 +1,8 @@
 import type { Context, Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action } from "@/server/db/types";
-import { withFleetLock } from "@/server/fleet/lock";
 import { raiseTrigger } from "@/server/triggers/raise";
 import { decide, offersFor, type Petition } from "./gate";
 import { amend, argsOf, conclude, ledgerText } from "./ledger";

@@ -1,8 +1,8 @@
 import type { Core } from "@/server/context";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import { liveInstances, ours } from "@/server/fleet/instances";
 import { markGone, moveTo } from "@/server/fleet/lifecycle";
-import { withFleetLock } from "@/server/fleet/lock";
 import { saveInstances } from "@/server/fleet/save";
 import { OPEN } from "./ledger";
 

@@ -1,10 +1,10 @@
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import { VastError } from "@/server/vast/types";
 import { instanceByVastId } from "./instances";
-import { withFleetLock } from "./lock";
 import { saveInstance } from "./save";
 
 export interface Adoption {

@@ -1,9 +1,9 @@
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import type { QueueWorker } from "@/server/demand/types";
 import { instanceByVastId, nameOf } from "./instances";
-import { withFleetLock } from "./lock";
 import { saveInstance } from "./save";
 
 type Identity = Pick<Instance, "id" | "vastId" | "label" | "pinnedWorkerId">;

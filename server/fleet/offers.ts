@@ -3,6 +3,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, utcDay } from "@/server/core/clo
 import { defineFact } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
+import { REMOVED } from "@/server/vast/search";
 import { type Offer, VastError } from "@/server/vast/types";
 import { activeBans } from "./bans";
 
@@ -33,7 +34,7 @@ export const searchFact = defineFact<Search>("search", {
 export interface FoundOffers extends Pick<Search, "searchedAtMs" | "error" | "pausedUntilMs"> {
   /** Unranked. None is on a banned host, or on a host where we have an instance. */
   offers: Offer[];
-  /** How many offers each clause of the filter removed, then `banned host` and `host already rented`. */
+  /** How many offers each clause of the filter removed, and how many were on such hosts. */
   removed: Record<string, number>;
 }
 
@@ -51,44 +52,25 @@ function queryOf(settings: Settings): string {
   return `${settings.worker_disk_gb} GB; ${settings.offer_filter}`;
 }
 
-interface Exclusions {
-  banned: Set<number>;
-  rented: Set<number | null>;
-}
-
-async function readExclusions(core: Core): Promise<Exclusions> {
-  const bans = await activeBans(core);
+/** The hosts that are banned, and those where we already have an instance: one each spreads the risk. */
+async function excludedHosts(core: Core): Promise<Set<number>> {
   const rented = await core.db.instance.findMany({
     where: { managed: true, state: { not: "gone" } },
     select: { hostId: true },
     orderBy: { id: "asc" },
   });
-  return {
-    banned: new Set(bans.map((ban) => ban.hostId)),
-    rented: new Set(rented.map((each) => each.hostId)),
-  };
+  return new Set([...(await activeBans(core)), ...rented].flatMap(({ hostId }) => hostId ?? []));
 }
 
-function usable(
-  search: Search,
-  { banned, rented }: Exclusions,
-  settings: Settings,
-  nowMs: number,
-): FoundOffers {
-  const current = search.query === queryOf(settings) && nowMs - (search.searchedAtMs ?? 0) < USABLE_MS;
-  const removed = current ? { ...search.removed } : {};
-  const offers = (current ? search.offers : []).filter(({ hostId }) => {
-    const why = banned.has(hostId) ? "banned host" : rented.has(hostId) ? "host already rented" : null;
-    if (why) removed[why] = (removed[why] ?? 0) + 1;
-    return !why;
-  });
-  return {
-    offers,
-    removed,
-    searchedAtMs: search.searchedAtMs,
-    error: search.error,
-    pausedUntilMs: search.pausedUntilMs,
-  };
+function usable(search: Search, excluded: Set<number>, settings: Settings, nowMs: number): FoundOffers {
+  const { searchedAtMs, error, pausedUntilMs } = search;
+  const current = search.query === queryOf(settings) && nowMs - (searchedAtMs ?? 0) < USABLE_MS;
+  if (!current) return { offers: [], removed: {}, searchedAtMs, error, pausedUntilMs };
+
+  const offers = search.offers.filter(({ hostId }) => !excluded.has(hostId));
+  const count = (search.removed[REMOVED.excluded] ?? 0) + search.offers.length - offers.length;
+  const removed = { ...search.removed, ...(count > 0 && { [REMOVED.excluded]: count }) };
+  return { offers, removed, searchedAtMs, error, pausedUntilMs };
 }
 
 function rowsUsedToday(search: Search, now: Date): number {
@@ -105,9 +87,9 @@ async function searchAgain(
   ctx: Context,
   last: Search,
   settings: Settings,
-  exclusions: Exclusions,
+  excluded: Set<number>,
 ): Promise<Search> {
-  const excludeHostIds = [...exclusions.banned, ...exclusions.rented].filter((id) => id !== null);
+  const excludeHostIds = [...excluded];
   try {
     const found = await ctx.vast.search({
       filter: settings.offer_filter,
@@ -134,12 +116,7 @@ async function searchAgain(
 
 /** The latest search's offers. Never calls vast.ai. */
 export async function cachedOffers(core: Core, settings: Settings): Promise<FoundOffers> {
-  return usable(
-    await searchFact.read(core),
-    await readExclusions(core),
-    settings,
-    core.clock.now().getTime(),
-  );
+  return usable(await searchFact.read(core), await excludedHosts(core), settings, core.clock.now().getTime());
 }
 
 /** Searches only on need: when the latest search is old, was for another filter, or has fewer than `atLeast` left. */
@@ -149,17 +126,17 @@ export async function findOffers(
 ): Promise<FoundOffers> {
   const settings = await readSettings(ctx);
   const last = await searchFact.read(ctx);
-  const exclusions = await readExclusions(ctx);
+  const excluded = await excludedHosts(ctx);
   const now = ctx.clock.now();
-  const cached = usable(last, exclusions, settings, now.getTime());
+  const cached = usable(last, excluded, settings, now.getTime());
 
   const ageMs = Math.abs(now.getTime() - (last.searchedAtMs ?? 0));
   const hosts = new Set(cached.offers.map((offer) => offer.hostId)).size;
   const needed = last.query !== queryOf(settings) || ageMs >= (hosts < atLeast ? MIN_GAP_MS : FRESH_MS);
   if (!needed || !maySearch(last, now)) return cached;
 
-  const search = await searchAgain(ctx, last, settings, exclusions);
+  const search = await searchAgain(ctx, last, settings, excluded);
   await searchFact.write(ctx, search);
   ctx.signals.changed();
-  return usable(search, exclusions, settings, ctx.clock.now().getTime());
+  return usable(search, excluded, settings, ctx.clock.now().getTime());
 }

@@ -1,10 +1,10 @@
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { defineFact } from "@/server/db/facts";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 import { ours } from "./instances";
-import { withFleetLock } from "./lock";
 
 /** The move of a running fleet to a new `worker_image`. */
 export interface Rollout {

@@ -5,7 +5,7 @@ import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
 import { REDACTED } from "@/server/core/secrets";
 import { plainText, truncate } from "@/server/core/text";
-import { withFleetLock } from "@/server/fleet/lock";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import { parseOfferFilter } from "@/server/vast/filter";
 import { publicSettings } from "./mask";
 import { readSettings } from "./read";

@@ -1,13 +1,13 @@
 import type { Context, Core } from "@/server/context";
 import { type Actor, isOperator } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action, Instance } from "@/server/db/types";
 import { banHost } from "@/server/fleet/bans";
 import { rentPauseFact } from "@/server/fleet/brakes";
 import { capBreach } from "@/server/fleet/budget";
 import { createRequest } from "@/server/fleet/launch";
 import { markGone } from "@/server/fleet/lifecycle";
-import { withFleetLock } from "@/server/fleet/lock";
 import { changeInstance } from "@/server/fleet/save";
 import { readSettings } from "@/server/settings/read";
 import { VastError } from "@/server/vast/types";

@@ -1,8 +1,8 @@
 import type { Core } from "@/server/context";
 import { after, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action } from "@/server/db/types";
-import { withFleetLock } from "@/server/fleet/lock";
 import { VastError } from "@/server/vast/types";
 import { amend, ledgerText, OPEN } from "../ledger";
 

@@ -96,9 +96,12 @@ async function machines(tick: Tick, instances: readonly Instance[]): Promise<Mac
     const drainedForAReason = instance.state === "draining" && !(drain && argsOf<DrainArgs>(drain).surplus);
     const finding = picture.findings.get(instance.id);
     const failed = finding?.finding === "failed" && (finding.startedAt ?? now) >= instance.bootedAt;
+    // Were an untested image counted on, an old machine would go as surplus before the new one had worked.
+    const untested = instance.id === canary?.id && machine.phase === "starting";
+    const serving = machine.phase === "ready" || machine.phase === "starting";
     return {
       ...machine,
-      phase: failed && (machine.phase === "ready" || machine.phase === "starting") ? "unfit" : machine.phase,
+      phase: untested || (failed && serving) ? "unfit" : machine.phase,
       held: machine.held || drainedForAReason || instance.id === canary?.id,
       startRefused: instance.state === "stopped" && banned.has(instance.hostId),
     };

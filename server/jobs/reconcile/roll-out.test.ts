@@ -1,0 +1,67 @@
+import { describe, expect, it } from "vitest";
+import { resumeRollout, rolloutFact } from "@/server/fleet/rollout";
+import { actionsOf, ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+
+const images = async (h) =>
+  (await h.instances()).filter(({ state }) => state !== "gone").map(({ image }) => image);
+
+describe("a new image", () => {
+  it("replaces the fleet one machine at a time, each after its first job", async () => {
+    const { h } = await readyFleet(2, { settings: { wait_target_minutes: 10_000 } });
+    await h.set({ worker_image: "acme/prover:2" });
+    await h.runUntil(
+      async () => {
+        h.world.addJobs(4);
+        expect(h.world.rentals.length).toBeLessThanOrEqual(3);
+        expect((await inState(h, "running")).length).toBeGreaterThanOrEqual(2);
+        return (await rolloutFact.read(h.ctx)).message.startsWith("Every machine");
+      },
+      50,
+      90,
+    );
+    expect(new Set(await images(h))).toEqual(new Set(["acme/prover:2"]));
+  });
+
+  it("stops at its first failure, keeps the old machines, and serves new work with the old image", async () => {
+    const { h, fleet } = await readyFleet(2, {
+      world: { brokenImages: ["acme/prover:2"] },
+      settings: { tick_seconds: 120 },
+    });
+    await h.set({ worker_image: "acme/prover:2" });
+    await h.runUntil(() => openAlert(h, "rollout_stopped"), 60);
+    await h.set({ min_instances: 3 });
+    await h.run(6);
+    expect(await images(h)).toEqual(["acme/prover:1", "acme/prover:1", "acme/prover:1"]);
+    expect(h.world.rentals.map(({ id }) => id)).toEqual(
+      expect.arrayContaining(fleet.map(({ vastId }) => vastId)),
+    );
+
+    await resumeRollout(h.ctx);
+    await h.tick();
+    expect(await images(h)).toContain("acme/prover:2");
+  });
+});
+
+describe("a trial rental", () => {
+  it("is followed through its first job and its drain, even under observe", async () => {
+    const h = await quickHarness({ settings: { autonomy: "observe" } });
+    h.world.addJobs(30);
+    await h.tick();
+    await ask(h, "operator", { kind: "rent", count: 1, trialDollars: 3 });
+    await h.work();
+    await h.runUntil(() => h.world.rentals.length === 0, 15);
+    expect(await actionsOf(h, "drain", "done")).toMatchObject([
+      { reason: expect.stringContaining("first job") },
+    ]);
+    expect(h.world.jobsLeft).toBeLessThan(30);
+  });
+
+  it("is destroyed before it costs more than its limit when no job comes", async () => {
+    const h = await quickHarness({ settings: { tick_seconds: 600 } });
+    await h.tick();
+    await ask(h, "operator", { kind: "rent", count: 1, trialDollars: 1.5 });
+    await h.work();
+    await h.runUntil(() => h.world.rentals.length === 0, 300);
+    expect(10_000 - h.world.state.creditDollars).toBeLessThanOrEqual(1.5);
+  });
+});

@@ -1,0 +1,103 @@
+import { describe, expect, it } from "vitest";
+import { actionsOf, dropMinimum, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { scripts } from "@/test/harness";
+
+describe("an instance list that cannot be trusted", () => {
+  it.each([
+    [
+      "410",
+      scripts.reply(410, { success: false, error: "deprecated_endpoint", msg: "Use v1" }),
+      /410|deprecated/,
+    ],
+    [
+      "a failure inside a 200",
+      scripts.reply(200, { success: false, msg: "backend is sad" }),
+      /backend is sad/,
+    ],
+    ["an empty object", scripts.reply(200, {}), /instances/],
+    ["an empty body", scripts.reply(200, ""), /empty/],
+    ["a refused key", scripts.keyRefused, /key was refused/],
+  ])("leads to no second rental and nothing lost when it is %s", async (_, script, realError) => {
+    const h = await quickHarness();
+    h.world.addJobs(1);
+    await h.tick();
+    h.network.intercept("list", script);
+    h.world.addJobs(500);
+    await h.run(12, 240);
+
+    expect(h.network.callsTo("create")).toHaveLength(1);
+    expect(await inState(h, "gone", "destroying")).toEqual([]);
+    expect(await openAlert(h, "stale_listing")).toMatchObject({
+      severity: "critical",
+      detail: expect.stringMatching(realError),
+    });
+  });
+
+  it("is discarded whole when its second page answers 429", async () => {
+    const h = await quickHarness();
+    for (let index = 0; index < 26; index++) h.world.addForeignInstance(`other-${index}`);
+    await h.tick();
+    h.network.intercept("list", scripts.rateLimited(), {
+      when: (call) => call.url.searchParams.has("after_token"),
+    });
+    await h.run(2);
+    expect(await inState(h, "gone")).toEqual([]);
+    expect(await h.instances()).toHaveLength(26);
+    expect(await openAlert(h, "stale_listing")).toBeDefined();
+  });
+
+  it("does not lose a machine that it omits and vast.ai still knows by id", async () => {
+    const { h } = await readyFleet(1);
+    h.network.intercept(
+      "list",
+      scripts.reply(200, { success: true, total_instances: 0, next_token: null, instances: [] }),
+    );
+    await h.run(15, 180);
+    expect(await inState(h, "running")).toHaveLength(1);
+    expect(h.network.callsTo("create")).toHaveLength(1);
+  });
+
+  it("gives a machine up once vast.ai denies it by id too", async () => {
+    const { h, fleet } = await readyFleet(1);
+    await h.ctx.vast.destroy(fleet[0].vastId);
+    await h.run(3);
+    expect((await h.instances())[0]).toMatchObject({
+      state: "gone",
+      goneReason: expect.stringContaining("outside"),
+    });
+  });
+});
+
+describe("demand that cannot be read", () => {
+  it("freezes the fleet and its idle timers, and pages the operator after two minutes", async () => {
+    const { h } = await readyFleet(2, { settings: { max_idle_minutes: 10 } });
+    const heal = h.network.intercept("demand", scripts.badGateway);
+    await dropMinimum(h);
+    const [before] = await h.instances();
+    await h.tick();
+    expect(await openAlert(h, "stale_demand")).toMatchObject({ severity: "info" });
+    await h.run(30, 300);
+    expect(await openAlert(h, "stale_demand")).toMatchObject({ severity: "critical" });
+
+    heal();
+    await h.tick();
+    expect((await h.instances())[0].idleSeconds).toBe(before.idleSeconds);
+    expect(await openAlert(h, "stale_demand")).toBeUndefined();
+  });
+
+  it("after max_blind_minutes releases the machines that a diagnosis shows idle, and keeps the one that works", async () => {
+    const { h } = await readyFleet(2, {
+      settings: { max_blind_minutes: 10, min_jobs_per_hour: 0.1 },
+      world: { jobsPerHour: 1 },
+    });
+    h.world.addJobs(1);
+    await h.tick();
+    h.network.intercept("demand", scripts.badGateway);
+    await h.run(9, 180);
+    expect(await actionsOf(h, "destroy")).toEqual([]);
+    await h.run(12, 120);
+    expect(h.world.rentals).toHaveLength(1);
+    expect(h.world.jobsLeft).toBe(1);
+    expect(h.world.state.queue.waiting).toHaveLength(0);
+  });
+});
