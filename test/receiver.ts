@@ -1,31 +1,9 @@
-import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { listenAndRecord } from "./recorder";
 
-export interface Received {
-  method: string;
-  url: URL;
-  headers: IncomingHttpHeaders;
-  body: string;
-}
-
-/** A loopback HTTP server that records its requests and closes with the test. Replace `answer` at any time. */
-export async function startReceiver(
-  answer: (response: ServerResponse, request: Received) => unknown = (response) => response.end("ok"),
-) {
-  const receiver = { url: "", requests: [] as Received[], answer };
-  const server = createServer(async (request, response) => {
-    const { method, headers } = request;
-    const received = { method, headers, url: new URL(request.url, receiver.url), body: await text(request) };
-    receiver.requests.push(received);
-    receiver.answer(response, received);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.close().closeAllConnections();
-  });
-  receiver.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+/** A recording server that closes with the Vitest test. */
+export async function startReceiver(...answer: Parameters<typeof listenAndRecord>) {
+  const receiver = await listenAndRecord(...answer);
+  onTestFinished(receiver.close);
   return receiver;
 }

@@ -6,6 +6,7 @@ export function decodeFile(bytes: Uint8Array): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
+    // Without `stream`, Node 20 takes a shortcut that reads it as Latin-1.
+    return new TextDecoder("windows-1252").decode(bytes, { stream: true });
   }
 }
