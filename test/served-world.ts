@@ -5,6 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import { systemClock } from "@/server/core/clock";
 import { SCRIPTED_MODEL, scriptedModel } from "@/sim/sandbox/model/scripted-model";
 import type { WorldOptions } from "@/sim/world/options";
+import type { SshPortOf } from "@/sim/world/vast-api/listing";
 import { World } from "@/sim/world/world";
 
 const VAST_API_KEY = "the-vast-key-of-the-served-world";
@@ -23,12 +24,15 @@ export interface ServedWorld {
 }
 
 /** The simulated world in real time on a loopback port. Unlike the sandbox, it gets work only when a test adds some. */
-export async function serveWorld(options: Partial<WorldOptions> = {}): Promise<ServedWorld> {
+export async function serveWorld(
+  options: Partial<WorldOptions> = {},
+  sshPortOf: SshPortOf = () => CLOSED_PORT,
+): Promise<ServedWorld> {
   const world = new World({
     seed: 1,
     clock: systemClock,
     vastApiKey: VAST_API_KEY,
-    sshPortOf: () => CLOSED_PORT,
+    sshPortOf,
     options,
   });
 

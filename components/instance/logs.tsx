@@ -71,17 +71,16 @@ function Lines({ logs: { lines, matches, sources }, onMore }: LinesProps): React
   return (
     <>
       {/* A reversed column keeps the view on the newest line until the reader scrolls up. */}
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <div
         role="log"
         aria-label="Log lines"
         aria-live="off"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
         tabIndex={0}
         className="flex max-h-96 flex-col-reverse overflow-y-auto bg-muted px-4 py-2 font-mono text-xs leading-relaxed"
       >
         <div>
           {lines.map(({ source, at, text }, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: lines have no identity, and hold no state
             <div key={index} className="flex gap-3">
               <span
                 title={`${source}, received ${exactTime(Date.parse(at))}`}

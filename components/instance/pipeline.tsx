@@ -70,7 +70,6 @@ function Proof({ job }: { job: Job }): ReactNode {
         {job.partitions.map(({ state }, index) => {
           const tone = PARTITION_STATES.get(state)?.tone;
           const style = tone && { background: chartColour(tone) };
-          // biome-ignore lint/suspicious/noArrayIndexKey: a partition is its place in the proof
           return <span key={index} style={style} className="h-2 flex-1 rounded-xs bg-line" />;
         })}
       </div>

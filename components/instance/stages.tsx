@@ -3,7 +3,6 @@ import { Status } from "@/components/status/status";
 import { Card } from "@/components/ui/card";
 import { Time } from "@/components/ui/time";
 import { span } from "@/components/ui/time-words";
-import { MINUTE_MS } from "@/server/core/clock";
 import type { InstanceReport } from "@/server/reports/instance";
 
 interface StagesProps {
@@ -27,7 +26,7 @@ export function Stages({ stages, deadline }: StagesProps): ReactNode {
               </div>
               {endedAt && (
                 <p className="my-1 ml-3 border-l py-0.5 pl-3 text-subtle text-xs">
-                  {span((Date.parse(endedAt) - Date.parse(at)) / MINUTE_MS)}
+                  {span((Date.parse(endedAt) - Date.parse(at)) / 60_000)}
                 </p>
               )}
             </li>
