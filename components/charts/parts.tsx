@@ -32,8 +32,11 @@ export interface LegendEntry {
 function Swatch({ tone, band }: Omit<LegendEntry, "label">): ReactNode {
   return (
     <span
-      className={cn("shrink-0 rounded-xs", band ? "size-3 opacity-30" : "h-1 w-3")}
-      style={{ background: chartColour(tone) }}
+      className={cn(
+        "shrink-0",
+        band ? "size-3 border-current border-t-3 bg-current/15" : "h-1 w-3 rounded-xs bg-current",
+      )}
+      style={{ color: chartColour(tone) }}
     />
   );
 }

@@ -1,6 +1,6 @@
 "use client";
 
-import type { ReactNode } from "react";
+import { type ReactNode, useId } from "react";
 import {
   Area,
   AreaChart,
@@ -13,7 +13,7 @@ import {
 } from "recharts";
 import { exactTime } from "@/components/ui/time-words";
 import { chartColour, type Tone } from "@/components/ui/tone";
-import { AXIS, Frame, MARGIN, plainNumber, Readout, type Series } from "./parts";
+import { AXIS, Frame, type LegendEntry, MARGIN, plainNumber, Readout, type Series } from "./parts";
 import { timeTicks } from "./time-ticks";
 
 export interface Band {
@@ -22,11 +22,17 @@ export interface Band {
   periods: { from: string; to: string }[];
 }
 
+interface Line<T> extends Series<T> {
+  filled?: boolean;
+  /** On an axis of its own at the right, for counts that the other lines would flatten. */
+  right?: boolean;
+}
+
 interface TimeChartProps<T> {
   label: string;
   /** Oldest first. A null value leaves a gap. */
   points: T[];
-  series: (Series<T> & { filled?: boolean })[];
+  series: Line<T>[];
   bands?: Band[];
   /** A level to compare with, such as a target or a cap. */
   limit?: { label: string; value: number };
@@ -34,15 +40,21 @@ interface TimeChartProps<T> {
   height?: number;
 }
 
+const RIGHT = "right";
+
+/** Leaves room above the lines for the bands' marks. */
+const HEADROOM = { top: 10 };
+
 export function TimeChart<T extends { at: string }>(props: TimeChartProps<T>): ReactNode {
   const { label, series, limit, format = plainNumber, height = 220 } = props;
   const data = props.points.map((point) => ({ ...point, ms: Date.parse(point.at) }));
   const bands = (props.bands ?? []).filter((band) => band.periods.length > 0);
   const { ticks, name } = timeTicks(data[0]?.ms ?? 0, data.at(-1)?.ms ?? 0);
+  const scale = { ...AXIS, width: "auto", padding: HEADROOM, allowDecimals: format !== plainNumber } as const;
   return (
-    <Frame label={label} legend={[...series, ...bands.map((band) => ({ ...band, band: true }))]}>
+    <Frame label={label} legend={legendOf(series, bands)}>
       <AreaChart responsive width="100%" height={height} data={data} margin={MARGIN} aria-label={label}>
-        <CartesianGrid vertical={false} stroke="var(--line)" />
+        <CartesianGrid vertical={false} syncWithTicks stroke="var(--line)" />
         <XAxis
           {...AXIS}
           dataKey="ms"
@@ -52,26 +64,18 @@ export function TimeChart<T extends { at: string }>(props: TimeChartProps<T>): R
           tickFormatter={name}
           minTickGap={24}
         />
-        <YAxis {...AXIS} width={48} allowDecimals={format !== plainNumber} tickFormatter={(v) => format(v)} />
-        {bands.flatMap(({ tone, periods }) =>
-          periods.map(({ from, to }) => (
-            <ReferenceArea
-              key={`${tone}${from}`}
-              x1={Date.parse(from)}
-              x2={Date.parse(to)}
-              fill={chartColour(tone)}
-              fillOpacity={0.14}
-              ifOverflow="hidden"
-            />
-          )),
-        )}
+        <YAxis {...scale} tickFormatter={(value) => format(value).replace(" ", "\u00a0")} />
+        {series.some((line) => line.right) && <YAxis {...scale} yAxisId={RIGHT} orientation="right" />}
+        {bands.map((band) => (
+          <Periods key={band.label} band={band} />
+        ))}
         {limit && (
           <ReferenceLine
             y={limit.value}
             stroke="var(--subtle)"
             strokeDasharray="4 4"
             ifOverflow="extendDomain"
-            label={{ value: limit.label, position: "insideTopRight", ...AXIS.tick }}
+            label={{ value: limit.label, position: "insideBottomRight", ...AXIS.tick }}
           />
         )}
         <Tooltip
@@ -84,21 +88,57 @@ export function TimeChart<T extends { at: string }>(props: TimeChartProps<T>): R
             );
           }}
         />
-        {series.map(({ key, tone, filled }) => (
-          <Area
-            key={key}
-            dataKey={key as string}
-            type="linear"
-            stroke={chartColour(tone)}
-            strokeWidth={2}
-            strokeLinejoin="round"
-            fill={chartColour(tone)}
-            fillOpacity={filled ? 0.12 : 0}
-            activeDot={{ r: 3, strokeWidth: 0 }}
-            isAnimationActive={false}
-          />
+        {series.map((line) => (
+          <Trace key={line.key} line={line} />
         ))}
       </AreaChart>
     </Frame>
   );
+}
+
+function legendOf<T>(series: Line<T>[], bands: Band[]): LegendEntry[] {
+  return [
+    ...series.map(({ label, tone, right }) => ({ label: right ? `${label} (right)` : label, tone })),
+    ...bands.map(({ label, tone }) => ({ label, tone, band: true })),
+  ];
+}
+
+function Trace<T>({ line: { key, tone, filled, right } }: { line: Line<T> }): ReactNode {
+  const fade = useId();
+  return (
+    <>
+      <linearGradient id={fade} x2="0" y2="1">
+        <stop stopColor={chartColour(tone)} stopOpacity={filled ? 0.3 : 0} />
+        <stop offset="1" stopColor={chartColour(tone)} stopOpacity={0} />
+      </linearGradient>
+      <Area
+        dataKey={key as string}
+        yAxisId={right ? RIGHT : undefined}
+        stroke={chartColour(tone)}
+        strokeWidth={2}
+        strokeLinejoin="round"
+        fill={`url(#${fade})`}
+        activeDot={{ r: 3, strokeWidth: 0 }}
+        isAnimationActive={false}
+      />
+    </>
+  );
+}
+
+/** A faint wash under a solid mark, which keeps even a moment visible in a year. */
+function Periods({ band: { tone, periods } }: { band: Band }): ReactNode {
+  return periods.map(({ from, to }) => (
+    <ReferenceArea
+      key={from}
+      x1={Date.parse(from)}
+      x2={Date.parse(to)}
+      ifOverflow="hidden"
+      shape={({ x, y, width, height, clipPath }) => (
+        <g fill={chartColour(tone)} clipPath={clipPath}>
+          <rect x={x} y={y - HEADROOM.top} width={width} height={height + HEADROOM.top} opacity={0.09} />
+          <rect x={x} y={y - HEADROOM.top} width={Math.max(width, 2)} height={3} />
+        </g>
+      )}
+    />
+  ));
 }

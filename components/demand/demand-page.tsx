@@ -16,7 +16,7 @@ import { span } from "@/components/ui/time-words";
 import type { DemandReport } from "@/server/reports/demand";
 import { ByType, Pipeline, Workers } from "./breakdown";
 import { MachinesChart, QueueChart, WaitChart } from "./charts";
-import { Flags } from "./flags";
+import { Headline } from "./headline";
 
 const RANGE_MINUTES = {
   "15m": 15,
@@ -31,7 +31,7 @@ const RANGES = Object.keys(RANGE_MINUTES) as (keyof typeof RANGE_MINUTES)[];
 
 export function DemandPage(): ReactNode {
   const [range, setRange] = useQueryState("range", parseAsStringLiteral(RANGES).withDefault("6h"));
-  const query = useQuery(trpc.demand.get.queryOptions());
+  const query = useQuery(trpc.overview.get.queryOptions());
   const timeline = useQuery(
     trpc.demand.timeline.queryOptions(
       { minutes: RANGE_MINUTES[range] },
@@ -43,9 +43,9 @@ export function DemandPage(): ReactNode {
     <Page
       title="Demand"
       description={
-        query.data?.observed_at ? (
+        query.data?.demand.observed_at ? (
           <>
-            The queue, as read <Time at={query.data.observed_at} />.
+            The queue, as read <Time at={query.data.demand.observed_at} />.
           </>
         ) : (
           "The queue has not been read yet."
@@ -54,10 +54,11 @@ export function DemandPage(): ReactNode {
       actions={<Segmented label="Time range" value={range} options={options} onChange={setRange} />}
     >
       <Loaded query={query}>
-        {(demand) => (
+        {({ demand, headline }) => (
           <>
+            <Headline headline={headline} demand={demand} />
             <Figures demand={demand} />
-            <Card title="Queue and workers" actions={<Flags demand={demand} />}>
+            <Card title="Queue and workers">
               <Loaded query={timeline}>{(data) => <QueueChart timeline={data} height={260} />}</Loaded>
             </Card>
             <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
@@ -91,7 +92,6 @@ function Figures({ demand }: { demand: DemandReport }): ReactNode {
       <Stat
         label="Alive workers"
         value={<Quantity value={demand.alive_workers} />}
-        tone={demand.workers_dead ? "bad" : undefined}
         detail={demand.workers_dead && "None can take the work"}
       />
       <Stat

@@ -17,7 +17,7 @@ interface Item {
   href: string;
 }
 
-const SHOWN = 5;
+const SHOWN = 4;
 
 function items(overview: Overview): Item[] {
   const list: Item[] = [
@@ -54,10 +54,10 @@ function items(overview: Overview): Item[] {
   return list;
 }
 
-export function NeedsYou({ overview, className }: { overview: Overview; className: string }): ReactNode {
+export function NeedsYou({ overview }: { overview: Overview }): ReactNode {
   const all = items(overview);
   return (
-    <Card flush title="Needs you" className={className}>
+    <Card flush title="Needs you">
       {all.length === 0 ? (
         <Empty icon={CircleCheck} title="Nothing needs you">
           Approvals and alerts appear here.

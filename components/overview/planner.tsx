@@ -10,17 +10,17 @@ import type { Overview } from "@/server/reports/overview";
 
 type Plan = NonNullable<Overview["plan"]>;
 
-const DECISIONS_SHOWN = 4;
+const DECISIONS_SHOWN = 3;
 
-export function Planner({ plan, className }: { plan: Plan | null; className: string }): ReactNode {
+export function Planner({ plan }: { plan: Plan | null }): ReactNode {
   const when = plan && (
     <span className="text-[13px] text-subtle">
-      {plan.advisory ? "Advice to the agent, " : "Planned "}
+      {plan.advisory ? "Advice, " : ""}
       <Time at={plan.at} />
     </span>
   );
   return (
-    <Card title="The planner's reasoning" className={className} actions={when}>
+    <Card title="The planner's reasoning" actions={when}>
       {plan ? <Reasoning plan={plan} /> : <Empty icon={Calculator} title="No plan yet" />}
     </Card>
   );
@@ -29,17 +29,17 @@ export function Planner({ plan, className }: { plan: Plan | null; className: str
 function Reasoning({ plan }: { plan: Plan }): ReactNode {
   const decisions = plan.decisions.filter((reason) => !plan.summary.includes(reason));
   const estimates = {
-    "Machines wanted": <Quantity value={plan.wanted_machines} />,
-    Arrivals: <Quantity value={plan.arrivals_per_hour} unit="jobs/h" />,
-    "One machine": <Quantity value={plan.jobs_per_hour} unit="jobs/h" />,
+    Wanted: <Quantity value={plan.wanted_machines} />,
+    Arrivals: <Quantity value={plan.arrivals_per_hour} unit="/h" />,
+    "Rate, each": <Quantity value={plan.jobs_per_hour} unit="/h" />,
     "Start-up": span(plan.startup_minutes),
     Duds: `${Math.round(plan.dud_rate * 100)}%`,
   };
   return (
-    <div className="flex h-full flex-col gap-3">
+    <div className="flex h-full flex-col gap-3 text-[13px]">
       <p className="leading-relaxed">{plan.summary}</p>
       {decisions.slice(0, DECISIONS_SHOWN).map((reason) => (
-        <p key={reason} className="flex gap-2 text-[13px]">
+        <p key={reason} className="flex gap-2">
           <ArrowRight className="mt-0.5 size-3.5 shrink-0 text-subtle" />
           {reason}
         </p>
@@ -54,7 +54,7 @@ function Reasoning({ plan }: { plan: Plan }): ReactNode {
           {warning}
         </Notice>
       ))}
-      <dl className="mt-auto flex flex-wrap gap-x-8 gap-y-2 border-t pt-3">
+      <dl className="mt-auto flex flex-wrap justify-between gap-x-3 gap-y-2 border-t pt-3">
         {Object.entries(estimates).map(([label, value]) => (
           <div key={label}>
             <dt className="text-subtle text-xs">{label}</dt>

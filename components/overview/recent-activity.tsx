@@ -10,7 +10,7 @@ import { Card, CardLink } from "@/components/ui/card";
 import { Empty, Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 
-const SHOWN = 5;
+const SHOWN = 4;
 
 const VIEWS = {
   acting: {
@@ -27,19 +27,13 @@ const VIEWS = {
   },
 };
 
-export function RecentActivity({
-  observing,
-  className,
-}: {
-  observing: boolean;
-  className: string;
-}): ReactNode {
+export function RecentActivity({ observing }: { observing: boolean }): ReactNode {
   const query = useQuery(
     trpc.actions.list.queryOptions({ limit: SHOWN, status: observing ? "observed" : undefined }),
   );
   const { title, href, icon, empty } = VIEWS[observing ? "observing" : "acting"];
   return (
-    <Card flush title={title} className={className} actions={<CardLink href={href}>Activity</CardLink>}>
+    <Card flush title={title} actions={<CardLink href={href}>Activity</CardLink>}>
       <Loaded query={query}>
         {({ actions }) =>
           actions.length === 0 ? (
@@ -51,11 +45,11 @@ export function RecentActivity({
                   <Link
                     href={`/activity?action=${id}`}
                     prefetch={false}
-                    className="flex items-center gap-3 px-4 py-2 -outline-offset-2 hover:bg-muted/60"
+                    className="flex items-center gap-3 px-4 py-1.5 -outline-offset-2 hover:bg-muted/60"
                   >
                     <span className="min-w-0 flex-1">
-                      <span className="font-medium">{summary}</span>{" "}
-                      <span className="ml-1 text-subtle text-xs">
+                      <span className="block truncate font-medium">{summary}</span>
+                      <span className="block text-subtle text-xs">
                         {actor}, <Time at={updated_at} />
                       </span>
                     </span>

@@ -21,8 +21,8 @@ export function Textarea({ className, ...props }: ComponentProps<"textarea">): R
 export function Select({ className, ...props }: ComponentProps<"select">): ReactNode {
   return (
     <span className={cn("relative block min-w-0", className)}>
-      <select {...props} className={cn(CONTROL, "h-9 appearance-none pr-8")} />
-      <ChevronDown className="pointer-events-none absolute top-2.5 right-2.5 size-4 text-subtle" />
+      <select {...props} className={cn(CONTROL, "h-9 appearance-none pr-7")} />
+      <ChevronDown className="pointer-events-none absolute top-2.5 right-2 size-4 text-subtle" />
     </span>
   );
 }
@@ -36,7 +36,7 @@ interface SearchBoxProps {
 
 export function SearchBox({ label, value, onChange, className }: SearchBoxProps): ReactNode {
   return (
-    <span className={cn("relative block w-full sm:w-60", className)}>
+    <span className={cn("relative block w-full sm:w-64", className)}>
       <Search className="pointer-events-none absolute top-2.5 left-2.5 size-4 text-subtle" />
       <Input
         type="search"

@@ -5,7 +5,9 @@ import { Unknown } from "./facts";
 /** "$1.25", or with `per="h"`, "$1.25/h". */
 export function Money({ amount, per }: { amount: number | null; per?: string }): ReactNode {
   if (amount === null) return <Unknown />;
-  return <WithUnit unit={per && `/${per}`}>{dollars(amount)}</WithUnit>;
+  // Costs per job under a tenth of a cent would all round to the same figure.
+  const figure = amount >= 0.00001 && amount < 0.001 ? `$${amount.toPrecision(2)}` : dollars(amount);
+  return <WithUnit unit={per && `/${per}`}>{figure}</WithUnit>;
 }
 
 interface QuantityProps {
@@ -18,7 +20,8 @@ interface QuantityProps {
 export function Quantity({ value, unit, digits = 0 }: QuantityProps): ReactNode {
   if (value === null) return <Unknown />;
   const figure = value.toLocaleString("en-US", { maximumFractionDigits: digits });
-  return <WithUnit unit={unit && ` ${unit}`}>{figure}</WithUnit>;
+  const name = figure === "1" ? unit?.replace(/^(job|core|token)s\b/, "$1") : unit;
+  return <WithUnit unit={name && (/^[%/]/.test(name) ? name : ` ${name}`)}>{figure}</WithUnit>;
 }
 
 function WithUnit({ unit, children }: { unit: string | undefined; children: string }): ReactNode {

@@ -56,7 +56,7 @@ const ROWS_AT_A_TIME = 100;
 
 function cellClass<T>(column: Column<T>): string {
   return cn(
-    "px-2 first:pl-4 last:pr-4 sm:px-3",
+    "px-3 first:pl-4 last:pr-4",
     column.numeric && "text-right",
     column.from && SHOWN_FROM[column.from],
     column.className,

@@ -1,3 +1,4 @@
+import { readTimeline } from "@/server/agent/timeline";
 import { overviewReport, overviewSchema } from "@/server/reports/overview";
 import { readBanner } from "../banner";
 import { readProcedure, router } from "../trpc";
@@ -9,4 +10,9 @@ export const overviewRouter = router({
     .query(({ ctx: { ctx } }) => overviewReport(ctx)),
 
   banner: readProcedure.query(({ ctx: { ctx } }) => readBanner(ctx)),
+
+  agent: readProcedure.query(async ({ ctx: { ctx } }) => {
+    const { runs } = await readTimeline(ctx, { skipped: false, limit: 1 });
+    return { on: ctx.llm !== null, run: runs[0] ?? null };
+  }),
 });
