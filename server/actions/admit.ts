@@ -6,6 +6,7 @@ import { hourlyCost } from "@/server/fleet/costs";
 import { stoppedByItself } from "@/server/fleet/health";
 import { boot, isInService, markGone, moveTo } from "@/server/fleet/lifecycle";
 import { saveInstance } from "@/server/fleet/save";
+import { holderFor } from "@/server/fleet/snapshot";
 import { capacityFact } from "./capacity";
 import {
   type Case,
@@ -106,19 +107,25 @@ function drainArgs(subject: InstanceCase): DrainArgs {
 function intended(subject: InstanceCase, action: Action): Instance {
   const { instance } = subject.target;
   const { now } = subject.situation;
+  const heldBy = holderFor(action.actor);
   switch (action.kind) {
     case "drain":
       return { ...moveTo(instance, "draining", now), drainActionId: action.id };
     case "undrain":
       return { ...moveTo(instance, "running", now), failureStreak: 0 };
     case "start":
-      return { ...boot(instance, now), revivedAt: stoppedByItself(instance) ? now : instance.revivedAt };
+      return {
+        ...boot(instance, now),
+        heldBy,
+        revivedAt: stoppedByItself(instance) ? now : instance.revivedAt,
+      };
     case "reboot":
       return { ...boot(instance, now), rebootedAt: now };
     case "stop":
       // Calling off the one try at reviving a machine does not make its stop ours.
       return {
         ...moveTo(instance, "stopped", now),
+        heldBy,
         stoppedByUs: causeOf(subject) !== "unhealthy",
         jobsHeld: null,
       };

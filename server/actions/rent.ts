@@ -6,6 +6,7 @@ import { newLabel } from "@/server/fleet/identity";
 import { findOffers } from "@/server/fleet/offers";
 import { imageToRent, rolloutFact } from "@/server/fleet/rollout";
 import { createInstances } from "@/server/fleet/save";
+import { holderFor } from "@/server/fleet/snapshot";
 import type { Offer } from "@/server/vast/types";
 import { type Case, type Objection, refuse } from "./case";
 import { judge } from "./guards/judge";
@@ -155,6 +156,7 @@ export async function admitRentals(
         ...terms(subject, offer),
         label: newLabel(tx),
         rentedBy: subject.asker.actor,
+        heldBy: holderFor(subject.asker.actor),
         image: imageToRent(rollout, settings, instances),
         trialDollars: request.trialDollars ?? null,
       },

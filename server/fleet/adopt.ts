@@ -44,7 +44,7 @@ export async function adoptInstance(ctx: Context, vastId: number, actor: Actor):
       ...found,
       ...clocks,
       managed: true,
-      stoppedByUs: found.state === "stopped",
+      ...(found.state === "stopped" && { stoppedByUs: true, heldBy: actor }),
     });
   });
 

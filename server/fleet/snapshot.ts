@@ -1,3 +1,4 @@
+import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import type { Machine, Policy } from "@/server/planner/types";
@@ -9,11 +10,20 @@ import { failedBenchmark, isStarting } from "./lifecycle";
 
 const HOLD_MINUTES = 30;
 
-/** What the agent or the operator rents is not the planner's to release until it has been ready for a while. */
-export function isHeld(instance: Instance, now: Date): boolean {
-  if (instance.trialDollars !== null) return true;
-  if (instance.rentedBy === null || instance.rentedBy === "planner") return false;
-  return instance.firstReadyAt === null || minutesSince(instance.firstReadyAt, now) < HOLD_MINUTES;
+/**
+ * The planner does not undo what the agent or the operator has done until it has stood for a while. A disk that
+ * the operator chose to keep stays until they say otherwise.
+ */
+export function isHeld({ trialDollars, heldBy, state, stateSince, readyAt }: Instance, now: Date): boolean {
+  if (trialDollars !== null) return true;
+  if (heldBy === null) return false;
+  if (state === "stopped") return isOperator(heldBy) || minutesSince(stateSince, now) < HOLD_MINUTES;
+  return readyAt === null || minutesSince(readyAt, now) < HOLD_MINUTES;
+}
+
+/** What `heldBy` becomes when this actor rents, starts or stops a machine. */
+export function holderFor(actor: string): string | null {
+  return actor === "planner" ? null : actor;
 }
 
 function phaseOf(instance: Instance, settings: Settings, now: Date): Machine["phase"] {

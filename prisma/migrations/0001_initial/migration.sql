@@ -244,6 +244,7 @@ CREATE TABLE "Instance" (
     "stateSince" TIMESTAMPTZ(3) NOT NULL,
     "rentedAt" TIMESTAMPTZ(3) NOT NULL,
     "rentedBy" TEXT,
+    "heldBy" TEXT,
     "image" TEXT,
     "trialDollars" DOUBLE PRECISION,
     "offerId" INTEGER,

@@ -53,7 +53,7 @@ function asSurplus(subject: InstanceCase): Objection | null {
     return refuse(
       409,
       "held",
-      `The ${target.instance.rentedBy} rented ${nameOf(target.instance)}, so it is held for now.`,
+      `The ${target.instance.heldBy} wanted ${nameOf(target.instance)}, so it is held for now.`,
     );
   }
   if (!workMayWait(situation)) return null;

@@ -117,6 +117,8 @@ describe("a start-up", () => {
     await h.set({ min_instances: 0, paused: true });
     await ask(h, "operator", { kind: "stop", instanceId: fleet[0].id, force: true });
     await h.run(2);
+    // As if the planner had stopped it: what the operator stops, it leaves alone.
+    await h.db.instance.updateMany({ data: { heldBy: null } });
     h.world.rentals[0].host.taken = true;
     h.world.addJobs(1);
     await h.set({ paused: false });

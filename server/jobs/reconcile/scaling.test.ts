@@ -99,6 +99,15 @@ describe("the main job", () => {
     await h.runUntil(() => h.world.rentals.length === 0, 24, 180);
   });
 
+  it("neither starts nor expires a machine that the operator stopped", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { max_stopped_hours: 0 } });
+    await ask(h, "operator", { kind: "stop", instanceId: fleet[0].id, force: true });
+    await h.work();
+    await h.run(60, 1_200);
+    expect(await inState(h, "stopped")).toMatchObject([{ id: fleet[0].id }]);
+    expect(await inState(h, "running")).toHaveLength(1);
+  });
+
   it("asks the operator about a drain that lasts 45 minutes", async () => {
     const { h, fleet } = await readyFleet(1, {
       settings: { min_jobs_per_hour: 0.01 },
