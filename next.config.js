@@ -1,6 +1,8 @@
 /** @type {import("next").NextConfig} */
 export default {
   poweredByHeader: false,
+  // A page is loaded when it is first asked for, so that a restart is serving sooner.
+  experimental: { preloadEntriesOnStart: false },
   // `npm test` checks the types, with the same tsconfig.
   typescript: { ignoreBuildErrors: true },
   images: { unoptimized: true },
