@@ -70,7 +70,8 @@ export async function simulateMonth(intervalMinutes: number, contextTokens: numb
   }
 
   model.otherwise = (request) => {
-    model.requests.length = 0;
+    // A month of whole requests would not fit in memory.
+    model.requests.length = h.network.calls.length = 0;
     seen.requests++;
     seen.largestTokens = Math.max(seen.largestTokens, requestTokens(request));
     return request.tools ? talk(request) : summarise();
@@ -78,10 +79,10 @@ export async function simulateMonth(intervalMinutes: number, contextTokens: numb
 
   // With jobs waiting and nothing to rent, the workers stay dead and no run takes the fast path.
   h.world.addJobs(59);
+  await h.tick(1);
   await setObjectives(h.ctx, OBJECTIVES);
   const start = h.clock.now();
   for (; day < days; day++) {
-    if (day === 0) await h.tick(1);
     await sendMessage(h.ctx, chatter(day, 2_000).slice(0, 8_000));
     while (h.clock.now() < after(start, (day + 1) * DAY_MS)) {
       seen.runs++;

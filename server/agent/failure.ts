@@ -20,7 +20,8 @@ export class LimitReached extends Error {
 export function failureOf(core: Core, error: unknown, messages: Message[]): Failure {
   const code = error instanceof LlmError ? error.code : error instanceof LimitReached ? "limit" : "internal";
   const why = truncate(core.secrets.redact(plainText(describeError(error))), 600);
-  return { code, message: `${why} ${partialReport(messages)}`.trim() };
+  const hint = code === "rejected" && "If the conversation itself is refused, a reset cures that.";
+  return { code, message: [why, hint, partialReport(messages)].filter(Boolean).join(" ") };
 }
 
 /** Made from the run's own record, since the model is not there to write one. */

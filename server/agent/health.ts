@@ -57,7 +57,12 @@ export async function agentHealth(ctx: Context, settings: Settings): Promise<Age
 
 /** False when the planner is to rent and release, by choice or as the fallback. */
 export async function agentIsScaling(ctx: Context, settings: Settings): Promise<boolean> {
-  return settings.scaling === "agent" && (await agentHealth(ctx, settings)).state === "ok";
+  if (settings.scaling !== "agent") return false;
+  const { state } = await agentHealth(ctx, settings);
+  // The operator may be told after one failure, but the planner steps in only after two.
+  return state === "failing"
+    ? (await pulseFact.read(ctx)).failures < FAILURES_BEFORE_FALLBACK
+    : state === "ok";
 }
 
 const ALERTS = {
@@ -83,6 +88,6 @@ export async function watchAgent(ctx: Context, settings: Settings): Promise<void
   );
   if (state === "off") {
     // Nobody will read these, and they would be old news to a model that is configured later.
-    await ctx.db.trigger.deleteMany({ where: { runId: null, kind: { in: ["event", "approval"] } } });
+    await ctx.db.trigger.deleteMany({ where: { runId: null, kind: { in: ["event", "approval", "reset"] } } });
   }
 }

@@ -4,7 +4,7 @@ import { plainText } from "@/server/core/text";
 import { requireModel } from "@/server/llm/ask";
 import { raiseTrigger } from "@/server/triggers/raise";
 
-export const MAX_WAITING_MESSAGES = 500;
+const MAX_WAITING_MESSAGES = 500;
 
 /** "Trigger run now". Presses that come before the run starts share it. */
 export async function pressButton(ctx: Context): Promise<number> {

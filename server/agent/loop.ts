@@ -58,8 +58,7 @@ async function takeTurns(ctx: Context, talk: Talk): Promise<Claim | null> {
     if (run.tokens >= settings.max_tokens_per_run) throw new LimitReached("max_tokens_per_run");
     await save();
     const { message } = await nextReply(ctx, talk, frame, window);
-    const content = capTokens(ctx.secrets.redact(message.content), budget.replyText);
-    run.messages.push({ ...message, content });
+    run.messages.push({ ...message, content: capTokens(message.content, budget.replyText) });
     if (message.calls.length === 0) return parseVerdict(message.content);
 
     // A run that dies among its calls leaves a record of what it was about to do.

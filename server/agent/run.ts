@@ -15,8 +15,8 @@ import { snapshotFact } from "./memory";
 import { observe } from "./observe";
 import { cancelRunning, dueTriggers, finishRun, idsOf, type Run, SCHEDULE, skipRun, startRun } from "./runs";
 
-/** Failures that say nothing about the request, so that sending it again later may work. */
-const OUTAGES: Failure["code"][] = ["unavailable", "rate_limited", "key_refused", "no_credit"];
+/** Before any reply, these say nothing about the request (`limit` is then a hang), so it may work later. */
+const OUTAGES: Failure["code"][] = ["unavailable", "rate_limited", "key_refused", "no_credit", "limit"];
 
 /** Runs the agent once if anything is due. Safe to call at any time, from any number of processes. */
 export async function runAgent(ctx: Context, driver: Driver): Promise<void> {

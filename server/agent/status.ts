@@ -9,7 +9,7 @@ import { agentHealth } from "./health";
 import { idsOf, type RunTrigger } from "./runs";
 
 export const agentStatusSchema = z.object({
-  state: z.enum(["off", "ok", "failing", "silent"]).describe("In all but `ok` the planner scales the fleet"),
+  state: z.enum(["off", "ok", "failing", "silent"]),
   message: z.string().nullable().describe("What is wrong, and what to do"),
   model: z.string().nullable(),
   running: z.boolean(),

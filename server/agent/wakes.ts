@@ -3,7 +3,7 @@ import { Problem } from "@/server/core/errors";
 import type { Trigger } from "@/server/db/types";
 import { raiseTrigger } from "@/server/triggers/raise";
 
-export const MAX_PENDING_WAKES = 50;
+const MAX_PENDING_WAKES = 50;
 
 const PENDING = { kind: "wake", runId: null } as const;
 

@@ -2,7 +2,7 @@ import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { readSettings } from "@/server/settings/read";
 import type { LlmClient } from "./client";
-import { type ChatReply, type ChatRequest, LlmError, type Message, type Usage } from "./types";
+import { type ChatReply, type ChatRequest, LlmError, type Message, type ToolCall, type Usage } from "./types";
 import { type Purpose, recordUsage, tokensToday } from "./usage";
 
 export interface Question extends Omit<ChatRequest, "maxReplyTokens"> {
@@ -21,7 +21,7 @@ export function requireModel(ctx: Pick<Context, "llm">): LlmClient {
   );
 }
 
-/** The one way to the model: it removes secrets, keeps to the daily limit and books the tokens. */
+/** The one way to the model: it removes secrets both ways, keeps to the daily limit and books the tokens. */
 export async function askModel(ctx: Context, purpose: Purpose, question: Question): Promise<ChatReply> {
   const llm = requireModel(ctx);
   const settings = await readSettings(ctx);
@@ -35,7 +35,7 @@ export async function askModel(ctx: Context, purpose: Purpose, question: Questio
 
   const billed: Usage[] = [];
   try {
-    return await llm.complete({
+    const { message, cutOff } = await llm.complete({
       ...question,
       system: ctx.secrets.redact(question.system),
       messages: question.messages.map((message) => withoutSecrets(ctx, message)),
@@ -46,6 +46,8 @@ export async function askModel(ctx: Context, purpose: Purpose, question: Questio
         question.onUsage?.(usage);
       },
     });
+    const calls = message.calls.map((call) => callWithoutSecrets(ctx, call));
+    return { message: { ...withoutSecrets(ctx, message), calls }, cutOff };
   } catch (error) {
     // Servers quote the key that they refuse.
     if (error instanceof LlmError) error.message = ctx.secrets.redact(error.message);
@@ -55,6 +57,19 @@ export async function askModel(ctx: Context, purpose: Purpose, question: Questio
   }
 }
 
-function withoutSecrets(ctx: Context, message: Message): Message {
+function withoutSecrets<T extends Message>(ctx: Context, message: T): T {
   return { ...message, content: ctx.secrets.redact(message.content) };
+}
+
+/** Each text is cleaned by itself, so that the arguments stay JSON. */
+function callWithoutSecrets({ secrets }: Context, call: ToolCall): ToolCall {
+  const cleaned = JSON.stringify(JSON.parse(call.arguments), (key, value) => {
+    if (secrets.redact(key) !== key) return undefined;
+    return typeof value === "string" ? secrets.redact(value) : value;
+  });
+  return {
+    ...call,
+    name: secrets.redact(call.name) === call.name ? call.name : "unnamed",
+    arguments: cleaned,
+  };
 }

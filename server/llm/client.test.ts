@@ -211,6 +211,14 @@ describe("requests", () => {
     expect(server.last.messages[2]).toEqual({ role: "assistant", content: null, tool_calls });
   });
 
+  it("returns the signature that came on a call", async () => {
+    const extra_content = { google: { thought_signature: "c2ln" } };
+    const tool_calls = toolCalls([STOP.name, {}]).map((call) => ({ ...call, extra_content }));
+    const { ask, server } = serverThatReplies(completion({ tool_calls }), says("Done"));
+    await ask({ messages: [HELLO, (await ask()).message] });
+    expect(server.last.messages[2]?.tool_calls).toEqual(tool_calls);
+  });
+
   it("sends max_tokens until the server refuses it, and the other name from then on", async () => {
     const words =
       "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.";
@@ -284,6 +292,21 @@ describe("limits", () => {
     const system = chatter(1, 9_000);
     await expect(serverThatReplies(reply(4_096)).ask({ system })).rejects.toThrow("OLLAMA_CONTEXT_LENGTH");
     expect((await serverThatReplies(reply(7_500)).ask({ system })).message.calls).toHaveLength(1);
+  });
+
+  it("does not take stripped reasoning or a better vocabulary for a cut prompt", async () => {
+    const reasoning = {
+      model: "first",
+      ofMessage: JSON.stringify({ reasoning: chatter(1, 8_000) }),
+      ofCalls: [],
+    };
+    const messages: Message[] = [
+      HELLO,
+      { role: "assistant", content: "Hi", calls: [], reasoning },
+      { role: "user", content: "मशीनें कैसी चल रही हैं? ".repeat(300) },
+    ];
+    const { ask } = serverThatReplies(completion({ content: "Fine" }, { usage: { prompt_tokens: 2_200 } }));
+    expect((await ask({ messages })).message.content).toBe("Fine");
   });
 
   it.each([

@@ -5,7 +5,7 @@ import { LlmError } from "./types";
 
 /** Overflow has no common code, so each server's wording is matched. */
 const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|exceeds? the (?:available )?context|maximum context length|exceeds the maximum (?:model length|number of tokens)|(?:prompt|input) (?:is )?too long|reduce the length of the messages/i;
+  /context_length_exceeded|exceed_context_size|exceeds? the (?:available )?context|(?:maximum|greater than the) (?:context|prompt) length|exceeds the maximum (?:model length|number of tokens)|(?:prompt|input) (?:is )?too long|reduce the length of the messages/i;
 
 /** These speak of tokens and limits too, and shrinking the request would not help. */
 const THROTTLED = /rate.?limit|too many requests|throttl/i;

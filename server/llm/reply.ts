@@ -2,11 +2,21 @@ import { z } from "zod";
 import { plainText } from "@/server/core/text";
 import { classifyFailure } from "./failures";
 import { countTokens, promptTokens } from "./tokens";
-import { type ChatReply, type ChatRequest, LlmError, type ToolCall, type Usage } from "./types";
-import { callIds } from "./wire";
+import {
+  type ChatReply,
+  type ChatRequest,
+  LlmError,
+  type Reasoning,
+  type ToolCall,
+  type Usage,
+} from "./types";
+import { callIds, withoutReasoning } from "./wire";
 
-export const MAX_CALLS_PER_REPLY = 32;
+const MAX_CALLS_PER_REPLY = 32;
 const MAX_ARGUMENT_CHARACTERS = 8_000;
+
+/** A smaller gap can come from the way in which a template words the tools. */
+const MIN_SUSPICIOUS_TOKENS = 700;
 
 /** Each goes back under the name that it came with. */
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details"] as const;
@@ -18,6 +28,7 @@ const count = z.number().int().min(0).max(100_000_000).catch(0);
 
 const wireCall = z.object({
   id: z.string().catch(""),
+  extra_content: z.unknown().optional(),
   function: z.object({ name: z.string().catch(""), arguments: z.unknown().optional() }).catch({ name: "" }),
 });
 
@@ -59,9 +70,8 @@ export function readReply(body: unknown, request: ChatRequest, reader: ReplyRead
   if (error || choice?.finish_reason === "error") throw classifyFailure(null, error, null);
   if (!choice?.message) throw new LlmError("no_answer", "The model's reply had no choices.");
 
-  const estimate = promptTokens(request, (part) => countTokens(JSON.stringify(part)));
-  request.onUsage?.(usageOf(reply, estimate, choice.message));
-  assertReadWhole(reply.usage.prompt_tokens, estimate);
+  request.onUsage?.(usageOf(reply, request, choice.message));
+  assertReadWhole(reply.usage.prompt_tokens, request);
 
   // `finish_reason` can say `tool_calls` for a call that was cut off, and `stop` for one that is whole.
   const cutOff = choice.finish_reason === "length" || reply.usage.completion_tokens >= request.maxReplyTokens;
@@ -70,7 +80,7 @@ export function readReply(body: unknown, request: ChatRequest, reader: ReplyRead
   const reasoning = reasoningOf(choice.message, reader.model);
 
   if (calls.length === 0) {
-    if (writesCall(answer || `${thinking} ${reasoning?.json.replaceAll('\\"', '"')}`, request)) {
+    if (writesCall(answer || `${thinking} ${reasoning?.ofMessage.replaceAll('\\"', '"')}`, request)) {
       throw new LlmError(
         "unparsed_calls",
         "The model wrote a tool call as text, so it was not run. Turn on the server's tool-call parser for this model.",
@@ -85,19 +95,28 @@ export function readReply(body: unknown, request: ChatRequest, reader: ReplyRead
 }
 
 /** Zero is what servers send when they did not count. */
-function usageOf({ usage }: WireReply, promptEstimate: number, message: WireMessage): Usage {
+function usageOf({ usage }: WireReply, request: ChatRequest, message: WireMessage): Usage {
+  const estimate = (part: unknown): number => countTokens(JSON.stringify(part));
   return {
-    promptTokens: usage.prompt_tokens || promptEstimate,
-    completionTokens: usage.completion_tokens || countTokens(JSON.stringify(message)),
+    promptTokens: usage.prompt_tokens || promptTokens(request, estimate),
+    completionTokens: usage.completion_tokens || estimate(message),
   };
 }
 
-/** Vocabularies differ by less than half, so a larger gap means that the server dropped part of the prompt. */
-function assertReadWhole(reported: number, estimate: number): void {
-  if (reported === 0 || reported * 2 >= estimate || estimate - reported < 1_000) return;
+/**
+ * A count under half of our lowest means that the server dropped part of the prompt. Ours leaves out reasoning,
+ * which templates may strip, and allows for vocabularies that are far better than ours at other scripts.
+ */
+function assertReadWhole(reported: number, request: ChatRequest): void {
+  if (reported === 0) return;
+  const lowest = promptTokens({ ...request, messages: request.messages.map(withoutReasoning) }, (part) => {
+    const json = JSON.stringify(part);
+    return Math.min(countTokens(json), Math.ceil(json.length / 4));
+  });
+  if (reported * 2 >= lowest || lowest - reported < MIN_SUSPICIOUS_TOKENS) return;
   throw new LlmError(
     "truncated",
-    `The model's server read only ${reported} of about ${estimate} tokens, so its reply was not used. Enlarge its window (OLLAMA_CONTEXT_LENGTH, for Ollama) or lower context_tokens.`,
+    `The model's server read only ${reported} of about ${lowest} tokens, so its reply was not used. Enlarge its window (OLLAMA_CONTEXT_LENGTH, for Ollama) or lower context_tokens.`,
   );
 }
 
@@ -114,12 +133,12 @@ function splitThinking(text: string): { answer: string; thinking: string } {
     : { answer: rest, thinking: parts.join("") };
 }
 
-function reasoningOf(message: WireMessage, model: string): { model: string; json: string } | undefined {
-  const fields = REASONING_FIELDS.filter((name) => message[name] != null).map((name) => [
-    name,
-    message[name],
-  ]);
-  return fields.length > 0 ? { model, json: JSON.stringify(Object.fromEntries(fields)) } : undefined;
+function reasoningOf(message: WireMessage, model: string): Reasoning | undefined {
+  const fields = REASONING_FIELDS.map((name) => [name, message[name] ?? undefined]);
+  const ofMessage = JSON.stringify(Object.fromEntries(fields));
+  // Gemini signs its reasoning on the call, and refuses a history that lacks the signature.
+  const ofCalls = (message.tool_calls ?? []).map(({ extra_content }) => JSON.stringify({ extra_content }));
+  return [ofMessage, ...ofCalls].some((json) => json !== "{}") ? { model, ofMessage, ofCalls } : undefined;
 }
 
 function writesCall(text: string, { tools = [] }: ChatRequest): boolean {

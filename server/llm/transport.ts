@@ -6,7 +6,7 @@ import { describeError } from "@/server/core/errors";
 import { classifyFailure, readRetryAfterMs } from "./failures";
 import { LlmError } from "./types";
 
-export const MAX_REPLY_BYTES = 1_000_000;
+const MAX_REPLY_BYTES = 1_000_000;
 
 export interface TransportOptions {
   /** Null for OpenAI's own service. */

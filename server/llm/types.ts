@@ -8,12 +8,19 @@ export interface ToolCall {
   defect?: "broken_arguments" | "cut_off";
 }
 
+/** Fields that go back unchanged to the model that wrote them, and to no other. Each text is a JSON object. */
+export interface Reasoning {
+  model: string;
+  ofMessage: string;
+  /** In the order of the calls. */
+  ofCalls: string[];
+}
+
 export interface AssistantMessage {
   role: "assistant";
   content: string;
   calls: ToolCall[];
-  /** The reply's reasoning fields as JSON, which go back unchanged to the model that wrote them. */
-  reasoning?: { model: string; json: string };
+  reasoning?: Reasoning;
 }
 
 export interface ToolMessage {

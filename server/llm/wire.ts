@@ -12,7 +12,7 @@ export function wireMessages({ system, messages }: Prompt, model: string): ChatC
       // Some chat templates insist that roles alternate.
       joined[joined.length - 1] = { role: "user", content: `${previous.content}\n\n${message.content}` };
     } else if (message.role === "assistant" && message.reasoning?.model !== model) {
-      joined.push({ ...message, reasoning: undefined });
+      joined.push(withoutReasoning(message));
     } else {
       joined.push(message);
     }
@@ -48,6 +48,10 @@ function resultsFrom(messages: readonly Message[], start: number): ToolMessage[]
   return results;
 }
 
+export function withoutReasoning(message: Message): Message {
+  return message.role === "assistant" ? { ...message, reasoning: undefined } : message;
+}
+
 export function callIds(messages: readonly Message[]): string[] {
   return messages.flatMap((message) =>
     message.role === "assistant" ? message.calls.map(({ id }) => id) : [],
@@ -58,16 +62,17 @@ export function toWire(message: Message): ChatCompletionMessageParam {
   if (message.role === "user") return { role: "user", content: message.content };
   if (message.role === "tool")
     return { role: "tool", tool_call_id: message.callId, content: message.content };
-  const calls = message.calls.map(({ id, name, arguments: text }) => ({
+  const calls = message.calls.map(({ id, name, arguments: text }, index) => ({
     id,
     type: "function" as const,
     function: { name, arguments: text },
+    ...JSON.parse(message.reasoning?.ofCalls[index] ?? "{}"),
   }));
   return {
     role: "assistant",
     content: message.content || null,
     ...(calls.length > 0 && { tool_calls: calls }),
-    ...(message.reasoning && JSON.parse(message.reasoning.json)),
+    ...JSON.parse(message.reasoning?.ofMessage ?? "{}"),
   };
 }
 

@@ -49,7 +49,7 @@ export async function readHistory(core: Core): Promise<History> {
 export async function saveHistory(tx: Core, { summary, runs }: History): Promise<void> {
   const where = { inContext: true, id: { notIn: runs.map((run) => run.id) } };
   await tx.db.agentRun.updateMany({ where, data: { inContext: false } });
-  await summaryFact.write(tx, { ...summary, text: tx.secrets.redact(summary.text) });
+  await summaryFact.write(tx, summary);
 }
 
 export function shortenResults(messages: Message[], maxTokens = SHORT_RESULT_TOKENS): Message[] {

@@ -40,7 +40,7 @@ describe("acting", () => {
     const { h, use, busyFleet } = await createAgentHarness();
     const [broken, working] = await busyFleet(2);
     await h.set({ paused: true });
-    h.world.setFault(broken as number, "oom");
+    h.world.setFault(broken as number, "killed");
     await h.run(20, 600);
     await h.set({ paused: false });
     const results = await use(
@@ -147,6 +147,15 @@ it("answers a call that cannot be run with an ordinary result, and runs nothing"
   expect(answersOf(latestResults(model.last))).toEqual(["400 cut_off"]);
   expect(await h.actions()).toEqual([]);
   expect(model.faults).toEqual([]);
+});
+
+it("neither stores nor replays a secret that the model puts in a call", async () => {
+  const SECRET = "a-planted-secret";
+  const { h, model, use, runs } = await createAgentHarness();
+  h.ctx.secrets.add(SECRET);
+  await use(["remember", { text: `It is ${SECRET}`, [SECRET]: { deep: [SECRET] } }], [SECRET, {}]);
+  expect((await readMemory(h.ctx)).notes).toMatchObject([{ text: "It is [redacted]" }]);
+  expect(JSON.stringify([model.last, await runs()])).not.toContain(SECRET);
 });
 
 it("keeps notes, wakes and alerts within their bounds", async () => {

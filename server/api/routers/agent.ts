@@ -5,7 +5,7 @@ import { resetAgent } from "@/server/agent/reset";
 import { agentStatus, agentStatusSchema } from "@/server/agent/status";
 import { listRuns, readRun, readTimeline, runDetailSchema, runPageSchema } from "@/server/agent/timeline";
 import { pendingWakes } from "@/server/agent/wakes";
-import { toWire } from "@/server/llm/wire";
+import { toWire, withoutReasoning } from "@/server/llm/wire";
 import { idSchema, timeSchema } from "@/server/reports/wire";
 import { readSettings } from "@/server/settings/read";
 import { MAX_MESSAGE_CHARACTERS } from "@/server/triggers/raise";
@@ -48,7 +48,12 @@ export const agentRouter = router({
     .query(({ ctx: { ctx }, input }) => readTimeline(ctx, { ...input, limit: 20 })),
 
   conversation: readProcedure
-    .meta(get("conversation", "What the model will be shown at the start of its next run"))
+    .meta(
+      get(
+        "conversation",
+        "What the model will be shown at the start of its next run, but for its own hidden reasoning",
+      ),
+    )
     .output(
       z.object({
         messages: z.array(z.looseObject({ role: z.string(), content: z.unknown() })),
@@ -62,7 +67,7 @@ export const agentRouter = router({
       return {
         messages: [
           { role: "system", content: system },
-          ...messages.map((each) => ({ content: null, ...toWire(each) })),
+          ...messages.map((each) => ({ content: null, ...toWire(withoutReasoning(each)) })),
         ],
         total_tokens: tokens,
         context_tokens: settings.context_tokens,

@@ -48,7 +48,7 @@ it("serves the queue and releases the machines when the agent does the scaling",
 });
 
 it("says that it is scripted, follows simple commands, and summarises", async () => {
-  const { h, tell } = await withScript({ settings: { context_tokens: 3_500 } });
+  const { h, tell } = await withScript({ settings: { context_tokens: 3_000 } });
   await h.tick();
   expect((await tell("How are things?")).turns[0]?.text).toMatch(
     /No machine is rented[\s\S]*scripted stand-in/,
