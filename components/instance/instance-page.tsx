@@ -46,8 +46,7 @@ function Standing({ instance }: { instance: InstanceView }): ReactNode {
   return (
     <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
       <Status of="instance" is={instance.state} />
-      <span>{hardware(instance)}</span>
-      <span aria-hidden>·</span>
+      <span className="text-ink">{hardware(instance)}</span>
       {instance.state === "gone" ? instance.gone_reason : <Progress instance={instance} />}
     </div>
   );

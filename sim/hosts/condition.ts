@@ -45,6 +45,8 @@ export interface HostCondition {
   jobsHeld: number;
   /** Since the container last started. */
   jobsCompleted: number;
+  /** When the latest of them finished, oldest first. Left out, they are spread evenly. */
+  completedAtMs?: readonly number[];
   fault: { kind: HostFault; sinceMs: number } | null;
   lull?: HostLull;
   /** Further lines in its logs: left by an earlier start, or planted. */

@@ -5,6 +5,8 @@ import { FAULTS } from "./faults";
 type LogSource = HostLogLine["source"];
 
 const MAX_REPEATS = 12;
+const BENCHMARK_PROOFS = 12;
+const PROOF_LINE = "INFO cuzk_core::engine: all partitions complete, proof assembled";
 
 const LULL_LINES = {
   checksum: ["setup", "verifying the checksums of the parameter files"],
@@ -43,33 +45,42 @@ function startLines(host: HostCondition): HostLogLine[] {
   return lines;
 }
 
-/** The latest steps of the stage, evenly spaced up to the moment at which the work stopped. */
 function workLines(host: HostCondition): HostLogLine[] {
+  const times = stepTimesMs(host).slice(-MAX_REPEATS);
+  const firstStep = stepsDone(host) - times.length + 1;
+  return times.map((atMs, index) =>
+    host.stage === "parameters"
+      ? logLine("setup", atMs, downloadLine(firstStep + index, "104MiB"))
+      : logLine("cuzk", atMs, `${PROOF_LINE} job_id=porep-1000-${firstStep + index}`),
+  );
+}
+
+/** When the stage's latest steps ended. The times hold still from one look to the next, so no line is pushed twice. */
+function stepTimesMs(host: HostCondition): number[] {
+  const { stage, completedAtMs, stageSinceMs, lull } = host;
+  if (stage === "running" && completedAtMs) return completedAtMs.filter((atMs) => atMs >= stageSinceMs);
+  const untilMs = activeUntilMs(host) - (lull === "checksum" ? 12 * MINUTE_MS : 1);
+  const stepMs = Math.max(0, untilMs - stageSinceMs) / exactSteps(host);
   const steps = stepsDone(host);
-  const untilMs = activeUntilMs(host) - (host.lull === "checksum" ? 12 * MINUTE_MS : 1);
-  const spanMs = Math.max(0, untilMs - host.stageSinceMs);
-  const shown = Array.from({ length: Math.min(steps, MAX_REPEATS) }, (_, back) => steps - back).reverse();
-  return shown.map((step) => {
-    const atMs = Math.floor(host.stageSinceMs + (spanMs * step) / steps);
-    if (host.stage !== "parameters") {
-      return logLine(
-        "cuzk",
-        atMs,
-        `INFO cuzk_core::engine: all partitions complete, proof assembled job_id=porep-1000-${step}`,
-      );
-    }
-    return logLine("setup", atMs, downloadLine(step, "104MiB"));
-  });
+  const shown = Math.min(steps, MAX_REPEATS);
+  return Array.from({ length: shown }, (_, index) =>
+    Math.floor(stageSinceMs + (steps - shown + index + 1) * stepMs),
+  );
 }
 
 function downloadLine(gib: number, speed: string): string {
   return `[#5e1f07 ${gib}GiB/${DOWNLOAD_GIB}GiB(${Math.floor((100 * gib) / DOWNLOAD_GIB)}%) CN:16 DL:${speed}]`;
 }
 
-export function stepsDone({ stage, progress, jobsCompleted }: HostCondition): number {
-  return Math.floor(
-    stage === "running" ? jobsCompleted : progress * (stage === "parameters" ? DOWNLOAD_GIB : 12),
-  );
+function exactSteps({ stage, progress, jobsCompleted }: HostCondition): number {
+  return stage === "running"
+    ? jobsCompleted
+    : progress * (stage === "parameters" ? DOWNLOAD_GIB : BENCHMARK_PROOFS);
+}
+
+/** Gibibytes fetched, or proofs finished. */
+export function stepsDone(host: HostCondition): number {
+  return Math.floor(exactSteps(host));
 }
 
 function faultLines(host: HostCondition): HostLogLine[] {
