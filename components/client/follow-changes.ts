@@ -10,6 +10,7 @@ const RECONNECT_MS = 1_500;
 export function followChanges(onConnected: (connected: boolean) => void): () => void {
   let subscription: { unsubscribe(): void } | undefined;
   let retry: ReturnType<typeof setTimeout> | undefined;
+  let wasLost = false;
 
   function disconnect(): void {
     clearTimeout(retry);
@@ -18,6 +19,7 @@ export function followChanges(onConnected: (connected: boolean) => void): () => 
 
   function lost(error?: unknown): void {
     signInIfNeeded(error);
+    wasLost = true;
     onConnected(false);
     clearTimeout(retry);
     retry = setTimeout(connect, RECONNECT_MS);
@@ -30,6 +32,9 @@ export function followChanges(onConnected: (connected: boolean) => void): () => 
     subscription = api.system.changed.subscribe(undefined, {
       onData() {
         clearTimeout(retry);
+        // A read that went out over the dead connection may never end, and would hold up every later one.
+        if (wasLost) queryClient.cancelQueries({ predicate: isLive });
+        wasLost = false;
         onConnected(true);
         refresh();
       },

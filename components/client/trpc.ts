@@ -16,6 +16,9 @@ declare module "@tanstack/react-query" {
 
 const url = "/api/trpc";
 
+/** Readings go stale and requests expire by the passing of time, which no change announces. */
+const POLL_MS = 15_000;
+
 /** Calls are not batched, so that a slow one never holds up the rest of a page. */
 export const api = createTRPCClient<AppRouter>({
   links: [
@@ -34,6 +37,7 @@ export const queryClient: QueryClient = new QueryClient({
     queries: {
       networkMode: "always",
       refetchOnWindowFocus: false,
+      refetchInterval: (query) => isLive(query) && POLL_MS,
       retry: (failures, error) => failures < 1 && problemOf(error) === null,
     },
     mutations: { networkMode: "always" },

@@ -13,6 +13,7 @@ const CHANGES = {
   worker_image: "acme/prover:2",
   worker_onstart: "cd /app\necho “café” && ./run\n",
   worker_env: { NETWORK: "main" },
+  wait_target_minutes_by_type: { UpdateProve: 61 },
 };
 const CLEAN = JSON.stringify({ ...DEFAULT_SETTINGS, ...CHANGES }, null, 2);
 
@@ -33,6 +34,8 @@ describe("a settings file", () => {
         '"paused": true',
         '"paused": "TRUE"',
       ),
+      "with a quoted number inside a setting": CLEAN.replace(": 61", ': "61"'),
+      "with no-break spaces": CLEAN.replace("gpu_ram>12.5 ", "gpu_ram>12.5\u00a0"),
       "with single quotes": CLEAN.replaceAll('"', "'"),
       "with quotes inside quotes": CLEAN.replace('"observe"', "\"'observe'\""),
       "with stray spaces": ` \n${CLEAN.replace('"autonomy": "observe"', '" autonomy "\u00a0:  " observe "')}\t\n\n`,

@@ -1,14 +1,18 @@
 import { decodeFile } from "@/server/core/encoding";
 import type { SettingField } from "@/server/reports/settings";
-import { type Drafts, readJson, settingOf, textOf } from "./text";
+import { type Drafts, isObject, readJson, settingOf, textOf } from "./text";
 
 export const MAX_FILE_BYTES = 1_000_000;
 
+function isNested({ kind }: SettingField): boolean {
+  return kind === "json" || kind === "numbers by name";
+}
+
 function draftOf(field: SettingField, value: unknown): string {
   if (value === null && !field.nullable) throw new Error("cannot be null");
-  if (field.kind !== "json" && typeof value === "object" && value !== null)
+  if (!isNested(field) && typeof value === "object" && value !== null)
     throw new Error("expected a single value");
-  return textOf(field, settingOf(field, typeof value === "string" ? value : textOf(field, value)));
+  return textOf(settingOf(field, textOf(value)));
 }
 
 /** An exported file, or any part of one, as drafts for the form. Throws an error that names the faults. */
@@ -18,7 +22,7 @@ export function readSettingsFile(bytes: Uint8Array, fields: SettingField[]): Dra
   const text = decodeFile(bytes).trim();
   if (text === "") throw new Error("The file is empty.");
   const content = readJson(text);
-  if (typeof content !== "object" || content === null || Array.isArray(content)) {
+  if (!isObject(content)) {
     throw new Error("The file must hold one JSON object of settings, as Export writes it.");
   }
 

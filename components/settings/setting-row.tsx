@@ -20,7 +20,7 @@ const SHORT_CHARACTERS = 24;
 
 export function SettingRow({ field, text, unsaved, error, lastChange, onChange }: RowProps): ReactNode {
   const id = `setting-${field.key}`;
-  const usual = textOf(field, field.default);
+  const usual = textOf(field.default);
   const control = { id, "aria-describedby": `${id}-help ${id}-error`, "aria-invalid": error !== undefined };
   return (
     <div className="grid grid-cols-1 gap-x-8 gap-y-2 px-4 py-3.5 md:grid-cols-2">

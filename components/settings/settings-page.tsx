@@ -119,7 +119,7 @@ function Groups({ fields, stored, changes, editing }: GroupsProps): ReactNode {
             <SettingRow
               key={field.key}
               field={field}
-              text={editing.drafts[field.key] ?? textOf(field, stored[field.key])}
+              text={editing.drafts[field.key] ?? textOf(stored[field.key])}
               unsaved={editing.unsaved.includes(field.key)}
               error={editing.errors[field.key]}
               lastChange={changes.find((change) => change.key === field.key)}

@@ -4,9 +4,9 @@ import type { SettingField } from "@/server/reports/settings";
 /** The form holds every value as text, whether it was typed or came from a file. */
 export type Drafts = Record<string, string>;
 
-export function textOf(field: SettingField, value: unknown): string {
+export function textOf(value: unknown): string {
   if (value === null) return "";
-  return field.kind === "json" ? JSON.stringify(value, null, 2) : String(value);
+  return typeof value === "object" ? JSON.stringify(value, null, 2) : String(value);
 }
 
 /** JSON as people write it: with comments, single or curly quotes, bare keys and trailing commas. */
@@ -32,6 +32,17 @@ function numberOf(text: string): number {
   return Number(text);
 }
 
+function numbersOf(json: unknown): Record<string, number> {
+  if (!isObject(json)) throw new Error('expected names with numbers, such as {"name": 60}');
+  return Object.fromEntries(
+    Object.entries(json).map(([name, value]) => [name.trim(), numberOf(String(value).trim())]),
+  );
+}
+
+export function isObject(json: unknown): json is Record<string, unknown> {
+  return typeof json === "object" && json !== null && !Array.isArray(json);
+}
+
 function choiceOf(text: string, choices: string[]): string {
   const choice = choices.find((each) => each === text.toLowerCase());
   if (choice === undefined) throw new Error(`expected one of ${choices.join(", ")}`);
@@ -40,7 +51,7 @@ function choiceOf(text: string, choices: string[]): string {
 
 /** The value that the text stands for. Throws when it has none; the server judges whether it is allowed. */
 export function settingOf(field: SettingField, draft: string): unknown {
-  const text = field.kind === "script" || field.kind === "json" ? draft.trim() : unquoted(draft.trim());
+  const text = unquoted(draft.trim());
   if (text === "" && field.nullable) return null;
   switch (field.kind) {
     case "number":
@@ -49,13 +60,16 @@ export function settingOf(field: SettingField, draft: string): unknown {
       return choiceOf(text, ["true", "false"]) === "true";
     case "choice":
       return choiceOf(text, field.choices);
+    case "numbers by name":
+      return numbersOf(readJson(text || "{}"));
     case "json":
       return text === "" ? (Array.isArray(field.default) ? [] : {}) : readJson(text);
     case "script":
       // A shell takes a carriage return for part of the command.
       return draft.replace(/\r\n?/g, "\n");
     case "line":
-      return text;
+      // Text copied from a web page has no-break spaces, which look like spaces and match none.
+      return text.replace(/\p{Zs}/gu, " ");
   }
 }
 
@@ -72,7 +86,7 @@ export function patchOf(fields: SettingField[], drafts: Drafts, stored: Record<s
     if (draft === undefined) continue;
     try {
       const value = settingOf(field, draft);
-      if (textOf(field, value) !== textOf(field, stored[field.key])) patch.values[field.key] = value;
+      if (textOf(value) !== textOf(stored[field.key])) patch.values[field.key] = value;
     } catch (error) {
       patch.errors[field.key] = (error as Error).message;
     }

@@ -24,15 +24,21 @@ export interface Editing {
   discard(): void;
 }
 
+/** A look at another page does not lose what was typed. */
+let draftsLeftBehind: Drafts = {};
+
 /** Only what was edited is sent, so a save never undoes someone else's change to another setting. */
 export function useDrafts(fields: SettingField[], stored: Record<string, unknown>): Editing {
-  const [drafts, setDrafts] = useState<Drafts>({});
+  const [drafts, setDrafts] = useState(draftsLeftBehind);
   const [errors, setErrors] = useState<Editing["errors"]>({});
   const [failure, setFailure] = useState<Editing["failure"]>(null);
   const update = useMutation(trpc.settings.update.mutationOptions({ meta: { quiet: true } }));
   const patch = patchOf(fields, drafts, stored);
   const unsaved = [...Object.keys(patch.values), ...Object.keys(patch.errors)];
   useLeaveWarning(unsaved.length > 0);
+  useEffect(() => {
+    draftsLeftBehind = drafts;
+  }, [drafts]);
 
   function replace(next: Drafts): void {
     setDrafts(next);

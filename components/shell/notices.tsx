@@ -1,5 +1,6 @@
 import { BotOff, CirclePause, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
+import { describeFailure, problemOf } from "@/components/client/errors";
 import { LOOKS } from "@/components/status/map";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
@@ -8,6 +9,8 @@ import type { Banner } from "@/server/api/banner";
 interface NoticesProps {
   banner: Banner | undefined;
   lost: boolean;
+  /** Why the banner could not be read, if it could not. */
+  error: unknown;
   /** When the server last answered; 0 if it never has. */
   readAtMs: number;
 }
@@ -15,10 +18,14 @@ interface NoticesProps {
 const STALE_TITLES = { demand: "Demand is unknown.", listing: "vast.ai's instance list is unknown." };
 
 /** What changes the meaning of every page. */
-export function Notices({ banner, lost, readAtMs }: NoticesProps): ReactNode {
+export function Notices({ banner, lost, error, readAtMs }: NoticesProps): ReactNode {
   if (lost) {
     return (
-      <Notice tone="bad" icon={WifiOff} title="The connection is lost.">
+      <Notice
+        tone="bad"
+        icon={WifiOff}
+        title={problemOf(error) ? describeFailure(error) : "The connection is lost."}
+      >
         {readAtMs > 0 && (
           <>
             This page was last read <Time at={readAtMs} />.{" "}
@@ -31,10 +38,10 @@ export function Notices({ banner, lost, readAtMs }: NoticesProps): ReactNode {
   if (!banner) return null;
   return (
     <>
-      {banner.stale.map(({ source, error }) => (
+      {banner.stale.map(({ source, error: why }) => (
         <Notice key={source} tone="warn" title={STALE_TITLES[source]}>
           Until it can be read, the planner rents and releases nothing.{" "}
-          <span className="text-subtle">{error}</span>
+          <span className="text-subtle">{why}</span>
         </Notice>
       ))}
       {banner.paused && (

@@ -16,13 +16,10 @@ import { Navigation } from "./navigation";
 import { Notices } from "./notices";
 import { SandboxBar } from "./sandbox-bar";
 
-/** Readings go stale by the passing of time, which no change announces. */
-const BANNER_POLL_MS = 15_000;
-
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const [connected, setConnected] = useState<boolean | null>(null);
   useEffect(() => followChanges(setConnected), []);
-  const query = useQuery(trpc.overview.banner.queryOptions(undefined, { refetchInterval: BANNER_POLL_MS }));
+  const query = useQuery(trpc.overview.banner.queryOptions());
   const banner = query.data;
   const lost = connected === false || query.isError;
 
@@ -47,7 +44,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       </header>
       {banner?.mode === "sandbox" && <SandboxBar />}
       <main id="content" className="mx-auto flex max-w-360 flex-col gap-4 p-4 lg:px-6 lg:py-5">
-        <Notices banner={banner} lost={lost} readAtMs={query.dataUpdatedAt} />
+        <Notices banner={banner} lost={lost} error={query.error} readAtMs={query.dataUpdatedAt} />
         {children}
       </main>
     </div>

@@ -2,7 +2,7 @@
 
 import { Inbox, type LucideIcon, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { describeFailure } from "@/components/client/errors";
+import { describeFailure, problemOf } from "@/components/client/errors";
 import { Button } from "./button";
 import { Notice } from "./notice";
 
@@ -55,9 +55,17 @@ interface LoadedProps<T> {
   children: (data: T) => ReactNode;
 }
 
-/** A query's three states. Data that has once arrived stays on screen; the shell says when it is stale. */
-export function Loaded<T>({ query, children }: LoadedProps<T>): ReactNode {
-  if (query.data !== undefined) return children(query.data);
-  if (query.error) return <Failure message={describeFailure(query.error)} onRetry={() => query.refetch()} />;
-  return <Loading />;
+/** A query's three states. Data that has once arrived stays on screen, below any later failure. */
+export function Loaded<T>({ query: { data, error, refetch }, children }: LoadedProps<T>): ReactNode {
+  const failure = Boolean(error) && <Failure message={describeFailure(error)} onRetry={() => refetch()} />;
+  if (data === undefined) return failure || <Loading />;
+
+  // The shell already says when the server or its database is out of reach.
+  const status = problemOf(error)?.httpStatus ?? 503;
+  return (
+    <>
+      {status !== 503 && failure}
+      {children(data)}
+    </>
+  );
 }

@@ -16,7 +16,7 @@ export interface SettingField {
   group: string;
   help: string;
   default: SettingValue;
-  kind: "boolean" | "choice" | "number" | "line" | "script" | "json";
+  kind: "boolean" | "choice" | "number" | "line" | "script" | "numbers by name" | "json";
   choices: string[];
   /** Empty means null. */
   nullable: boolean;
@@ -26,6 +26,9 @@ function kindOf(shape: z.core.JSONSchema.BaseSchema): SettingField["kind"] {
   if (shape.enum) return "choice";
   if (shape.type === "boolean") return "boolean";
   if (shape.type === "number" || shape.type === "integer") return "number";
+  if (typeof shape.additionalProperties === "object" && kindOf(shape.additionalProperties) === "number") {
+    return "numbers by name";
+  }
   if (shape.type !== "string") return "json";
   return (shape.maxLength ?? 0) > ONE_LINE_CHARACTERS ? "script" : "line";
 }
