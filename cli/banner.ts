@@ -1,5 +1,6 @@
 import type { Context } from "@/server/context";
 import { VERSION } from "@/server/core/package";
+import { SET_A_SOURCE } from "@/server/demand/source";
 import type { Setup } from "./core";
 import { modeFolder } from "./mode";
 
@@ -39,7 +40,7 @@ function notes({ env, mode }: Setup, ctx: Context): string[] {
   const isTokenWeak = env.FLEETWARDEN_TOKEN && env.FLEETWARDEN_TOKEN.length < MIN_STRONG_TOKEN_LENGTH;
   return [
     ignored.length > 0 && `The sandbox does not use ${ignored.join(" or ")}.`,
-    !ctx.demand && "Nothing is rented until CURIO_DATABASE_URL, DEMAND_URL or PROMETHEUS_URL is set.",
+    !ctx.demand && `Nothing is rented without a demand source. ${SET_A_SOURCE}`,
     !env.OPENAI_MODEL &&
       (env.OPENAI_API_KEY || env.OPENAI_BASE_URL) &&
       "Your model is not used until OPENAI_MODEL is set.",

@@ -22,11 +22,7 @@ export function liveAddresses(env: Environment): Addresses {
   if (!env.VAST_API_KEY) throw new Error("VAST_API_KEY is needed in live mode.");
   return {
     vast: { url: env.VAST_URL, apiKey: env.VAST_API_KEY },
-    demand: {
-      curioUrl: env.CURIO_DATABASE_URL,
-      demandUrl: env.DEMAND_URL,
-      prometheusUrl: env.PROMETHEUS_URL,
-    },
+    demand: env,
     model: configuredModel(env),
   };
 }

@@ -23,7 +23,7 @@ export async function openSandbox({ env, closers }: Setup, core: Core): Promise<
   return {
     addresses: {
       vast: { url: sandbox.vastUrl, apiKey: sandbox.vastApiKey },
-      demand: { demandUrl: sandbox.demandUrl },
+      demand: { DEMAND_URL: sandbox.demandUrl },
       model: configuredModel(env) ?? sandbox.model,
     },
     controlUrl: sandbox.controlUrl,

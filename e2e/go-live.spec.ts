@@ -3,73 +3,79 @@ import { listenAndRecord } from "@/test/recorder";
 import { serveWorld } from "@/test/served-world";
 import { test as base, expect, Product } from "./support/fixtures";
 
-let served: Awaited<ReturnType<typeof serveWorld>>;
-let slack: Awaited<ReturnType<typeof listenAndRecord>>;
-let live: Product;
+/** Live mode, against a simulated marketplace and a stand-in for Slack. */
+async function install() {
+  const quick = { startupMinutes: 3 / 60, jobsPerHour: 3_600, drainPollSeconds: 0.5, stepSeconds: 0.25 };
+  const served = await serveWorld({ ...quick, listLagSeconds: 0 });
+  const slack = await listenAndRecord();
+  const env = { ...served.env, ...served.modelEnv, FLEETWARDEN_SLACK_URL: slack.url };
+  const product = await new Product({ env }).start();
+  await product.api("PATCH", "/api/settings", { tick_seconds: 1 });
+  async function remove() {
+    await product.remove();
+    await served.close();
+    slack.close();
+  }
+  return { product, world: served.world, slack, remove };
+}
 
-const test = base.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-  product: ({}, use) => use(live),
+const test = base.extend<object, { live: Awaited<ReturnType<typeof install>> }>({
+  live: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const live = await install();
+      await use(live);
+      await live.remove();
+    },
+    { scope: "worker" },
+  ],
+  product: ({ live }, use) => use(live.product),
 });
 
 // One installation goes through the steps in order, as an operator's would.
 test.describe.configure({ mode: "serial" });
 
-test.beforeAll(async () => {
-  const quick = { startupMinutes: 3 / 60, jobsPerHour: 3_600, drainPollSeconds: 0.5, stepSeconds: 0.25 };
-  served = await serveWorld({ ...quick, listLagSeconds: 0 });
-  slack = await listenAndRecord();
-  live = await new Product({
-    env: { ...served.env, ...served.modelEnv, FLEETWARDEN_SLACK_URL: slack.url },
-  }).start();
-  // Workers need the listener's address, which is known only once it has a port.
-  await live.stop();
-  live.env.FLEETWARDEN_WORKER_URL = live.workerUrl;
-  await live.start();
-  await live.api("PATCH", "/api/settings", { tick_seconds: 1 });
-});
-
-test.afterAll(async () => {
-  await live?.remove();
-  await served?.close();
-  slack?.close();
-});
-
 test("a failed check says how to fix it, on the page and in `doctor`, and nothing is rented", async ({
   page,
+  live,
 }) => {
   await page.goto("/go-live");
   await page.getByRole("button", { name: "Run the checks" }).click();
   const check = (title: string) =>
     page.getByRole("listitem").filter({ has: page.getByRole("heading", { name: title }) });
   await expect(check("Worker image")).toContainText(/Failed.*Set worker_image in Settings/);
-  for (const title of ["vast.ai key", "Demand source", "Offer filter", "Worker address", "Model"]) {
+  for (const title of ["vast.ai key", "Demand source", "Offer filter", "Model"]) {
     await expect(check(title)).toContainText("Passed");
   }
-  expect(slack.requests[0].body).toContain("Test: Alerts reach this channel");
+  await expect(check("Worker address")).toContainText(/Warning.*Set FLEETWARDEN_WORKER_URL/);
+  expect(live.slack.requests.map(({ body }) => body).join()).toContain("Test: Alerts reach this channel");
   await expect(page.getByRole("button", { name: "Start a trial" })).toBeDisabled();
 
-  const doctor = await live.run(["doctor"]);
+  const doctor = await live.product.run(["doctor"]);
   expect(doctor.stdout).toMatch(/^FAIL +Worker image\n.*\n +Fix: Set `worker_image`/m);
   expect(doctor.status).toBe(1);
 
-  await live.api("PATCH", "/api/settings", { worker_image: "acme/prover:1", worker_onstart: "prove" });
+  await live.product.api("PATCH", "/api/settings", {
+    worker_image: "acme/prover:1",
+    worker_onstart: "prove",
+  });
   await page.getByRole("button", { name: "Run the checks" }).click();
   await expect(check("Worker image")).toContainText("Passed");
-  expect(served.world.state.events).toEqual([]);
+  expect(live.world.state.events).toEqual([]);
 });
 
 test("observing shows what would be rented, a trial is followed to its end, and autonomy is confirmed", async ({
   page,
+  live,
 }) => {
   await page.goto("/go-live");
   await page.getByRole("button", { name: "Start observing" }).click();
   await expect(page.getByRole("region", { name: "Observe for a day" })).toContainText("Observing");
-  served.world.addJobs(300);
+  live.world.addJobs(300);
   await expect(page.getByRole("list", { name: "What would have been done" })).toContainText(
     /Rent \d+ machine/,
   );
-  expect(served.world.state.events).toEqual([]);
+  expect(live.world.state.events).toEqual([]);
 
   await page.getByRole("button", { name: "Start a trial" }).click();
   await page.getByLabel("The most to spend").fill("0.01");
@@ -81,18 +87,20 @@ test("observing shows what would be rented, a trial is followed to its end, and 
   const trial = page.getByRole("region", { name: "Rent one machine" });
   await expect(trial).toContainText("Passed", { timeout: 90_000 });
   await expect(trial.getByRole("img", { name: "Reached", exact: true })).toHaveCount(5);
-  expect(served.world.state.events.map(({ kind }) => kind)).toEqual(["create", "destroy"]);
+  expect(live.world.state.events.map(({ kind }) => kind)).toEqual(["create", "destroy"]);
 
-  await live.api("PATCH", "/api/settings", { paused: true });
+  await live.product.api("PATCH", "/api/settings", { paused: true });
   await page.getByRole("button", { name: "Act by itself" }).click();
   await expect(page.getByRole("dialog")).toContainText("up to 20 machines, for up to $10.00 an hour");
   await page.getByRole("dialog").getByRole("button", { name: "Act by itself" }).click();
   await expect(page.getByRole("region", { name: "Hand over" })).toContainText("Automatic");
 });
 
-test("vast-manager's saved replies are reviewed and taken over", async ({ page }) => {
-  const { id } = served.world.addForeignInstance(null);
-  await expect.poll(async () => (await live.api("GET", "/api/fleet")).text()).toContain(`"vast_id":${id}`);
+test("vast-manager's saved replies are reviewed and taken over", async ({ page, live }) => {
+  const { id } = live.world.addForeignInstance(null);
+  await expect
+    .poll(async () => (await live.product.api("GET", "/api/fleet")).text())
+    .toContain(`"vast_id":${id}`);
   await page.goto("/go-live");
 
   await page.getByLabel("The /status reply").fill('[{"uuid": "old"');
@@ -111,14 +119,14 @@ test("vast-manager's saved replies are reviewed and taken over", async ({ page }
   await page.getByRole("button", { name: "Take over", exact: true }).click();
 
   await expect(page.getByText("Took over 1 instance and 1 ban.")).toBeVisible();
-  const fleet = await (await live.api("GET", "/api/fleet")).json();
+  const fleet = await (await live.product.api("GET", "/api/fleet")).json();
   expect(fleet.instances).toMatchObject([{ vast_id: id, managed: true }]);
 });
 
-test("an alert reaches its channel with a link, and is acknowledged", async ({ page }) => {
-  await live.api("PATCH", "/api/settings", { max_instances: 0 });
+test("an alert reaches its channel with a link, and is acknowledged", async ({ page, live }) => {
+  await live.product.api("PATCH", "/api/settings", { max_instances: 0 });
   await expect
-    .poll(() => slack.requests.map(({ body }) => body).join())
+    .poll(() => live.slack.requests.map(({ body }) => body).join())
     .toMatch(/over a cap.*\/settings\|Open Fleetwarden/);
 
   await page.goto("/alerts");
@@ -126,13 +134,13 @@ test("an alert reaches its channel with a link, and is acknowledged", async ({ p
   await alert.getByRole("button", { name: "Acknowledge" }).click();
   await expect(alert).toContainText("acknowledged by operator");
 
-  slack.answer = (response) => response.writeHead(404).end("no_service");
+  live.slack.answer = (response) => response.writeHead(404).end("no_service");
   await page.getByRole("button", { name: "Send a test" }).click();
   await expect(page.getByRole("region", { name: "Channels" })).toContainText("HTTP 404: no_service");
 });
 
-test("the trial is on the month's statement and in its CSV", async ({ page }) => {
-  const trialId = String(served.world.state.destroyed[0].id);
+test("the trial is on the month's statement and in its CSV", async ({ page, live }) => {
+  const trialId = String(live.world.state.destroyed[0].id);
   await page.goto("/costs");
   await expect(page.getByRole("table", { name: "Costs by machine" })).toContainText(trialId);
   await expect(page.getByRole("region", { name: "vast.ai's own charges" })).toContainText(

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { describeError } from "@/server/core/errors";
-import { parseCurioUrl } from "@/server/demand/curio/address";
+import { SOURCES, type SourceVariable } from "@/server/demand/source";
+import type { SourceDefinition } from "@/server/demand/types";
 
 export interface Variable {
   schema: z.ZodType;
@@ -41,13 +42,16 @@ const postgresAddress = text.refine(
   "must look like postgres://USER:PASSWORD@HOST:5432/DATABASE, with special characters in the password percent-encoded",
 );
 
-const curioAddress = text.superRefine((value, context) => {
-  try {
-    parseCurioUrl(value);
-  } catch (error) {
-    context.addIssue(`cannot be read: ${describeError(error).replace(/\.$/, "")}`);
-  }
-});
+function sourceAddress({ checkAddress }: SourceDefinition): z.ZodString {
+  if (!checkAddress) return address;
+  return text.superRefine((value, context) => {
+    try {
+      checkAddress(value);
+    } catch (error) {
+      context.addIssue(`cannot be read: ${describeError(error).replace(/\.$/, "")}`);
+    }
+  });
+}
 
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
@@ -94,14 +98,12 @@ const marketplace = {
 } satisfies Record<string, Variable>;
 
 /** At most one of these may be set. */
-export const DEMAND_VARIABLES = {
-  CURIO_DATABASE_URL: {
-    schema: curioAddress.optional(),
-    help: "Curio's database. It may list several hosts: `postgres://USER:PASSWORD@HOST1,HOST2:5433/DATABASE`.",
-  },
-  DEMAND_URL: { schema: address.optional(), help: "An address that answers a GET with the queue's counts." },
-  PROMETHEUS_URL: { schema: address.optional(), help: "A Prometheus server. Its queries are settings." },
-} satisfies Record<string, Variable>;
+export const DEMAND_VARIABLES = Object.fromEntries(
+  Object.entries(SOURCES).map(([name, source]) => [
+    name,
+    { schema: sourceAddress(source).optional(), help: source.help },
+  ]),
+) as Record<SourceVariable, { schema: z.ZodOptional<z.ZodString>; help: string }>;
 
 const model = {
   OPENAI_MODEL: { schema: text.optional(), help: "The model's name. Setting it turns the agent on." },

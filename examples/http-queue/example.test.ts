@@ -21,7 +21,7 @@ it("is a demand source whose workers are matched, drain, and are missed when the
   const [banner] = await once(run("queue.mjs", { QUEUE_PORT: "0", SILENT_SECONDS: "3" }).stdout, "data");
   const demandUrl = String(banner).trim().replace("DEMAND_URL=", "");
   const QUEUE_URL = new URL(demandUrl).origin;
-  const source = createDemandSource({ demandUrl }, { fetch });
+  const source = createDemandSource({ DEMAND_URL: demandUrl }, { fetch });
   const read = async () => {
     const reading = await source.read();
     return { ...reading, ...demandFlags({ reading, stale: false }, 0) };

@@ -7,7 +7,7 @@ import { isOneOff } from "./kinds";
 import { configuredChannels } from "./send";
 
 /** A condition that comes back within this time is the same incident, so flapping pages once. */
-export const SETTLE_MS = MINUTE_MS;
+const SETTLE_MS = MINUTE_MS;
 
 /** A message that nobody acknowledges leaves the console after this long, unless it is critical. */
 const ONE_OFF_MS = DAY_MS;

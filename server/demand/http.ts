@@ -2,7 +2,13 @@ import { z } from "zod";
 import { request } from "@/server/core/http";
 import { plainText } from "@/server/core/text";
 import { parseReply } from "./parse";
-import { BARE_READING, type DemandReading, type DemandSource, type SourceTools } from "./types";
+import {
+  BARE_READING,
+  type DemandReading,
+  type DemandSource,
+  type SourceDefinition,
+  type SourceTools,
+} from "./types";
 
 const MAX_ROWS = 10_000;
 
@@ -63,10 +69,14 @@ const reply = z.object({
   pipeline: pipeline.catch([]),
 });
 
-/** `DEMAND_URL`: any queue that can answer a GET with its counts (docs/other-queues.md). */
+/** Any queue that can serve its counts as JSON (docs/other-queues.md). */
+export const http: SourceDefinition = {
+  help: "An address that answers a GET with the queue's counts.",
+  open: httpSource,
+};
+
 export function httpSource(url: string, tools: SourceTools): DemandSource {
   return {
-    kind: "http",
     troubleshooting:
       'Make a GET of `DEMAND_URL` answer with JSON such as `{"pending": 0}` (docs/other-queues.md).',
     cordonDelaySeconds: 0,

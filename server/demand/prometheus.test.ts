@@ -81,3 +81,9 @@ it.each(["/prom", "/prom/", "/prom/api/v1", "/prom/api/v1/query"])("finds the AP
   const { requests } = await read({ [WAITING]: vector(["1"]) }, {}, path);
   expect(requests[0].url.pathname).toBe("/prom/api/v1/query");
 });
+
+it("tells the checks when claimed jobs would be invisible", async () => {
+  const inspect = (settings) => prometheusSource("http://unused.invalid", {}).inspect(new Date(), settings);
+  expect(await inspect(DEFAULT_SETTINGS)).toMatchObject([{ status: "fail" }]);
+  expect(await inspect({ ...DEFAULT_SETTINGS, prometheus_running_query: "running" })).toEqual([]);
+});

@@ -2,7 +2,13 @@ import { z } from "zod";
 import { HttpStatusError, request } from "@/server/core/http";
 import { plainText, truncate } from "@/server/core/text";
 import { parseReply } from "./parse";
-import { BARE_READING, type DemandSource, type QueueWorker, type SourceTools } from "./types";
+import {
+  BARE_READING,
+  type DemandSource,
+  type QueueWorker,
+  type SourceDefinition,
+  type SourceTools,
+} from "./types";
 
 const MAX_SERIES = 10_000;
 
@@ -33,7 +39,11 @@ interface Series {
   value: number;
 }
 
-/** `PROMETHEUS_URL`: instant queries, which the `prometheus_*` settings give. */
+export const prometheus: SourceDefinition = {
+  help: "A Prometheus server. Its queries are the `prometheus_*` settings.",
+  open: prometheusSource,
+};
+
 export function prometheusSource(url: string, tools: SourceTools): DemandSource {
   async function ask<T>(
     setting: string,
@@ -49,7 +59,6 @@ export function prometheusSource(url: string, tools: SourceTools): DemandSource 
   }
 
   return {
-    kind: "prometheus",
     troubleshooting:
       "Check `PROMETHEUS_URL`, and that each `prometheus_*` query in Settings gives a number there.",
     cordonDelaySeconds: 0,
@@ -63,6 +72,14 @@ export function prometheusSource(url: string, tools: SourceTools): DemandSource 
       if (pending === null) throw new Error("Set prometheus_query to the PromQL for the jobs that wait.");
       const held = workers?.reduce((sum, worker) => sum + (worker.jobsHeld ?? 0), 0);
       return { ...BARE_READING, pending, running: running ?? held ?? 0, completedLast15m, workers };
+    },
+    async inspect(_now, settings) {
+      if (settings.prometheus_running_query || settings.prometheus_workers_query) return [];
+      const message =
+        "No query counts the jobs that workers hold, so a busy machine would be released as idle.";
+      return [
+        { status: "fail", message, fix: "Set `prometheus_running_query` or `prometheus_workers_query`." },
+      ];
     },
     close: async () => {},
   };

@@ -1,22 +1,25 @@
-import { curioSource } from "./curio/source";
-import { httpSource } from "./http";
-import { prometheusSource } from "./prometheus";
+import { curio } from "./curio/source";
+import { http } from "./http";
+import { prometheus } from "./prometheus";
 import type { DemandSource, SourceTools } from "./types";
 
-/** By the name of the address that selects each. */
-const SOURCES = {
-  curioUrl: curioSource,
-  demandUrl: httpSource,
-  prometheusUrl: prometheusSource,
-} satisfies Record<string, (url: string, tools: SourceTools) => DemandSource>;
+/** By the environment variable that selects each. The start-up check and the manual follow this list. */
+export const SOURCES = {
+  CURIO_DATABASE_URL: curio,
+  DEMAND_URL: http,
+  PROMETHEUS_URL: prometheus,
+};
 
-export type SourceAddresses = { [Name in keyof typeof SOURCES]?: string | null };
+export type SourceVariable = keyof typeof SOURCES;
+export type SourceAddresses = { [Name in SourceVariable]?: string };
 
-/** The source whose address is set, or null. It connects at its first reading. */
+export const SET_A_SOURCE = `Set one of ${Object.keys(SOURCES).join(", ")}, and restart.`;
+
+/** The source whose address is set, or null. */
 export function createDemandSource(addresses: SourceAddresses, tools: SourceTools): DemandSource | null {
-  for (const [name, create] of Object.entries(SOURCES)) {
-    const url = addresses[name as keyof SourceAddresses];
-    if (url) return create(url, tools);
+  for (const [name, source] of Object.entries(SOURCES)) {
+    const address = addresses[name as SourceVariable];
+    if (address) return source.open(address, tools);
   }
   return null;
 }

@@ -6,9 +6,8 @@ import { defineFact } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween } from "./arrivals";
+import { SET_A_SOURCE } from "./source";
 import type { DemandReading } from "./types";
-
-export const NO_SOURCE = "No demand source is set. Set CURIO_DATABASE_URL, DEMAND_URL or PROMETHEUS_URL.";
 
 export interface DemandStatus {
   /** The last good one. */
@@ -77,7 +76,7 @@ export async function readDemand(
 
 /** A reading, or why there is none. */
 async function readSource(ctx: Context, now: Date, settings: Settings): Promise<DemandReading | string> {
-  if (!ctx.demand) return NO_SOURCE;
+  if (!ctx.demand) return `No demand source is set. ${SET_A_SOURCE}`;
   try {
     return await ctx.demand.read(now, settings);
   } catch (error) {

@@ -55,8 +55,6 @@ export interface SourceFinding {
 }
 
 export interface DemandSource {
-  /** `curio`, `http` or `prometheus`. */
-  readonly kind: string;
   /** What the operator should look at when it cannot be read. */
   readonly troubleshooting: string;
   /** Throws on a failed, partial or malformed reading (rule 2). */
@@ -90,4 +88,14 @@ export const BARE_READING: Omit<DemandReading, "pending"> = {
 /** What a source may use of the outside world. */
 export interface SourceTools {
   fetch: typeof fetch;
+}
+
+/** A kind of source. `SOURCES` lists it under the environment variable that holds its address. */
+export interface SourceDefinition {
+  /** What the variable holds, for the manual. */
+  help: string;
+  /** Throws at start-up for an address that cannot be used. Without it, the address must be HTTP or HTTPS. */
+  checkAddress?(address: string): unknown;
+  /** It must not connect until it is first used. */
+  open(address: string, tools: SourceTools): DemandSource;
 }

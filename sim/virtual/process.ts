@@ -71,10 +71,7 @@ export class SimulatedProcess {
       const jobs = await this.waitingJobs();
       const due = jobs.filter((job) => job.dueAt <= ctx.clock.now());
       if (due.length === 0) {
-        // The runner finds an action's next attempt by polling, which would take too long in virtual time.
-        const retry = await ctx.db.action.aggregate({ where: { status: "pending" }, _min: { dueAt: true } });
-        const dueTimes = [retry._min.dueAt, ...jobs.map((job) => job.dueAt)];
-        this.nextDueMs = Math.min(...dueTimes.map((time) => time?.getTime() ?? Number.POSITIVE_INFINITY));
+        this.nextDueMs = Math.min(...jobs.map((job) => job.dueAt.getTime()));
         return;
       }
       await allOf(due.map((job) => job.run()));
@@ -82,7 +79,7 @@ export class SimulatedProcess {
     this.nextDueMs = ctx.clock.now().getTime() + SECOND_MS;
   }
 
-  private async waitingJobs(): Promise<{ dueAt: Date; run: () => Promise<void> }[]> {
+  private async waitingJobs(): Promise<{ dueAt: Date; run: () => Promise<unknown> }[]> {
     const jobs = [];
     for (const queue of Object.values(QUEUES)) {
       const lanes = new Map<string, LimitFunction>();
@@ -144,7 +141,7 @@ export class SimulatedProcess {
       }),
       demand: demand
         ? holdingTime(demand, worldClock)
-        : createDemandSource({ demandUrl: ORIGINS.demand }, { fetch: fetcher }),
+        : createDemandSource({ DEMAND_URL: ORIGINS.demand }, { fetch: fetcher }),
       llm: hasModel ? createLlmClient(model) : null,
       ssh: createMemorySsh(({ port }) => world.conditionOf(port)),
     };

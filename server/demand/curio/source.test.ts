@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { expect, it, onTestFinished } from "vitest";
 import { after, MINUTE_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
@@ -306,6 +306,31 @@ describePostgres("Curio's database", (server) => {
     const failure = await failureOf(read(`postgres://u:hunter2hunter2@${first}/db`));
     expect(failure).toMatch(`Curio's database could not be read: ${first}: `);
     expect(failure).not.toMatch("hunter2");
+  });
+
+  it("moves on from a host that stops answering on an open connection", async () => {
+    const curio = await createCurio(server);
+    const links = [];
+    const proxy = createServer((near) => {
+      const far = connect(Number(new URL(curio.url).port), "127.0.0.1");
+      links.push(near, far);
+      near.pipe(far).pipe(near);
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    const connection = connectToCurio(
+      parseCurioUrl(curio.url.replace("@", `@127.0.0.1:${proxy.address().port},`)),
+    );
+    onTestFinished(() => {
+      for (const socket of links) socket.destroy();
+      proxy.close();
+      return connection.close();
+    });
+    const ask = () => connection.transact((query) => query("SELECT 1 AS one"), { timeoutMs: 1_000 });
+
+    await ask();
+    expect(links).toHaveLength(2);
+    for (const socket of links) socket.unpipe().on("error", () => {});
+    expect(await ask()).toEqual([{ one: 1 }]);
   });
 
   it("repeats a reading that meets a serialization failure, but not for ever", async () => {

@@ -1,4 +1,4 @@
-import type { DemandSource } from "../types";
+import type { DemandSource, SourceDefinition } from "../types";
 import { parseCurioUrl } from "./address";
 import { type Catalog, readCatalog } from "./catalog";
 import { chainHeight } from "./chain";
@@ -13,7 +13,13 @@ const CORDON_DELAY_SECONDS = 40;
 
 const HISTORY_TIMEOUT_MS = 60_000;
 
-/** `CURIO_DATABASE_URL`: Curio's own tables. The cordon is the only write. */
+export const curio: SourceDefinition = {
+  help: "Curio's database. It may list several hosts: `postgres://USER:PASSWORD@HOST1,HOST2:5433/DATABASE`.",
+  checkAddress: parseCurioUrl,
+  open: curioSource,
+};
+
+/** Reads Curio's own tables. The cordon is the only write. */
 export function curioSource(url: string): DemandSource {
   const address = parseCurioUrl(url);
   const connection = connectToCurio(address);
@@ -48,7 +54,6 @@ export function curioSource(url: string): DemandSource {
   }
 
   return {
-    kind: "curio",
     troubleshooting:
       "Check the hosts, port and password in `CURIO_DATABASE_URL`, and create the role as docs/curio.md shows.",
     // One snapshot, or a sector that gets its task between two queries would be counted twice or not at all.

@@ -1,5 +1,6 @@
 import { describeError } from "@/server/core/errors";
 import { counted } from "@/server/core/format";
+import { SET_A_SOURCE } from "@/server/demand/source";
 import type { DemandReading, SourceFinding } from "@/server/demand/types";
 import type { Check } from "../check";
 
@@ -11,7 +12,7 @@ export const demand: Check = {
       return {
         status: "fail",
         message: "No demand source is set, so the planner has nothing to go by.",
-        fix: "Set one of `CURIO_DATABASE_URL`, `DEMAND_URL` and `PROMETHEUS_URL`, and restart.",
+        fix: SET_A_SOURCE,
       };
     }
     // What keeps the source from being inspected keeps it from being read too, and is reported from there.
@@ -20,7 +21,7 @@ export const demand: Check = {
     try {
       reading = await source.read(ctx.clock.now(), settings);
     } catch (error) {
-      const fix = inspected.find(({ status }) => status === "fail")?.fix ?? source.troubleshooting;
+      const fix = [source.troubleshooting, ...inspected.map((finding) => finding.fix)].join(" ");
       return { status: "fail", message: describeError(error), fix };
     }
 
@@ -40,7 +41,7 @@ function blindSpots({ workers }: DemandReading): SourceFinding[] {
   return [
     {
       status: "warn",
-      message: "It lists no workers, so a dead one goes unnoticed and none is released while any job runs.",
+      message: "It lists no workers, so a dead or an idle one cannot be told from the rest.",
       fix: "Report each worker and the jobs that it holds, as docs/other-queues.md shows.",
     },
   ];
