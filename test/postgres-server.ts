@@ -42,12 +42,12 @@ export async function startPostgres(): Promise<PostgresServer> {
   if (!programs) throw new Error("PostgreSQL's server programs (initdb, postgres) are not installed.");
   const folder = mkdtempSync(join(tmpdir(), "fleetwarden-postgres-"));
   const options = { cwd: folder, ...unprivilegedUser() };
-  if (options.uid !== undefined) chownSync(folder, options.uid, options.gid);
+  if (options.uid && options.gid) chownSync(folder, options.uid, options.gid);
   const initdb = ["-D", folder, "-U", "postgres", "--auth=trust", "--no-sync", "--no-locale", "-E", "UTF8"];
   execFileSync(join(programs, "initdb"), initdb, { ...options, stdio: "pipe" });
 
   const port = await freePort();
-  const urlOf = (name) => `postgresql://postgres@127.0.0.1:${port}/${name}`;
+  const urlOf = (name: string) => `postgresql://postgres@127.0.0.1:${port}/${name}`;
   // Not UTC, so that code which leans on the server's time zone fails here first.
   const settings = [
     "listen_addresses=127.0.0.1",
@@ -100,7 +100,7 @@ export async function startPostgres(): Promise<PostgresServer> {
 /** PostgreSQL refuses to run as root. */
 function unprivilegedUser(): { uid?: number; gid?: number } {
   if (process.getuid?.() !== 0) return {};
-  const idOf = (flag) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
+  const idOf = (flag: string) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return { uid: idOf("-u"), gid: idOf("-g") };
 }
 

@@ -2,12 +2,19 @@ import fs from "node:fs";
 import { type ExecProtocolOptions, messages, PGlite } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 
+const SETTINGS = [
+  "fsync=on",
+  "wal_sync_method=fsync",
+  "min_wal_size=32MB",
+  "max_wal_size=128MB",
+  // Its timer would outlive a recovery that fails.
+  "log_startup_progress_interval=0",
+];
+
+/** `-F` turns fsync off. */
 const START_PARAMETERS = [
   ...PGlite.defaultStartParams.filter((parameter) => parameter !== "-F"),
-  ...["fsync=on", "wal_sync_method=fsync", "min_wal_size=32MB", "max_wal_size=128MB"].flatMap((setting) => [
-    "-c",
-    setting,
-  ]),
+  ...SETTINGS.flatMap((setting) => ["-c", setting]),
 ];
 
 /** The part of Emscripten's bridge to Node's file system that we extend. */

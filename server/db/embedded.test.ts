@@ -59,8 +59,11 @@ it("checkpoints, and reuses the room of dead rows, when it is maintained", async
   expect(after.checkpoint).not.toBe(before.checkpoint);
 });
 
-it("fails clearly on a full disk, then recovers by itself with every commit and no other", async () => {
-  await write("full: before");
+it.each([
+  ["transaction", write],
+  ["statement", (key: string) => core.db.fact.createMany({ data: { key, value: 1 } })],
+])("fails a %s clearly on a full disk, then recovers with every commit and no other", async (kind, write) => {
+  await write(`${kind}: before`);
   const { writeSync } = fs;
   vi.spyOn(fs, "writeSync").mockImplementation((descriptor, ...rest) => {
     if (!fs.fstatSync(descriptor).isFile() || descriptor <= 2) return writeSync(descriptor, ...rest);
@@ -68,14 +71,14 @@ it("fails clearly on a full disk, then recovers by itself with every commit and 
   });
   vi.spyOn(fs, "statfsSync").mockReturnValue({ bavail: 0, bsize: 4096 });
 
-  for (const key of ["full: at the commit", "full: after the crash"]) {
+  for (const key of [`${kind}: at the commit`, `${kind}: after the crash`]) {
     const error = await write(key).catch((error) => error);
     expect(storageProblem(error)).toMatchObject({ status: 507, code: "disk_full" });
   }
 
   vi.restoreAllMocks();
-  await vi.waitFor(() => write("full: after"), { timeout: 60_000, interval: 250 });
-  expect(await countKeys("full")).toBe(2);
+  await vi.waitFor(() => write(`${kind}: after`), { timeout: 60_000, interval: 250 });
+  expect(await countKeys(kind)).toBe(2);
   expect(await countKeys("synced")).toBe(100);
 });
 

@@ -1,7 +1,7 @@
 import { describeError, Problem } from "@/server/core/errors";
 
-/** SQLSTATE classes: connection, authorization, no such database, resources, shutdown, and I/O. */
-const UNAVAILABLE_STATE = /^(08|28|3D|53|57P|58)/;
+/** SQLSTATE classes: connection, read-only, authorization, no such database, resources, shutdown, and I/O. */
+const UNAVAILABLE_STATE = /^(08|25006|28|3D|53|57P|58)/;
 const DISK_FULL_STATE = "53100";
 
 /** How Prisma's adapter names a failure of the network, which has no SQLSTATE. */
