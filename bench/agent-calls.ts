@@ -5,15 +5,16 @@ import { createHarness } from "@/test/harness";
 const DAY_MINUTES = 24 * 60;
 const BASELINE_CALLS = DAY_MINUTES / 5;
 const TARGET_SHARE = 0.05;
-const JOBS_PER_MINUTE = 3;
+const JOBS_PER_MINUTE = 4;
+const TICK_MINUTES = 2.5;
 
-const h = await createHarness({ model: scriptedModel });
+const h = await createHarness({ model: scriptedModel, settings: { tick_seconds: TICK_MINUTES * 60 } });
 const calls = (): number => h.network.callsTo("model").length;
 
 async function serve(minutes: number): Promise<void> {
-  for (let minute = 0; minute < minutes; minute++) {
-    h.world.addJobs(JOBS_PER_MINUTE);
-    await h.tick(60);
+  for (let minute = 0; minute < minutes; minute += TICK_MINUTES) {
+    h.world.addJobs(JOBS_PER_MINUTE * TICK_MINUTES);
+    await h.tick(TICK_MINUTES * 60);
   }
 }
 

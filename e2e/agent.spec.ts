@@ -50,8 +50,8 @@ test("a reset during a run, with an overgrown conversation and 20 due wakes, los
     await expect(page.getByRole("region", { name: "Objectives" })).toContainText(OBJECTIVES);
 
     model.otherwise = says(`Old talk: ${chatter(1, 2_200)} ${verdict()}`);
-    for (const text of ["First question", "Second question", "Third question"]) await say(text);
-    await expect(entryOf("Third question")).toContainText("Kept in context");
+    for (const text of ["First question", "Second question"]) await say(text);
+    await expect(entryOf("Second question")).toContainText("Kept in context");
   });
 
   await test.step("a run schedules 20 wakes and hangs, with more history than the context now holds", async () => {
@@ -63,8 +63,8 @@ test("a reset during a run, with an overgrown conversation and 20 due wakes, los
     await say("Keep watch");
     await expect(page.getByRole("region", { name: "Pending wakes" }).getByRole("listitem")).toHaveCount(20);
     await expect.poll(() => late.asked).toBe(true);
-    expect((await get("agent/conversation")).total_tokens).toBeGreaterThan(10_000);
-    await set({ context_tokens: 8_000 });
+    expect((await get("agent/conversation")).total_tokens).toBeGreaterThan(8_000);
+    await set({ context_tokens: 6_000 });
   });
 
   const [hung] = (await runs()) as [Run];

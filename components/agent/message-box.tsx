@@ -18,9 +18,8 @@ export function MessageBox({ status, disabledReason }: MessageBoxProps): ReactNo
   const [text, setText] = useState("");
   const send = useMutation(
     trpc.agent.message.mutationOptions({
-      // What was typed while it was being sent stays.
-      onSuccess: (_, sent) =>
-        setText((now) => (now.startsWith(sent.text) ? now.slice(sent.text.length) : now)),
+      scope: { id: "messages go in order" },
+      onError: (_, unsent) => setText((now) => `${unsent.text}\n${now}`.trim()),
     }),
   );
   const excess = text.length - status.max_message_characters;
@@ -28,7 +27,10 @@ export function MessageBox({ status, disabledReason }: MessageBoxProps): ReactNo
   const reason = disabledReason || tooLong || (!text.trim() && "Write a message first.");
 
   function submit(): void {
-    if (!reason && !send.isPending) send.mutate({ text });
+    if (reason) return;
+    // The box is free for the next message at once, and gets this one back if it fails.
+    setText("");
+    send.mutate({ text });
   }
 
   function sendOnEnter(event: KeyboardEvent): void {
@@ -52,13 +54,7 @@ export function MessageBox({ status, disabledReason }: MessageBoxProps): ReactNo
         <p className={tooLong ? "text-bad text-xs" : "text-subtle text-xs"}>
           {tooLong || "Enter sends. Shift+Enter starts a new line."}
         </p>
-        <Button
-          size="sm"
-          icon={SendHorizontal}
-          busy={send.isPending}
-          disabledReason={reason}
-          onClick={submit}
-        >
+        <Button size="sm" icon={SendHorizontal} disabledReason={reason} onClick={submit}>
           Send
         </Button>
       </div>

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import Markdown, { type Components } from "react-markdown";
 import { Code } from "@/components/ui/code";
 
@@ -18,7 +18,7 @@ const COMPONENTS: Components = {
 };
 
 /** What the model said, without the verdict, which is shown as the ledger corrected it. */
-export function ModelText({ children }: { children: string }): ReactNode {
+function Said({ children }: { children: string }): ReactNode {
   const text = children.replace(/<verdict>[^<]{0,300}<\/verdict>/gi, "").trim();
   if (!text) return null;
   return (
@@ -29,3 +29,6 @@ export function ModelText({ children }: { children: string }): ReactNode {
     </div>
   );
 }
+
+/** The timeline is read again at every change, and parsing Markdown is the dear part of drawing it. */
+export const ModelText = memo(Said);

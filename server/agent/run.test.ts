@@ -212,7 +212,7 @@ describe("verdicts and context", () => {
       says(tools ? `${chatter(1, 400)} ${verdict(false, true)}` : "So far, so good.");
     for (let n = 0; n < 4; n++) await press();
     for (let id = 1; id <= 50; id++) h.world.addForeignInstance(`other-${id}`);
-    await h.tick(1);
+    await h.tick(30);
     model.requests.length = 0;
     model.otherwise = ({ tools }) => (tools ? calls(["read_fleet", {}]) : says("So far, so good."));
 
@@ -231,8 +231,9 @@ describe("verdicts and context", () => {
   });
 
   it("still answers at the smallest context, with its memory full", async () => {
-    const { h, model, tell } = await createAgentHarness({ settings: { context_tokens: 3_000 } });
+    const { h, model, tell, nextRun } = await createAgentHarness({ settings: { context_tokens: 3_000 } });
     await setObjectives(h.ctx, `Be thrifty. ${"字".repeat(3_900)}`);
+    await nextRun();
     for (let n = 0; n < 30; n++) await addNote(h.ctx, `${n} ${"🔥".repeat(190)}`);
     expect(await tell(`Hello ${"語".repeat(7_990)}`)).toMatchObject({ status: "done" });
     expect(JSON.stringify(model.last)).toMatch(/Be thrifty.*workers_dead.*Hello/);
