@@ -6,6 +6,7 @@ import type { Config } from "@/server/core/config";
 import { startRunner } from "@/server/jobs/runner";
 import { openStorage, type Setup } from "./core";
 import { connectOutside, liveAddresses } from "./outside";
+import { threadedSimulator } from "./simulator";
 
 export interface Application {
   services: Services;
@@ -37,6 +38,7 @@ export async function openApplication(
   const services: Services = {
     ctx,
     database,
+    simulator: threadedSimulator(),
     workerListener,
     onChange: hub.onChange,
     operatorToken: env.FLEETWARDEN_TOKEN ?? defaultOperatorToken(core.installation),

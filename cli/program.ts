@@ -3,10 +3,11 @@ import { VERSION } from "@/server/core/package";
 import { backupCommand } from "./commands/backup";
 import { doctorCommand } from "./commands/doctor";
 import { restoreCommand } from "./commands/restore";
+import { simulateCommand } from "./commands/simulate";
 import { startCommand } from "./commands/start";
 import { statusCommand } from "./commands/status";
 
-const COMMANDS = [startCommand, doctorCommand, statusCommand, backupCommand, restoreCommand];
+const COMMANDS = [startCommand, doctorCommand, statusCommand, simulateCommand, backupCommand, restoreCommand];
 
 export const program = new Command("fleetwarden")
   .description("Keeps rented vast.ai GPU machines matched to a job queue.")

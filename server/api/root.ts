@@ -13,6 +13,7 @@ import { sandboxRouter } from "./routers/sandbox";
 import { settingsRouter } from "./routers/settings";
 import { systemRouter } from "./routers/system";
 import { tokensRouter } from "./routers/tokens";
+import { whatIfRouter } from "./routers/what-if";
 import { router } from "./trpc";
 
 export const appRouter = router({
@@ -30,6 +31,7 @@ export const appRouter = router({
   actions: actionsRouter,
   sandbox: sandboxRouter,
   tokens: tokensRouter,
+  whatIf: whatIfRouter,
 });
 
 export type AppRouter = typeof appRouter;

@@ -1,6 +1,7 @@
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import type { Database } from "@/server/db/database";
+import type { Simulator } from "@/server/reports/what-if";
 import type { SignInAttempts } from "./auth/attempts";
 
 export type Role = "operator" | "read_only";
@@ -20,6 +21,7 @@ export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 export interface Services {
   ctx: Context;
   database: Database;
+  simulator: Simulator;
   /** Calls the listener after each change, on any replica. Returns the function that stops it. */
   onChange(listener: () => void): () => void;
   operatorToken: string;

@@ -4,10 +4,7 @@ import { hpa } from "./policies/hpa";
 import { type PlannerOptions, planner } from "./policies/planner";
 import { skypilot } from "./policies/skypilot";
 import { type Outcome, type Policy, runSeeds } from "./run";
-import type { Scenario } from "./scenario";
-
-export const POLICIES = ["planner", "fixed", "hpa", "hpa-stock", "skypilot"] as const;
-export type PolicyName = (typeof POLICIES)[number];
+import type { PolicyName, Scenario } from "./scenario";
 
 export interface Trial extends Outcome {
   setting: string;

@@ -1,5 +1,5 @@
-import { randomExponential, randomNormal, randomUniform } from "d3-random";
-import { type Random, randomStream } from "./random";
+import { randomNormal } from "d3-random";
+import { Random } from "@/sim/world/random";
 import { DOWNLOAD_GB, DUD_RATE, type Scenario } from "./scenario";
 
 export interface Host {
@@ -24,11 +24,9 @@ export function openMarket(scenario: Scenario, seed: number): Market {
   return scenario.world === "market" ? variedMarket(seed) : uniformMarket(scenario, seed);
 }
 
-const DOWNLOAD_DOLLARS = 0.5;
-
 /** An endless line of hosts that look alike. */
-function uniformMarket({ dollarsPerHour, jobsPerHour }: Scenario, seed: number): Market {
-  const random = randomStream(seed, "duds");
+function uniformMarket({ dollarsPerHour, downloadDollars, jobsPerHour }: Scenario, seed: number): Market {
+  const random = new Random(seed, "duds");
   let line: Host[] = [];
   let lastId = 0;
   return {
@@ -42,9 +40,9 @@ function uniformMarket({ dollarsPerHour, jobsPerHour }: Scenario, seed: number):
           hardware: "standard",
           dollarsPerHour,
           diskDollarsPerHour: 0,
-          downloadDollarsPerGb: DOWNLOAD_DOLLARS / DOWNLOAD_GB,
+          downloadDollarsPerGb: downloadDollars / DOWNLOAD_GB,
           jobsPerHour,
-          dud: random() < DUD_RATE,
+          dud: random.chance(DUD_RATE),
         });
       }
       return line.slice(0, count);
@@ -59,9 +57,9 @@ const SPEED = { median: 55, sigma: 0.3, lowest: 24, highest: 95 };
 const CLASS_OFFSETS = [-1.7, -0.92, -0.5, -0.16, 0.16, 0.5, 0.92, 1.7];
 
 function variedMarket(seed: number): Market {
-  const random = randomStream(seed, "hosts");
+  const random = new Random(seed, "hosts");
   const hosts = Array.from({ length: HOSTS }, (_, index) => drawHost(index + 1, random));
-  const spells = new Map(hosts.map((host) => [host, offerSpells(randomStream(seed, `spells ${host.id}`))]));
+  const spells = new Map(hosts.map((host) => [host, offerSpells(new Random(seed, `spells ${host.id}`))]));
   hosts.sort((a, b) => a.dollarsPerHour - b.dollarsPerHour);
   const isOnOffer = (host: Host, minute: number): boolean => spells.get(host)?.(minute) ?? false;
   return {
@@ -79,26 +77,25 @@ function variedMarket(seed: number): Market {
 }
 
 function drawHost(id: number, random: Random): Host {
-  const hardwareClass = Math.floor(random() * CLASS_OFFSETS.length);
+  const hardwareClass = random.integer(0, CLASS_OFFSETS.length - 1);
   // The class and the host's own luck each give half of the variance.
-  const offset = ((CLASS_OFFSETS[hardwareClass] ?? 0) + randomNormal.source(random)()()) * Math.SQRT1_2;
+  const offset = ((CLASS_OFFSETS[hardwareClass] ?? 0) + randomNormal.source(random.next)()()) * Math.SQRT1_2;
   const jobsPerHour = SPEED.median * Math.exp(SPEED.sigma * offset);
   return {
     id,
     hardware: `class ${hardwareClass + 1}`,
-    dollarsPerHour: randomUniform.source(random)(0.35, 0.9)(),
+    dollarsPerHour: random.between(0.35, 0.9),
     diskDollarsPerHour: 0.07,
-    downloadDollarsPerGb: randomUniform.source(random)(0, 0.01)(),
+    downloadDollarsPerGb: random.between(0, 0.01),
     jobsPerHour: Math.min(SPEED.highest, Math.max(SPEED.lowest, jobsPerHour)),
-    dud: random() < DUD_RATE,
+    dud: random.chance(DUD_RATE),
   };
 }
 
 /** Whether a host is on offer at a minute, which must not go back from one call to the next. */
 function offerSpells(random: Random): (minute: number) => boolean {
-  const draw = randomExponential.source(random)(1);
-  let onOffer = random() < SPELL_MINUTES.onOffer / (SPELL_MINUTES.onOffer + SPELL_MINUTES.away);
-  const spell = (): number => draw() * (onOffer ? SPELL_MINUTES.onOffer : SPELL_MINUTES.away);
+  let onOffer = random.chance(SPELL_MINUTES.onOffer / (SPELL_MINUTES.onOffer + SPELL_MINUTES.away));
+  const spell = (): number => random.exponential(onOffer ? SPELL_MINUTES.onOffer : SPELL_MINUTES.away);
   let until = spell();
   return (minute) => {
     while (until <= minute) {

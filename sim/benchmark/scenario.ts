@@ -1,6 +1,9 @@
 export const WORLDS = ["blind", "notice", "market"] as const;
 export type WorldName = (typeof WORLDS)[number];
 
+export const POLICIES = ["planner", "fixed", "hpa", "hpa-stock", "skypilot"] as const;
+export type PolicyName = (typeof POLICIES)[number];
+
 /** Everything about a run but the policy and the seed. */
 export interface Scenario {
   /** Whole jobs, by the minute. */
@@ -13,6 +16,7 @@ export interface Scenario {
   /** Of every machine in the blind and notice worlds; the market's hosts have their own. */
   jobsPerHour: number;
   dollarsPerHour: number;
+  downloadDollars: number;
 }
 
 export const STANDARD: Omit<Scenario, "arrivals"> = {
@@ -22,6 +26,7 @@ export const STANDARD: Omit<Scenario, "arrivals"> = {
   startupMinutes: 50,
   jobsPerHour: 50,
   dollarsPerHour: 0.5,
+  downloadDollars: 0.5,
 };
 
 export const DOWNLOAD_GB = 144;

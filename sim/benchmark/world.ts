@@ -1,7 +1,7 @@
-import { randomExponential, randomLogNormal } from "d3-random";
+import { randomLogNormal } from "d3-random";
+import { Random } from "@/sim/world/random";
 import { type Host, type Market, openMarket } from "./market";
 import { JobQueue } from "./queue";
-import { randomStream } from "./random";
 import { DOWNLOAD_GB, noticeMinutes, type Scenario } from "./scenario";
 
 export interface Rental {
@@ -54,9 +54,9 @@ export class World {
   ) {
     this.queue = new JobQueue(scenario.arrivals);
     this.market = openMarket(scenario, seed);
-    const random = randomStream(seed, "rentals");
-    this.drawStartup = randomLogNormal.source(random)(Math.log(scenario.startupMinutes), STARTUP_SIGMA);
-    this.drawLifetime = randomExponential.source(random)(1 / MINUTES_BETWEEN_FAILURES);
+    const random = new Random(seed, "rentals");
+    this.drawStartup = randomLogNormal.source(random.next)(Math.log(scenario.startupMinutes), STARTUP_SIGMA);
+    this.drawLifetime = () => random.exponential(MINUTES_BETWEEN_FAILURES);
     for (const jobs of scenario.arrivals.slice(0, noticeMinutes(scenario))) this.announcedJobs += jobs;
   }
 

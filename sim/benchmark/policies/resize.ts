@@ -1,16 +1,15 @@
-import { randomStream } from "../random";
+import { Random } from "@/sim/world/random";
 import type { World } from "../world";
 
 const CHEAPEST = 5;
 
 /** How every baseline reaches the size that it wants. Starting machines count, and are the first to go. */
 export function resizer(world: World): (wanted: number) => void {
-  const random = randomStream(world.seed, "choice of offer");
+  const random = new Random(world.seed, "choice of offer");
   return (wanted) => {
     while (world.fleet.length < Math.min(wanted, world.scenario.maxMachines)) {
       const offers = world.offers(CHEAPEST);
-      const host = offers[Math.floor(random() * offers.length)];
-      if (!host || !world.rent(host)) break;
+      if (offers.length === 0 || !world.rent(random.pick(offers))) break;
     }
     while (world.fleet.length > wanted) {
       const rental = world.fleet.findLast(({ state }) => state === "starting") ?? world.fleet.at(-1);

@@ -1,0 +1,1 @@
+export { WhatIfPage as default } from "@/components/what-if/what-if-page";

@@ -1,0 +1,42 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { POLICIES, STANDARD, WORLDS } from "@/sim/benchmark/scenario";
+import type { SimulateOptions } from "../simulate";
+
+function numberUpTo(most: number, { whole = false } = {}): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (value > 0 && value <= most && (!whole || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`Expected a ${whole ? "whole " : ""}number above 0 and at most ${most}.`);
+  };
+}
+
+export const simulateCommand = new Command("simulate")
+  .description("replay a trace of demand through the planner and other autoscalers, and compare their bills")
+  .argument(
+    "[trace]",
+    "a CSV file of minute,arrivals, or of one job's time a line (default: a generated example)",
+  )
+  .addOption(
+    new Option("--world <name>", "the machines and the market").choices(WORLDS).default(STANDARD.world),
+  )
+  .addOption(new Option("--policy <name>", "run only this one; hpa is the tuned one").choices(POLICIES))
+  .option(
+    "--wait-target <minutes>",
+    "95% of jobs should start within this",
+    numberUpTo(10_080),
+    STANDARD.waitTargetMinutes,
+  )
+  .option(
+    "--mean-jobs-per-hour <n>",
+    "scale the trace to this mean (default: leave it as it is)",
+    numberUpTo(100_000),
+  )
+  .option("--seeds <n>", "how many runs to average", numberUpTo(100, { whole: true }), 3)
+  .addOption(
+    new Option("--date-order <order>", "how to read a date such as 01/02/2026").choices(["dmy", "mdy"]),
+  )
+  .option("--json", "print JSON")
+  .action(async (trace: string | undefined, options: SimulateOptions) => {
+    const { simulate } = await import("../simulate");
+    console.log(await simulate(trace, options));
+  });

@@ -1,0 +1,130 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { TimeChart } from "@/components/charts/time-chart";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { Money, Quantity } from "@/components/ui/money";
+import { Notice } from "@/components/ui/notice";
+import { type Column, Table } from "@/components/ui/table";
+import { counted, dollars, duration } from "@/server/core/format";
+import type { WhatIf } from "@/server/reports/what-if";
+import type { Basis } from "./question";
+
+type Scenario = WhatIf["scenarios"][number];
+
+const NAMES = { current: "Current settings", changed: "With changes" };
+const TONES = { current: "info", changed: "accent" } as const;
+
+const COLUMNS: Column<Scenario>[] = [
+  { header: "Settings", cell: (row) => <span className="font-medium">{NAMES[row.name]}</span> },
+  { header: "Cost", numeric: true, cell: (row) => <Money amount={row.dollars} /> },
+  {
+    header: "Per job",
+    numeric: true,
+    from: "sm",
+    cell: (row) => <Money amount={row.jobs > 0 ? row.dollars / row.jobs : null} />,
+  },
+  { header: "Jobs", numeric: true, from: "md", cell: (row) => <Quantity value={row.jobs} /> },
+  { header: "Rentals", numeric: true, from: "md", cell: (row) => <Quantity value={row.rentals} /> },
+  { header: "Idle", numeric: true, from: "lg", cell: (row) => <Money amount={row.dollars_by_cause.idle} /> },
+  {
+    header: "Start-ups",
+    numeric: true,
+    from: "lg",
+    cell: ({ dollars_by_cause: bill }) => <Money amount={bill.starting + bill.downloads + bill.duds} />,
+  },
+  { header: "95% start within", numeric: true, cell: (row) => <Wait scenario={row} /> },
+];
+
+function meetsTarget(scenario: Scenario): boolean {
+  return scenario.p95_wait_minutes <= scenario.wait_target_minutes;
+}
+
+function Wait({ scenario }: { scenario: Scenario }): ReactNode {
+  const met = meetsTarget(scenario);
+  return (
+    <span className="inline-flex flex-wrap items-center justify-end gap-x-2 gap-y-1">
+      <Quantity value={scenario.p95_wait_minutes} unit="min" />
+      <Badge tone={met ? "good" : "warn"}>
+        {met ? "Meets" : "Misses"} {duration(scenario.wait_target_minutes)}
+      </Badge>
+    </span>
+  );
+}
+
+function Verdict({ current, changed }: Record<Scenario["name"], Scenario>): ReactNode {
+  const extra = changed.dollars - current.dollars;
+  const share = current.dollars > 0 ? ` (${Math.abs(Math.round((100 * extra) / current.dollars))}%)` : "";
+  const cost =
+    Math.abs(extra) < 0.005
+      ? "the same"
+      : `${dollars(Math.abs(extra))}${share} ${extra < 0 ? "less" : "more"}`;
+  return (
+    <Notice
+      tone={meetsTarget(changed) ? "info" : "warn"}
+      title={`With these changes the simulated bill is ${cost}.`}
+    >
+      95% of jobs start within {Math.round(changed.p95_wait_minutes)} min, against{" "}
+      {Math.round(current.p95_wait_minutes)} min now.
+    </Notice>
+  );
+}
+
+interface TimelineProps {
+  title: string;
+  scenarios: Scenario[];
+  figure: "machines" | "wait_minutes";
+}
+
+function Timeline({ title, scenarios, figure }: TimelineProps): ReactNode {
+  const [current, changed] = scenarios;
+  const points = (current?.timeline ?? []).map((point, index) => ({
+    at: point.at,
+    current: point[figure],
+    changed: changed?.timeline[index]?.[figure] ?? null,
+  }));
+  const series = scenarios.map(({ name }) => ({ key: name, label: NAMES[name], tone: TONES[name] }));
+  return (
+    <Card title={title} description="One simulated run">
+      <TimeChart label={title} points={points} series={series} />
+    </Card>
+  );
+}
+
+export function Answer({ answer, machine }: { answer: WhatIf; machine: Basis["machine"] }): ReactNode {
+  const { scenarios, minutes } = answer;
+  const [current, changed] = scenarios;
+  const period = minutes < 2_880 ? duration(minutes) : counted(Math.round(minutes / 1_440), "day");
+  return (
+    <>
+      {current && changed && <Verdict current={current} changed={changed} />}
+      <Card
+        title="Simulated results"
+        description={`The last ${period} of demand; the mean of three runs.`}
+        flush
+      >
+        <Table
+          label="Simulated results"
+          rows={scenarios}
+          columns={COLUMNS}
+          rowId={(row) => row.name}
+          empty={null}
+        />
+      </Card>
+      {minutes > 1 && (
+        <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
+          <Timeline title="Machines" scenarios={scenarios} figure="machines" />
+          <Timeline title="Longest wait, in minutes" scenarios={scenarios} figure="wait_minutes" />
+        </div>
+      )}
+      <p className="text-[13px] text-subtle">
+        The replay starts with no machines and moves in steps of a minute. Each machine does{" "}
+        {Math.round(machine.jobs_per_hour)} jobs an hour for {dollars(machine.dollars_per_hour)}, after a
+        start-up of about {duration(machine.startup_minutes)} and {dollars(machine.download_dollars)} of
+        downloads: your fleet's own figures, where it has any. One rental in ten never starts, and a machine
+        fails once in 100 hours. Your own provers, stopped disks, and daily and monthly caps are left out.
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import { History } from "lucide-react";
+import { useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { trpc } from "@/components/client/trpc";
+import { Card } from "@/components/ui/card";
+import { Page } from "@/components/ui/page";
+import { Empty, Loaded } from "@/components/ui/states";
+import { Answer } from "./answer";
+import { type Basis, QUESTION } from "./question";
+import { QuestionForm } from "./question-form";
+
+export function WhatIfPage(): ReactNode {
+  const basis = useQuery(trpc.whatIf.basis.queryOptions());
+  return (
+    <Page
+      title="What if"
+      description="Replay your own demand through the planner, and see what other settings would have cost."
+    >
+      <Loaded query={basis}>{(data) => <Replay basis={data} />}</Loaded>
+    </Page>
+  );
+}
+
+function Replay({ basis }: { basis: Basis }): ReactNode {
+  const [question, setQuestion] = useQueryStates(QUESTION);
+  const { source, days, notice, ...fields } = question;
+  const changes = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
+  const query = useQuery(
+    trpc.whatIf.replay.queryOptions(
+      { source, days, notice, changes },
+      // A replay takes seconds of a core, so it runs when asked and stops when nobody waits for it.
+      { meta: { live: false }, retry: false, refetchOnWindowFocus: false, trpc: { abortOnUnmount: true } },
+    ),
+  );
+
+  function ask(next: Partial<typeof question>): void {
+    const same = JSON.stringify({ ...question, ...next }) === JSON.stringify(question);
+    void (same ? query.refetch() : setQuestion(next));
+  }
+
+  return (
+    <>
+      <QuestionForm basis={basis} question={question} busy={query.isFetching} onAsk={ask} />
+      <Loaded query={query}>
+        {(answer) =>
+          answer ? (
+            <Answer answer={answer} machine={basis.machine} />
+          ) : (
+            <Card title="Simulated results">
+              <Empty title="No demand to replay" icon={History}>
+                No job arrived in this period. Fleetwarden records arrivals as it runs.
+              </Empty>
+            </Card>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

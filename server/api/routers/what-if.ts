@@ -1,0 +1,31 @@
+import { questionSchema, whatIf, whatIfBasis } from "@/server/reports/what-if";
+import { readProcedure, router } from "../trpc";
+
+export const whatIfRouter = router({
+  basis: readProcedure.query(async ({ ctx: { ctx } }) => {
+    const { policy, machine } = await whatIfBasis(ctx);
+    return {
+      has_queue_history: Boolean(ctx.demand?.pastArrivals),
+      current: {
+        wait_target_minutes: policy.waitTargetMinutes,
+        min_instances: policy.minInstances,
+        max_instances: policy.maxInstances,
+        max_dollars_per_hour: policy.maxDollarsPerHour,
+        max_idle_minutes: policy.maxIdleMinutes,
+        demand_percent: 100,
+      },
+      machine: {
+        jobs_per_hour: machine.jobsPerHour,
+        startup_minutes: machine.startupMinutes,
+        dollars_per_hour: machine.dollarsPerHour,
+        download_dollars: machine.downloadDollars,
+      },
+    };
+  }),
+
+  replay: readProcedure
+    .input(questionSchema)
+    .query(({ ctx: { ctx, simulator }, input, signal }) =>
+      whatIf(ctx, input, (replays) => simulator(replays, signal)),
+    ),
+});

@@ -1,0 +1,17 @@
+import { Problem } from "@/server/core/errors";
+import { plainText, truncate } from "@/server/core/text";
+
+export function unreadable(message: string): Problem {
+  return new Problem(400, "unreadable_trace", message);
+}
+
+/** One value in the file. */
+export interface Cell {
+  text: string;
+  line: number;
+}
+
+export function badCell({ text, line }: Cell, complaint: string): Problem {
+  const value = text === "" ? "an empty cell" : JSON.stringify(truncate(plainText(text), 40));
+  return unreadable(`Line ${line}: ${value} ${complaint}`);
+}
