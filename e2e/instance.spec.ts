@@ -6,8 +6,6 @@ test("an instance's page follows it from a healthy finding to a failed one, with
   page,
   product,
 }) => {
-  // The sandbox begins its story afresh at the first visit.
-  await Promise.all([page.waitForResponse(/system\.changed/), page.goto("/fleet")]);
   // Enough work to keep it busy, and a pause so that it is not healed before the page has been read.
   await product.api("POST", "/api/sandbox/work", { jobs: 2_000 });
   const working = async (): Promise<number | undefined> => {

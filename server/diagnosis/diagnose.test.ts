@@ -127,6 +127,23 @@ describe("what is no failure", () => {
     expect(await worker.finding(120)).toBe("unknown no_evidence");
   });
 
+  it("a worker that has said it runs, and is about to be launched", async () => {
+    const rebooted = await machine({
+      stageMinutes: 0.2,
+      rentedMinutes: 90,
+      fault: ["killed", 0],
+      queue: { silentMinutes: 9 },
+    });
+    expect(await rebooted.finding()).toBe("unknown silent");
+    expect(await rebooted.finding(2)).toBe("failed worker_down");
+  });
+
+  it("the errors of an outage that has passed, on a worker with nothing to do", async () => {
+    const idle = await machine({ lines: [["curio", 1, "ERROR harmonytask: Cannot keepalive: i/o timeout"]] });
+    expect(await idle.finding()).toBe("degraded database_unreachable");
+    expect(await idle.finding(5)).toBe("healthy idle");
+  });
+
   it("a machine that we stopped", async () => {
     const stopped = await machine({ state: "stopped", vast: { actualStatus: "exited" } });
     await stopped.set({ stoppedByUs: true });
@@ -178,6 +195,12 @@ describe("as time passes", () => {
     expect(core.signals.nudges).toEqual(["reconcile"]);
     await silent.diagnose(1);
     expect(core.signals.nudges).toHaveLength(1);
+  });
+
+  it("a worker that said it runs, and died before the queue ever named it, fails", async () => {
+    expect(await (await machine({ queue: "unmatched", fault: ["killed", 50] })).finding()).toBe(
+      "failed worker_down",
+    );
   });
 
   it("a lost database is given time to come back", async () => {

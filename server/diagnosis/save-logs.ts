@@ -7,6 +7,7 @@ import { readSettings } from "@/server/settings/read";
 import { probeHost } from "./evidence/host";
 import type { Log } from "./evidence/types";
 import { containerLog, mayAskForLog, show } from "./evidence/vast";
+import { withDeadline } from "./evidence/within";
 
 /** A destroy waits for this, and the machine bills meanwhile. */
 const TIMEOUT_MS = 10 * SECOND_MS;
@@ -20,11 +21,12 @@ export async function saveLogs(ctx: Context, instance: Instance): Promise<void> 
     const saved = { instanceId: instance.id, source: { startsWith: SAVED_PREFIX } };
     if ((await ctx.db.logChunk.count({ where: saved })) > 0) return;
 
-    const bounded = { ...ctx, shutdown: AbortSignal.any([ctx.shutdown, AbortSignal.timeout(TIMEOUT_MS)]) };
-    const logs = await Promise.all([
-      logFiles(bounded, instance, vastId).catch(() => []),
-      mayAskForLog(ctx) ? containerLog(bounded, vastId) : [],
-    ]);
+    const logs = await withDeadline(TIMEOUT_MS, ctx.shutdown, (shutdown) =>
+      Promise.all([
+        logFiles({ ...ctx, shutdown }, instance, vastId).catch(() => []),
+        mayAskForLog(ctx) ? containerLog({ ...ctx, shutdown }, vastId) : [],
+      ]),
+    );
     for (const { source, pieces } of logs.flat()) {
       const text = pieces.map((piece) => piece.text).join("\n");
       await storeLog(ctx, instance.id, SAVED_PREFIX + basename(source), text);

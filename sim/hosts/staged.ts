@@ -197,7 +197,6 @@ function readOnlyVast(row: VastInstance): VastClient {
 }
 
 const EMPTY_QUEUE: DemandSource = {
-  kind: "staged",
   troubleshooting: "",
   cordonDelaySeconds: 0,
   read: async () => ({ ...BARE_READING, pending: 0 }),

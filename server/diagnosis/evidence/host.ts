@@ -10,7 +10,7 @@ import { logCommand, probeCommands } from "../probes/commands";
 import { parseDisks, parseDownload, parseLogFile, parseOomKills, parseProcesses } from "../probes/parse";
 import type { CommandOutput, SshResult, SshVisit } from "../ssh/types";
 import type { HostReading, Log } from "./types";
-import { within } from "./within";
+import { withDeadline, within } from "./within";
 
 /** Includes the wait for a free session. */
 const VISIT_TIMEOUT_MS = 45 * SECOND_MS;
@@ -29,13 +29,15 @@ export async function probeHost(
 ): Promise<HostVisit> {
   const probes = probeCommands(settings);
   const commands = [...settings.log_paths.map(logCommand), ...Object.values(probes).filter(Boolean)];
-  const result = await visitWithKey(ctx, row, {
+  const visit = {
     addresses: [row.sshDirect, row.sshProxy].filter((address) => address !== null),
     hostKey: instance.sshHostKey,
     commands,
     statusPort: settings.status_port,
-    signal: AbortSignal.any([ctx.shutdown, AbortSignal.timeout(VISIT_TIMEOUT_MS)]),
-  });
+  };
+  const result = await withDeadline(VISIT_TIMEOUT_MS, ctx.shutdown, (signal) =>
+    visitWithKey(ctx, row, { ...visit, signal }),
+  );
   if (!result.ok) return { ok: false, error: truncate(cleanLog(ctx, result.message), 500) };
 
   const output = (command: string): CommandOutput =>

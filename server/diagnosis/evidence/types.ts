@@ -10,6 +10,8 @@ export interface Line {
   text: string;
   /** It may be older than the latest restart, or be about another tenant: it can explain, but not condemn. */
   doubtful?: boolean;
+  /** Left out for what a probe shows now. */
+  atMs?: number;
 }
 
 /** Text from one log, oldest piece first. */

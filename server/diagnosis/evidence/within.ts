@@ -1,15 +1,35 @@
-/** Stops waiting for a call that cannot be cancelled. This bounds real I/O, so it is real time that counts. */
-export async function within<T>(ms: number, signal: AbortSignal, call: Promise<T>): Promise<T> {
-  let giveUp = (): void => {};
-  const givenUp = new Promise<never>((_, reject) => {
-    giveUp = () => reject(new Error(`no answer within ${ms / 1_000} s`));
-  });
-  const timer = setTimeout(giveUp, signal.aborted ? 0 : ms);
-  signal.addEventListener("abort", giveUp);
+import { setMaxListeners } from "node:events";
+
+/** Gives `body` a signal that aborts after `ms`, or with `parent`. It bounds real I/O, so real time counts. */
+export async function withDeadline<T>(
+  ms: number,
+  parent: AbortSignal,
+  body: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  // Not AbortSignal.any: on Node 20, a timeout signal inside it can be collected before it fires.
+  const deadline = new AbortController();
+  const abort = (): void => deadline.abort();
+  const timer = setTimeout(abort, ms);
+  // Fifty diagnoses may wait on one shutdown signal, and Node would warn of a leak at eleven.
+  setMaxListeners(0, parent);
+  parent.addEventListener("abort", abort);
+  if (parent.aborted) abort();
   try {
-    return await Promise.race([call, givenUp]);
+    return await body(deadline.signal);
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener("abort", giveUp);
+    parent.removeEventListener("abort", abort);
   }
+}
+
+/** Stops waiting for a call that cannot be cancelled. */
+export function within<T>(ms: number, parent: AbortSignal, call: Promise<T>): Promise<T> {
+  return withDeadline(ms, parent, (signal) => {
+    const givenUp = new Promise<never>((_, reject) => {
+      const giveUp = (): void => reject(new Error(`no answer within ${ms / 1_000} s`));
+      if (signal.aborted) giveUp();
+      signal.addEventListener("abort", giveUp);
+    });
+    return Promise.race([call, givenUp]);
+  });
 }

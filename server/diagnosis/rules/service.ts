@@ -1,4 +1,4 @@
-import { minutesSince } from "@/server/core/clock";
+import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
 import { isFailingJobs } from "@/server/fleet/health";
 import { queueLine } from "../evidence/report";
@@ -10,6 +10,12 @@ import { explained, type Verdict, verdict } from "./verdict";
 
 /** The last of ten claimed proofs can wait this long, and the first loads its parameters. */
 const FIRST_RESULT_MINUTES = 25;
+
+/** How long an error with no symptom still counts. */
+const TROUBLE_MINUTES = 5;
+
+/** A script may call `/running` just before it launches the worker. */
+const LAUNCH_MINUTES = 2;
 
 type Rule = (evidence: Evidence, match: Match | undefined) => Verdict | null;
 
@@ -42,16 +48,21 @@ export function judgeService(evidence: Evidence): Verdict {
 }
 
 const processGone: Rule = (evidence, match) => {
-  const { missingProcesses, measures, lines, queue } = evidence;
+  const { missingProcesses, measures, lines, queue, status, settings } = evidence;
   if (!missingProcesses?.length) return null;
-  // Names that were never seen running may simply not be this image's.
-  const corroborated = queue?.alive === false || isFailing(evidence) || match !== undefined;
-  if (!measures.sawWorker && !(lines.recognised && corroborated)) return null;
+  // Names that were never seen running may not be this image's, or may be about to be launched.
+  if (!measures.sawWorker && (!lines.recognised || isLaunching(evidence))) return null;
+  const nothingRuns = !queue && !status && missingProcesses.length === settings.worker_processes.length;
+  const corroborated = queue?.alive === false || isFailing(evidence) || match !== undefined || nothingRuns;
 
   const names = missingProcesses.map((name) => name.split("|")[0]).join(" and ");
   const symptom = { cause: "worker_down", summary: `It is no longer running ${names}.`, rebootHelps: true };
-  const gone = { source: "processes", text: `not running: ${missingProcesses.join(", ")}` };
-  return explained("failed", symptom, [gone, fromQueue(evidence)], match);
+  const shown = [
+    { source: "processes", text: `not running: ${missingProcesses.join(", ")}` },
+    fromQueue(evidence),
+  ];
+  if (measures.sawWorker || corroborated) return explained("failed", symptom, shown, match);
+  return queue && status ? null : verdict("degraded", symptom, shown);
 };
 
 const silent: Rule = (evidence, match) => {
@@ -94,6 +105,9 @@ const hung: Rule = (evidence, match) => {
 
 const troubled: Rule = (evidence, match) => {
   if (!match || !isCertain(match) || evidence.movement.moving) return null;
+  // An idle worker logs nothing that would overtake the errors of an outage that has passed.
+  const sinceMs = evidence.now.getTime() - TROUBLE_MINUTES * MINUTE_MS;
+  if (match.lines.every((line) => line.atMs !== undefined && line.atMs < sinceMs)) return null;
   return verdict("degraded", match, [...match.lines, fromQueue(evidence)]);
 };
 
@@ -120,6 +134,11 @@ function quiet(evidence: Evidence): Verdict {
     ? `It holds ${counted(queue.jobsHeld ?? 0, "job")} and has finished none in 15 minutes. Nothing shows why.`
     : "Neither the queue nor the machine shows whether it works.";
   return { ...verdict("unknown", { cause: "no_evidence", summary }, lines), open: true };
+}
+
+function isLaunching({ instance: { readyAt, workerSeenAt }, now, settings }: Evidence): boolean {
+  if (readyAt === null || (workerSeenAt !== null && workerSeenAt >= readyAt)) return false;
+  return minutesSince(readyAt, now) < Math.min(LAUNCH_MINUTES, settings.silent_worker_minutes);
 }
 
 function isFailing({ queue, instance }: Evidence): boolean {
