@@ -1,5 +1,5 @@
 import { isOperator } from "@/server/core/actor";
-import { isFresh, plannerMaxAgeSeconds, type Verdict } from "@/server/fleet/health";
+import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/fleet/health";
 import { failedBenchmark } from "@/server/fleet/lifecycle";
 import { waitingJobs } from "@/server/fleet/workload";
 import type { Offer } from "@/server/vast/types";
@@ -68,7 +68,11 @@ export function workMayWait({ demand }: Situation): boolean {
 }
 
 /** The target's diagnoses that can justify this request, newest first. */
-export function freshDiagnoses({ target, asker, situation: { settings, now } }: InstanceCase): Verdict[] {
+export function freshDiagnoses({
+  target,
+  asker,
+  situation: { settings, now },
+}: InstanceCase): BriefDiagnosis[] {
   const maxAgeSeconds =
     asker.actor === "planner" ? plannerMaxAgeSeconds(settings) : settings.diagnosis_max_age_seconds;
   return target.diagnoses.filter((diagnosis) => isFresh(diagnosis, target.instance, maxAgeSeconds, now));

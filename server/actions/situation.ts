@@ -7,7 +7,7 @@ import { type Brakes, brakesFact, type RentPause, rentPauseFact } from "@/server
 import type { Books } from "@/server/fleet/budget";
 import { readSpend } from "@/server/fleet/costs";
 import { creditFact, isListingFresh, isOutOfCredit, listingFact } from "@/server/fleet/facts";
-import type { Verdict } from "@/server/fleet/health";
+import type { BriefDiagnosis } from "@/server/fleet/health";
 import { liveInstances, ours } from "@/server/fleet/instances";
 import { isBlocked, workloadFact } from "@/server/fleet/workload";
 import { readSettings } from "@/server/settings/read";
@@ -34,7 +34,7 @@ export interface Situation extends Books {
 export interface Target {
   instance: Instance;
   /** Its latest finished diagnoses, newest first. */
-  diagnoses: Verdict[];
+  diagnoses: BriefDiagnosis[];
   /** Its actions that are still being carried out. */
   open: Action[];
   /** The instances that have gone as unhealthy, without approval, in the brake's window. */

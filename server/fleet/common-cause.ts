@@ -1,5 +1,5 @@
 import type { Instance } from "@/server/db/types";
-import { isFailingJobs, isReportedDead, isSilent, stoppedByItself, type Verdict } from "./health";
+import { type BriefDiagnosis, isFailingJobs, isReportedDead, isSilent, stoppedByItself } from "./health";
 import { isInService } from "./lifecycle";
 
 /** Trouble that several workers share, as one incident (rule 7). */
@@ -15,14 +15,14 @@ export interface CommonCause {
 export interface FleetHealth {
   instances: readonly Instance[];
   /** Fresh ones only. */
-  diagnoses: ReadonlyMap<number, Verdict>;
+  diagnoses: ReadonlyMap<number, BriefDiagnosis>;
   outOfCredit: boolean;
   now: Date;
 }
 
 type Suspects = Pick<CommonCause, "instanceIds" | "explanation">;
 
-function isTrouble(diagnosis: Verdict | undefined): diagnosis is Verdict {
+function isTrouble(diagnosis: BriefDiagnosis | undefined): diagnosis is BriefDiagnosis {
   return diagnosis?.finding === "failed" || diagnosis?.finding === "degraded";
 }
 

@@ -8,7 +8,8 @@ const FAILING_STREAK = 3;
 
 const OFFLINE_MINUTES = 10;
 
-export type Verdict = Omit<Diagnosis, "evidence" | "measures">;
+/** A diagnosis without its bulky evidence. */
+export type BriefDiagnosis = Omit<Diagnosis, "evidence" | "measures">;
 
 /** It was in service, and the queue no longer hears from it. */
 export function isSilent(instance: Instance): boolean {
@@ -39,14 +40,19 @@ export function isReportedDead(instance: Instance, now: Date): boolean {
 }
 
 /** Recent, and taken since the instance last started (rule 4). */
-export function isFresh(diagnosis: Verdict, instance: Instance, maxAgeSeconds: number, now: Date): boolean {
+export function isFresh(
+  diagnosis: BriefDiagnosis,
+  instance: Instance,
+  maxAgeSeconds: number,
+  now: Date,
+): boolean {
   if (!diagnosis.finishedAt || (diagnosis.startedAt ?? diagnosis.finishedAt) < instance.bootedAt)
     return false;
   return Math.abs(msSince(diagnosis.finishedAt, now)) <= maxAgeSeconds * SECOND_MS;
 }
 
 /** What a fresh diagnosis settles about a start-up, where the queue has said nothing. */
-export function observeFinding(instance: Instance, { finding }: Verdict, now: Date): Instance {
+export function observeFinding(instance: Instance, { finding }: BriefDiagnosis, now: Date): Instance {
   if (!isStarting(instance)) return instance;
   if (finding === "healthy" && instance.workerId === null) return markReady(instance, now);
   if (instance.firstReadyAt !== null || instance.rentedBy === null) return instance;

@@ -4,7 +4,7 @@ import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { isCommonCauseStanding } from "@/server/fleet/brakes";
 import { isOutOfCredit } from "@/server/fleet/facts";
-import { isFailingJobs, stoppedByItself, type Verdict } from "@/server/fleet/health";
+import { type BriefDiagnosis, isFailingJobs, stoppedByItself } from "@/server/fleet/health";
 import { failedBenchmark } from "@/server/fleet/lifecycle";
 import { isLongBlind } from "./investigate";
 import type { Tick } from "./tick";
@@ -91,7 +91,7 @@ function mayRevive(instance: Instance, { now, picture }: Tick): boolean {
 }
 
 /** A reboot keeps the downloads, which are most of what a new start-up costs. Without them it saves nothing. */
-function isWorthRebooting(instance: Instance, finding: Verdict, tick: Tick): boolean {
+function isWorthRebooting(instance: Instance, finding: BriefDiagnosis, tick: Tick): boolean {
   const downloaded = instance.firstReadyAt !== null || instance.state === "benchmark";
   const drain = tick.picture.drains.get(instance.id);
   const leaving = drain !== undefined && argsOf<DrainArgs>(drain).next !== undefined;

@@ -12,7 +12,7 @@ import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { type Brakes, brakesFact, excuseHosts, findFailedStarts } from "@/server/fleet/brakes";
 import { findCommonCause } from "@/server/fleet/common-cause";
 import { type Credit, isOutOfCredit, type ListingStatus, listingFact } from "@/server/fleet/facts";
-import { isFresh, observeFinding, plannerMaxAgeSeconds, type Verdict } from "@/server/fleet/health";
+import { type BriefDiagnosis, isFresh, observeFinding, plannerMaxAgeSeconds } from "@/server/fleet/health";
 import { ours } from "@/server/fleet/instances";
 import { matchWorkers } from "@/server/fleet/matching";
 import { observeWorker } from "@/server/fleet/observe-queue";
@@ -38,9 +38,9 @@ export interface Picture {
   /** Ours, and not gone. */
   instances: Instance[];
   /** The latest for each instance, however old. */
-  diagnoses: Map<number, Verdict>;
+  diagnoses: Map<number, BriefDiagnosis>;
   /** Those among them that are fresh. */
-  findings: Map<number, Verdict>;
+  findings: Map<number, BriefDiagnosis>;
   /** Actions that were still being carried out. */
   open: Action[];
   /** The drain that each draining instance is under. */
@@ -192,11 +192,11 @@ async function takeInFindings(
 ): Promise<Pick<Picture, "diagnoses" | "findings">> {
   const now = tx.clock.now();
   const live = changes.filter(({ after }) => after.managed && after.state !== "gone");
-  const diagnoses: Map<number, Verdict> = await latestDiagnoses(
+  const diagnoses: Map<number, BriefDiagnosis> = await latestDiagnoses(
     tx,
     live.map(({ after }) => after.id),
   );
-  const findings = new Map<number, Verdict>();
+  const findings = new Map<number, BriefDiagnosis>();
   for (const change of live) {
     const diagnosis = diagnoses.get(change.after.id);
     if (!diagnosis || !isFresh(diagnosis, change.after, plannerMaxAgeSeconds(settings), now)) continue;
@@ -210,7 +210,7 @@ async function applyBrakes(
   tx: Core,
   settings: Settings,
   instances: Instance[],
-  diagnoses: Map<number, Verdict>,
+  diagnoses: Map<number, BriefDiagnosis>,
   credit: Credit,
 ): Promise<Brakes> {
   const last = await brakesFact.read(tx);
