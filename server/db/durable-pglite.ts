@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type ExecProtocolOptions, messages, PGlite } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 
@@ -16,6 +17,9 @@ const START_PARAMETERS = [
   ...PGlite.defaultStartParams.filter((parameter) => parameter !== "-F"),
   ...SETTINGS.flatMap((setting) => ["-c", setting]),
 ];
+
+/** Queries never leave the main thread, so a run of them would keep requests and timers waiting to its end. */
+const MAX_TURN_MS = 20;
 
 /** The part of Emscripten's bridge to Node's file system that we extend. */
 interface FileBridge {
@@ -58,6 +62,7 @@ export function syncPath(path: string): void {
 export class DurablePGlite extends PGlite {
   /** Why PostgreSQL stopped. The files are sound, but only a new instance can use them. */
   crash: Error | null = null;
+  private turnEndsAtMs = 0;
 
   constructor(folder: string) {
     super({ fs: new SyncingFS(folder), startParams: START_PARAMETERS });
@@ -67,6 +72,10 @@ export class DurablePGlite extends PGlite {
     message: Uint8Array,
     options?: ExecProtocolOptions,
   ): Promise<messages.BackendMessage[]> {
+    if (performance.now() > this.turnEndsAtMs) {
+      await nextTurn();
+      this.turnEndsAtMs = performance.now() + MAX_TURN_MS;
+    }
     if (this.crash) throw this.crash;
     try {
       return await super.execProtocolStream(message, options);

@@ -40,6 +40,15 @@ it("syncs every commit to the disk", async () => {
   }
 });
 
+it("lets the event loop turn during a run of queries", async () => {
+  let turned = false;
+  setImmediate(() => {
+    turned = true;
+  });
+  for (let query = 0; query < 3; query++) await core.db.$executeRaw`SELECT pg_sleep(0.025)`;
+  expect(turned).toBe(true);
+});
+
 it("refuses to be opened twice", async () => {
   await expect(openDatabase({ dataDir }, log)).rejects.toMatchObject({ code: "data_dir_locked" });
 });
