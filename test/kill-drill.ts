@@ -21,6 +21,9 @@ type Target = (typeof TARGETS)[number];
 type Tables = Record<Prisma.ModelName, Record<string, string | null>[]>;
 type Fleet = { instances: { vast_id: number | null; state: string; managed: boolean }[] };
 
+/** Beyond this the drill destroys before it rents, so that the market does not run out of hosts. */
+const MAX_FLEET = 20;
+
 const PATIENCE_MS = 120_000;
 
 const SETTINGS = {
@@ -98,7 +101,7 @@ class Drill {
       dead = true;
     };
     const writing = (async () => {
-      while (!dead) await Promise.allSettled([this.writeSomething(), delay(40)]);
+      while (!dead) await Promise.allSettled([this.writeSomething(), delay(100)]);
     })();
     const written = this.acknowledged.bans.length;
     await until("some writes", () => this.acknowledged.bans.length >= written + 3).catch(kill);
@@ -140,13 +143,13 @@ class Drill {
         text: `Status ${++this.sent}?`,
       });
       this.acknowledged.messages.push(trigger_id);
-    } else if (route === "destroy" && victim?.vast_id) {
+    } else if (victim?.vast_id && (route === "destroy" || instances.length > MAX_FLEET)) {
       await this.call("POST", `/api/instances/${victim.vast_id}/destroy`, { force: true });
       this.acknowledged.destroys.push(victim.vast_id);
     } else {
       const { offers } = await this.call("POST", "/api/offers/search");
       const offer = offers[Math.floor(this.random() * offers.length)];
-      const { actions } = await this.call("POST", `/api/offers/${offer.offer_id}/rent`, {});
+      const { actions } = await this.call("POST", `/api/offers/${offer.id}/rent`, {});
       this.acknowledged.rentals.push(...actions.map(({ id }: { id: number }) => id));
     }
   }
