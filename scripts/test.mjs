@@ -12,7 +12,7 @@ const reports = mkdtempSync(join(tmpdir(), "fleetwarden-reports-"));
 
 /** @type {Record<string, () => Counts>} */
 const STEPS = {
-  Lint: () => check("biome", ["ci", "--error-on-warnings"]),
+  Lint: () => check("biome", ["check", "--error-on-warnings"]),
   Types: () => check("tsc", []),
   "Migration drift": () => check("npm", ["run", "-s", "db:check"]),
   "Generated docs": () => check("npm", ["run", "-s", "docs", "--", "--check"]),
