@@ -1,15 +1,35 @@
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+
+/** A file that replaces modules needs a process of its own. The others share theirs, to load modules once. */
+const MOCKING = ["sim/faults/mutants.test.ts"];
+
+function project(test: TestProjectInlineConfiguration["test"]): TestProjectInlineConfiguration {
+  return {
+    resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
+    test: {
+      testTimeout: 120_000,
+      hookTimeout: 180_000,
+      setupFiles: "test/setup.ts",
+      restoreMocks: true,
+      ...test,
+    },
+  };
+}
 
 export default defineConfig({
-  resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
-    include: ["**/*.test.ts"],
-    exclude: ["node_modules", ".next", "dist", "e2e"],
     // One more than the cores, because the tests that start servers spend much of their time waiting.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
-    testTimeout: 120_000,
-    hookTimeout: 180_000,
+    projects: [
+      project({ name: "mocking", include: MOCKING }),
+      project({
+        name: "plain",
+        include: ["**/*.test.ts"],
+        exclude: ["node_modules", ".next", "dist", "e2e", ...MOCKING],
+        isolate: false,
+      }),
+    ],
   },
 });

@@ -38,6 +38,12 @@ export function testDatabase(): Promise<TestDatabase> {
   return shared;
 }
 
+export async function closeTestDatabase(): Promise<void> {
+  const closing = shared;
+  shared = undefined;
+  await (await closing)?.close();
+}
+
 /** Another in-memory database, for a test that needs two. */
 export async function separateDatabase(): Promise<TestDatabase> {
   const pglite = await migratedPglite();
@@ -46,10 +52,7 @@ export async function separateDatabase(): Promise<TestDatabase> {
     db,
     inSession: (body) => pglite.transaction(body),
     reset: () => resetDatabase(db),
-    close: () => {
-      shared = undefined;
-      return pglite.close();
-    },
+    close: () => pglite.close(),
   };
 }
 

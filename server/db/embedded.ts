@@ -10,6 +10,7 @@ import { freeBytes, MEGABYTE } from "./disk";
 import { DurablePGlite, syncPath } from "./durable-pglite";
 import { diskFull, storageProblem } from "./failure";
 import { type Engine, prismaOnPglite } from "./pglite-client";
+import { optimiseWasmSparingly } from "./wasm";
 
 /** The PostgreSQL inside the pinned PGlite. It cannot open another major version's files. */
 export const POSTGRES_MAJOR = "19";
@@ -23,6 +24,7 @@ const RESTART_GAP_MS = 3 * SECOND_MS;
 export async function openEmbedded(dataDir: string, log: Logger): Promise<EmbeddedDatabase> {
   const folder = resolve(dataDir, "database");
   const unlock = await lockDirectory(dataDir);
+  optimiseWasmSparingly();
   try {
     if (!existsSync(folder)) await create(folder);
     checkVersion(folder);

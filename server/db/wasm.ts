@@ -1,0 +1,12 @@
+import { setFlagsFromString } from "node:v8";
+
+/** About a hundred times V8's own, so that only the functions that are truly hot get optimised. */
+const TIERING_BUDGET = 200_000_000;
+
+/**
+ * V8 optimises most of PostgreSQL in the seconds after it starts, which takes a core and hundreds of megabytes,
+ * and makes our short queries no quicker. Call this before the first PGlite is made.
+ */
+export function optimiseWasmSparingly(): void {
+  setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET}`);
+}
