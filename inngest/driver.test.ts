@@ -36,14 +36,14 @@ it("registers functions whose flow control is safe", async () => {
 
   const { functions } = server.registration;
   const oneAgent = { scope: "env", key: '"fleetwarden-agent"', limit: 1 };
-  const byLane = { key: "event.data.lane" };
+  const byLane = { key: "event.data.lane", limit: 4 };
   expect(functions).toMatchObject([
     {
       id: "fleetwarden-perform-action",
       triggers: [{ event: "fleetwarden/action.due" }],
       concurrency: byLane,
     },
-    { id: "fleetwarden-diagnose", triggers: [{ event: "fleetwarden/diagnosis.due" }], concurrency: byLane },
+    { id: "fleetwarden-diagnose", triggers: [{ event: "fleetwarden/diagnosis.due" }] },
     { triggers: [{ cron: "*/5 * * * *" }], concurrency: oneAgent },
     { triggers: [{ event: "fleetwarden/agent.due" }], concurrency: oneAgent, debounce: { period: "1s" } },
   ]);

@@ -18,6 +18,14 @@ const ONE_AGENT_RUN = { scope: "env", key: '"fleetwarden-agent"', limit: 1 } as 
 /** Inngest would repeat a side effect blindly. Back-off and due times are in the database. */
 const NO_RETRIES = { retries: 0 } as const;
 
+/** Inngest Cloud refuses the whole app if one function declares more than its plan allows, and this is the least. */
+const MAX_DECLARED_LIMIT = 5;
+
+/** A wider lane is left to the server's own limit. */
+function byLane(limit: number): { key: string; limit: number } | undefined {
+  return limit <= MAX_DECLARED_LIMIT ? { key: "event.data.lane", limit } : undefined;
+}
+
 export function createFunctions(
   inngest: Inngest,
   runJob: (queue: QueueName, id: number) => Promise<void>,
@@ -28,7 +36,7 @@ export function createFunctions(
         id,
         name,
         triggers: [{ event: EVENTS[queue] }],
-        concurrency: { key: "event.data.lane", limit: QUEUES[queue].laneWidth },
+        concurrency: byLane(QUEUES[queue].laneWidth),
         ...NO_RETRIES,
       },
       ({ event, step }) => step.run(queue, () => runJob(queue, eventData.parse(event.data).id)),

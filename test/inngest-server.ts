@@ -10,6 +10,8 @@ import { freePort } from "./postgres-server";
 export const EVENT_KEY = "the-event-key-of-the-tests";
 export const SIGNING_KEY = "5e1f".repeat(16);
 
+const FREE_PLAN_CONCURRENCY = 5;
+
 function withSortedKeys(_key: string, value: unknown) {
   if (value?.constructor !== Object) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
@@ -47,6 +49,7 @@ export async function startStandIn() {
     const steps = {};
     for (;;) {
       const response = await fetch(signedCall(step.runtime.url, execution(event, steps)));
+      if (!response.headers.has("x-inngest-sdk")) throw new Error("The reply did not come from an SDK.");
       if (response.status === 200) return;
       const [op] = response.status === 206 ? await response.json() : [];
       if (op?.op !== "StepRun") throw new Error(`${response.status}: ${JSON.stringify(op)}`);
@@ -68,7 +71,10 @@ export async function startStandIn() {
     const { pathname } = new URL(request.url);
     const bearer = `Bearer ${createHash("sha256").update(SIGNING_KEY, "hex").digest("hex")}`;
     if (pathname === "/fn/register" && request.headers.get("authorization") === bearer) {
-      standIn.registration = await request.json();
+      const registration = await request.json();
+      if (registration.functions.some(({ concurrency }) => concurrency?.limit > FREE_PLAN_CONCURRENCY))
+        return Response.json({ error: "A concurrency limit is above the plan's" }, { status: 400 });
+      standIn.registration = registration;
       return Response.json({ ok: true, modified: true });
     }
     if (pathname !== `/e/${EVENT_KEY}`)

@@ -113,7 +113,10 @@ export function heldReply() {
   return held;
 }
 
-function faultIn({ messages }: WireRequest): string | null {
+function faultIn({ messages, tools }: WireRequest): string | null {
+  if (JSON.stringify(tools ?? []).includes('"anyOf"')) return "a parameter has no plain type";
+  if (messages.some(({ role }, index) => role === "user" && messages[index - 1]?.role === "tool"))
+    return "a user message follows a result";
   if (messages.findLastIndex(({ role }) => role === "system") !== 0)
     return "one system message must come first";
   if (messages[1]?.role !== "user") return "a user message must follow the system message";

@@ -1,8 +1,10 @@
 import type { Context, Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { plainText } from "@/server/core/text";
+import { transaction } from "@/server/db/transaction";
 import { requireModel } from "@/server/llm/ask";
 import { raiseTrigger } from "@/server/triggers/raise";
+import { triggersInHand } from "./triggers";
 
 const MAX_WAITING_MESSAGES = 500;
 
@@ -23,9 +25,21 @@ export async function sendMessage(ctx: Context, text: string): Promise<number> {
   return raiseTrigger(ctx, { kind: "message", detail });
 }
 
-/** Takes back a wake or a message that no run has handled yet. */
-export async function cancelTrigger(core: Core, id: number): Promise<void> {
-  const { count } = await core.db.trigger.deleteMany({ where: { id, runId: null } });
-  if (count === 0) throw new Problem(404, "not_pending", "It has already been handled or cancelled.");
-  core.signals.changed();
+/** Takes back a wake or a message that no run has taken yet. */
+export function cancelTrigger(core: Core, id: number): Promise<void> {
+  return transaction(core, async (tx) => {
+    // The delete comes first, since it waits for a run that is taking the row at this moment.
+    const { count } = await tx.db.trigger.deleteMany({
+      where: { id, runId: null, kind: { in: ["wake", "message"] } },
+    });
+    if (count === 0) throw new Problem(404, "not_pending", "It has already been handled or cancelled.");
+    if ((await triggersInHand(tx))?.includes(id)) {
+      throw new Problem(
+        409,
+        "already_taken",
+        "A run is handling it now. To stop that run from acting, pause.",
+      );
+    }
+    tx.signals.changed();
+  });
 }

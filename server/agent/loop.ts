@@ -14,9 +14,10 @@ import { readHistory, saveHistory } from "./context/history";
 import { failureOf, LimitReached } from "./failure";
 import { isLeaseLost } from "./lease";
 import { readMemory } from "./memory";
-import { type Ending, isForOperator, saveProgress } from "./runs";
+import { type Ending, saveProgress } from "./runs";
 import { callTool } from "./tools/call";
 import type { Caller } from "./tools/tool";
+import { isForOperator } from "./triggers";
 import { type Claim, parseVerdict } from "./verdict";
 
 /** A request that overflows the model's real window is cut to this share of its size, twice at most. */
@@ -120,7 +121,7 @@ function ask(
     ...question,
     signal: hold.signal,
     timeoutMs: msSince(ctx.clock.now(), until),
-    forOperator: isForOperator(run),
+    forOperator: isForOperator(run.triggers),
     onUsage: (usage) => {
       run.tokens += usage.promptTokens + usage.completionTokens;
     },

@@ -5,6 +5,7 @@ import { raiseTrigger } from "@/server/triggers/raise";
 import { createAgentHarness } from "@/test/agent";
 import { createHarness } from "@/test/harness";
 import {
+  type Call,
   calls,
   chatter,
   completion,
@@ -18,7 +19,7 @@ import {
 import { readConversation } from "./context/frame";
 import { agentDueAt } from "./due";
 import { agentHealth, agentIsScaling, watchAgent } from "./health";
-import { pressButton, sendMessage } from "./inbox";
+import { cancelTrigger, pressButton, sendMessage } from "./inbox";
 import { LEASE_MS } from "./lease";
 import { addNote, editSnapshot, setObjectives } from "./memory";
 import { pruneAgent } from "./prune";
@@ -122,6 +123,32 @@ describe("triggers", () => {
     ]);
   });
 
+  it("runs no faster than the schedule when every wake sets several more", async () => {
+    const { h, model, use, nextRun } = await createAgentHarness();
+    const wakes = [20, 330, 410].map(
+      (in_seconds): Call => ["schedule_wake", { in_seconds, reason: "Again" }],
+    );
+    await use(...wakes);
+    model.otherwise = (request) => (latestResults(request).length > 0 ? says(verdict()) : calls(...wakes));
+    const end = after(h.clock.now(), 40 * MINUTE_MS);
+    let runs = 0;
+    for (; h.clock.now() < end; runs++) await nextRun();
+    // The three that the operator's own run set, and then one in each interval.
+    expect(runs).toBeLessThanOrEqual(3 + 8);
+  });
+
+  it("does not pretend to take back a message that a run is already answering", async () => {
+    const { h, nextRun } = await createAgentHarness();
+    const id = await sendMessage(h.ctx, "Rent twenty");
+    let answer: unknown;
+    await nextRun(async () => {
+      answer = await cancelTrigger(h.ctx, id).catch((error) => error.code);
+      return says(verdict());
+    });
+    expect(answer).toBe("already_taken");
+    expect(await h.db.trigger.findMany()).toMatchObject([{ id, runId: 1 }]);
+  });
+
   it("spreads more messages than fit over several runs, whole and in order", async () => {
     const { h, model, nextRun } = await createAgentHarness({ settings: { context_tokens: 8_000 } });
     const texts = [1, 2, 3, 4].map((n) => `${n} ${chatter(n, 2_000)}`.slice(0, 7_999).trim());
@@ -169,6 +196,17 @@ describe("verdicts and context", () => {
       .map(({ content }) => content?.split(".")[0]);
     expect(shown).toEqual(["No verdict", "Hi", undefined, "Denial"]);
     expect(model.faults).toEqual([]);
+  });
+
+  it("keeps a run that sent an alert and denies it, but not one that only set a wake", async () => {
+    const { press } = await createAgentHarness();
+    expect(await press(calls(["send_alert", { severity: "critical", text: "Help" }]))).toMatchObject({
+      kept: true,
+      verdict: { action: true },
+    });
+    expect(await press(calls(["schedule_wake", { in_seconds: 900, reason: "Later" }]))).toMatchObject({
+      kept: false,
+    });
   });
 
   it.each([
@@ -271,6 +309,13 @@ describe("limits", () => {
       tokens: 12_030,
       error: expect.stringContaining("max_tokens_per_run"),
     });
+  });
+
+  it("tells the next run of one that ended among its calls, in a form that strict servers take", async () => {
+    const { model, press } = await createAgentHarness({ settings: { max_turns_per_run: 1 } });
+    expect(await press(costly)).toMatchObject({ status: "failed" });
+    expect(await press()).toMatchObject({ status: "done" });
+    expect(model.last.messages.at(-1)?.content).toContain("[Run 1 ended early.");
   });
 
   it("ends a run at its time limit, without acting on a late reply", async () => {
@@ -393,6 +438,19 @@ describe("reset", () => {
     expect(kindsOf(await nextRun())).toEqual(["button", "reset"]);
     expect(JSON.stringify(model.last)).not.toContain("Late");
     expect(await h.actions()).toEqual([]);
+  });
+
+  it("tells the next run what the cancelled one had already done about the message that it hands on", async () => {
+    const { h, model, tell, press, nextRun } = await createAgentHarness();
+    await h.tick();
+    const reset = () => h.clock.during(() => resetAgent(h.ctx, "operator").then(() => says(verdict())));
+    await tell("Rent one", LAUNCH, reset);
+    await nextRun(reset);
+
+    await nextRun();
+    expect(openingOf(model.last)).toMatch(/Do not repeat its requests, 1 in all: rent .*\n.*Rent one/);
+    await press();
+    expect(openingOf(model.last)).not.toContain("Do not repeat");
   });
 
   it("stops a rental that was on its way to the gate", async () => {

@@ -6,7 +6,7 @@ import { readSettings } from "@/server/settings/read";
 import { MAX_MESSAGE_CHARACTERS } from "@/server/triggers/raise";
 import { readDue } from "./due";
 import { agentHealth } from "./health";
-import { idsOf, type RunTrigger } from "./runs";
+import { triggersInHand } from "./triggers";
 
 export const agentStatusSchema = z.object({
   state: z.enum(["off", "ok", "failing", "silent"]),
@@ -24,20 +24,17 @@ export const agentStatusSchema = z.object({
 
 export async function agentStatus(ctx: Context): Promise<z.infer<typeof agentStatusSchema>> {
   const settings = await readSettings(ctx);
-  const running = await ctx.db.agentRun.findFirst({
-    where: { status: "running" },
-    select: { triggers: true },
-  });
-  const taken = idsOf((running?.triggers ?? []) as unknown as RunTrigger[]);
+  const taken = await triggersInHand(ctx);
+  const running = taken !== null;
   const waiting = await ctx.db.trigger.findMany({
-    where: { kind: "message", runId: null, id: { notIn: taken } },
+    where: { kind: "message", runId: null, id: { notIn: taken ?? [] } },
     orderBy: { id: "asc" },
     take: 20,
   });
   return {
     ...(await agentHealth(ctx, settings)),
     model: ctx.llm?.model ?? null,
-    running: running !== null,
+    running,
     next_run_at: ctx.llm && !running ? (await readDue(ctx, settings)).at.toISOString() : null,
     tokens_today: await tokensToday(ctx),
     max_tokens_per_day: settings.max_tokens_per_day,

@@ -4,7 +4,7 @@ import { Problem } from "@/server/core/errors";
 import { type AgentRun, type Prisma, RunStatus, TriggerKind } from "@/server/db/types";
 import type { Message } from "@/server/llm/types";
 import { iso, timeSchema } from "@/server/reports/wire";
-import type { RunTrigger } from "./runs";
+import type { RunTrigger } from "./triggers";
 import type { Claim } from "./verdict";
 
 const runSchema = z.object({

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { verdict } from "@/test/model";
-import { type Facts, judge, parseVerdict } from "./verdict";
+import { type Facts, judge, NO_DEEDS, parseVerdict } from "./verdict";
 
 describe("reading a verdict", () => {
   it.each([
@@ -93,8 +93,7 @@ describe("rule 11", () => {
   const IDLE = { action: false, stateChanged: false };
   const NOTHING: Facts = {
     ledger: [],
-    askedGate: false,
-    actedOutsideLedger: false,
+    ...NO_DEEDS,
     failed: false,
     answeredMessage: false,
   };
@@ -108,7 +107,8 @@ describe("rule 11", () => {
     ["only asked for approval", IDLE, { ledger: ["awaiting_approval"] }, true, false],
     ["was refused", IDLE, { askedGate: true }, false, false],
     ["claims an action that never happened", { action: true, stateChanged: false }, {}, false, false],
-    ["sent an alert", { action: true, stateChanged: false }, { actedOutsideLedger: true }, true, false],
+    ["denies an alert that it sent", IDLE, { sentAlert: true }, true, false],
+    ["kept a note, and says so", { action: true, stateChanged: false }, { keptMemory: true }, true, false],
     ["saw a change", { action: false, stateChanged: true }, {}, false, true],
     ["gave no verdict", null, {}, false, null],
     ["failed", IDLE, { failed: true }, false, false],

@@ -6,14 +6,22 @@ export interface Claim {
   stateChanged: boolean;
 }
 
-/** What we know of it. */
-export interface Facts {
-  /** The status of each ledger row that the run asked for. */
-  ledger: ActionStatus[];
+/** What a run did that its ledger rows do not show. */
+export interface Deeds {
   /** It reached the gate, even if its refusal was counted on another run's row. */
   askedGate: boolean;
-  /** It sent an alert, scheduled a wake or changed a note: deeds that the ledger does not record. */
-  actedOutsideLedger: boolean;
+  /** Were such a run forgotten, the next would page the operator again. */
+  sentAlert: boolean;
+  /** It scheduled a wake or changed a note. Both outlive the conversation, so it may still be idle. */
+  keptMemory: boolean;
+}
+
+export const NO_DEEDS: Readonly<Deeds> = { askedGate: false, sentAlert: false, keptMemory: false };
+
+/** What we know of it. */
+export interface Facts extends Deeds {
+  /** The status of each ledger row that the run asked for. */
+  ledger: ActionStatus[];
   failed: boolean;
   answeredMessage: boolean;
 }
@@ -67,9 +75,14 @@ export function judge(claim: Claim | null, facts: Facts): Judgement {
   const requested = facts.ledger.some((status) => status !== "refused");
   const tookEffect = facts.ledger.some((status) => !WITHOUT_EFFECT.includes(status));
   const claimsIdle = claim !== null && !claim.action && !claim.stateChanged;
-  const wasIdle = facts.ledger.length === 0 && !facts.askedGate && !facts.failed && !facts.answeredMessage;
+  const wasIdle =
+    facts.ledger.length === 0 &&
+    !facts.askedGate &&
+    !facts.sentAlert &&
+    !facts.failed &&
+    !facts.answeredMessage;
   return {
-    action: requested || (facts.actedOutsideLedger && claim?.action !== false),
+    action: requested || facts.sentAlert || (facts.keptMemory && claim?.action !== false),
     stateChanged: tookEffect || (claim?.stateChanged ?? null),
     kept: !(claimsIdle && wasIdle),
   };

@@ -1,6 +1,8 @@
 import type { Core } from "@/server/context";
+import { after, latest, SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import type { Trigger } from "@/server/db/types";
+import type { Settings } from "@/server/settings/schema";
 import { raiseTrigger } from "@/server/triggers/raise";
 
 const MAX_PENDING_WAKES = 50;
@@ -16,4 +18,18 @@ export async function addWake(core: Core, dueAt: Date, reason: string): Promise<
     throw new Problem(409, "too_many_wakes", `${MAX_PENDING_WAKES} wakes are already pending.`);
   }
   return raiseTrigger(core, { kind: "wake", detail: reason, dueAt });
+}
+
+/**
+ * When a wake that follows from a wake may be due. Such chains never end by themselves, and they multiply, so
+ * each link shares another wake's run or keeps an interval from it: together they cost no more than the schedule.
+ */
+export async function pacedWakeAt(core: Core, wanted: Date, settings: Settings): Promise<Date> {
+  const intervalMs = settings.agent_interval_seconds * SECOND_MS;
+  let at = latest(wanted, after(core.clock.now(), intervalMs));
+  for (const { dueAt } of await pendingWakes(core)) {
+    if (dueAt >= at) return dueAt < after(at, intervalMs) ? dueAt : at;
+    at = latest(at, after(dueAt, intervalMs));
+  }
+  return at;
 }

@@ -123,6 +123,14 @@ describe("replies", () => {
     expect(server.last.messages.at(-1)?.content).toContain("tool interface");
   });
 
+  it("can ask once more after a tool's result, where no user message may stand", async () => {
+    const { ask, server } = serverThatReplies(calls([STOP.name, {}]), says("<tool_call>"), says("Done"));
+    const { message } = await ask();
+    const result: Message = { role: "tool", callId: "call_0", content: "Stopped" };
+    expect((await ask({ messages: [HELLO, message, result] })).message.content).toBe("Done");
+    expect(server.faults).toEqual([]);
+  });
+
   it("accepts an answer that only speaks of a tool", async () => {
     const text = 'I would use stop_instance, whose "arguments" name the machine.';
     expect((await serverThatReplies(says(text)).ask()).message.content).toBe(text);
@@ -274,6 +282,10 @@ describe("limits", () => {
       { status: 400 },
     ),
     refuses(500, "the request exceeds the available context size, try increasing it"),
+    refuses(500, "Context size has been exceeded."),
+    refuses(400, "the prompt is longer than the context length currently available to the model"),
+    refuses(400, "You passed 9000 input tokens. However, the model's context length is only 8192 tokens."),
+    refuses(429, "Request too large for this model on tokens per min", { code: "rate_limit_exceeded" }),
     new Response("Request Entity Too Large", { status: 413 }),
   ])("knows an overflow in any wording, and does not repeat it: %#", async (reply) => {
     const { ask, server } = serverThatReplies(reply);

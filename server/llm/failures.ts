@@ -4,8 +4,16 @@ import { plainText, truncate } from "@/server/core/text";
 import { LlmError } from "./types";
 
 /** Overflow has no common code, so each server's wording is matched. */
-const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|exceeds? the (?:available )?context|(?:maximum|greater than the) (?:context|prompt) length|exceeds the maximum (?:model length|number of tokens)|(?:prompt|input) (?:is )?too long|reduce the length of the messages/i;
+const OVERFLOW = [
+  /context_length_exceeded|exceed_context_size/,
+  /exceeds? (?:the )?(?:available )?context|context size has been exceeded/i,
+  /(?:maximum|(?:greater|longer) than the) (?:context|prompt) length|context length is only/i,
+  /exceeds the maximum (?:model length|number of tokens)/i,
+  /(?:prompt|input) (?:is )?too long|reduce the length of the (?:messages|input)/i,
+];
+
+/** OpenAI calls it a rate limit when one request exceeds a whole minute's tokens, but no wait would help. */
+const NEVER_FITS = /request too large/i;
 
 /** These speak of tokens and limits too, and shrinking the request would not help. */
 const THROTTLED = /rate.?limit|too many requests|throttl/i;
@@ -44,13 +52,14 @@ export function classifyFailure(
       `The model's account has no credit (${said}). Add some with its provider.`,
     );
   }
-  if (status === 429 || THROTTLED.test(text)) {
+  const neverFits = NEVER_FITS.test(text);
+  if ((status === 429 || THROTTLED.test(text)) && !neverFits) {
     return new LlmError("rate_limited", `The model's server is limiting requests (${said}).`, retryAfterMs);
   }
-  if (status === 413 || OVERFLOW.test(text)) {
+  if (status === 413 || neverFits || OVERFLOW.some((wording) => wording.test(text))) {
     return new LlmError(
       "overflow",
-      `The request did not fit the model's window (${said}). Lower context_tokens or max_reply_tokens.`,
+      `The request was too large for the model's server (${said}). Lower context_tokens or max_reply_tokens.`,
     );
   }
   if (status === 401 || status === 403) {

@@ -12,8 +12,8 @@ const MAX_COUNTED_CHARACTERS = 50_000;
 
 const MAX_REMEMBERED_CHARACTERS = 1_000_000;
 
-/** What a request needs besides its messages and tools: the name of the model, the cap and a reminder. */
-const ENVELOPE_TOKENS = 60;
+/** What a request needs besides its messages and tools: the name of the model, the cap, and a second try's reminder. */
+const ENVELOPE_TOKENS = 80;
 
 const CUT_MARK = " […cut]";
 

@@ -3,6 +3,9 @@ import type { Message, Prompt, ToolDefinition, ToolMessage } from "./types";
 
 const INTERRUPTED = "Interrupted before its result was recorded. The ledger shows whether it took effect.";
 
+/** Mistral's models refuse a user message straight after a result, and would for as long as it was in the history. */
+const NO_REPLY: Message = { role: "assistant", content: "(Interrupted.)", calls: [] };
+
 /** A prompt's messages as every server accepts them: one system message, first, and each call with its result. */
 export function wireMessages({ system, messages }: Prompt, model: string): ChatCompletionMessageParam[] {
   const joined: Message[] = [];
@@ -20,12 +23,13 @@ export function wireMessages({ system, messages }: Prompt, model: string): ChatC
   return [{ role: "system", content: system }, ...joined.map(toWire)];
 }
 
-/** Gives each call exactly one result, straight after it, and drops results that have no call. */
+/** Gives each call exactly one result and the results a reply, and drops results that have no call. */
 export function pairCalls(messages: readonly Message[]): Message[] {
   return messages.flatMap((message, index): Message[] => {
     if (message.role === "tool") return [];
     if (message.role === "user") return [message];
     const results = resultsFrom(messages, index + 1);
+    const unanswered = message.calls.length > 0 && messages[index + 1 + results.length]?.role === "user";
     return [
       message,
       ...message.calls.map(
@@ -36,6 +40,7 @@ export function pairCalls(messages: readonly Message[]): Message[] {
             content: INTERRUPTED,
           },
       ),
+      ...(unanswered ? [NO_REPLY] : []),
     ];
   });
 }

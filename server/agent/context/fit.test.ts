@@ -9,6 +9,8 @@ import { compact } from "./compact";
 import { fitPrompt } from "./fit";
 import type { History } from "./history";
 
+const DONE: Message = { role: "assistant", content: "Done.", calls: [] };
+
 function runOf(id: number, openingWords: number, resultWords: number[]): Message[] {
   return [
     { role: "user", content: `Run ${id}. ${chatter(id, openingWords)}` },
@@ -38,7 +40,7 @@ describe("fitting a request", () => {
           const frame = {
             system: "Rules",
             summary: runOf(0, 60, []),
-            runs: past.map((each, id) => runOf(id + 1, ...each)),
+            runs: past.map((each, id) => [...runOf(id + 1, ...each), DONE]),
           };
           const current = runOf(99, ...now);
           const prompt = fitPrompt(frame, current, limit);

@@ -35,11 +35,14 @@ export interface History {
 export async function readHistory(core: Core): Promise<History> {
   const rows = await core.db.agentRun.findMany({
     where: { inContext: true },
-    select: { id: true, messages: true },
+    select: { id: true, messages: true, error: true },
     orderBy: { id: "asc" },
   });
   const runs = rows.map((row, index) => {
-    const messages = pairCalls(row.messages as unknown as Message[]);
+    const note: Message[] = row.error
+      ? [{ role: "user", content: `[Run ${row.id} ended early. ${row.error}]` }]
+      : [];
+    const messages = pairCalls([...(row.messages as unknown as Message[]), ...note]);
     return { id: row.id, messages: index < rows.length - FRESH_RUNS ? shortenResults(messages) : messages };
   });
   return { summary: await summaryFact.read(core), runs };

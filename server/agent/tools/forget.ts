@@ -7,7 +7,7 @@ export const forget = defineTool({
   description: "Delete a note.",
   input: z.object({ id: z.int32() }),
   async run(_ctx, { id }, caller) {
-    await outsideLedger(caller, (tx) => removeNote(tx, id));
+    await outsideLedger(caller, "keptMemory", (tx) => removeNote(tx, id));
     return `Note ${id} is forgotten.`;
   },
 });

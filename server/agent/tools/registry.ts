@@ -35,12 +35,17 @@ export const TOOLS: readonly Tool[] = [
   forget,
 ];
 
+/** Bounds cost tokens in every request. A call that breaks one is told so. */
+const UNSAID = ["anyOf", "minimum", "maximum", "exclusiveMinimum", "minLength", "maxLength"];
+
 export const TOOL_DEFINITIONS: ToolDefinition[] = TOOLS.map(({ name, description, input }) => {
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {
     io: "input",
-    // Bounds cost tokens in every request. A call that breaks one is told so.
     override: ({ jsonSchema }) => {
-      for (const bound of ["minimum", "maximum", "exclusiveMinimum"]) delete jsonSchema[bound];
+      // Some chat templates need each parameter to have one plain type. A call may still give null for none.
+      const [type] = jsonSchema.anyOf ?? [];
+      Object.assign(jsonSchema, type);
+      for (const keyword of UNSAID) delete jsonSchema[keyword];
     },
   });
   return { name, description, parameters };

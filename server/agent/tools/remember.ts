@@ -7,5 +7,5 @@ export const remember = defineTool({
   description: "Keep a short note for all later runs, such as a standing order from the operator.",
   input: z.object({ text: z.string() }),
   run: (_ctx, { text }, caller) =>
-    outsideLedger(caller, async (tx) => `Kept as note ${(await addNote(tx, text)).id}.`),
+    outsideLedger(caller, "keptMemory", async (tx) => `Kept as note ${(await addNote(tx, text)).id}.`),
 });

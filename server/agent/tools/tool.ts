@@ -5,6 +5,7 @@ import { plainText, truncate } from "@/server/core/text";
 import type { Settings } from "@/server/settings/schema";
 import type { Hold } from "../lease";
 import type { Run } from "../runs";
+import type { Deeds } from "../verdict";
 
 /** The run that makes a call. */
 export interface Caller {
@@ -38,7 +39,7 @@ export async function throughGate(
   reason: string,
   request: (asker: Asker, guard: Hold["guard"]) => Promise<Answer>,
 ): Promise<string> {
-  run.askedGate = true;
+  run.deeds.askedGate = true;
   const answer = await request({ actor: "agent", reason, runId: run.id }, hold.guard);
   return answer.outcome === "refused"
     ? `${answer.status} ${answer.code}: ${answer.message}`
@@ -46,8 +47,12 @@ export async function throughGate(
 }
 
 /** A deed that the ledger does not record, done under the run's lease. */
-export async function outsideLedger<T>({ run, hold }: Caller, change: (tx: Core) => Promise<T>): Promise<T> {
+export async function outsideLedger<T>(
+  { run, hold }: Caller,
+  deed: keyof Deeds,
+  change: (tx: Core) => Promise<T>,
+): Promise<T> {
   const result = await hold.write(change);
-  run.actedOutsideLedger = true;
+  run.deeds[deed] = true;
   return result;
 }
