@@ -45,15 +45,17 @@ export async function chargesReport(ctx: Context, month: string): Promise<Charge
     WHERE managed AND "vastId" IS NOT NULL
       AND (dollars IS NOT NULL OR "vastId" = ANY(${[...new Set(charges.map(({ vastId }) => vastId))]}::int[]))`;
   const books = new Map(booked.map((row) => [row.vastId, row]));
+  const notYetOurs = await chargedBeforeAdoption(ctx, month, booked);
 
   const charged = new Map(booked.map(({ vastId }) => [vastId, 0]));
   let otherDollars = 0;
-  for (const { vastId, label, day, dollars } of charges) {
-    const record = books.get(vastId);
+  for (const { vastId, label, dollars } of charges) {
     // Our label counts even where our books know nothing: that is the difference most worth seeing.
-    const wasOurs = isOurLabel(ctx.installation, label) || (record && day >= (record.adoptedOn ?? day));
-    if (wasOurs) charged.set(vastId, (charged.get(vastId) ?? 0) + dollars);
-    else otherDollars += dollars;
+    const hasOurLabel = isOurLabel(ctx.installation, label);
+    const isOurs = hasOurLabel || books.has(vastId);
+    const others = hasOurLabel ? 0 : isOurs ? (notYetOurs.get(vastId) ?? 0) : dollars;
+    if (isOurs) charged.set(vastId, (charged.get(vastId) ?? 0) + dollars - others);
+    otherDollars += others;
   }
 
   const machines = [...charged].map(([id, dollars]) => ({
@@ -72,11 +74,29 @@ export async function chargesReport(ctx: Context, month: string): Promise<Charge
   };
 }
 
-async function chargesIn(ctx: Context, month: string): Promise<Charge[]> {
+/** By vast.ai id. vast.ai gives only totals, so the days before each adoption are asked for apart. */
+async function chargedBeforeAdoption(
+  ctx: Context,
+  month: string,
+  booked: Booked[],
+): Promise<Map<number, number>> {
+  const days = new Set(booked.flatMap(({ adoptedOn }) => adoptedOn ?? []));
+  const adoptions = new Map(booked.map(({ vastId, adoptedOn }) => [vastId, adoptedOn]));
+  const before = new Map<number, number>();
+  for (const day of [...days].filter((each) => each > `${month}-01`)) {
+    for (const { vastId, dollars } of await chargesIn(ctx, month, new Date(day))) {
+      if (adoptions.get(vastId) === day) before.set(vastId, dollars);
+    }
+  }
+  return before;
+}
+
+async function chargesIn(ctx: Context, month: string, before?: Date): Promise<Charge[]> {
   const from = new Date(`${month}-01`);
-  const to = new Date(Date.UTC(from.getUTCFullYear(), from.getUTCMonth() + 1) - 1);
+  const monthEndMs = Date.UTC(from.getUTCFullYear(), from.getUTCMonth() + 1);
+  const to = new Date(Math.min(monthEndMs, before?.getTime() ?? monthEndMs) - 1);
   try {
-    return (await ctx.vast.charges(from, to)).filter(({ day }) => day.startsWith(month));
+    return await ctx.vast.charges(from, to);
   } catch (error) {
     if (!(error instanceof VastError)) throw error;
     throw new Problem(502, "charges_unavailable", `vast.ai's charges could not be read. ${error.message}`);

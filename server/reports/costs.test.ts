@@ -7,9 +7,19 @@ import { createHarness } from "@/test/harness";
 import { chargesReport } from "./charges";
 import { costsCsv, costsReport } from "./costs";
 
+/** As vast.ai answers: one row for each instance, summed over the days asked for. */
+function totalsOf(charges, from, to) {
+  const totals = new Map();
+  for (const { vastId, label, day, dollars } of charges) {
+    if (new Date(day) < from || new Date(day) > to) continue;
+    totals.set(vastId, { vastId, label, dollars: dollars + (totals.get(vastId)?.dollars ?? 0) });
+  }
+  return [...totals.values()];
+}
+
 /** On 2 March: a good rental, a dud, and an instance adopted today. */
 async function books(charges = []) {
-  const core = await testCore({ vast: { charges: async () => charges } });
+  const core = await testCore({ vast: { charges: async (from, to) => totalsOf(charges, from, to) } });
   const rental = {
     managed: true,
     state: "gone",

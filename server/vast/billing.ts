@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SECOND_MS, utcDay } from "@/server/core/clock";
+import { DAY_MS, SECOND_MS } from "@/server/core/clock";
 import { unknownUnless, words } from "./fields";
 import { readAllPages } from "./pages";
 import type { Call, Transport } from "./transport";
@@ -17,7 +17,6 @@ const chargesPageSchema = z.object({
   results: z.array(
     z.object({
       source: words(100),
-      start: z.number().min(0).max(1e11),
       amount: z.number(),
       metadata: unknownUnless(z.object({ label: words(1_024) })),
     }),
@@ -29,9 +28,11 @@ export function readCredit(transport: Transport): Promise<number> {
   return transport.call({ endpoint: "user", method: "GET", path: "/v0/users/current/" }, creditSchema);
 }
 
-/** What instances were charged. Volumes and serverless endpoints are left out. */
+/** Volumes and serverless endpoints are left out. */
 export async function readCharges(transport: Transport, from: Date, to: Date): Promise<Charge[]> {
-  const day = { gte: Math.floor(from.getTime() / SECOND_MS), lte: Math.floor(to.getTime() / SECOND_MS) };
+  // vast.ai dates a day's charges at its midnight, so a range that starts later would miss that day.
+  const midnightMs = Math.floor(from.getTime() / DAY_MS) * DAY_MS;
+  const day = { gte: midnightMs / SECOND_MS, lte: Math.floor(to.getTime() / SECOND_MS) };
   // The API's limit is 500, but vast.ai's own client never asks for more than 100.
   const query = { select_filters: { day }, limit: 100 };
   const call: Call = { endpoint: "charges", method: "GET", path: "/v0/charges/", query };
@@ -39,10 +40,8 @@ export async function readCharges(transport: Transport, from: Date, to: Date): P
 
   return pages
     .flatMap((page) => page.results)
-    .flatMap(({ source, start, amount, metadata }) => {
+    .flatMap(({ source, amount, metadata }) => {
       const vastId = /^instance-(\d{1,9})$/.exec(source ?? "")?.[1];
-      if (!vastId) return [];
-      const label = metadata?.label ?? null;
-      return [{ vastId: Number(vastId), label, day: utcDay(new Date(start * SECOND_MS)), dollars: amount }];
+      return vastId ? [{ vastId: Number(vastId), label: metadata?.label ?? null, dollars: amount }] : [];
     });
 }

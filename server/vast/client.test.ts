@@ -91,6 +91,14 @@ describe("searching", () => {
     expect(removed).toEqual({ "incomplete offer": 1, "cuda_vers>=13.0": 1 });
   });
 
+  it.each(["external=false rentable=true verified=true", "external=true"])(
+    "keeps offers, whose `external` is null, for %j",
+    async (filter) => {
+      const { vast } = market({ hosts: [{}] });
+      expect(await vast.search({ ...QUERY, filter })).toMatchObject({ offers: [{ hostId: 101 }] });
+    },
+  );
+
   it("says what each clause removed when nothing is left", async () => {
     const { vast } = market({ hosts: [{ ramGb: 64 }, { ramGb: 128 }, { dollarsPerHour: 2 }, {}] });
     expect(await vast.search({ ...QUERY, excludeHostIds: [104] })).toEqual({
@@ -153,6 +161,13 @@ describe("creating", () => {
       "insufficient_credit",
     ],
     ["a spending limit", scripts.reply(400, { success: false, error: "spend_rate_limit" }), "rejected"],
+    ["a 403 about the offer", scripts.reply(403, { success: false, error: "invalid_args" }), "rejected"],
+    ["a 403 about the caller", scripts.reply(403, { msg: "This action requires login." }), "key_refused"],
+    [
+      "an expired session",
+      scripts.reply(404, { msg: "Session expired. Please log in again." }),
+      "key_refused",
+    ],
     ["a redirect", scripts.reply(308), "rejected"],
     ["a 429", scripts.rateLimited(), "rate_limited"],
   ])("sends one request only, and classifies %s", async (_, script, code) => {
@@ -191,6 +206,7 @@ describe("listing", () => {
       "HTTP 410: deprecated_endpoint",
     ],
     ["a failure inside a 200", scripts.reply(200, { success: false, instances: [] }), "success: false"],
+    ["a reason given as `message`", scripts.reply(400, { message: "bad cursor" }), "HTTP 400: bad cursor"],
     ["an empty object", scripts.reply(200, {}), '"instances" is missing'],
     ["an empty body", scripts.reply(200), "an empty body"],
     ["a row without an id", scripts.reply(200, { instances: [{ label: "w1" }] }), '"instances.0.id"'],
@@ -328,6 +344,7 @@ describe("being told to slow down", () => {
     [1, 3_000],
     [2, null],
     [3, 3_000],
+    [4, 3_000],
   ])("understands form %i of the 429", async (form, retryAfterMs) => {
     const { vast, network } = market();
     network.intercept("list", scripts.rateLimited(form));
@@ -361,17 +378,17 @@ describe("money", () => {
     expect((await failureOf(vast.creditDollars())).code).toBe("unclear");
   });
 
-  it("reads charges over several pages, and they add up to the bill", async () => {
-    const { vast, world, clock } = market({ stepSeconds: 600, rateLimits: false });
-    const from = clock.now();
-    for (let n = 0; n < 40; n++) world.addForeignInstance(null);
-    clock.advance(48 * HOUR_MS);
-    const charges = await vast.charges(from, clock.now());
-    expect(charges).toHaveLength(120);
-    expect(charges.reduce((sum, charge) => sum + charge.dollars, 0)).toBeCloseTo(
-      world.state.dollarsBilled,
-      1,
-    );
+  it("reads a total for each instance over several pages, and misses no part of the first day", async () => {
+    const { vast, world, clock } = market({ stepSeconds: 3_600, hosts: Array(120).fill({}) });
+    const noon = clock.now();
+    for (let n = 0; n < 120; n++) world.addForeignInstance(null);
+    clock.advance(24 * HOUR_MS);
+    const total = (charges) => charges.reduce((sum, charge) => sum + charge.dollars, 0);
+
+    const both = await vast.charges(noon, clock.now());
+    expect(both).toHaveLength(120);
+    expect(total(both)).toBeCloseTo(world.state.dollarsBilled, 0);
+    expect(total(await vast.charges(noon, noon)) / total(both)).toBeCloseTo(0.5, 1);
   });
 });
 

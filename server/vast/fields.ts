@@ -22,3 +22,6 @@ export function words(maxCharacters: number): z.ZodType<string | null> {
     z.string().transform((text) => truncate(plainText(text).trim(), maxCharacters) || null),
   );
 }
+
+/** A place without a region reads ", US". */
+export const place = words(100).transform((text) => text?.replace(/^, */, "") || null);

@@ -6,11 +6,14 @@ export interface FilterField {
   scale?: number;
   /** Finds the value in a row that does not hold it under the field's own name. */
   read?: (row: OfferRow) => unknown;
+  /** It widens the search and describes no offer, so rows are not checked against it. */
+  isSwitch?: true;
 }
 
 const number: FilterField = { kind: "number" };
 const text: FilterField = { kind: "text" };
 const boolean: FilterField = { kind: "boolean" };
+const searchSwitch: FilterField = { kind: "boolean", isSwitch: true };
 const gigabytes: FilterField = { kind: "number", scale: 1_000 };
 
 /** What `vastai search offers` accepts, by the API's names. */
@@ -25,7 +28,7 @@ export const FILTER_FIELDS = new Map<string, FilterField>(
     cpu_ghz: number,
     cpu_ram: gigabytes,
     cuda_max_good: number,
-    datacenter: { kind: "boolean", read: (row) => row.datacenter ?? row.hosting_type },
+    datacenter: { kind: "boolean", read: (row) => row.datacenter ?? row.hosting_type ?? false },
     direct_port_count: number,
     disk_bw: number,
     disk_space: number,
@@ -34,7 +37,7 @@ export const FILTER_FIELDS = new Map<string, FilterField>(
     dph_total: number,
     driver_version: { kind: "driver", read: (row) => row.driver_vers ?? driverNumber(row.driver_version) },
     duration: { kind: "number", scale: 86_400 },
-    external: boolean,
+    external: searchSwitch,
     flops_per_dphtotal: number,
     geolocation: { kind: "text", read: (row) => countryCode(row.geolocation) },
     gpu_arch: text,
@@ -61,7 +64,7 @@ export const FILTER_FIELDS = new Map<string, FilterField>(
     pcie_bw: number,
     reliability: { kind: "number", read: (row) => row.reliability2 ?? row.reliability },
     rentable: boolean,
-    rented: boolean,
+    rented: searchSwitch,
     static_ip: boolean,
     storage_cost: number,
     total_flops: number,

@@ -3,6 +3,7 @@ import { FILTER_FIELDS, type OfferRow } from "./filter-fields";
 
 /** Checks a clause here, since vast.ai returns offers that its own filters should have dropped. */
 export function satisfies(row: OfferRow, clause: Clause): boolean {
+  if (FILTER_FIELDS.get(clause.field)?.isSwitch) return true;
   const actual = valueIn(row, clause.field);
   const listed = clause.values.some((value) => equal(actual, value));
   // What an offer does not state cannot meet the operator's demand. The CLI's defaults are left to vast.ai.

@@ -93,6 +93,7 @@ describe("checking an offer against a filter", () => {
     ["geolocation!=CN", { geolocation: ", TW" }, { geolocation: null }],
     ["", { verification: "verified" }, { verification: "deverified" }],
     ["datacenter=true", { hosting_type: 1 }, { hosting_type: 0 }],
+    ["datacenter=false", { hosting_type: null }, { hosting_type: 1 }],
     ["reliability>0.98", { reliability2: 0.99 }, { reliability2: 0.9 }],
     ["driver_version>=535.86.05", { driver_version: "550.54.14" }, { driver_vers: 535_054_003 }],
     ["ubuntu_version>=22.04", { os_version: "24.04" }, { os_version: "20.04" }],

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SECOND_MS } from "@/server/core/clock";
-import { HOURS_PER_MONTH, id, MB_PER_GB, quantity, unknownUnless, words } from "./fields";
+import { HOURS_PER_MONTH, id, MB_PER_GB, place, quantity, unknownUnless, words } from "./fields";
 import type { SshAddress, VastInstance } from "./types";
 
 const port = unknownUnless(
@@ -36,7 +36,7 @@ export const instanceRowSchema = z.object({
   cpu_ram: quantity,
   cpu_cores: quantity,
   cpu_cores_effective: quantity,
-  geolocation: words(100),
+  geolocation: place,
   gpu_util: quantity,
   gpu_temp: quantity,
   mem_usage: quantity,
@@ -71,7 +71,7 @@ export function toInstance(row: InstanceRow, redact: (text: string) => string): 
     gpuCount: row.num_gpus,
     ramGb: row.cpu_ram && row.cpu_ram / MB_PER_GB,
     cpuCores: row.cpu_cores_effective ?? row.cpu_cores,
-    location: row.geolocation?.replace(/^, */, "") ?? null,
+    location: row.geolocation,
     gpuUtilPercent: sampled ? row.gpu_util : null,
     gpuTempCelsius: sampled ? row.gpu_temp : null,
     memoryUsedGb: row.mem_usage,

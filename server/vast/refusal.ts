@@ -19,10 +19,12 @@ const envelopeSchema = z
     success: z.boolean().optional().catch(undefined),
     error: optionalText,
     msg: optionalText,
+    message: optionalText,
     detail: optionalText,
     retry_after: z.number().positive().optional().catch(undefined),
   })
-  .catch({});
+  .catch({})
+  .transform(({ msg, message, detail, ...rest }) => ({ ...rest, said: msg ?? message ?? detail }));
 
 type Envelope = z.infer<typeof envelopeSchema>;
 
@@ -38,6 +40,9 @@ const CODE_OF_ERROR = new Map<string | undefined, VastErrorCode>([
   ["not_found", "no_such_instance"],
   ["invalid_id", "no_such_instance"],
 ]);
+
+/** vast.ai's own client knows a deleted key and an expired two-factor session by these words alone. */
+const KEY_IS_BAD = /^(Invalid user key|Session expired)/;
 
 const HEADLINES: Record<VastErrorCode, string> = {
   key_refused: "The key was refused by vast.ai; check VAST_API_KEY",
@@ -72,12 +77,13 @@ function isSuccessStatus(status: number): boolean {
 function classify({ status, json }: Reply, envelope: Envelope): VastErrorCode {
   if (status >= 500 || status === 408) return "unclear";
   // The body outranks the status: a bad key and a destroyed instance both answer 404.
+  if (KEY_IS_BAD.test(envelope.said ?? "")) return "key_refused";
   const named = CODE_OF_ERROR.get(envelope.error);
   if (named) return named;
-  if (envelope.msg?.includes("no_such_ask")) return "offer_unavailable";
+  if (envelope.said?.includes("no_such_ask")) return "offer_unavailable";
   if (status === 429) return "rate_limited";
-  // A 403 that is not JSON comes from a proxy, and says nothing about the key.
-  if (status === 401 || (status === 403 && json !== undefined)) return "key_refused";
+  // A 403 that names another error is about one offer or instance, and one that is not JSON comes from a proxy.
+  if (status === 401 || (status === 403 && json !== undefined && !envelope.error)) return "key_refused";
   // Machines have been rented by a call that answered 200 with `success: false`.
   return isSuccessStatus(status) ? "unclear" : "rejected";
 }
@@ -85,8 +91,8 @@ function classify({ status, json }: Reply, envelope: Envelope): VastErrorCode {
 function explanation({ status, text, json }: Reply, envelope: Envelope): string {
   if (status >= 300 && status < 400) return "a redirect; VAST_URL must be an origin, without /api";
   if (json !== undefined) {
-    const said = [envelope.error, envelope.msg ?? envelope.detail].filter(Boolean).join(", ");
-    return said || (envelope.success === false ? "success: false, with no reason" : "");
+    const reason = [envelope.error, envelope.said].filter(Boolean).join(", ");
+    return reason || (envelope.success === false ? "success: false, with no reason" : "");
   }
   // Broken JSON may hold an instance's secrets, and a page of HTML says no more than its title.
   if (/^\s*[{[]/.test(text)) return "";
@@ -97,7 +103,7 @@ function explanation({ status, text, json }: Reply, envelope: Envelope): string 
 
 function retryAfterMs(code: VastErrorCode, reply: Reply, envelope: Envelope, now: Date): number | null {
   if (code !== "rate_limited" && code !== "search_quota_exceeded") return null;
-  const threshold = /threshold=([\d.]+)/.exec(envelope.detail ?? envelope.msg ?? "")?.[1];
+  const threshold = /threshold=([\d.]+)/.exec(envelope.said ?? reply.text)?.[1];
   const seconds = envelope.retry_after ?? Number(reply.headers.get("retry-after") ?? threshold);
   if (seconds > 0) return Math.min(Math.ceil(seconds * SECOND_MS), DAY_MS);
   // The quota is reset at midnight UTC.

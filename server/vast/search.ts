@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { HOURS_PER_MONTH, id, MB_PER_GB, quantity, unknownUnless, words } from "./fields";
+import { HOURS_PER_MONTH, id, MB_PER_GB, place, quantity, unknownUnless, words } from "./fields";
 import { type Clause, parseOfferFilter } from "./filter";
 import type { OfferRow } from "./filter-fields";
 import { satisfies } from "./filter-match";
@@ -7,7 +7,7 @@ import type { Transport } from "./transport";
 import { type Offer, type SearchQuery, type SearchResult, VastError } from "./types";
 
 /** An account may read 20,000 offer rows a day. At this size that is a search every 2.3 minutes. */
-export const SEARCH_ROWS = 32;
+const SEARCH_ROWS = 32;
 
 /** Reasons in `removed` that are not clauses of the filter. */
 export const REMOVED = {
@@ -26,7 +26,7 @@ const offerSchema = z.object({
   cpu_ram: z.number().positive(),
   cpu_cores: z.number().positive(),
   cpu_cores_effective: quantity,
-  geolocation: words(100),
+  geolocation: place,
   dph_total: z.number().positive(),
   dph_base: quantity,
   storage_cost: quantity,
@@ -111,7 +111,7 @@ function toOffer(row: z.infer<typeof offerSchema>, diskGb: number): Offer {
     gpuCount: row.num_gpus,
     ramGb: row.cpu_ram / MB_PER_GB,
     cpuCores: row.cpu_cores_effective ?? row.cpu_cores,
-    location: row.geolocation?.replace(/^, */, "") ?? null,
+    location: row.geolocation,
     dollarsPerHour: row.dph_total,
     diskDollarsPerHour,
     downloadDollarsPerGb: row.inet_down_cost ?? 0,

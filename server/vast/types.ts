@@ -76,11 +76,10 @@ export interface CreateRequest {
   onstart: string;
 }
 
+/** One instance's total over the days asked for. vast.ai does not break it down by day. */
 export interface Charge {
   vastId: number;
   label: string | null;
-  /** YYYY-MM-DD. */
-  day: string;
   dollars: number;
 }
 
@@ -128,5 +127,6 @@ export interface VastClient {
   attachSshKey(vastId: number, publicKey: string): Promise<void>;
   logs(vastId: number): Promise<string>;
   creditDollars(): Promise<number>;
+  /** For whole UTC days, from the day of `from` to that of `to`. */
   charges(from: Date, to: Date): Promise<Charge[]>;
 }

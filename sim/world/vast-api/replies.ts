@@ -8,7 +8,7 @@ export function keyRefused(): Response {
 
 const TOO_FREQUENT = "API requests too frequent";
 
-/** The four bodies in which vast.ai has been seen to say "slow down". */
+/** The bodies in which vast.ai says "slow down". */
 export const RATE_LIMIT_FORMS: readonly ((gapSeconds: number) => Response)[] = [
   () => new Response(TOO_FREQUENT, { status: 429 }),
   (gapSeconds) =>
@@ -25,6 +25,7 @@ export const RATE_LIMIT_FORMS: readonly ((gapSeconds: number) => Response)[] = [
       },
       { status: 429, headers: { "retry-after": String(Math.ceil(gapSeconds)) } },
     ),
+  (gapSeconds) => new Response(`${TOO_FREQUENT}: endpoint threshold=${gapSeconds}`, { status: 429 }),
 ];
 
 export function searchQuotaExceeded(retryAfterSeconds: number): Response {
