@@ -33,6 +33,17 @@ it("fails the whole reading when the running jobs are unknown", async () => {
   expect(reading).toMatch("could not answer prometheus_running_query");
 });
 
+it("reads waiting work at a cold start, when no worker has a counter of finished jobs", async () => {
+  const replies = { [WAITING]: vector(["59"]), done: vector() };
+  const { reading } = await read(replies, { prometheus_completed_query: "done" });
+  expect(reading).toMatchObject({ pending: 59, completedLast15m: null });
+});
+
+it("does not take advice on a query's style for a partial result", async () => {
+  const reply = { ...vector(["3"]), warnings: ["PromQL info: metric might not be a counter"] };
+  expect((await read({ [WAITING]: reply })).reading).toMatchObject({ pending: 3 });
+});
+
 it("adds up series, takes scalars, and lists workers by their label", async () => {
   const replies = {
     [WAITING]: vector(["50"], ["9"]),

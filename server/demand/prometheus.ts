@@ -66,7 +66,7 @@ export function prometheusSource(url: string, tools: SourceTools): DemandSource 
       const [pending, running, completedLast15m, workers] = await Promise.all([
         ask("prometheus_query", settings.prometheus_query, total),
         ask("prometheus_running_query", settings.prometheus_running_query, total),
-        ask("prometheus_completed_query", settings.prometheus_completed_query, total),
+        ask("prometheus_completed_query", settings.prometheus_completed_query, totalIfAny),
         ask("prometheus_workers_query", settings.prometheus_workers_query, toWorkers),
       ]);
       if (pending === null) throw new Error("Set prometheus_query to the PromQL for the jobs that wait.");
@@ -95,8 +95,9 @@ function queryUrl(base: string, query: string): URL {
 function toSeries(body: string): Series[] {
   const { data, warnings, isPartial } = parseReply(body, reply);
   // Thanos and remote reads report a store that did not answer as a warning, VictoriaMetrics as a flag.
-  if (isPartial || warnings?.length)
-    throw new Error(`the result may be partial (${warnings?.[0] ?? "isPartial"})`);
+  // Some releases of Prometheus put advice on style among the warnings too.
+  const warning = warnings?.find((text) => !text.startsWith("PromQL info:"));
+  if (isPartial || warning) throw new Error(`the result may be partial (${warning ?? "isPartial"})`);
 
   const rows = data.resultType === "scalar" ? [{ metric: {}, value: data.result }] : data.result;
   return rows.map(({ metric, value: [, text] }) => {
@@ -110,6 +111,11 @@ function toSeries(body: string): Series[] {
 function total(series: Series[]): number {
   if (series.length === 0) throw new Error("the result is empty, which is unknown and not zero");
   return Math.ceil(series.reduce((sum, { value }) => sum + value, 0));
+}
+
+/** A counter that workers keep is absent at a cold start, which is just when the reading is needed. */
+function totalIfAny(series: Series[]): number | null {
+  return series.length === 0 ? null : total(series);
 }
 
 /** No series is a true answer here: with no machine rented, no worker reports. */

@@ -7,6 +7,9 @@ import { type MachineRow, PROOF_TYPES, type ProofType, type ResultCounts, type T
 /** A finished proof must still be sent and land on chain before its deadline. */
 const SUBMIT_SECONDS = 30 * 60;
 
+/** Listed by a node with `EnableRemoteProofs`. */
+const BUYING_TASK = "PSPutVanilla";
+
 /** The stages at which a prover is all that a sector still needs. */
 const PROVABLE: SectorGroup["stage"][] = ["wait_seed", "ready", "has_task"];
 
@@ -76,19 +79,27 @@ function toWorkers({ machines, results }: CurioRows): QueueWorker[] {
     // History knows addresses only. Where rows share one, the first, which was heard from last, did the work.
     const own = unclaimed.get(machine.address) ?? [];
     unclaimed.delete(machine.address);
-    const listed = machine.taskList?.split(",").map((task) => task.trim()) ?? [];
     return {
       id: plainText(workerId(machine)),
       name: truncate(plainText(machine.name ?? "").trim(), 300) || null,
       alive: machine.alive,
       cordoned: machine.cordoned,
-      jobTypes: PROOF_TYPES.filter((type) => listed.includes(type)),
+      jobTypes: typesTaken(machine, own),
       jobsHeld: machine.owned,
       completedLast15m: sum(own, (result) => result.completedLast15m),
       failedLast15m: sum(own, (result) => result.failedLast15m),
     };
   });
   return workers.sort((a, b) => Number.parseInt(a.id, 10) - Number.parseInt(b.id, 10));
+}
+
+/** A node that buys proofs lists PoRep and UpdateProve, and may refuse both. Only its results tell. */
+function typesTaken({ taskList }: MachineRow, results: ResultCounts[]): ProofType[] {
+  const listed = taskList?.split(",").map((task) => task.trim()) ?? [];
+  const mayRefuse = (type: ProofType): boolean => type !== "PSProve" && listed.includes(BUYING_TASK);
+  const hasProved = (type: ProofType): boolean =>
+    results.some((result) => result.type === type && result.completedLastHour > 0);
+  return PROOF_TYPES.filter((type) => listed.includes(type) && (!mayRefuse(type) || hasProved(type)));
 }
 
 const STAGE_ORDER: SectorGroup["stage"][] = [

@@ -90,6 +90,20 @@ describePostgres("Curio's database", (server) => {
     expect(flagsOf(await read(curio.url))).toMatchObject({ workersDead: false, aliveWorkers: 2 });
   });
 
+  it("takes a node that buys its proofs for a worker only once it has proved one itself", async () => {
+    const curio = await createCurio(server);
+    await curio.insert("sectors_sdr_pipeline", { seed_epoch: HEIGHT - 10 });
+    await curio.addMachine({
+      host_and_port: "a:1",
+      last_contact: NOW,
+      tasks: "PSPutVanilla,UpdateProve,PoRep",
+    });
+    expect(flagsOf(await read(curio.url))).toMatchObject({ workersDead: true, aliveWorkers: 0 });
+
+    await curio.insert("harmony_task_history", attempt(1, 40));
+    expect((await read(curio.url)).workers).toMatchObject([{ jobTypes: ["PoRep"] }]);
+  });
+
   it("credits results to the machine last heard at their address, and no preemption as a failure", async () => {
     const curio = await createCurio(server);
     await curio.addMachine({ host_and_port: "a:1", last_contact: NOW });
