@@ -6,7 +6,7 @@ import type { Call, Transport } from "./transport";
 import { type CreateRequest, VastError, type VastInstance } from "./types";
 
 /** The most that vast.ai puts on a page. */
-const INSTANCES_PER_PAGE = 25;
+export const INSTANCES_PER_PAGE = 25;
 
 // A row without an id spoils its page, because nothing says which instance it stood for.
 const pageSchema = z.object({
