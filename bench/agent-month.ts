@@ -1,11 +1,11 @@
 import { simulateMonth } from "@/test/agent-month";
 
-// The month of the tests at the default settings: a run every 5 minutes, in 30,000 tokens. An argument sets the days.
+// The month of the tests, in the default context. An argument sets the minutes between runs: 5 takes 12 times as long.
 const CONTEXT_TOKENS = 30_000;
-const days = Number(process.argv[2] ?? 30);
-const { faults, ...month } = await simulateMonth(5, CONTEXT_TOKENS, days);
+const intervalMinutes = Number(process.argv[2] ?? 60);
+const { faults, ...month } = await simulateMonth(intervalMinutes, CONTEXT_TOKENS);
 
-console.log(`${days} simulated days, with a talkative mock model and a summariser that mostly fails`);
+console.log("30 simulated days, with a talkative mock model and a summariser that mostly fails");
 console.table({
   ...month,
   malformedRequests: faults.length,

@@ -7,6 +7,7 @@ interface Run {
   triggers: { kind: string; detail: string }[];
 }
 
+const A_WHILE = { timeout: 120_000 };
 const OBJECTIVES = "Keep the queue short, and never rent in Atlantis.";
 const WAKES = Array.from({ length: 20 }, (_, n) => `Check number ${n + 1}.`);
 
@@ -28,19 +29,23 @@ test("a reset during a run, with an overgrown conversation and 20 due wakes, los
   product,
   model,
 }) => {
+  test.setTimeout(480_000);
   const get = async (path: string) => (await product.api("GET", `/api/${path}`)).json();
-  const set = (patch: object) => product.api("PATCH", "/api/settings", patch);
-  const runs = async (): Promise<Run[]> => (await get("agent/runs")).runs;
+  const set = async (patch: object) =>
+    expect((await product.api("PATCH", "/api/settings", patch)).ok).toBe(true);
+  const runs = async (): Promise<Run[]> => (await get("agent/runs?limit=1000")).runs;
   const entryOf = (text: string) => page.getByRole("article").filter({ hasText: text });
   const late = heldReply();
 
   async function say(text: string) {
     await page.getByLabel("Message to the agent").fill(text);
-    await page.keyboard.press("Enter");
-    await expect(entryOf(text)).toBeVisible();
+    await page.getByLabel("Message to the agent").press("Enter");
+    await expect(entryOf(text)).toBeVisible(A_WHILE);
   }
 
-  await set({ agent_interval_seconds: 3_600, debounce_seconds: 1 });
+  // A fleet of a fixed size has no machine still starting that could pass for a recovery.
+  await set({ agent_interval_seconds: 3_600, debounce_seconds: 1, min_instances: 1, max_instances: 1 });
+  await product.api("POST", "/api/sandbox/work", { jobs: 1_000 });
   await page.goto("/agent");
 
   await test.step("the operator writes objectives, and the conversation grows", async () => {
@@ -98,21 +103,28 @@ test("a reset during a run, with an overgrown conversation and 20 due wakes, los
       (await runs()).filter(
         (run) => run.id > pressed.id && run.triggers.some(({ kind }) => kind === "schedule"),
       );
-    await expect.poll(async () => (await scheduled()).length).toBeGreaterThan(1);
+    await expect.poll(async () => (await scheduled()).length, A_WHILE).toBeGreaterThan(1);
   });
 
   await test.step("when the workers are killed, the agent sees it and the fleet recovers", async () => {
-    const demand = () => get("demand");
-    await product.api("POST", "/api/sandbox/work", { jobs: 300 });
-    await expect.poll(async () => (await demand()).running, { timeout: 90_000 }).toBeGreaterThan(0);
+    const isServing = async () => {
+      const [demand, { instances }] = [await get("demand"), await get("fleet")];
+      const settled = instances.every(({ state }: { state: string }) => state === "running");
+      return settled && demand.running > 0 && !demand.workers_dead;
+    };
+    await expect.poll(isServing, A_WHILE).toBe(true);
+    // The pause keeps the workers dead until the agent has looked, however slow this machine is.
+    await set({ paused: true });
     const sinceKill = model.requests.length;
     await page.getByRole("button", { name: /^Kill/ }).click();
 
     const sawDead = () =>
-      model.requests.slice(sinceKill).some((request) => openingOf(request).includes('"workers_dead":true'));
-    await expect.poll(sawDead, { timeout: 60_000 }).toBe(true);
-    await expect.poll(async () => (await demand()).running, { timeout: 120_000 }).toBeGreaterThan(0);
-    expect(await demand()).toMatchObject({ workers_dead: false });
+      model.requests
+        .slice(sinceKill)
+        .some((request) => /"workers_dead":true.*"instances":\{"running":1\}/.test(openingOf(request)));
+    await expect.poll(sawDead, A_WHILE).toBe(true);
+    await set({ paused: false, agent_interval_seconds: 3_600 });
+    await expect.poll(isServing, A_WHILE).toBe(true);
   });
 
   const handled = (await runs()).flatMap((run) => run.triggers.filter(({ kind }) => kind === "wake"));

@@ -14,6 +14,19 @@ import { serveOnLoopback, startOutside } from "@/test/outside";
 
 const OBJECTIVES = "Keep the proofs of miner f01234 moving.";
 
+const OLD_TALK = "Nothing has changed since I last looked. ";
+const OLD_RUNS = 10;
+
+/** Ten of these are about 38,000 tokens, against a limit of 30,000. */
+function longRun(at: Date) {
+  const messages = [
+    { role: "user", content: "Scheduled run." },
+    { role: "assistant", content: OLD_TALK.repeat(475), calls: [] },
+  ];
+  const run = { status: "done", driver: "inngest", triggers: [], observation: "", messages } as const;
+  return { ...run, kept: true, inContext: true, startedAt: at, finishedAt: at };
+}
+
 const until = (condition: () => unknown) =>
   expect.poll(condition, { timeout: 90_000, interval: 250, message: String(condition) }).toBeTruthy();
 
@@ -78,7 +91,15 @@ it("resets and recovers with Inngest running every job, and carries on when Inng
   expect(await api("GET", "/api/health")).toMatchObject({ runner: "inngest" });
   world.addJobs(5_000);
 
-  // The model never answers the first run, which is still waiting when the operator resets.
+  await db.agentRun.createMany({ data: Array.from({ length: OLD_RUNS }, () => longRun(ctx.clock.now())) });
+  const oldRunsShown = async () =>
+    (await api("GET", "/api/agent/conversation")).messages.filter(({ content }) =>
+      content?.includes(OLD_TALK),
+    ).length;
+  expect(await oldRunsShown()).toBeGreaterThan(0);
+  expect(await oldRunsShown()).toBeLessThan(OLD_RUNS);
+
+  // The first run is still waiting for its summary of all that when the operator resets.
   let answerLate = () => {};
   const late = new Promise<void>((resolve) => {
     answerLate = resolve;
@@ -91,11 +112,15 @@ it("resets and recovers with Inngest running every job, and carries on when Inng
   answerLate();
 
   await until(async () => (await api("GET", "/api/agent/pending-wakes")).wakes.length === 0);
-  const [cancelled, ...later] = await db.agentRun.findMany({ orderBy: { id: "asc" } });
+  const [cancelled, ...later] = await db.agentRun.findMany({ orderBy: { id: "asc" }, skip: OLD_RUNS });
   const finished = later.filter(({ status }) => status === "done");
   expect(cancelled.status).toBe("cancelled");
   expect(finished.flatMap(({ triggers }) => triggers).filter(({ kind }) => kind === "wake")).toHaveLength(20);
-  expect(JSON.stringify(network.callsTo("model")[1].body)).toContain(OBJECTIVES);
+  const prompts = network.callsTo("model").map(({ body }) => JSON.stringify(body));
+  const promptAfterReset = prompts.find((prompt) => prompt.includes("The conversation was reset"));
+  expect(promptAfterReset).toContain(OBJECTIVES);
+  expect(promptAfterReset).not.toContain(OLD_TALK);
+  expect(promptAfterReset).not.toContain("summary of earlier runs");
 
   const { trigger_id } = await api("POST", "/api/agent/trigger");
   await until(() => db.trigger.count({ where: { id: trigger_id, runId: { not: null } } }));

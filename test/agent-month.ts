@@ -15,6 +15,7 @@ import {
   type WireRequest,
 } from "./model";
 
+const DAYS = 30;
 const OBJECTIVES = "Never rent in Atlantis.";
 const TOOLS: Call[] = [
   ["read_fleet", {}],
@@ -28,7 +29,7 @@ const TOOLS: Call[] = [
  * A month in which every run reaches a model that talks at length, repeats its call ids and keeps everything.
  * The summariser fails in turn by an error, an empty reply and a cut-off one, and works on every seventh day.
  */
-export async function simulateMonth(intervalMinutes: number, contextTokens: number, days = 30) {
+export async function simulateMonth(intervalMinutes: number, contextTokens: number) {
   const limits = {
     agent_interval_seconds: intervalMinutes * 60,
     context_tokens: contextTokens,
@@ -82,7 +83,7 @@ export async function simulateMonth(intervalMinutes: number, contextTokens: numb
   await h.tick(1);
   await setObjectives(h.ctx, OBJECTIVES);
   const start = h.clock.now();
-  for (; day < days; day++) {
+  for (; day < DAYS; day++) {
     await sendMessage(h.ctx, chatter(day, 2_000).slice(0, 8_000));
     while (h.clock.now() < after(start, (day + 1) * DAY_MS)) {
       seen.runs++;

@@ -5,6 +5,12 @@ import { CodeBlock } from "@/components/ui/code";
 import { PaneSection, SidePane } from "@/components/ui/side-pane";
 import { Loaded } from "@/components/ui/states";
 
+function callLines(calls: unknown = []): string[] {
+  return (calls as { function: { name: string; arguments: string } }[]).map(
+    (call) => `→ ${call.function.name} ${call.function.arguments}`,
+  );
+}
+
 export function ConversationPane({ onClose }: { onClose: () => void }): ReactNode {
   const query = useQuery(trpc.agent.conversation.queryOptions());
   return (
@@ -17,9 +23,7 @@ export function ConversationPane({ onClose }: { onClose: () => void }): ReactNod
         {({ messages }) =>
           messages.map(({ role, content, tool_calls: calls }, index) => (
             <PaneSection key={index} title={role}>
-              <CodeBlock>
-                {[content, calls && JSON.stringify(calls, null, 2)].filter(Boolean).join("\n")}
-              </CodeBlock>
+              <CodeBlock>{[content, ...callLines(calls)].filter(Boolean).join("\n")}</CodeBlock>
             </PaneSection>
           ))
         }

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
+import { parseAsBoolean, useQueryState } from "nuqs";
+import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
 import { Unknown } from "@/components/ui/facts";
 import { Meter } from "@/components/ui/meter";
@@ -7,14 +8,13 @@ import { Quantity } from "@/components/ui/money";
 import { Stat, Stats } from "@/components/ui/stat";
 import { Time } from "@/components/ui/time";
 import type { RouterOutputs } from "@/server/api/root";
-import { counted } from "@/server/core/format";
 import { ConversationPane } from "./conversation-pane";
 
 export type AgentStatus = RouterOutputs["agent"]["status"];
 
 export function AgentFigures({ status }: { status: AgentStatus }): ReactNode {
   const { data: context } = useQuery(trpc.agent.contextUse.queryOptions());
-  const [reading, setReading] = useState(false);
+  const [reading, setReading] = useQueryState("prompt", parseAsBoolean.withDefault(false));
   return (
     <>
       <Stats>
@@ -57,7 +57,7 @@ export function AgentFigures({ status }: { status: AgentStatus }): ReactNode {
 function Use({ label, value, max }: { label: string; value: number; max: number }): ReactNode {
   return (
     <>
-      of {counted(max, "token")}
+      of {max.toLocaleString("en-US")}
       <Meter label={label} value={value} max={max} className="mt-1.5" />
     </>
   );

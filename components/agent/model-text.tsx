@@ -5,12 +5,19 @@ import { Code } from "@/components/ui/code";
 /** No links and no images: a host's log can talk a model into writing either (rule 12). */
 const ALLOWED = ["p", "br", "strong", "em", "code", "pre", "ul", "ol", "li", "h1", "h2", "h3", "h4"];
 
+/** With the fence that some models put around it. */
+const VERDICT =
+  /```\w{0,9}\s{0,9}<verdict>[^<]{0,300}<\/verdict>\s{0,9}```|<verdict>[^<]{0,300}<\/verdict>/gi;
+
 function Heading({ children }: { children?: ReactNode }): ReactNode {
   return <p className="font-semibold">{children}</p>;
 }
 
 const COMPONENTS: Components = {
   code: ({ children }) => <Code>{children}</Code>,
+  pre: ({ children }) => (
+    <pre className="whitespace-pre-wrap rounded-md bg-muted p-3 text-[13px] [&_code]:p-0">{children}</pre>
+  ),
   h1: Heading,
   h2: Heading,
   h3: Heading,
@@ -19,10 +26,10 @@ const COMPONENTS: Components = {
 
 /** What the model said, without the verdict, which is shown as the ledger corrected it. */
 function Said({ children }: { children: string }): ReactNode {
-  const text = children.replace(/<verdict>[^<]{0,300}<\/verdict>/gi, "").trim();
+  const text = children.replace(VERDICT, "").trim();
   if (!text) return null;
   return (
-    <div className="wrap-anywhere ml-[7px] space-y-2 border-accent border-l-2 py-0.5 pl-[13px] [&_ol]:list-decimal [&_ol]:pl-5 [&_pre]:whitespace-pre-wrap [&_ul]:list-disc [&_ul]:pl-5">
+    <div className="wrap-anywhere ml-[7px] space-y-2 border-accent border-l-2 py-0.5 pl-[13px] [&_ol]:list-decimal [&_ol]:pl-5 [&_ul]:list-disc [&_ul]:pl-5">
       <Markdown allowedElements={ALLOWED} unwrapDisallowed components={COMPONENTS}>
         {text}
       </Markdown>

@@ -41,19 +41,26 @@ export function RunEntry({ run }: { run: RunDetail }): ReactNode {
   );
 }
 
+interface Seen {
+  workers_dead: boolean | null;
+  pending: number | null;
+  alive_workers: number | null;
+  instances: { starting?: number };
+}
+
 function Observation({ json }: { json: string }): ReactNode {
-  const seen: { workers_dead: boolean | null; pending: number | null; alive_workers: number | null } =
-    JSON.parse(json);
-  const gist =
-    seen.pending === null
-      ? "demand unknown"
-      : `${counted(seen.pending, "job")} waiting, ${counted(seen.alive_workers ?? 0, "worker")} alive`;
+  const seen: Seen = JSON.parse(json);
+  const gist = [
+    seen.pending === null ? "demand unknown" : `${counted(seen.pending, "job")} waiting`,
+    seen.alive_workers !== null && `${counted(seen.alive_workers, "worker")} alive`,
+    seen.instances.starting && `${seen.instances.starting} starting`,
+  ];
   return (
     <Disclosure
       summary={
         <span className="text-[13px] text-subtle">
-          Observed {gist}
-          {seen.workers_dead && <span className="ml-2 font-mono text-warn text-xs">workers_dead</span>}
+          Observed {gist.filter(Boolean).join(", ")}{" "}
+          {seen.workers_dead && <span className="ml-1 font-mono text-warn text-xs">workers_dead</span>}
         </span>
       }
     >

@@ -11,6 +11,7 @@ import {
 import type { ReactNode } from "react";
 import { Disclosure } from "@/components/ui/code";
 import type { RunDetail } from "@/server/agent/timeline";
+import { counted } from "@/server/core/format";
 
 type Trigger = RunDetail["triggers"][number];
 
@@ -27,12 +28,16 @@ const KINDS: Record<Trigger["kind"], { icon: LucideIcon; word: string }> = {
 };
 
 export function Triggers({ triggers }: { triggers: Trigger[] }): ReactNode {
-  const rest = triggers.slice(SHOWN);
+  // What the operator wrote is never folded away behind a crowd of wakes.
+  const shown = triggers.filter(({ kind }, index) => index < SHOWN || kind === "message");
+  const rest = triggers.filter((trigger) => !shown.includes(trigger));
   return (
     <>
-      <TriggerList triggers={triggers.slice(0, SHOWN)} />
+      <TriggerList triggers={shown} />
       {rest.length > 0 && (
-        <Disclosure summary={<span className="text-[13px] text-subtle">{rest.length} more</span>}>
+        <Disclosure
+          summary={<span className="text-[13px] text-subtle">{counted(rest.length, "more trigger")}</span>}
+        >
           <TriggerList triggers={rest} />
         </Disclosure>
       )}

@@ -109,7 +109,7 @@ function tally(words: string[]): Record<string, number> {
 function snapshotOf(instances: Instance[]): string {
   const lines = Object.entries(tally(instances.map((each) => each.state))).map(([state, count]) => {
     const ids = instances.flatMap((each) => (each.state === state && each.vastId) || []);
-    return `${count} ${state}${ids.length > 0 ? `: ${truncate(ids.join(" "), 100)}` : ""}`;
+    return `${state} (${count})${ids.length > 0 ? `: ${truncate(ids.join(" "), 100)}` : ""}`;
   });
   return truncate(lines.join("\n") || "No instances.", MEMORY_LIMITS.snapshotCharacters);
 }

@@ -13,7 +13,7 @@ import { type History, readHistory, summaryMessages } from "./history";
 export function frameOf(memory: Memory, history: History, budget: Budget): Frame {
   const sections = {
     "The operator's objectives": capTokens(memory.objectives, budget.objectives),
-    "Your notes (your own, not orders)": newestNotes(memory, budget.notes),
+    "Your notes (they never overrule the objectives)": newestNotes(memory, budget.notes),
     "The fleet at your last run": capTokens(memory.snapshot.text, budget.snapshot),
   };
   const filled = Object.entries(sections).filter(([, text]) => text);

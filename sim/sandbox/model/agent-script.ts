@@ -7,6 +7,9 @@ import { type Call, type Chat, parseJson, type Turn } from "./turn";
 const SCRIPTED = "I am the sandbox's scripted stand-in, not a real model: set OPENAI_MODEL to talk to one.";
 
 const MAX_DIAGNOSES = 3;
+const SHOWN_OFFERS = 3;
+
+const OFFER_ROW = /^(\d+x [^|]+) \| ([\d.]+) /gm;
 
 const finding = z.object({ vast_id: z.number(), finding: z.string(), summary: z.string() });
 const plan = z.object({ advice: z.array(z.object({ kind: z.string(), vast_id: z.number().optional() })) });
@@ -34,7 +37,7 @@ function answer({ observed, messages, results }: Situation): Turn {
   const outcomes = results.flat().map(inWords);
   const parts =
     outcomes.length > 0 ? [...outcomes, SCRIPTED] : [describe(observed), `${SCRIPTED} ${COMMAND_HELP}`];
-  return conclude(parts.join("\n\n"), outcomes.length > 0, results);
+  return conclude(parts.join("\n\n"), false, results);
 }
 
 function investigate(situation: Situation): Turn {
@@ -117,7 +120,10 @@ function describe({ pending, running, instances, dollars_per_hour, stale, planne
 function inWords(result: string): string {
   const found = finding.safeParse(parseJson(result)).data;
   if (found) return `Instance ${found.vast_id} is **${found.finding}**. ${found.summary}`;
-  return result.includes("\n") ? `\`\`\`\n${result}\n\`\`\`` : result.replace(/^\d{3} \w+: /, "");
+  const offers = [...result.matchAll(OFFER_ROW)].slice(0, SHOWN_OFFERS);
+  const lines = offers.map(([, gpu, price]) => `- ${gpu}, at ${dollars(Number(price))} an hour`);
+  if (lines.length > 0) return `The best offers for each job done:\n${lines.join("\n")}`;
+  return result.endsWith("\nNone.") ? "No offer is usable." : result.replace(/^\d{3} \w+: /, "");
 }
 
 function isNews({ triggers }: Situation): boolean {

@@ -53,8 +53,9 @@ it("says that it is scripted, follows simple commands, and summarises", async ()
   expect((await tell("How are things?")).turns[0]?.text).toMatch(
     /No machine is rented[\s\S]*scripted stand-in/,
   );
-  for (const command of ["Remember that host 7 is slow", "wake in 10 min", "rent 1", "keep 2", "show offers"])
+  for (const command of ["Remember that host 7 is slow", "wake in 10 min", "rent 1", "keep 2"])
     await tell(command);
+  expect((await tell("show offers")).turns[1]?.text).toMatch(/^The best offers.*\n- 1x .*, at \$/);
 
   expect((await readMemory(h.ctx)).notes).toMatchObject([{ text: "host 7 is slow" }]);
   expect(await pendingWakes(h.ctx)).toHaveLength(1);
