@@ -68,6 +68,19 @@ describe("triggers", () => {
     expect(model.last.messages[0]?.content).toContain("9001 is on loan.");
   });
 
+  it("hears once, without waiting for the schedule, of dead workers, a cap and a failed instance", async () => {
+    const { h, runs, busyFleet } = await createAgentHarness({ settings: { agent_interval_seconds: 86_400 } });
+    const events = async () =>
+      (await h.db.trigger.findMany({ where: { runId: { not: null } } })).map(({ key }) => key).sort();
+    const [vastId] = await busyFleet(1);
+    expect(await events()).toEqual(["cap_reached", "workers_dead"]);
+
+    h.world.setFault(vastId as number, "killed");
+    await h.runUntil(async () => (await events()).includes(`failed:${vastId}`), 60, 120);
+    expect(await events()).toEqual(["cap_reached", `failed:${vastId}`, "workers_dead", "workers_dead"]);
+    expect(new Set((await runs()).map((run) => run.status))).toEqual(new Set(["done"]));
+  });
+
   it("waits for a burst to end, and serves all of it in one run", async () => {
     const { h, runs, nextRun } = await createAgentHarness();
     for (const key of ["a", "b", "a"]) {
