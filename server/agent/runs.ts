@@ -33,7 +33,7 @@ export async function startRun(
 ): Promise<Run> {
   const startedAt = tx.clock.now();
   const { id } = await tx.db.agentRun.create({
-    data: { status: "running", driver, triggers, observation, messages: [], startedAt },
+    data: { status: "running", driver, triggers: asJson(triggers), observation, messages: [], startedAt },
     select: { id: true },
   });
   return { id, startedAt, observation, triggers, messages: [], tokens: 0, deeds: { ...NO_DEEDS } };
