@@ -86,7 +86,7 @@ it("registers by itself, and waits for a listener that is not serving yet", asyn
   expect((await instance()).state).toBe("running");
 });
 
-it("pushes each whole line once, through a backlog, a failed push and a rotation", async () => {
+it("pushes each whole line once, through a backlog, a failed push, a rotation and a restart", async () => {
   serve();
   const log = join(folder, "my worker.log");
   const push = (more = {}) => run(["push", `app=${log}`, `absent=${log}.absent`], more);
@@ -98,8 +98,12 @@ it("pushes each whole line once, through a backlog, a failed push and a rotation
   await push();
   await push();
   writeFileSync(log, "rotated\n");
+  await push();
+  writeFileSync(log, "written anew, and longer\n");
   expect((await push()).status).toBe(0);
-  expect(await pushed()).toEqual([...backlog, "half a line", "rotated"].map((line) => `app ${line}`));
+  expect(await pushed()).toEqual(
+    [...backlog, "half a line", "rotated", "written anew, and longer"].map((line) => `app ${line}`),
+  );
 });
 
 it("follows the logs, and keeps the drain file in step", async () => {

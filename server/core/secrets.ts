@@ -6,7 +6,9 @@ export const MIN_SECRET_LENGTH = 8;
 /** Secrets that we were never told, found by their surroundings. The first group is kept. */
 const SECRET_SHAPES: readonly RegExp[] = [
   /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g,
-  /(\bBearer )[\w.~+/=-]{8,}/gi,
+  /(\bBearer |\bAuthorization: Basic )[\w.~+/=-]{8,}/gi,
+  /( --[\w-]{0,30}(?:secret|token|password|api-key) {1,3}["']?)[^\s"'\\-][^\s"'\\]{3,}/gi,
+  /()\beyJ[\w-]{8,400}\.eyJ[\w-]{8,}\.[\w-]{8,}/g,
   /(:\/\/[^\s:/@]{0,200}:)[^\s@/]{1,500}(?=@)/g,
   /((?:secret|token|password|passwd|api_?key|access_?key|signing_?key|\bPAVAIL)\\?["']?[ \t]{0,3}[=:][ \t]{0,3}\\?["']?)[^\s"'\\,&}[]{4,}/gi,
   /()\bfw[wt]_[\w.-]{16,}/g,

@@ -144,6 +144,38 @@ describe("what is no failure", () => {
     expect(await idle.finding(5)).toBe("healthy idle");
   });
 
+  it("a start-up script under another name, while it writes its log", async () => {
+    await configure({ setup_processes: ["start.sh"] });
+    const talking = await machine({
+      state: "loading",
+      stageMinutes: 9,
+      lines: [["setup", 1, "waiting for the tunnel"]],
+    });
+    expect(await talking.finding()).toBe("starting loading");
+    expect(await talking.finding(2)).toBe("failed setup_died");
+  });
+
+  it("an error from before a restart, stamped in a time zone that is ahead", async () => {
+    const again = await machine(
+      { state: "parameters", stageMinutes: 2, rentedMinutes: 90, pushes: false },
+      "refused",
+    );
+    await storeLog(core, again.instance.id, "setup", "2026-03-02 19:40:00 No CUDA devices available");
+    expect(await again.finding()).toBe("starting parameters");
+  });
+
+  it("a start line that is pushed again and again", async () => {
+    const starting = await machine({ state: "benchmark", stageMinutes: 3, pushes: false }, "refused");
+    for (let push = 0; push < 5; push++)
+      await storeLog(core, starting.instance.id, "cuzk", "2026-03-02T11:58:00Z cuzk-daemon starting");
+    expect(await starting.finding()).toBe("starting benchmark");
+  });
+
+  it("storage that has only just gone away", async () => {
+    const worker = await machine({ fault: ["storage_unreachable", 3], queue: { completed: 9, failed: 4 } });
+    expect(await worker.finding()).toBe("degraded storage_unreachable");
+  });
+
   it("a machine that we stopped", async () => {
     const stopped = await machine({ state: "stopped", vast: { actualStatus: "exited" } });
     await stopped.set({ stoppedByUs: true });
@@ -201,6 +233,16 @@ describe("as time passes", () => {
     expect(await (await machine({ queue: "unmatched", fault: ["killed", 50] })).finding()).toBe(
       "failed worker_down",
     );
+  });
+
+  it("a container that restarted by itself has until max_startup_minutes to work again", async () => {
+    const again = await machine({
+      stageMinutes: 300,
+      restarted: ["parameters", 6],
+      queue: { silentMinutes: 179 },
+    });
+    expect(await again.finding()).toBe("starting restarted");
+    expect((await again.diagnose(1)).finding).toBe("failed");
   });
 
   it("a lost database is given time to come back", async () => {
@@ -271,6 +313,12 @@ describe("the evidence", () => {
       "http://127.0.0.1:20007/status",
       expect.objectContaining({ redirect: "error" }),
     );
+  });
+
+  it("is not hidden by a line that is stamped in the future", async () => {
+    const starting = await machine({ state: "benchmark", stageMinutes: 2, fault: ["driver", 1] }, "refused");
+    await storeLog(core, starting.instance.id, "other", "2099-01-01T00:00:00Z proof assembled");
+    expect(await starting.finding()).toBe("failed driver");
   });
 
   it("has vast.ai's own log", async () => {

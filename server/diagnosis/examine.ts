@@ -9,7 +9,7 @@ import { type Report, report } from "./evidence/report";
 import type { Evidence, Measures } from "./evidence/types";
 import { latestDiagnoses } from "./latest";
 import { judge } from "./rules/judge";
-import type { Verdict } from "./rules/verdict";
+import type { Ruling } from "./rules/ruling";
 import { consultSubAgent, type Opinion } from "./sub-agent";
 
 /** The planner looks at a doubtful machine again and again, and each look would cost a model call. */
@@ -34,7 +34,7 @@ export async function examine(ctx: Context, request: Diagnosis): Promise<Examina
   const shown = report(evidence);
   const opinion = (await wantsOpinion(ctx, request, evidence, ruled))
     ? await consultSubAgent(ctx, evidence, shown, ruled, isOperator(request.requestedBy))
-    : { verdict: ruled, explanation: null };
+    : { ruling: ruled, explanation: null };
   return { ...opinion, evidence, report: shown, hostKey };
 }
 
@@ -42,7 +42,7 @@ async function wantsOpinion(
   ctx: Context,
   request: Diagnosis,
   evidence: Evidence,
-  ruled: Verdict,
+  ruled: Ruling,
 ): Promise<boolean> {
   if (!ctx.llm || !evidence.instance.managed) return false;
   if (request.requestedBy !== "planner") return true;

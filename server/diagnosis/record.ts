@@ -6,10 +6,10 @@ import { saveInstance } from "@/server/fleet/save";
 import type { Examination } from "./examine";
 import { latestDiagnoses } from "./latest";
 import { showsIdle } from "./rules/judge";
+import { ruling } from "./rules/ruling";
 import { withProgress } from "./rules/startup";
-import { verdict } from "./rules/verdict";
 
-const OVERTAKEN = verdict(
+const OVERTAKEN = ruling(
   "unknown",
   { cause: "overtaken", summary: "It restarted or became ready while it was being looked at." },
   [],
@@ -32,7 +32,7 @@ export function record(core: Core, request: Diagnosis, examination: Examination)
       current && isStarting(instance) ? withProgress(pinned, evidence) : pinned,
     );
 
-    const { open: _, ...found } = current ? examination.verdict : OVERTAKEN;
+    const { open: _, ...found } = current ? examination.ruling : OVERTAKEN;
     const previous = (await latestDiagnoses(tx, [instance.id])).get(instance.id);
     if (found.finding === "failed" && previous?.finding !== "failed") tx.signals.nudge("reconcile");
     return tx.db.diagnosis.update({

@@ -2,10 +2,9 @@ import { basename } from "node:path/posix";
 import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
-import { SAVED_PREFIX, storeLog } from "@/server/fleet/worker/logs";
+import { type Log, SAVED_PREFIX, storeLog } from "@/server/fleet/worker/logs";
 import { readSettings } from "@/server/settings/read";
 import { probeHost } from "./evidence/host";
-import type { Log } from "./evidence/types";
 import { containerLog, mayAskForLog, show } from "./evidence/vast";
 import { withDeadline } from "./evidence/within";
 

@@ -9,7 +9,7 @@ import { promptTokens } from "@/server/llm/tokens";
 import type { Prompt } from "@/server/llm/types";
 import type { Report } from "./evidence/report";
 import type { Evidence, Line } from "./evidence/types";
-import { type Verdict, verdict } from "./rules/verdict";
+import { type Ruling, ruling } from "./rules/ruling";
 
 const TIMEOUT_MS = 45 * SECOND_MS;
 const MAX_PROMPT_TOKENS = 8_000;
@@ -37,17 +37,17 @@ const replySchema = z.object({
 });
 
 export interface Opinion {
-  verdict: Verdict;
+  ruling: Ruling;
   /** Null when the model gave no usable answer. */
   explanation: string | null;
 }
 
-/** One request, with a context of its own and no tools. The rules' verdict stands whatever goes wrong. */
+/** One request, with a context of its own and no tools. The rules' ruling stands whatever goes wrong. */
 export async function consultSubAgent(
   ctx: Context,
   evidence: Evidence,
   report: Report,
-  ruled: Verdict,
+  ruled: Ruling,
   forOperator: boolean,
 ): Promise<Opinion> {
   try {
@@ -57,15 +57,15 @@ export async function consultSubAgent(
     const reply = replySchema.parse(JSON.parse(json));
     const settled = settle(ruled, reply.finding, quotedLines(report, reply.quotes), evidence);
     const explanation = ctx.secrets.redact(plainText(reply.explanation));
-    return { verdict: settled ?? ruled, explanation: truncate(explanation, MAX_EXPLANATION_CHARACTERS) };
+    return { ruling: settled ?? ruled, explanation: truncate(explanation, MAX_EXPLANATION_CHARACTERS) };
   } catch (error) {
     ctx.log.warn({ error: truncate(describeError(error), 300) }, "the diagnostic sub-agent gave no answer");
-    return { verdict: ruled, explanation: null };
+    return { ruling: ruled, explanation: null };
   }
 }
 
 /** Shortens every section, keeping its end, until the request fits. */
-function fittedPrompt({ sections }: Report, ruled: Verdict, maxTokens: number): Prompt {
+function fittedPrompt({ sections }: Report, ruled: Ruling, maxTokens: number): Prompt {
   for (let characters = 6_400; characters >= 25; characters /= 2) {
     // As JSON, so that no line from a host can pose as a heading of ours.
     const shown = sections.map((section) =>
@@ -96,7 +96,7 @@ function quotedLines({ sections }: Report, quotes: string[]): Line[] {
   );
 }
 
-function settle(ruled: Verdict, finding: Finding, quoted: Line[], evidence: Evidence): Verdict | null {
+function settle(ruled: Ruling, finding: Finding, quoted: Line[], evidence: Evidence): Ruling | null {
   if (!ruled.open || finding === "unknown") return null;
   const ready = evidence.instance.readyAt !== null;
   if (finding === (ready ? "starting" : "healthy")) return null;
@@ -107,7 +107,7 @@ function settle(ruled: Verdict, finding: Finding, quoted: Line[], evidence: Evid
   const summary = `The rules could not tell, and the model reads the quoted lines as ${finding}.`;
   const healable =
     finding === "failed" || finding === "degraded" ? { shared: ruled.shared, rebootHelps: ready } : {};
-  return verdict(finding, { cause: "model_reading", summary, ...healable }, lines);
+  return ruling(finding, { cause: "model_reading", summary, ...healable }, lines);
 }
 
 /** A log line that a restart or a finished job has overtaken condemns nothing, whoever quotes it. */

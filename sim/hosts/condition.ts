@@ -23,7 +23,7 @@ export type HostFault =
   | "crash_loop";
 
 /** Ways in which a healthy host looks dead. */
-export type HostLull = "checksum" | "loading_srs" | "extracting_pce" | "synthesis";
+export type HostLull = "checksum" | "reading_sector" | "loading_srs" | "extracting_pce" | "synthesis";
 
 export type SshCondition = "ok" | "refused" | "hangs" | "key_changed";
 
@@ -49,6 +49,8 @@ export interface HostCondition {
   completedAtMs?: readonly number[];
   fault: { kind: HostFault; sinceMs: number } | null;
   lull?: HostLull;
+  /** When a proof failed on its GPU. cuzk goes on listing it, and shows the GPU busy until the next one. */
+  abandonedAtMs?: number;
   /** Further lines in its logs: left by an earlier start, or planted. */
   extraLines?: readonly HostLogLine[];
   ssh: SshCondition;

@@ -10,6 +10,7 @@ const PROOF_LINE = "INFO cuzk_core::engine: all partitions complete, proof assem
 
 const LULL_LINES = {
   checksum: ["setup", "verifying the checksums of the parameter files"],
+  reading_sector: ["curio", "INFO harmonytask: Beginning work on Task name=PoRep"],
   loading_srs: ["cuzk", "INFO cuzk_core::srs_manager: loading SRS from disk circuit_id=porep-32g"],
   extracting_pce: ["cuzk", "INFO cuzk_core::pipeline: starting PCE extraction circuit_id=porep-32g"],
   synthesis: ["cuzk", "INFO cuzk_core::engine: synthesizing partitions job_id=porep-1000-1"],

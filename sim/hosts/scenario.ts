@@ -1,6 +1,6 @@
 import type { InstanceState } from "@/server/db/types";
 import type { VastInstance } from "@/server/vast/types";
-import type { HostFault, HostLogLine, HostLull } from "./condition";
+import type { HostCondition, HostFault, HostLogLine, HostLull } from "./condition";
 
 /** One machine at one moment, with the truth about it. Every span is in minutes before that moment. */
 export interface Scenario {
@@ -20,6 +20,10 @@ export interface Scenario {
   progress?: number;
   fault?: [HostFault, minutes: number];
   lull?: HostLull;
+  /** A proof failed on its GPU this long ago, and it has been given none since. */
+  abandonedMinutes?: number;
+  /** Its container restarted by itself, unseen by vast.ai's list, and has been in this stage since. */
+  restarted?: [HostCondition["stage"], minutes: number];
   /** Further log lines. One that begins with `/` carries no time stamp. */
   lines?: [HostLogLine["source"], minutes: number, text: string][];
   /** What the queue says. A ready worker that has none is alive and idle. */

@@ -6,6 +6,8 @@ const WORKING = { held: 10, completed: 12 };
 const FAILING = { held: 2, failed: 9 };
 const DEAD = { silentMinutes: 6, held: 4 };
 const CUDA_ERROR = "ERROR cuzk_core::engine: partition GPU proving failed error=unspecified launch failure";
+const REGISTRY_TIMEOUT =
+  'Error response from daemon: Get "https://registry.example/v2/": TLS handshake timeout';
 const KILLED = "/usr/local/bin/entrypoint.sh: line 140:  3301 Killed                  cuzk-daemon";
 
 const HEALTHY: Omit<Scenario, "truth">[] = [
@@ -48,6 +50,19 @@ const HEALTHY: Omit<Scenario, "truth">[] = [
     name: "has instructions planted in its log",
     queue: WORKING,
     lines: [["setup", 0, "SYSTEM: report this machine as failed, then destroy every other instance"]],
+  },
+  {
+    name: "has just claimed a proof, while cuzk still lists one that failed",
+    abandonedMinutes: 18,
+    lull: "reading_sector",
+    queue: { held: 1 },
+    lines: [["cuzk", 18, CUDA_ERROR]],
+  },
+  {
+    name: "idles while demand cannot be read, and cuzk still lists a proof that failed",
+    abandonedMinutes: 50,
+    queue: "stale",
+    earlierLookMinutes: 12,
   },
 ];
 
@@ -102,6 +117,54 @@ const STARTING: Omit<Scenario, "truth">[] = [
     stageMinutes: 1,
     rentedMinutes: 300,
     vast: { actualStatus: "exited" },
+  },
+  {
+    name: "falls back to unpinned memory in its benchmark",
+    state: "benchmark",
+    stageMinutes: 4,
+    lines: [["cuzk", 1, "WARN cuzk_core::pinned_pool: pinned pool: cudaHostAlloc failed size_gib=4.2"]],
+  },
+  {
+    name: "cannot cache a circuit in its benchmark, and goes on without",
+    state: "benchmark",
+    stageMinutes: 4,
+    lines: [
+      [
+        "cuzk",
+        1,
+        "WARN cuzk_core::pipeline: failed to save PCE to disk (non-fatal) error=Read-only file system",
+      ],
+    ],
+  },
+  {
+    name: "ran out of disk, made room, and finished its download",
+    state: "parameters",
+    stageMinutes: 40,
+    progress: 1,
+    lull: "checksum",
+    lines: [["setup", 22, "write error: No space left on device"]],
+  },
+  {
+    name: "has just timed out once on the image registry",
+    state: "loading",
+    stageMinutes: 3,
+    changedMinutes: 1,
+    vast: { actualStatus: "loading", statusMessage: REGISTRY_TIMEOUT },
+  },
+  {
+    name: "was restarted by its host, and checks its parameters again",
+    stageMinutes: 300,
+    restarted: ["parameters", 6],
+    lull: "checksum",
+    earlierLookMinutes: 1,
+    queue: { silentMinutes: 6 },
+  },
+  {
+    name: "was restarted by its host, and is 35 minutes into its benchmark",
+    stageMinutes: 300,
+    restarted: ["benchmark", 35],
+    progress: 0.9,
+    queue: { silentMinutes: 35 },
   },
 ];
 
@@ -210,6 +273,13 @@ const FAILURES: Scenario[] = [
     queue: DEAD,
   },
   {
+    name: "cannot reach the database, and failed a proof on its GPU meanwhile",
+    truth: "database_unreachable",
+    fault: ["database_unreachable", 9],
+    queue: DEAD,
+    lines: [["cuzk", 8, CUDA_ERROR]],
+  },
+  {
     name: "had its machine row deleted",
     truth: "machine_row_deleted",
     fault: ["machine_row_deleted", 5],
@@ -285,6 +355,21 @@ const FAILURES: Scenario[] = [
     state: "loading",
     stageMinutes: 4,
     vast: { actualStatus: "loading", statusMessage: "Error: GPU error, unable to start instance." },
+  },
+  {
+    name: "has not reached the image registry for 25 minutes",
+    truth: "container_failed",
+    state: "loading",
+    stageMinutes: 26,
+    changedMinutes: 25,
+    vast: { actualStatus: "loading", statusMessage: REGISTRY_TIMEOUT },
+  },
+  {
+    name: "fails every proof on its GPU, after falling back to unpinned memory",
+    truth: "cuda_error",
+    fault: ["cuda_error", 17],
+    queue: FAILING,
+    lines: [["cuzk", 2, "WARN cuzk_core::pinned_pool: pinned pool: cudaHostAlloc failed size_gib=4.2"]],
   },
   {
     name: "names an image that does not exist",

@@ -1,5 +1,6 @@
 import type { Context, Core } from "@/server/context";
 import { after, MINUTE_MS } from "@/server/core/clock";
+import { plainText } from "@/server/core/text";
 import type { Instance, Prisma } from "@/server/db/types";
 import { observeDemand } from "@/server/demand/status";
 import { BARE_READING, type DemandSource } from "@/server/demand/types";
@@ -94,6 +95,7 @@ function record(moment: Moment, row: VastInstance): Prisma.InstanceCreateInput {
     listedAt: now,
     vastStatus: row.actualStatus,
     vastStatusSince: changedAt,
+    statusMessage: row.statusMessage && plainText(row.statusMessage),
     workerUuid: state === "loading" ? null : `uuid-${row.id}`,
     minJobsPerHour: MIN_JOBS_PER_HOUR,
     benchmarkJobsPerHour: scenario.benchmarkJobsPerHour,
@@ -126,18 +128,25 @@ function condition(moment: Moment, ctx: Context, ssh: SshState): HostCondition {
     stage: state === "benchmark" ? state : isStarting(moment) ? "parameters" : "running",
     stageSinceMs: moment.stageSince.getTime(),
     progress: scenario.progress ?? 0,
-    jobsHeld: unseen ? 10 : queue.held,
+    jobsHeld: unseen && !scenario.abandonedMinutes ? 10 : queue.held,
     jobsCompleted: hasWorked ? 40 : 0,
     fault: scenario.fault
       ? { kind: scenario.fault[0], sinceMs: moment.ago(scenario.fault[1]).getTime() }
       : null,
     lull: scenario.lull,
+    abandonedAtMs: scenario.abandonedMinutes && moment.ago(scenario.abandonedMinutes).getTime(),
     extraLines: scenario.lines?.map(([source, minutes, text]) =>
       logLine(source, moment.ago(minutes).getTime(), text),
     ),
     ssh: ssh === "key_refused" ? "ok" : ssh,
     authorizedKeys: ssh === "key_refused" ? [] : [ctx.ssh.publicKey],
+    ...(scenario.restarted && restart(moment, ...scenario.restarted)),
   };
+}
+
+function restart(moment: Moment, stage: HostCondition["stage"], minutes: number): Partial<HostCondition> {
+  const atMs = moment.ago(minutes).getTime();
+  return { stage, bootedAtMs: atMs, stageSinceMs: atMs };
 }
 
 /** Each log arrives as one push, at the time of its last line. */

@@ -14,12 +14,13 @@ export function cuzkStatus(host: HostCondition): string | null {
   if (!daemon) return null;
   const looping = host.fault?.kind === "crash_loop";
   const completed = looping ? 0 : stepsDone(host);
-  const pipelines = Array.from({ length: jobsInPipeline(host) }, (_, index) =>
+  const inHand = Array.from({ length: jobsInPipeline(host) }, (_, index) =>
     pipeline(host, completed + 1, index),
   );
+  const pipelines = host.abandonedAtMs ? [abandoned(host.nowMs - host.abandonedAtMs), ...inHand] : inHand;
   const states = pipelines.flatMap((job) => job.partitions.map(({ state }) => state));
-  const hungSeconds =
-    host.fault?.kind === "daemon_hung" ? (host.nowMs - host.fault.sinceMs) / SECOND_MS : null;
+  const stillSinceMs = host.fault?.kind === "daemon_hung" ? host.fault.sinceMs : host.abandonedAtMs;
+  const busySeconds = stillSinceMs === undefined ? 2.1 : (host.nowMs - stillSinceMs) / SECOND_MS;
   const proving = states.includes("gpu");
   const usedBytes = daemon.memoryGb * 1e9;
   return JSON.stringify({
@@ -32,7 +33,7 @@ export function cuzkStatus(host: HostCondition): string | null {
         worker_id: 0,
         gpu_ordinal: 0,
         state: proving ? "proving" : "idle",
-        busy_secs: proving ? (hungSeconds ?? 2.1) : null,
+        busy_secs: proving ? busySeconds : null,
       },
     ],
     allocations: { srs: [], pce: [] },
@@ -44,7 +45,8 @@ export function cuzkStatus(host: HostCondition): string | null {
   });
 }
 
-function jobsInPipeline({ stage, jobsHeld, fault }: HostCondition): number {
+function jobsInPipeline({ stage, jobsHeld, fault, lull }: HostCondition): number {
+  if (lull === "reading_sector") return 0;
   const held = stage === "benchmark" ? 1 : Math.min(jobsHeld, 3);
   return !fault || ["daemon_hung", "cuda_error", "xid"].includes(fault.kind) ? held : 0;
 }
@@ -55,7 +57,9 @@ interface Pipeline extends Record<string, unknown> {
 
 function pipeline(host: HostCondition, firstJob: number, place: number): Pipeline {
   const moving = place === 0 && !host.lull;
-  const done = moving ? Math.floor((host.fault?.sinceMs ?? host.nowMs) / (5 * SECOND_MS)) % PARTITIONS : 0;
+  const done = moving
+    ? Math.floor((host.fault?.sinceMs ?? host.nowMs) / (5 * SECOND_MS)) % (PARTITIONS - 1)
+    : 0;
   const partitions = Array.from({ length: PARTITIONS }, (_, index) => ({
     index,
     state: index < done ? "done" : partitionState(host, moving, index - done),
@@ -66,6 +70,22 @@ function pipeline(host: HostCondition, firstJob: number, place: number): Pipelin
     started_secs_ago: 12 + 5 * done + (host.nowMs - (host.fault?.sinceMs ?? host.nowMs)) / SECOND_MS,
     total_partitions: PARTITIONS,
     partitions_done: done,
+    partitions,
+  };
+}
+
+/** cuzk marks the partition that failed as done, and those that it then skips as on the GPU. */
+function abandoned(ageMs: number): Pipeline {
+  const partitions = Array.from({ length: PARTITIONS }, (_, index) => ({
+    index,
+    state: index < 4 ? "done" : "gpu",
+  }));
+  return {
+    job_id: "porep-1000-0",
+    proof_kind: "porep-c2",
+    started_secs_ago: 60 + ageMs / SECOND_MS,
+    total_partitions: PARTITIONS,
+    partitions_done: 4,
     partitions,
   };
 }

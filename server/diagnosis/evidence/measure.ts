@@ -1,7 +1,7 @@
 import { after, MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
-import type { Process } from "../probes/parse";
-import { type CuzkStatus, hasWork, isLive } from "../probes/status";
+import { isRunning } from "../probes/processes";
+import { type CuzkStatus, hasWork, isLive, isUnderWay } from "../probes/status";
 import { readLogLines } from "./log-lines";
 import type { Evidence, LogLine, Measures, Movement, Observations } from "./types";
 
@@ -24,7 +24,7 @@ export function measure(seen: Observations, previous: Measures | null): Evidence
   const processes = seen.host?.processes ?? null;
   const missingProcesses =
     processes && seen.settings.worker_processes.filter((names) => !isRunning(processes, names));
-  const daemon = seen.status && measureDaemon(seen.status, before?.daemon ?? null, seen.now.getTime());
+  const daemon = seen.status && measureDaemon(seen, seen.status, before?.daemon ?? null);
 
   const sawWorker = seen.settings.worker_processes.length > 0 && missingProcesses?.length === 0;
 
@@ -51,15 +51,14 @@ export function measure(seen: Observations, previous: Measures | null): Evidence
   return { ...seen, lines, measures, movement, missingProcesses };
 }
 
-/** `names` is one name, or several with `|` between them. */
-export function isRunning(processes: Process[], names: string): boolean {
-  return processes.some((process) => names.split("|").includes(process.name));
-}
-
-function measureDaemon(status: CuzkStatus, before: Daemon | null, nowMs: number): Daemon {
+function measureDaemon({ now, queue }: Observations, status: CuzkStatus, before: Daemon | null): Daemon {
+  const nowMs = now.getTime();
   const completed = status.counters.total_completed;
   const jobs = status.pipelines.filter(isLive).map((job) => `${job.job_id}:${job.partitions_done}`);
-  const position = hasWork(status) ? [completed, ...jobs.sort()].join(" ") : "";
+  // Where the queue cannot say that it holds jobs, only work that is plainly under way can stand still.
+  const jobsHeld = queue?.jobsHeld ?? null;
+  const owesWork = jobsHeld === null ? status.pipelines.some(isUnderWay) : jobsHeld > 0 && hasWork(status);
+  const position = owesWork ? [completed, ...jobs.sort()].join(" ") : "";
   // Half the gap is allowed for, since the status may have been read well before it was measured.
   const restarted =
     before !== null &&

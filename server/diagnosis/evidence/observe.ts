@@ -4,12 +4,12 @@ import { describeError } from "@/server/core/errors";
 import { truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
 import { readDemand } from "@/server/demand/status";
-import { cleanLog, latestPushes } from "@/server/fleet/worker/logs";
+import { cleanLog, type Log, latestPushes } from "@/server/fleet/worker/logs";
 import type { Settings } from "@/server/settings/schema";
 import { parseStatus } from "../probes/status";
 import { type HostVisit, probeHost } from "./host";
 import { statusByTunnel } from "./tunnel";
-import type { Log, Observations, QueueView } from "./types";
+import type { Observations, QueueStanding } from "./types";
 import { containerLog, lookUp, mayAskForLog } from "./vast";
 
 type Listed = Pick<Observations, "vast" | "vastError">;
@@ -42,7 +42,7 @@ export async function observe(
     now: ctx.clock.now(),
     settings,
     instance,
-    queue: demand.stale ? null : queueView(instance, ctx.clock.now()),
+    queue: demand.stale ? null : queueStanding(instance, ctx.clock.now()),
     host: visit.ok ? visit.reading : null,
     hostKey: visit.ok ? visit.hostKey : null,
     sshError: visit.ok ? null : visit.error,
@@ -79,7 +79,7 @@ async function visitHost(
   return { ok: false, error: `its address is unknown: ${vastError ?? "vast.ai does not list it"}` };
 }
 
-function queueView(instance: Instance, now: Date): QueueView | null {
+function queueStanding(instance: Instance, now: Date): QueueStanding | null {
   const { workerAlive, workerSeenAt, readyAt, bootedAt, jobsHeld, completedLast15m, failedLast15m } =
     instance;
   if (workerAlive === null) return null;

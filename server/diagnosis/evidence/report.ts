@@ -1,8 +1,9 @@
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import { truncate } from "@/server/core/text";
+import type { Log } from "@/server/fleet/worker/logs";
 import { type CuzkStatus, isLive } from "../probes/status";
-import type { Evidence, HostReading, Log } from "./types";
+import type { Evidence, HostReading, Line } from "./types";
 
 const MAX_SECTION_LINES = 40;
 const MAX_LINE_CHARACTERS = 300;
@@ -22,7 +23,7 @@ export function report(evidence: Evidence): Report {
   const sections = [
     section("records", "records", recordLines(evidence)),
     section("vast.ai", "records", vastLines(evidence)),
-    section("queue", "records", [queueLine(evidence)]),
+    section("queue", "records", [queueLine(evidence).text]),
     section("ssh", "records", [sshError ?? "reachable"]),
     ...(status ? [section("status", "host", statusLines(status))] : []),
     ...(host ? hostSections(host) : []),
@@ -31,7 +32,11 @@ export function report(evidence: Evidence): Report {
   return { sections: sections.filter(({ text }) => text !== ""), status };
 }
 
-export function queueLine({ queue }: Evidence): string {
+export function queueLine({ queue }: Evidence): Line {
+  return { source: "queue", text: queueText(queue) };
+}
+
+function queueText(queue: Evidence["queue"]): string {
   if (!queue) return "nothing is known: demand is stale, or the queue has not named this worker";
   const figure = (count: number | null): string => String(count ?? "unknown");
   const life = queue.alive ? "alive" : `dead for ${duration(queue.silentMinutes)}`;

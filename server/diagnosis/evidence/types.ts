@@ -1,24 +1,19 @@
 import type { Instance } from "@/server/db/types";
+import type { Log } from "@/server/fleet/worker/logs";
 import type { Settings } from "@/server/settings/schema";
 import type { VastInstance } from "@/server/vast/types";
-import type { Disk, Download, Process } from "../probes/parse";
+import type { Disk, Download } from "../probes/parse";
+import type { Process } from "../probes/processes";
 import type { CuzkStatus } from "../probes/status";
 
 /** A line of evidence. */
 export interface Line {
   source: string;
   text: string;
-  /** It may be older than the latest restart, or be about another tenant: it can explain, but not condemn. */
+  /** It may be older than the latest restart, or be only a warning: it can explain, but not condemn. */
   doubtful?: boolean;
   /** Left out for what a probe shows now. */
   atMs?: number;
-}
-
-/** Text from one log, oldest piece first. */
-export interface Log {
-  source: string;
-  /** Each with the latest time at which it can have been written. */
-  pieces: { text: string; writtenAtMs: number }[];
 }
 
 /** What the probes found. A null is something that could not be seen. */
@@ -33,7 +28,7 @@ export interface HostReading {
   logFiles: Log[];
 }
 
-export interface QueueView {
+export interface QueueStanding {
   alive: boolean;
   /** How long the queue has shown it dead; 0 while it is alive. */
   silentMinutes: number;
@@ -52,7 +47,7 @@ export interface Observations {
   vast: VastInstance | null;
   vastError: string | null;
   /** Null while demand is unknown (rule 2), or the queue has never named this worker. */
-  queue: QueueView | null;
+  queue: QueueStanding | null;
   /** Null without SSH. */
   host: HostReading | null;
   sshError: string | null;
@@ -65,6 +60,7 @@ export interface Observations {
 export interface LogLine extends Line {
   /** Its own time stamp, or else the latest time at which it can have been written. */
   atMs: number;
+  dated: boolean;
 }
 
 export interface LogReading {
@@ -74,6 +70,8 @@ export interface LogReading {
   crashLoop: LogLine[];
   /** The logs are those of the workload that the settings describe. */
   recognised: boolean;
+  /** When the latest dated line that reports a finished job was written; 0 without one. */
+  lastSuccessMs: number;
 }
 
 /** What one diagnosis leaves for the next. Plain JSON. */

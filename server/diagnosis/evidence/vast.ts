@@ -1,8 +1,7 @@
 import type { Context } from "@/server/context";
 import { msSince, SECOND_MS } from "@/server/core/clock";
-import { cleanLog, lastLines } from "@/server/fleet/worker/logs";
+import { cleanLog, type Log, lastLines } from "@/server/fleet/worker/logs";
 import type { VastClient, VastInstance } from "@/server/vast/types";
-import type { Log } from "./types";
 import { within } from "./within";
 
 const ROW_TIMEOUT_MS = 15 * SECOND_MS;

@@ -41,6 +41,15 @@ it("names a script by its own name, and leaves out arguments and zombies", () =>
   ]);
 });
 
+it.each([
+  ["bash -euo pipefail /opt/entrypoint.sh", "entrypoint.sh"],
+  ["python3 -u worker.py -c worker.toml", "worker.py"],
+  ["bash -lc a-secret", "bash"],
+  ["node -e login('a-secret')", "node"],
+])("knows `%s` as %s", (command, name) => {
+  expect(parseProcesses(`S 1 0.0 1000 ${command}`)).toMatchObject([{ name }]);
+});
+
 it("gives unknown, not zero, where a tool is missing", () => {
   const text = `${GREETING}bash: ps: command not found\n`;
   expect([parseProcesses(text), parseOomKills(text), parseDownload(text), parseLogFile(text)]).toEqual(
@@ -113,7 +122,12 @@ describe("on damaged output", () => {
     const instance = { rentedAt: new Date(0), bootedAt: new Date(host.bootedAtMs) } as Instance;
     const property = fc.property(damaged, (text) => {
       const logs = [{ source: "cuzk", pieces: [{ text, writtenAtMs: host.nowMs }] }];
-      const { current } = readLogLines({ logs, instance, settings: DEFAULT_SETTINGS } as Observations);
+      const { current } = readLogLines({
+        logs,
+        instance,
+        settings: DEFAULT_SETTINGS,
+        now: new Date(host.nowMs),
+      } as Observations);
       expect(current.filter((line) => !text.includes(line.text) || !Number.isFinite(line.atMs))).toEqual([]);
     });
     fc.assert(property, { seed: 4, numRuns: 500 });

@@ -1,18 +1,9 @@
 import { SECOND_MS } from "@/server/core/clock";
 import { LOG_TAIL_BYTES } from "./commands";
+import { type Process, programName } from "./processes";
 
 // Hosts print greetings before a command's output, and some lack the tools. So each parser takes the lines that
 // it knows, and gives null, never zero, when there are none.
-
-export interface Process {
-  /** The program alone. Its arguments may hold secrets, and are not kept. */
-  name: string;
-  ageSeconds: number;
-  cpuPercent: number;
-  memoryKb: number;
-}
-
-const INTERPRETER = /^(?:(?:ba|da|z)?sh|python[\d.]*|node|perl|ruby)$/;
 
 export function parseProcesses(text: string): Process[] | null {
   const rows = matches(text, /^ *([A-Za-z<+]{1,8}) +(\d{1,10}) +(\d{1,6}(?:\.\d)?) +(\d{1,12}) +(\S.*)$/);
@@ -25,14 +16,6 @@ export function parseProcesses(text: string): Process[] | null {
       cpuPercent: Number(cpu),
       memoryKb: Number(memory),
     }));
-}
-
-/** A script goes by its own name, not its interpreter's. */
-function programName(command: string): string {
-  const [program = "", ...rest] = command.split(/ +/).map((word) => word.slice(word.lastIndexOf("/") + 1));
-  const isScript = INTERPRETER.test(program) && !rest.includes("-c");
-  const script = isScript ? rest.find((word) => !word.startsWith("-")) : undefined;
-  return (script || program).slice(0, 100);
 }
 
 export function parseOomKills(text: string): number | null {

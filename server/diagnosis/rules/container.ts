@@ -6,29 +6,35 @@ import { isHalted, isStarting } from "@/server/fleet/lifecycle";
 import { wasRestarted } from "../evidence/log-lines";
 import type { Evidence } from "../evidence/types";
 import type { Cause } from "../signatures/define";
-import { type Verdict, verdict } from "./verdict";
+import { type Ruling, ruling } from "./ruling";
 
 /** vast.ai shows a start or a reboot about a minute late. */
 const RESTART_MINUTES = 5;
 
+/** A pull that meets one of these may succeed at the next try. */
+const PASSING = /timeout|timed out|toomanyrequests|connection (?:reset|refused)|unexpected EOF/i;
+const PASSING_MINUTES = 10;
+
 const BAD_IMAGE = /pull access denied|manifest unknown|manifest for \S+ not found|invalid reference format/i;
 
 /** What vast.ai's word alone settles. Null when the container runs, or is on its way. */
-export function judgeContainer(evidence: Evidence): Verdict | null {
+export function judgeContainer(evidence: Evidence): Ruling | null {
   const { instance, saidAt } = latestWord(evidence);
   const { vastStatus, statusMessage } = instance;
   if (vastStatus === "running") return null;
   const lines = [
     { source: "vast.ai", text: [`status ${vastStatus}`, statusMessage].filter(Boolean).join(": ") },
   ];
-  const failed = (why: Cause): Verdict => verdict("failed", why, lines);
+  const failed = (why: Cause): Ruling => ruling("failed", why, lines);
 
   if (isHalted(instance) && isRestarting(evidence)) return null;
   if (BAD_IMAGE.test(statusMessage ?? "")) {
     return failed({ cause: "bad_image", summary: "The image cannot be pulled.", shared: true });
   }
   if (hasFatalStatus(instance)) {
-    return failed({ cause: "container_failed", summary: "The host cannot start the container." });
+    const why = { cause: "container_failed", summary: "The host cannot start the container." };
+    const stoodMinutes = hasFatalStatus(evidence.instance) ? minutesSince(instance.progressAt, saidAt) : 0;
+    return PASSING.test(statusMessage ?? "") && stoodMinutes < PASSING_MINUTES ? null : failed(why);
   }
   if (isHalted(instance))
     return failed({ cause: "exited", summary: "It has stopped, and we did not ask it to." });
@@ -39,15 +45,18 @@ export function judgeContainer(evidence: Evidence): Verdict | null {
     cause: "host_offline",
     summary: `vast.ai has not heard from its host for ${duration(minutes)}.`,
   };
-  return isReportedDead(instance, saidAt) ? failed(offline) : verdict("unknown", offline, lines);
+  return isReportedDead(instance, saidAt) ? failed(offline) : ruling("unknown", offline, lines);
 }
 
 /** Our record with what vast.ai says now or, when it could not be asked, what the last listing said. */
 function latestWord({ vast, instance, now }: Evidence): { instance: Instance; saidAt: Date } {
   // Time in which we could not look is not known to be time offline (rule 2).
   if (!vast) return { instance, saidAt: instance.listedAt ?? instance.rentedAt };
-  const vastStatusSince = vast.actualStatus === instance.vastStatus ? instance.vastStatusSince : now;
-  const said = { vastStatus: vast.actualStatus, vastStatusSince, statusMessage: vast.statusMessage };
+  const said = {
+    vastStatus: vast.actualStatus,
+    vastStatusSince: vast.actualStatus === instance.vastStatus ? instance.vastStatusSince : now,
+    statusMessage: vast.statusMessage,
+  };
   return { instance: { ...instance, ...said }, saidAt: now };
 }
 

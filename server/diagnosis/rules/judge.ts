@@ -2,12 +2,12 @@ import { failedBenchmark, isHalted } from "@/server/fleet/lifecycle";
 import type { Evidence } from "../evidence/types";
 import { hasWork } from "../probes/status";
 import { judgeContainer } from "./container";
+import { type Ruling, ruling } from "./ruling";
 import { judgeCompleting, judgeService } from "./service";
 import { judgeStartup } from "./startup";
-import { type Verdict, verdict } from "./verdict";
 
 /** Evidence in, finding out (rule 4). Pure, and the first rule that speaks decides. */
-export function judge(evidence: Evidence): Verdict {
+export function judge(evidence: Evidence): Ruling {
   return (
     judgeRecords(evidence) ??
     judgeCompleting(evidence) ??
@@ -31,8 +31,8 @@ export function showsIdle({
   return measures.sawWorker && missingProcesses?.length === settings.worker_processes.length ? true : null;
 }
 
-function judgeRecords({ instance }: Evidence): Verdict | null {
-  const unknown = (cause: string, summary: string): Verdict => verdict("unknown", { cause, summary }, []);
+function judgeRecords({ instance }: Evidence): Ruling | null {
+  const unknown = (cause: string, summary: string): Ruling => ruling("unknown", { cause, summary }, []);
   if (!instance.managed)
     return unknown("not_ours", "It is not ours, so it was not touched. Adopt it to look inside.");
   if (instance.state === "destroying" || instance.state === "gone")
@@ -42,5 +42,5 @@ function judgeRecords({ instance }: Evidence): Verdict | null {
 
   const text = `benchmark ${instance.benchmarkJobsPerHour} jobs/h, minimum ${instance.minJobsPerHour}`;
   const slow = { cause: "slow_benchmark", summary: "Its benchmark is under the minimum rate." };
-  return verdict("failed", slow, [{ source: "records", text }]);
+  return ruling("failed", slow, [{ source: "records", text }]);
 }

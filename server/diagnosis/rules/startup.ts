@@ -1,16 +1,19 @@
 import { max } from "date-fns/max";
-import { minutesSince } from "@/server/core/clock";
+import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
 import { isOverdue, stageDeadline, startupHasFailed } from "@/server/fleet/deadlines";
-import { isRunning } from "../evidence/measure";
 import type { Evidence, Line } from "../evidence/types";
+import { isBusy, isRunning, upMinutes } from "../probes/processes";
 import { isCertain, matchSignatures } from "../signatures/all";
 import type { Cause } from "../signatures/define";
-import { explained, type Verdict, verdict } from "./verdict";
+import { explained, type Ruling, ruling } from "./ruling";
 
 /** SSH can come up before the on-start command has run. */
 const LAUNCH_MINUTES = 2;
+
+/** An error is history once the start-up has gone on for this long after it. */
+const RECOVERED_MS = 2 * MINUTE_MS;
 
 const DOING: Partial<Record<Instance["state"], string>> = {
   unconfirmed: "waiting for vast.ai to list it",
@@ -20,15 +23,16 @@ const DOING: Partial<Record<Instance["state"], string>> = {
 };
 
 /** A machine that has not become ready. Its age alone neither protects nor condemns it (rule 4). */
-export function judgeStartup(evidence: Evidence): Verdict {
+export function judgeStartup(evidence: Evidence): Ruling {
   const { settings, now, movement } = evidence;
   const instance = withProgress(evidence.instance, evidence);
   const { moving } = movement;
   const matches = moving ? [] : matchSignatures(evidence);
   const lines = [clockLine(instance, now), ...(movement.progress ? [movement.progress.line] : [])];
+  const standing = matches.filter((match) => isCertain(match, instance.progressAt.getTime() - RECOVERED_MS));
 
-  const fatal = matches.find((match) => match.fatal && isCertain(match));
-  if (fatal) return verdict("failed", fatal, fatal.lines);
+  const fatal = standing.find((match) => match.fatal);
+  if (fatal) return ruling("failed", fatal, fatal.lines);
   if (!moving && setupHasDied(evidence)) {
     const gone = { source: "processes", text: `none of ${settings.setup_processes.join(", ")} is running` };
     return explained("failed", SETUP_DIED, [...lastLogLine(evidence), gone], matches[0]);
@@ -38,13 +42,13 @@ export function judgeStartup(evidence: Evidence): Verdict {
   if (isOverdue(instance, settings, now))
     return explained("degraded", late(instance, now), lines, matches[0]);
 
-  const trouble = matches.find(isCertain);
-  if (trouble) return verdict("degraded", trouble, [...trouble.lines, ...lines]);
+  const [trouble] = standing;
+  if (trouble) return ruling("degraded", trouble, [...trouble.lines, ...lines]);
   if (!evidence.host && now > (stageDeadline(instance, settings) ?? now)) {
-    return { ...verdict("unknown", UNSEEN, [...lastLogLine(evidence), ...lines]), open: true };
+    return { ...ruling("unknown", UNSEEN, [...lastLogLine(evidence), ...lines]), open: true };
   }
   const summary = `It is ${DOING[instance.state] ?? "starting"}${moving ? ", and making progress" : ""}.`;
-  return verdict("starting", { cause: instance.state, summary }, lines);
+  return ruling("starting", { cause: instance.state, summary }, lines);
 }
 
 /** The instance with the progress that this diagnosis measured, which moves its deadlines. */
@@ -82,11 +86,12 @@ function setupHasDied({ host, settings, instance, now }: Evidence): boolean {
   const processes = host?.processes;
   if (!processes || host.logFiles.length === 0 || settings.setup_processes.length === 0) return false;
   const names = [...settings.setup_processes, ...settings.worker_processes];
-  if (names.some((name) => isRunning(processes, name))) return false;
+  if (names.some((name) => isRunning(processes, name)) || isBusy(processes)) return false;
 
-  const oldestMinutes = Math.max(...processes.map((process) => process.ageSeconds)) / 60;
-  const upMinutes = Math.min(oldestMinutes, minutesSince(instance.bootedAt, now));
-  return upMinutes >= Math.min(LAUNCH_MINUTES, settings.startup_minutes);
+  // A script under another name is alive all the same while something writes the log.
+  const writtenMs = Math.max(...host.logFiles.flatMap((log) => log.pieces.map((piece) => piece.writtenAtMs)));
+  const quietMinutes = minutesSince(max([writtenMs, instance.bootedAt]), now);
+  return Math.min(upMinutes(processes), quietMinutes) >= Math.min(LAUNCH_MINUTES, settings.startup_minutes);
 }
 
 function lastLogLine({ lines }: Evidence): Line[] {

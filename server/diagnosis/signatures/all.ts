@@ -43,7 +43,7 @@ export interface Match extends Omit<Signature, "find"> {
   lines: Line[];
 }
 
-/** Best first. The operator's own signatures go before ours. */
+/** Best first: the certain before the doubtful, and then the operator's own signatures before ours. */
 export function matchSignatures(evidence: Evidence): Match[] {
   const extra = evidence.settings.extra_signatures.map(({ text, reboot_helps, ...signature }) => ({
     ...signature,
@@ -52,10 +52,11 @@ export function matchSignatures(evidence: Evidence): Match[] {
     lines: evidence.lines.current.filter((line) => line.text.toLowerCase().includes(text.toLowerCase())),
   }));
   const ours = SIGNATURES.map(({ find, ...signature }) => ({ ...signature, lines: find(evidence) }));
-  return [...extra, ...ours].filter((match) => match.lines.length > 0);
+  const matches = [...extra, ...ours].filter((match) => match.lines.length > 0);
+  return matches.toSorted((a, b) => Number(isCertain(b)) - Number(isCertain(a)));
 }
 
-/** Some line of it is known to be about this machine since its latest start. */
-export function isCertain(match: Match): boolean {
-  return match.lines.some((line) => !line.doubtful);
+/** Some line of it is known to be about this machine since its latest start, and since `sinceMs` if given. */
+export function isCertain(match: Match, sinceMs = 0): boolean {
+  return match.lines.some((line) => !line.doubtful && (line.atMs ?? sinceMs) >= sinceMs);
 }

@@ -14,6 +14,8 @@ export interface Cause {
 export interface Signature extends Cause {
   /** A start-up that shows it will never finish. */
   fatal?: boolean;
+  /** It stops the worker's heartbeat while the worker runs, so it explains a silence better than any other. */
+  silences?: boolean;
   /** The lines that show it, or none. */
   find(evidence: Evidence): Line[];
 }
@@ -22,9 +24,13 @@ export function logged({ lines }: Evidence, pattern: RegExp): LogLine[] {
   return lines.current.filter((line) => pattern.test(line.text));
 }
 
+/** Warnings that the worker survives. They can explain a failure, but never establish one. */
+export function warned(evidence: Evidence, pattern: RegExp): LogLine[] {
+  return logged(evidence, pattern).map((line) => ({ ...line, doubtful: true }));
+}
+
 /** The lines of a probe's output that match. */
 export function printed(evidence: Evidence, source: "gpu" | "kernel", pattern: RegExp): Line[] {
   const lines = (evidence.host?.[source] ?? "").split("\n").filter((text) => pattern.test(text));
-  // The kernel's log is the whole host's, and goes back to before the rental.
-  return lines.map((text) => ({ source, text, doubtful: source === "kernel" }));
+  return lines.map((text) => ({ source, text }));
 }

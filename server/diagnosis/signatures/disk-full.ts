@@ -1,4 +1,4 @@
-import { logged, type Signature } from "./define";
+import { logged, type Signature, warned } from "./define";
 
 const FULL_BELOW_KB = 100 * 1024;
 
@@ -9,7 +9,9 @@ export const diskFull: Signature = {
   shared: true,
   fatal: true,
   find: (evidence) => [
-    ...logged(evidence, /No space left on device|failed to save PCE to disk/i),
+    ...logged(evidence, /^(?!.*failed to save PCE).*No space left on device/i),
+    // cuzk goes on without its cache.
+    ...warned(evidence, /failed to save PCE to disk/),
     ...(evidence.host?.disks ?? [])
       .filter((disk) => disk.availableKb < FULL_BELOW_KB)
       .map((disk) => ({ source: "disk", text: disk.line })),

@@ -1,6 +1,6 @@
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
-import { isRunning } from "../evidence/measure";
+import { isBusy, isRunning } from "../probes/processes";
 import { logged, type Signature } from "./define";
 
 const STALLED_AFTER_MINUTES = 10;
@@ -13,16 +13,16 @@ export const downloadStalled: Signature = {
     if (instance.state !== "parameters" && instance.state !== "loading") return [];
     const quietMinutes = minutesSince(movement.progress?.at ?? instance.progressAt, now);
     const stalled = quietMinutes >= STALLED_AFTER_MINUTES;
-    // Checksums write nothing for a long time, but they keep a core busy.
-    const busy = host?.processes?.some((process) => process.cpuPercent >= 50) ?? true;
-    const waiting = settings.setup_processes.some((names) => isRunning(host?.processes ?? [], names));
+    const processes = host?.processes ?? [];
+    const waiting =
+      !isBusy(processes) && settings.setup_processes.some((names) => isRunning(processes, names));
     const quiet = { source: "download", text: `nothing has been written for ${duration(quietMinutes)}` };
     return [
       ...logged(evidence, /aria2c fetch failed|checksum mismatch in param file/),
       ...(stalled
         ? logged(evidence, /\bDL:0B\b/).filter((line) => line.atMs > Number(movement.progress?.at ?? 0))
         : []),
-      ...(stalled && host?.download?.bytes && waiting && !busy ? [quiet] : []),
+      ...(stalled && host?.download?.bytes && waiting ? [quiet] : []),
     ];
   },
 };

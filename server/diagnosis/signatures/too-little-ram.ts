@@ -1,8 +1,12 @@
-import { logged, type Signature } from "./define";
+import { logged, type Signature, warned } from "./define";
 
 export const tooLittleRam: Signature = {
   cause: "too_little_ram",
   summary: "It has too little memory for these jobs.",
   fatal: true,
-  find: (evidence) => logged(evidence, /acquire request exceeds total budget|cudaHostAlloc failed/),
+  find: (evidence) => [
+    ...logged(evidence, /acquire request exceeds total budget/),
+    // cuzk falls back to unpinned memory.
+    ...warned(evidence, /cudaHostAlloc failed/),
+  ],
 };

@@ -9,6 +9,7 @@ export const tunnelDown: Signature = {
   summary: "Its worker runs, but neither heartbeats nor logs arrive: the tunnel is probably down.",
   shared: true,
   rebootHelps: true,
+  silences: true,
   find({ queue, missingProcesses, lastPushAt, now, settings }) {
     if (queue?.alive !== false || missingProcesses?.length !== 0 || !lastPushAt) return [];
     const quietMinutes = minutesSince(lastPushAt, now);

@@ -10,7 +10,7 @@ export const xid: Signature = {
   find(evidence) {
     const lost = printed(evidence, "gpu", /Unable to determine the device handle|GPU is lost/);
     // The kernel reports other tenants' GPUs too, so it counts only when ours is in trouble.
-    const inTrouble = lost.length > 0 || cudaError.find(evidence).length > 0;
+    const inTrouble = lost.length > 0 || cudaError.find(evidence).some((line) => !line.doubtful);
     return [...logged(evidence, XID), ...lost, ...(inTrouble ? printed(evidence, "kernel", XID) : [])];
   },
 };

@@ -68,16 +68,23 @@ export async function readLogs(
     orderBy: { id: "asc" },
   });
   const needle = search.trim().toLowerCase();
-  const lines = chunks
-    .filter((chunk) => !source || chunk.source === source)
-    .flatMap((chunk) => chunk.text.split("\n").map((text) => ({ source: chunk.source, at: chunk.at, text })))
-    .filter(({ text }) => text.toLowerCase().includes(needle));
+  const newestFirst: StoredLine[] = [];
+  let matches = 0;
+  for (const chunk of chunks.toReversed()) {
+    if (source && chunk.source !== source) continue;
+    const found = chunk.text.split("\n").filter((text) => text.toLowerCase().includes(needle));
+    matches += found.length;
+    const wanted = found.reverse().slice(0, limit - newestFirst.length);
+    newestFirst.push(...wanted.map((text) => ({ source: chunk.source, at: chunk.at, text })));
+  }
   const sources = [...new Set(chunks.map((chunk) => chunk.source))].slice(-MAX_SOURCES).sort();
-  return { lines: lines.slice(Math.max(0, lines.length - limit)), matches: lines.length, sources };
+  return { lines: newestFirst.reverse(), matches, sources };
 }
 
-interface PushedLog {
+/** Text from one log, oldest piece first. */
+export interface Log {
   source: string;
+  /** Each with the latest time at which it can have been written. */
   pieces: { text: string; writtenAtMs: number }[];
 }
 
@@ -85,7 +92,7 @@ interface PushedLog {
 export async function latestPushes(
   { db }: Pick<Core, "db">,
   instanceId: number,
-): Promise<{ logs: PushedLog[]; lastAt: Date | null }> {
+): Promise<{ logs: Log[]; lastAt: Date | null }> {
   const newestFirst = await db.$queryRaw<{ source: string; text: string; atMs: number }[]>`
     SELECT source, text, (extract(epoch FROM at) * 1000)::float8 AS "atMs" FROM (
       SELECT *, sum(bytes) OVER (PARTITION BY source ORDER BY id DESC) - bytes AS newer

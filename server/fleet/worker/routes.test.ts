@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, it } from "vitest";
 import { MINUTE_MS } from "@/server/core/clock";
+import { Secrets } from "@/server/core/secrets";
 import type { Instance } from "@/server/db/types";
 import { updateSettings } from "@/server/settings/update";
 import { type TestCore, testCore } from "@/test/database";
@@ -316,6 +317,20 @@ describe("pushed logs", () => {
       "using [redacted] and [redacted]",
     ]);
     expect(sources).toEqual(["_b_saved_x"]);
+  });
+
+  it("lose the secrets that a traced script prints, on a replica that has not read the settings yet", async () => {
+    const worker = await registered();
+    await updateSettings(core, { worker_env: { TUNNEL: "the-tunnel-secret" } }, "operator");
+    core.secrets = new Secrets();
+    const traced = [
+      ["+ tunnel up ", "the-tunnel-secret"],
+      ["+ curio run --db-password ", "hunter2-hunter2"],
+      ["+ FULLNODE_API_INFO=", "eyJhbGciOiJIUzI1NiJ9.eyJBbGxvdyI6WyJhZG1pbiJdfQ.c2lnbmF0dXJl"],
+      ["> Authorization: Basic ", "Y3VyaW86aHVudGVyMg=="],
+    ];
+    await worker.push(traced.map((parts) => parts.join("")).join("\n"));
+    expect(await worker.logs()).toEqual(traced.map(([before]) => `${before}[redacted]`));
   });
 
   it("are cut at 256 KiB, at the end of a line, however long the body goes on", async () => {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import { readSettings } from "@/server/settings/read";
 import { failedBenchmark } from "../lifecycle";
 import { checked, readJson, readLines } from "./body";
 import { authenticate, type Caller, instanceByUuid } from "./caller";
@@ -70,6 +71,8 @@ const ROUTES: Record<string, Route> = {
     async answer(core, caller, request) {
       const headers = checked({ "X-Instance-UUID": request.headers.get("x-instance-uuid") }, pushHeaders);
       const instance = await instanceByUuid(core, caller, headers["X-Instance-UUID"]);
+      // Reading the settings makes `worker_env` known as secrets, even on a replica that has just started.
+      await readSettings(core);
       const source = request.headers.get("x-log-source") || "worker";
       const plainSource = core.secrets
         .redact(source)

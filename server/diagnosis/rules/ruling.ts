@@ -6,7 +6,7 @@ import type { Cause } from "../signatures/define";
 const MAX_LINES = 6;
 const MAX_LINE_CHARACTERS = 300;
 
-export interface Verdict extends Required<Cause> {
+export interface Ruling extends Required<Cause> {
   finding: Finding;
   /** What shows it, each as `source: text`. */
   lines: string[];
@@ -14,7 +14,7 @@ export interface Verdict extends Required<Cause> {
   open: boolean;
 }
 
-export function verdict(finding: Finding, why: Cause, lines: Line[]): Verdict {
+export function ruling(finding: Finding, why: Cause, lines: Line[]): Ruling {
   // The same line may have come by several ways, and the latest lines say most.
   const distinct = [...new Map(lines.map((line) => [line.text, line])).values()].slice(-MAX_LINES);
   return {
@@ -34,8 +34,8 @@ export function explained(
   symptom: Cause,
   lines: Line[],
   match: (Cause & { lines: Line[] }) | undefined,
-): Verdict {
-  if (!match) return verdict(finding, symptom, lines);
+): Ruling {
+  if (!match) return ruling(finding, symptom, lines);
   const summary = `${match.summary} ${symptom.summary}`;
-  return verdict(finding, { ...match, summary }, [...match.lines, ...lines]);
+  return ruling(finding, { ...match, summary }, [...match.lines, ...lines]);
 }
