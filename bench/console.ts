@@ -1,31 +1,18 @@
 // npm run bench -- console: each page's data, and the time from a change to the screen, with 200 instances and a
 // generated year of history. It runs the built product on the embedded database, against a simulated vast.ai.
-import { mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { chromium, type Page } from "@playwright/test";
-import { pino } from "pino";
 import { PAGES } from "@/components/shell/pages";
 import { findChromium } from "@/scripts/lib/chromium.mjs";
-import { systemClock } from "@/server/core/clock";
-import { ensureInstallation } from "@/server/db/installation";
-import { openDatabase } from "@/server/db/open";
-import type { Settings } from "@/server/settings/schema";
 import { Product } from "@/test/product";
-import { type ServedWorld, serveWorld } from "@/test/served-world";
-import { writeYear } from "./support/year";
+import { serveWorld } from "@/test/served-world";
+import { seedFleet } from "./support/fleet";
 
 const INSTANCES = 200;
 const READS = 40;
 const CHANGES = 20;
 const DATA_TARGET_MS = 200;
 const SCREEN_TARGET_MS = 1_000;
-
-const SETTINGS: Partial<Settings> = {
-  autonomy: "observe",
-  worker_image: "acme/prover:1",
-  max_instances: INSTANCES,
-  max_dollars_per_hour: 500,
-};
 
 /** The dearest views of pages that have several. */
 const VIEWS = [
@@ -52,22 +39,6 @@ function cpuMs(pid: number | undefined): number {
     .replace(/^.*\) /, "")
     .split(" ");
   return (Number(fields[11]) + Number(fields[12])) * 10;
-}
-
-async function prepare(product: Product, { world }: ServedWorld): Promise<void> {
-  const dataDir = join(product.dataDir, "live");
-  mkdirSync(dataDir, { recursive: true });
-  const database = await openDatabase({ dataDir }, pino({ level: "silent" }));
-  const { tag } = await ensureInstallation(database.db, systemClock);
-  const rentals = Array.from({ length: INSTANCES }, (_, index) =>
-    world.addForeignInstance(`fw-${tag}-${index}`),
-  );
-  world.addJobs(10_000);
-  await writeYear(database.db, rentals, systemClock.now());
-  await database.db.setting.createMany({
-    data: Object.entries(SETTINGS).map(([key, value]) => ({ key, value: value ?? "" })),
-  });
-  await database.close();
 }
 
 /** Whatever the page asks for when a browser opens it, the shell's queries included. */
@@ -174,7 +145,7 @@ const product = new Product({ env: { ...served.env, ...served.modelEnv } });
 const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });
 try {
   console.error("Writing a year of history…");
-  await prepare(product, served);
+  await seedFleet(product, served.world, INSTANCES);
   await product.start();
   await call(product, "POST", "/api/offers/search");
   const page = await browser.newPage({ baseURL: product.url, viewport: { width: 1440, height: 900 } });

@@ -1,23 +1,15 @@
 import { readFile } from "node:fs/promises";
 import { expect } from "./support/fixtures";
-import { type Live, startLive, testAgainst } from "./support/live";
+import { liveTest } from "./support/live";
 
-let live: Live;
-const test = testAgainst(() => live.product);
+const test = liveTest({ agent: false });
 
 // One fleet's day, in order: each test goes on from where the last left it.
 test.describe.configure({ mode: "serial" });
-test.beforeAll(async () => {
-  live = await startLive({ agent: false });
-});
-test.afterAll(() => live.close());
-
-async function setting(key: string) {
-  return (await (await live.product.api("GET", "/api/settings")).json())[key];
-}
 
 test("observe shows what would have been done, and the console says that the agent is off", async ({
   page,
+  live,
 }) => {
   await live.set({ autonomy: "observe" });
   live.world.addJobs(900);
@@ -30,7 +22,7 @@ test("observe shows what would have been done, and the console says that the age
   expect(live.world.rentals).toEqual([]);
 });
 
-test("a request is approved, and the next is rejected with a note", async ({ page }) => {
+test("a request is approved, and the next is rejected with a note", async ({ page, live }) => {
   await page.goto("/approvals");
   await expect(page.getByText("Nothing waits for approval")).toBeVisible();
   await live.set({ autonomy: "approve", max_instances: 1 });
@@ -54,7 +46,7 @@ test("a request is approved, and the next is rejected with a note", async ({ pag
   expect(live.world.rentals).toHaveLength(1);
 });
 
-test("an instance that is not ours stands apart until it is adopted", async ({ page }) => {
+test("an instance that is not ours stands apart until it is adopted", async ({ page, live }) => {
   const { id } = live.world.addForeignInstance("from-the-old-tool");
   await page.goto("/fleet");
   const managed = page.getByRole("table", { name: "Managed instances", exact: true });
@@ -71,7 +63,7 @@ test("an instance that is not ours stands apart until it is adopted", async ({ p
   await expect(unmanaged).toHaveCount(0);
 });
 
-test("the order, the filter and the open row survive a reload", async ({ page }) => {
+test("the order, the filter and the open row survive a reload", async ({ page, live }) => {
   const [first, second] = live.world.rentals.map(({ id }) => String(id));
   await page.goto("/fleet?sort=instance");
   const rows = page.locator("tbody tr");
@@ -90,6 +82,7 @@ test("the order, the filter and the open row survive a reload", async ({ page })
 
 test("destroying names the instances, and offers a diagnosis or force when there is no fresh one", async ({
   page,
+  live,
 }) => {
   const [first, second] = live.world.rentals.map(({ id }) => id);
   await page.goto("/fleet");
@@ -132,7 +125,7 @@ test("the ledger is filtered, and exported as it is filtered", async ({ page }) 
   expect(lines).toEqual([expect.stringContaining("id,"), expect.stringContaining("One is enough")]);
 });
 
-test("a bad setting is explained beside its field, and nothing is saved or lost", async ({ page }) => {
+test("a bad setting is explained beside its field, and nothing is saved or lost", async ({ page, live }) => {
   await page.goto("/settings");
   const filter = page.getByLabel("offer_filter", { exact: true });
   const cap = page.getByLabel("max_dollars_per_day", { exact: true });
@@ -142,18 +135,18 @@ test("a bad setting is explained beside its field, and nothing is saved or lost"
   await expect(filter).toHaveAttribute("aria-invalid", "true");
   await expect(filter).toHaveAccessibleDescription(/gpu_rom/);
   await expect(cap).toHaveValue("40");
-  expect(await setting("max_dollars_per_day")).toBeNull();
+  expect(await live.get("/api/settings")).toMatchObject({ max_dollars_per_day: null });
 
   await filter.fill("gpu_ram>12");
   await page.getByRole("button", { name: "Save", exact: true }).click();
-  await expect(page.getByText("Saved 2 settings.")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Unsaved changes" })).toHaveCount(0);
   await page.getByRole("radio", { name: "History" }).click();
   await expect(page.getByRole("row").filter({ hasText: "max_dollars_per_day" })).toContainText(
     /from null to 40.*operator/,
   );
 });
 
-test("an export that was edited on Windows is imported for review", async ({ page }) => {
+test("an export that was edited on Windows is imported for review", async ({ page, live }) => {
   await page.goto("/settings");
   const [download] = await Promise.all([
     page.waitForEvent("download"),
@@ -166,12 +159,12 @@ test("an export that was edited on Windows is imported for review", async ({ pag
     .setInputFiles({ name: "night.json", mimeType: "application/json", buffer: Buffer.from(edited) });
 
   await expect(page.getByRole("region", { name: "Unsaved changes" })).toContainText("1 unsaved change");
-  expect(await setting("max_instances")).toBe(2);
+  expect(await live.get("/api/settings")).toMatchObject({ max_instances: 2 });
   await page.getByRole("button", { name: "Save", exact: true }).click();
-  await expect.poll(() => setting("max_instances")).toBe(7);
+  await expect.poll(() => live.get("/api/settings")).toMatchObject({ max_instances: 7 });
 });
 
-test("a lost connection is shown, and the page catches up by itself", async ({ page }) => {
+test("a lost connection is shown, and the page catches up by itself", async ({ page, live }) => {
   await page.goto("/");
   const freshness = page.getByRole("status", { name: "Data" });
   await expect(freshness).toHaveText("Live");

@@ -1,35 +1,11 @@
 import { readFileSync } from "node:fs";
-import { listenAndRecord } from "@/test/recorder";
-import { serveWorld } from "@/test/served-world";
-import { test as base, expect, Product } from "./support/fixtures";
+import { expect } from "./support/fixtures";
+import { liveTest } from "./support/live";
 
-/** Live mode, against a simulated marketplace and a stand-in for Slack. */
-async function install() {
-  const quick = { startupMinutes: 3 / 60, jobsPerHour: 3_600, drainPollSeconds: 0.5, stepSeconds: 0.25 };
-  const served = await serveWorld({ ...quick, listLagSeconds: 0 });
-  const slack = await listenAndRecord();
-  const env = { ...served.env, ...served.modelEnv, FLEETWARDEN_SLACK_URL: slack.url };
-  const product = await new Product({ env }).start();
-  await product.api("PATCH", "/api/settings", { tick_seconds: 1 });
-  async function remove() {
-    await product.remove();
-    await served.close();
-    slack.close();
-  }
-  return { product, world: served.world, slack, remove };
-}
-
-const test = base.extend<object, { live: Awaited<ReturnType<typeof install>> }>({
-  live: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-    async ({}, use) => {
-      const live = await install();
-      await use(live);
-      await live.remove();
-    },
-    { scope: "worker" },
-  ],
-  product: ({ live }, use) => use(live.product),
+const test = liveTest({
+  agent: true,
+  world: { jobsPerHour: 3_600, drainPollSeconds: 0.5, stepSeconds: 0.25 },
+  settings: { tick_seconds: 1 },
 });
 
 // One installation goes through the steps in order, as an operator's would.
@@ -55,7 +31,7 @@ test("a failed check says how to fix it, on the page and in `doctor`, and nothin
   expect(doctor.stdout).toMatch(/^FAIL +Worker image\n.*\n +Fix: Set `worker_image`/m);
   expect(doctor.status).toBe(1);
 
-  await live.product.api("PATCH", "/api/settings", {
+  await live.set({
     worker_image: "acme/prover:1",
     worker_onstart: "prove",
   });
@@ -89,7 +65,7 @@ test("observing shows what would be rented, a trial is followed to its end, and 
   await expect(trial.getByRole("img", { name: "Reached", exact: true })).toHaveCount(5);
   expect(live.world.state.events.map(({ kind }) => kind)).toEqual(["create", "destroy"]);
 
-  await live.product.api("PATCH", "/api/settings", { paused: true });
+  await live.set({ paused: true });
   await page.getByRole("button", { name: "Act by itself" }).click();
   await expect(page.getByRole("dialog")).toContainText("up to 20 machines, for up to $10.00 an hour");
   await page.getByRole("dialog").getByRole("button", { name: "Act by itself" }).click();
@@ -99,8 +75,8 @@ test("observing shows what would be rented, a trial is followed to its end, and 
 test("vast-manager's saved replies are reviewed and taken over", async ({ page, live }) => {
   const { id } = live.world.addForeignInstance(null);
   await expect
-    .poll(async () => (await live.product.api("GET", "/api/fleet")).text())
-    .toContain(`"vast_id":${id}`);
+    .poll(() => live.get("/api/fleet"))
+    .toMatchObject({ instances: [{ vast_id: id, managed: false }] });
   await page.goto("/go-live");
 
   await page.getByLabel("The /status reply").fill('[{"uuid": "old"');
@@ -119,12 +95,11 @@ test("vast-manager's saved replies are reviewed and taken over", async ({ page, 
   await page.getByRole("button", { name: "Take over", exact: true }).click();
 
   await expect(page.getByText("Took over 1 instance and 1 ban.")).toBeVisible();
-  const fleet = await (await live.product.api("GET", "/api/fleet")).json();
-  expect(fleet.instances).toMatchObject([{ vast_id: id, managed: true }]);
+  expect(await live.get("/api/fleet")).toMatchObject({ instances: [{ vast_id: id, managed: true }] });
 });
 
 test("an alert reaches its channel with a link, and is acknowledged", async ({ page, live }) => {
-  await live.product.api("PATCH", "/api/settings", { max_instances: 0 });
+  await live.set({ max_instances: 0 });
   await expect
     .poll(() => live.slack.requests.map(({ body }) => body).join())
     .toMatch(/over a cap.*\/settings\|Open Fleetwarden/);

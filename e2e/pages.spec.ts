@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { expect } from "./support/fixtures";
-import { type Live, startLive, testAgainst } from "./support/live";
+import { type Live, liveTest } from "./support/live";
 
 const PHONE = { width: 390, height: 844 };
 const DESKTOP = { width: 1440, height: 900 };
@@ -19,15 +19,9 @@ const VIEWS = ["/fleet?instance=1", "/offers?view=hosts", "/activity?action=1"];
 /** Text with nowhere to break, as labels and images really have. */
 const LONG = "unbroken_".repeat(12);
 
-let live: Live;
-const test = testAgainst(() => live.product);
-test.use({ viewport: PHONE });
-
 // Empty pages would prove little: this one has a machine at work, a stranger, a ban, an agent run and a request.
-test.beforeAll(async () => {
-  live = await startLive({ agent: true });
+async function prepare(live: Live) {
   const { world, product } = live;
-  const read = async (path: string) => (await product.api("GET", path)).json();
   world.addJobs(900);
   world.addJobs(30, { inMinutes: 40, announced: true });
   world.addOwnWorker(LONG, 60);
@@ -40,19 +34,21 @@ test.beforeAll(async () => {
   await product.api("PUT", "/api/bans/7", { hours: 24, reason: LONG });
   await product.api("POST", "/api/agent/message", { text: `How is ${LONG}?` });
   await expect
-    .poll(async () => (await read("/api/fleet")).instances[0]?.state, { timeout: 60_000 })
-    .toBe("running");
+    .poll(() => live.get("/api/fleet"), { timeout: 60_000 })
+    .toMatchObject({ instances: [{ state: "running" }] });
 
   world.addForeignInstance(LONG);
   await product.api("POST", `/api/instances/${world.rentals[0].id}/diagnose`);
   await live.set({ autonomy: "approve", max_instances: 3 });
   await expect
-    .poll(() => read("/api/overview"), { timeout: 60_000 })
+    .poll(() => live.get("/api/overview"), { timeout: 60_000 })
     .toMatchObject({ approvals: { length: 1 }, unmanaged_instances: 1 });
   // The pages now hold still while they are checked.
   await live.set({ tick_seconds: 600 });
-});
-test.afterAll(() => live.close());
+}
+
+const test = liveTest({ agent: true, prepare });
+test.use({ viewport: PHONE });
 
 async function seriousFindings(axe: AxeBuilder) {
   const { violations } = await axe.analyze();
@@ -80,7 +76,10 @@ function sidewaysScrollers(page: Page) {
 }
 
 for (const path of [...PATHS, ...VIEWS]) {
-  test(`${path} fits a phone and has no serious accessibility fault, in light and dark`, async ({ page }) => {
+  test(`${path} fits a phone and has no serious accessibility fault, in light and dark`, async ({
+    page,
+    live,
+  }) => {
     const axe = () => new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
     await page.goto(path.replace("[vastId]", String(live.world.rentals[0].id)));
     if (path !== "/sign-in") await expect(page.locator("[aria-label=Data]")).toHaveText("Live");
@@ -89,13 +88,15 @@ for (const path of [...PATHS, ...VIEWS]) {
     await expect(page.getByText(/Could not load this|could not be shown/)).toHaveCount(0);
 
     expect.soft(await sidewaysScrollers(page)).toEqual([]);
-    expect.soft(await seriousFindings(axe())).toEqual([]);
+    expect.soft(await seriousFindings(axe().disableRules("color-contrast"))).toEqual([]);
+    // Contrast is judged on a wide screen, which shows all that a phone does and the columns that it leaves out.
+    await page.setViewportSize(DESKTOP);
+    expect.soft(await seriousFindings(axe().withRules("color-contrast"))).toEqual([]);
 
     await page.emulateMedia({ colorScheme: "dark" });
     await expect(page.locator("html")).toHaveClass(/dark/);
-    expect.soft(await sidewaysScrollers(page)).toEqual([]);
-    // A wide screen shows all that a phone does, and the navigation and the columns that a phone leaves out.
-    await page.setViewportSize(DESKTOP);
     expect.soft(await seriousFindings(axe())).toEqual([]);
+    await page.setViewportSize(PHONE);
+    await expect.poll(() => sidewaysScrollers(page)).toEqual([]);
   });
 }

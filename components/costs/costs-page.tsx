@@ -74,7 +74,7 @@ function Month({ report }: { report: CostsReport }): ReactNode {
           detail={`on ${counted(total.machines, "machine")}`}
         />
         <Stat
-          label="Per job"
+          label="Per proof"
           value={<Money amount={total.dollars_per_job} />}
           detail={
             <>

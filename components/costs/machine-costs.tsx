@@ -51,7 +51,7 @@ const COLUMNS: Column<Machine>[] = [
     numeric: true,
     from: "sm",
   },
-  moneyColumn("Per job", ({ dollars, jobs }) => (jobs > 0 ? dollars / jobs : null)),
+  moneyColumn("Per proof", ({ dollars, jobs }) => (jobs > 0 ? dollars / jobs : null)),
   { ...moneyColumn("Total", ({ dollars }) => dollars), className: "font-medium" },
 ];
 

@@ -13,7 +13,7 @@ import { Stat, Stats } from "@/components/ui/stat";
 import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { span } from "@/components/ui/time-words";
-import type { DemandReport } from "@/server/reports/demand";
+import type { Overview } from "@/server/reports/overview";
 import { ByType, Pipeline, Workers } from "./breakdown";
 import { MachinesChart, QueueChart, WaitChart } from "./charts";
 import { Headline } from "./headline";
@@ -54,10 +54,10 @@ export function DemandPage(): ReactNode {
       actions={<Segmented label="Time range" value={range} options={options} onChange={setRange} />}
     >
       <Loaded query={query}>
-        {({ demand, headline }) => (
+        {({ demand, headline, missed_target }) => (
           <>
             <Headline headline={headline} demand={demand} />
-            <Figures demand={demand} />
+            <Figures demand={demand} missed_target={missed_target} />
             <Card title="Queue and workers">
               <Loaded query={timeline}>{(data) => <QueueChart timeline={data} height={260} />}</Loaded>
             </Card>
@@ -81,9 +81,8 @@ export function DemandPage(): ReactNode {
   );
 }
 
-function Figures({ demand }: { demand: DemandReport }): ReactNode {
+function Figures({ demand, missed_target: late }: Pick<Overview, "demand" | "missed_target">): ReactNode {
   const waitMinutes = demand.oldest_pending_seconds === null ? null : demand.oldest_pending_seconds / 60;
-  const late = waitMinutes !== null && waitMinutes > demand.wait_target_minutes;
   const noWait = demand.pending === 0 ? "None" : <Unknown />;
   return (
     <Stats>
@@ -98,7 +97,11 @@ function Figures({ demand }: { demand: DemandReport }): ReactNode {
         label="Oldest wait"
         value={waitMinutes === null ? noWait : span(waitMinutes)}
         tone={late ? "warn" : undefined}
-        detail={`${late ? "Past the target" : "Target"} of ${span(demand.wait_target_minutes)}`}
+        detail={
+          late
+            ? `Past a target of ${span(late.target_minutes)}`
+            : `Target: ${span(demand.wait_target_minutes)}`
+        }
       />
       <Stat
         label="Finished"

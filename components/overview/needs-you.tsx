@@ -1,6 +1,8 @@
+"use client";
+
 import { ChevronRight, CircleCheck } from "lucide-react";
 import Link from "next/link";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { LOOKS, type Look } from "@/components/status/map";
 import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
@@ -19,23 +21,26 @@ interface Item {
 
 const SHOWN = 4;
 
+/** The gravest first, so that a heap of requests cannot push a critical alert out of view. */
 function items(overview: Overview): Item[] {
-  const list: Item[] = [
-    ...overview.approvals.map(({ id, summary, actor, reason }) => ({
-      key: `action ${id}`,
-      look: LOOKS.action.awaiting_approval,
-      title: `Approve: ${summary}`,
-      detail: `The ${actor} asks. ${reason}`,
-      href: "/approvals",
-    })),
-    ...overview.alerts.map(({ id, severity, title, detail, path }) => ({
-      key: `alert ${id}`,
-      look: LOOKS.severity[severity],
-      title,
-      detail,
-      href: path ?? "/alerts",
-    })),
-  ];
+  const approvals = overview.approvals.map(({ id, summary, actor, reason }) => ({
+    key: `action ${id}`,
+    look: LOOKS.action.awaiting_approval,
+    title: `Approve: ${summary}`,
+    detail: `The ${actor} asks. ${reason}`,
+    href: "/approvals",
+  }));
+  const alerts = (wanted: "critical" | "warning"): Item[] =>
+    overview.alerts
+      .filter(({ severity }) => severity === wanted)
+      .map(({ id, title, detail, path }) => ({
+        key: `alert ${id}`,
+        look: LOOKS.severity[wanted],
+        title,
+        detail,
+        href: path ?? "/alerts",
+      }));
+  const list: Item[] = [...alerts("critical"), ...approvals, ...alerts("warning")];
   if (!overview.worker_image_set) {
     const detail = "Nothing is rented until worker_image is set.";
     list.push({
@@ -56,6 +61,8 @@ function items(overview: Overview): Item[] {
 
 export function NeedsYou({ overview }: { overview: Overview }): ReactNode {
   const all = items(overview);
+  const [expanded, setExpanded] = useState(false);
+  const shown = expanded ? all : all.slice(0, SHOWN);
   return (
     <Card flush title="Needs you">
       {all.length === 0 ? (
@@ -64,7 +71,7 @@ export function NeedsYou({ overview }: { overview: Overview }): ReactNode {
         </Empty>
       ) : (
         <ul className="divide-y">
-          {all.slice(0, SHOWN).map(({ key, look, title, detail, href }) => (
+          {shown.map(({ key, look, title, detail, href }) => (
             <li key={key}>
               <Link
                 href={href}
@@ -84,11 +91,11 @@ export function NeedsYou({ overview }: { overview: Overview }): ReactNode {
               </Link>
             </li>
           ))}
-          {all.length > SHOWN && (
+          {all.length > shown.length && (
             <li className="px-4 py-2.5 text-[13px]">
-              <Link href="/alerts" className="link">
-                {all.length - SHOWN} more
-              </Link>
+              <button type="button" className="link" onClick={() => setExpanded(true)}>
+                Show {all.length - shown.length} more
+              </button>
             </li>
           )}
         </ul>

@@ -63,6 +63,7 @@ describe("a settings file", () => {
     ],
     ['{"max_dollars_per_day": "1,500"}', "max_dollars_per_day: write it without a comma"],
     ['{"max_dollars_per_day": Infinity}', "max_dollars_per_day: expected a number"],
+    ['{"worker_onstart": "curio\u00a0run"}', "worker_onstart: has a no-break space"],
     ['{"offer_filter": null}', "offer_filter: cannot be null"],
     ['{"worker_image": ["a"]}', "worker_image: expected a single value"],
     ['{"paused": true, "Paused ": false}', "is given twice"],

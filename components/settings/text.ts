@@ -65,6 +65,9 @@ export function settingOf(field: SettingField, draft: string): unknown {
     case "json":
       return text === "" ? (Array.isArray(field.default) ? [] : {}) : readJson(text);
     case "script":
+      // It may be meant inside a string, so it is not replaced in silence.
+      if (draft.includes("\u00a0"))
+        throw new Error("has a no-break space, which a shell does not take for a space");
       // A shell takes a carriage return for part of the command.
       return draft.replace(/\r\n?/g, "\n");
     case "line":

@@ -55,6 +55,8 @@ export const test = base.extend<Fixtures, { products: ProductPerFile }>({
     page.on("console", (message) => {
       if (message.text().includes("Content Security Policy")) faults.push(message.text());
     });
+    // The first page is slow to serve, and signing in starts the sandbox's story, which does not wait.
+    await page.request.get("/sign-in");
     await expect(await page.request.post("/api/sign-in", { data: { token: product.token } })).toBeOK();
     await use(page);
     if (testInfo.status !== testInfo.expectedStatus)

@@ -31,6 +31,7 @@ describe("the checks", () => {
   it("pass on a sound installation, are kept for the console, and rent nothing", async () => {
     const h = await setUp();
     h.world.addJobs(59);
+    h.network.intercept("list", scripts.reply(429, "API requests too frequent"), { times: 2 });
     const checkup = await runChecks(h.ctx, LISTENER);
     expect(checkup.checks.filter(({ status }) => status !== "pass")).toEqual([]);
     expect(checkup.checks).toHaveLength(8);
@@ -44,11 +45,18 @@ describe("the checks", () => {
   it.each([
     ["vast", "fail", "VAST_API_KEY", answers("vast", scripts.keyRefused)],
     ["vast", "fail", "VAST_URL", answers("vast", scripts.refuseConnection)],
+    ["vast", "warn", "Slow down", answers("list", scripts.reply(429, "API requests too frequent"))],
     ["vast", "fail", "Add credit", answers("user", scripts.reply(200, { credit: 0 }))],
     ["vast", "warn", "Add credit", answers("user", scripts.reply(200, { credit: 5 }))],
     ["demand", "fail", "CURIO_DATABASE_URL", (h) => Object.assign(h.ctx, { demand: null })],
     ["demand", "fail", "DEMAND_URL", answers("demand", scripts.reply(200, {}))],
     ["demand", "warn", "Report each worker", answers("demand", scripts.reply(200, { pending: 0 }))],
+    [
+      "demand",
+      "warn",
+      "has finished",
+      answers("demand", scripts.reply(200, { pending: 0, workers: [{ id: "a" }] })),
+    ],
     ["offers", "fail", "removed by `cpu_ram>9000`", (h) => h.set({ offer_filter: "cpu_ram>9000" })],
     ["offers", "fail", "max_dollars_per_hour", (h) => h.set({ max_dollars_per_hour: 0.01 })],
     ["offers", "fail", "quota", answers("search", scripts.searchQuotaExceeded(3_600))],

@@ -3,6 +3,7 @@ import type { Core } from "@/server/context";
 import { demandFlags } from "@/server/demand/flags";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
 import { matchWorkers } from "@/server/fleet/matching";
+import { targetMinutesOf } from "@/server/fleet/wait-target";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { iso, timeSchema } from "./wire";
@@ -48,7 +49,6 @@ function timed(entries: { inSeconds: number; jobs: number }[] = []): DemandRepor
 export function demandView(status: DemandStatus, runningInstances: number, settings: Settings): DemandReport {
   const { reading } = status;
   const flags = demandFlags(status, runningInstances);
-  const targets = new Map(Object.entries(settings.wait_target_minutes_by_type));
   return {
     pending: reading?.pending ?? null,
     running: reading?.running ?? null,
@@ -67,9 +67,7 @@ export function demandView(status: DemandStatus, runningInstances: number, setti
       running: row.running,
       oldest_pending_seconds: row.oldestPendingSeconds,
       completed_last_15m: row.completedLast15m,
-      wait_target_minutes: row.followsCapacity
-        ? null
-        : (targets.get(row.type) ?? settings.wait_target_minutes),
+      wait_target_minutes: row.followsCapacity ? null : targetMinutesOf(row.type, settings),
     })),
     pipeline: reading?.pipeline ?? [],
     upcoming: timed(reading?.upcoming),

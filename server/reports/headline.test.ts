@@ -7,6 +7,7 @@ function say(
 ) {
   return headline({
     listingFailed: false,
+    missedTarget: null,
     minutesUntilDue: [],
     silentMachines: 0,
     machines: 0,
@@ -21,8 +22,6 @@ function say(
       workers_dead: false,
       stale: false,
       error: null,
-      oldest_pending_seconds: null,
-      wait_target_minutes: 120,
       ...demand,
     },
   });
@@ -74,13 +73,13 @@ describe("the overview's sentence", () => {
 
   it("warns once the oldest job has waited past the target", () => {
     const serving = { pending: 8, running: 2, alive_workers: 2 };
-    expect(say({ ...serving, oldest_pending_seconds: 7_200 })).toEqual({
+    expect(say(serving)).toEqual({
       tone: "good",
       text: "Work is being served: 2 jobs are running and 8 jobs wait.",
     });
-    expect(say({ ...serving, oldest_pending_seconds: 9_000 })).toEqual({
+    expect(say(serving, { missedTarget: { type: null, waitedMinutes: 150, targetMinutes: 120 } })).toEqual({
       tone: "warn",
-      text: "8 jobs wait, the oldest for 2.5 h, past the target of 2 h.",
+      text: "8 jobs wait, one for 2.5 h, past its target of 2 h.",
     });
   });
 

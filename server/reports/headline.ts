@@ -1,19 +1,11 @@
 import { counted, dollars, duration } from "@/server/core/format";
+import type { MissedTarget } from "@/server/fleet/wait-target";
 import type { Settings } from "@/server/settings/schema";
 import type { DemandReport } from "./demand";
 
 export interface Situation {
-  demand: Pick<
-    DemandReport,
-    | "pending"
-    | "running"
-    | "alive_workers"
-    | "workers_dead"
-    | "stale"
-    | "error"
-    | "oldest_pending_seconds"
-    | "wait_target_minutes"
-  >;
+  demand: Pick<DemandReport, "pending" | "running" | "alive_workers" | "workers_dead" | "stale" | "error">;
+  missedTarget: MissedTarget | null;
   settings: Pick<Settings, "paused" | "autonomy" | "worker_image">;
   listingFailed: boolean;
   /** For each machine that is starting and not overdue; below zero once it is later than usual. */
@@ -64,11 +56,11 @@ function unserved(situation: Situation, pending: number): Headline {
 }
 
 function served(situation: Situation, pending: number): Headline {
-  const { alive_workers, running, oldest_pending_seconds, wait_target_minutes } = situation.demand;
+  const { alive_workers, running } = situation.demand;
   const more = situation.minutesUntilDue.length > 0 ? `; ${starting(situation)}` : "";
-  const waitMinutes = (oldest_pending_seconds ?? 0) / 60;
-  if (pending > 0 && waitMinutes > wait_target_minutes) {
-    const late = `the oldest for ${duration(waitMinutes)}, past the target of ${duration(wait_target_minutes)}`;
+  if (situation.missedTarget) {
+    const { waitedMinutes, targetMinutes } = situation.missedTarget;
+    const late = `one for ${duration(waitedMinutes)}, past its target of ${duration(targetMinutes)}`;
     return { tone: "warn", text: `${jobsWait(pending)}, ${late}${more}.` };
   }
   const workers = counted(alive_workers ?? 0, "worker is", "workers are");

@@ -8,6 +8,9 @@ import { creditFact, isListingFresh, listingFact } from "@/server/fleet/facts";
 import { liveInstances, ours } from "@/server/fleet/instances";
 import { isInService } from "@/server/fleet/lifecycle";
 import type { StoredPlan } from "@/server/fleet/plan";
+import { runwayOf } from "@/server/fleet/runway";
+import { missedTarget } from "@/server/fleet/wait-target";
+import { workloadFact } from "@/server/fleet/workload";
 import type { Settings } from "@/server/settings/schema";
 import { actionSchema, actionView, stillWaiting } from "./actions";
 import { demandSchema, demandView } from "./demand";
@@ -37,6 +40,10 @@ export const overviewSchema = z.object({
   autonomy: z.enum(["observe", "approve", "auto"]),
   paused: z.boolean(),
   demand: demandSchema,
+  missed_target: z
+    .object({ waited_minutes: z.number(), target_minutes: z.number() })
+    .nullable()
+    .describe("The waiting job that is furthest past its type's wait target"),
   instances: z.partialRecord(z.enum(InstanceState), z.number()).describe("Ours, counted by state"),
   unmanaged_instances: z.number(),
   dollars_per_hour: z.number(),
@@ -96,9 +103,7 @@ type Money = Pick<Overview, Extract<keyof Overview, `${string}dollars${string}` 
 
 async function money(core: Core, instances: Instance[], settings: Settings): Promise<Money> {
   const credit = (await creditFact.read(core)).dollars;
-  // The credit is the account's, so instances that are not ours use it up too.
-  const accountPerHour = fleetDollarsPerHour(instances.map((instance) => ({ ...instance, managed: true })));
-  const hours = credit === null ? null : ratio(Math.max(0, credit), accountPerHour);
+  const runway = runwayOf(credit, instances, settings);
   return {
     dollars_per_hour: fleetDollarsPerHour(instances),
     max_dollars_per_hour: settings.max_dollars_per_hour,
@@ -106,8 +111,8 @@ async function money(core: Core, instances: Instance[], settings: Settings): Pro
     dollars_today: (await readSpend(core)).todayDollars,
     max_dollars_per_day: settings.max_dollars_per_day,
     credit_dollars: credit,
-    credit_hours: hours,
-    credit_low: (credit !== null && credit <= 0) || (hours !== null && hours < settings.low_credit_hours),
+    credit_hours: runway.hours,
+    credit_low: runway.isLow,
   };
 }
 
@@ -153,12 +158,15 @@ export async function overviewReport(core: Core): Promise<Overview> {
   const all = await liveInstances(core);
   const fleet = ours(all);
   const instances = countByState(fleet);
-  const demand = demandView(await readDemand(core, settings), instances.running ?? 0, settings);
+  const status = await readDemand(core, settings);
+  const demand = demandView(status, instances.running ?? 0, settings);
+  const missed = status.reading && missedTarget(status.reading, await workloadFact.read(core), settings);
   const approvals = await core.db.action.findMany({ where: stillWaiting(now), orderBy: { id: "asc" } });
   const figures = await money(core, all, settings);
   return {
     headline: headline({
       demand,
+      missedTarget: missed,
       settings,
       listingFailed: (await listingError(core, settings)) !== null,
       minutesUntilDue: fleet
@@ -172,6 +180,7 @@ export async function overviewReport(core: Core): Promise<Overview> {
     autonomy: settings.autonomy,
     paused: settings.paused,
     demand,
+    missed_target: missed && { waited_minutes: missed.waitedMinutes, target_minutes: missed.targetMinutes },
     instances,
     unmanaged_instances: all.length - fleet.length,
     ...figures,

@@ -121,6 +121,23 @@ describe("/api/demand", () => {
 });
 
 describe("/api/overview", () => {
+  it("holds each type of job to its own wait target, and proofshare to none", async () => {
+    const settings = { autonomy: "observe", wait_target_minutes_by_type: { Slow: 600 } };
+    const { h, get } = await open({ settings });
+    const waiting = { pending: 1, oldest_pending_seconds: 3 * 3_600 };
+    const queue = { Slow: waiting, Shared: { ...waiting, follows_capacity: true } };
+    const reply = { ...waiting, pending: 2, workers: [{ id: "mine", running: 1 }], queue };
+    h.network.intercept("demand", scripts.reply(200, reply));
+    await h.tick();
+    expect(await get("/api/overview")).toMatchObject({ headline: { tone: "good" }, missed_target: null });
+
+    await h.set({ wait_target_minutes_by_type: { Slow: 30 } });
+    expect(await get("/api/overview")).toMatchObject({
+      headline: { tone: "warn" },
+      missed_target: { waited_minutes: 180, target_minutes: 30 },
+    });
+  });
+
   it("reads a cold start as machines on their way, and a killed fleet as trouble", async () => {
     const { h, get } = await open({
       world: { startupMinutes: 20 },

@@ -18,6 +18,7 @@ it.each([
   ["as jq '.[]' prints it", ROWS.map((row) => JSON.stringify(row, null, 2)).join("\n")],
   ["a line each", ROWS.map((row) => JSON.stringify(row)).join("\n")],
   ["copied from a terminal", `  ${COMPACT.trim().replaceAll('"uuid"', '\u001b[1;34m"uuid"\u001b[0m')}%\n`],
+  ["copied from a chat", `\`\`\`json\n${PRETTY}\n\`\`\`\n`],
   ["with its numbers quoted", COMPACT.replace(/:([\d.]+)/g, ':"$1"')],
 ])("reads a /status reply %s", (_name, saved) => {
   expect(parseStatus(saved)).toEqual(ROWS);

@@ -68,10 +68,11 @@ function parseRows<T>(
   });
 }
 
-/** Also reads what `curl -i` and `jq '.[]'` write, and a terminal's colours and closing `%`. */
+/** Also reads what `curl -i` and `jq '.[]'` write, a chat's code fence, and a terminal's colours and `%`. */
 function parseSaved(saved: string, refuse: (why: string) => Problem): unknown {
   const body = plainText(saved.replace(/\r\n?/g, "\n"))
     .trim()
+    .replace(/^```\w*\n|\n```$/g, "")
     .replace(/^(HTTP\/[\d.]+ \d{3}.*\n(?:.+\n)*\n)+/, "")
     .replace(/%$/, "");
   if (body === "") throw refuse("is empty. Check that vast-manager was running when it was saved.");

@@ -37,12 +37,15 @@ export const demand: Check = {
 };
 
 function blindSpots({ workers }: DemandReading): SourceFinding[] {
-  if (workers !== null) return [];
-  return [
-    {
-      status: "warn",
-      message: "It lists no workers, so a dead or an idle one cannot be told from the rest.",
-      fix: "Report each worker and the jobs that it holds, as docs/other-queues.md shows.",
-    },
-  ];
+  const fix =
+    "Report each worker, the jobs that it holds and those it has finished, as docs/other-queues.md shows.";
+  if (workers === null) {
+    const message =
+      "It lists no workers, so a dead or an idle one cannot be told from the rest, and a trial cannot pass.";
+    return [{ status: "warn", message, fix }];
+  }
+  if (workers.every(({ completedLast15m }) => completedLast15m !== null)) return [];
+  const message =
+    "It does not count each worker's finished jobs, so no rate is measured and a trial cannot pass.";
+  return [{ status: "warn", message, fix }];
 }

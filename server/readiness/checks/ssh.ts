@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Context } from "@/server/context";
 import type { Instance } from "@/server/db/types";
+import { fingerprint } from "@/server/diagnosis/ssh/keys";
 import type { SshResult } from "@/server/diagnosis/ssh/types";
 import type { Check } from "../check";
 
@@ -10,7 +10,8 @@ const MACHINES_TRIED = 3;
 export const ssh: Check = {
   title: "SSH key",
   async run({ ctx }) {
-    const key = `The key \`${fingerprint(ctx.ssh.publicKey)}\``;
+    const [, blob = ""] = ctx.ssh.publicKey.split(" ");
+    const key = `The key \`${fingerprint(Buffer.from(blob, "base64"))}\``;
     const running = await ctx.db.instance.findMany({
       where: { managed: true, state: { in: ["parameters", "benchmark", "running"] }, vastStatus: "running" },
       orderBy: { id: "asc" },
@@ -47,10 +48,4 @@ async function logIn(ctx: Context, instance: Instance): Promise<SshResult> {
     signal: ctx.shutdown,
   };
   return ctx.ssh.visit(visit);
-}
-
-/** As `ssh-keygen -l` prints it. */
-function fingerprint(publicKey: string): string {
-  const blob = Buffer.from(publicKey.split(" ")[1] ?? "", "base64");
-  return `SHA256:${createHash("sha256").update(blob).digest("base64").replace(/=+$/, "")}`;
 }

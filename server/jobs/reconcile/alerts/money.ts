@@ -10,23 +10,23 @@ const CANNOT_RENT = ["no_offers", "no_worker_image", "rentals_refused", "storage
 /** The market is often empty for a minute. */
 const CANNOT_RENT_PAGES_AFTER_MINUTES = 5;
 
+const CRITICAL_CREDIT_HOURS = 2;
+
 export function moneyAlerts(standing: Standing): AlertInput[] {
   return [credit, cap, cannotRent].flatMap((each) => each(standing) ?? []);
 }
 
-function credit({ tick: { picture, settings }, instances }: Standing): AlertInput | null {
-  const left = picture.credit.dollars;
-  const rate = fleetDollarsPerHour(instances);
-  if (left === null || left > settings.low_credit_hours * rate) return null;
-  if (left <= 0)
-    return alert(
-      "low_credit",
-      "critical",
-      "The vast.ai credit has run out",
-      "vast.ai stops every instance, and goes on billing their disks. Add credit.",
-    );
-  const detail = `${dollars(left)} lasts ${duration((left / rate) * 60)} at ${dollars(rate)} an hour. At zero vast.ai stops every instance.`;
-  return alert("low_credit", left < 2 * rate ? "critical" : "warning", "The vast.ai credit is low", detail);
+function credit({ tick, runway }: Standing): AlertInput | null {
+  const left = tick.picture.credit.dollars;
+  if (left === null || !runway.isLow) return null;
+  if (left <= 0) {
+    const detail = "vast.ai stops every instance, and goes on billing their disks. Add credit.";
+    return alert("low_credit", "critical", "The vast.ai credit has run out", detail);
+  }
+  const hours = runway.hours ?? 0;
+  const detail = `${dollars(left)} lasts ${duration(hours * 60)} at ${dollars(runway.dollarsPerHour)} an hour. At zero vast.ai stops every instance.`;
+  const severity = hours < CRITICAL_CREDIT_HOURS ? "critical" : "warning";
+  return alert("low_credit", severity, "The vast.ai credit is low", detail);
 }
 
 function cap({ scaling: { books, refusal, warnings }, flags }: Standing): AlertInput | null {

@@ -3,7 +3,8 @@ import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
 import type { DemandReading } from "@/server/demand/types";
 import { isFailingJobs, isSilent, stoppedByItself } from "@/server/fleet/health";
-import { isBlocked, toDemand } from "@/server/fleet/workload";
+import { missedTarget } from "@/server/fleet/wait-target";
+import { isBlocked } from "@/server/fleet/workload";
 import { alert, type Standing } from "./standing";
 
 /** One failed reading is weather; the operator is told once it lasts (rule 2). */
@@ -16,7 +17,7 @@ export function queueAlerts(standing: Standing): AlertInput[] {
   const { reading } = standing.tick.picture.demand;
   // These stand on the last good reading: an outage does not clear them.
   const ofQueue = reading
-    ? [workersDead, missedTarget, nothingFinishing, blocked, exhausted].flatMap(
+    ? [workersDead, waitTarget, nothingFinishing, blocked, exhausted].flatMap(
         (each) => each(standing, reading) ?? [],
       )
     : [];
@@ -78,25 +79,23 @@ function workersDead(standing: Standing, reading: DemandReading): AlertInput | n
   );
 }
 
-function missedTarget(
-  { tick: { settings, picture }, scaling }: Standing,
-  reading: DemandReading,
-): AlertInput | null {
-  for (const { type, waiting, oldestWaitMinutes } of toDemand(reading, picture.workload).backlog) {
-    const target =
-      new Map(Object.entries(settings.wait_target_minutes_by_type)).get(type ?? "") ??
-      settings.wait_target_minutes;
-    if (waiting === 0 || oldestWaitMinutes === null || oldestWaitMinutes <= target) continue;
-    const detail = `The oldest ${type ?? "waiting"} job has waited ${duration(oldestWaitMinutes)}, and the target is ${duration(target)}. ${scaling.summary}`;
-    return alert("wait_target", "warning", "Jobs are waiting longer than the target", detail);
-  }
-  return null;
+function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertInput | null {
+  const missed = missedTarget(reading, tick.picture.workload, tick.settings);
+  if (!missed) return null;
+  const detail = `The oldest ${missed.type ?? "waiting"} job has waited ${duration(missed.waitedMinutes)}, and the target is ${duration(missed.targetMinutes)}. ${scaling.summary}`;
+  return alert("wait_target", "warning", "Jobs are waiting longer than the target", detail);
 }
 
+/** The net under the other alerts: a source that lists no workers shows their death in no other way. */
 function nothingFinishing(standing: Standing, reading: DemandReading): AlertInput | null {
-  const stalled = reading.pending > 0 && reading.running > 0 && reading.completedLast15m === 0;
-  if (standing.minutesHeld("nothing finishes", stalled) < NOTHING_FINISHES_MINUTES) return null;
-  const detail = `Workers hold ${counted(reading.running, "job")} and ${reading.pending} wait, yet none has finished for ${NOTHING_FINISHES_MINUTES} minutes.`;
+  const { demand, workload } = standing.tick.picture;
+  const isExplained = reading.running === 0 && (standing.flags.workersDead || isBlocked(workload));
+  const stalled = reading.pending > 0 && reading.completedLast15m === 0 && !isExplained;
+  const lasting = standing.minutesHeld("nothing finishes", stalled) >= NOTHING_FINISHES_MINUTES;
+  // An outage keeps it standing, but cannot raise it: jobs may be finishing unseen.
+  if (!lasting || (demand.stale && !standing.heldBefore("nothing finished"))) return null;
+  standing.minutesHeld("nothing finished", true);
+  const detail = `${counted(reading.pending, "job waits", "jobs wait")} and workers hold ${reading.running}, yet none has finished for ${NOTHING_FINISHES_MINUTES} minutes.`;
   return alert("nothing_finishing", "critical", "Jobs are waiting, and none is finishing", detail);
 }
 

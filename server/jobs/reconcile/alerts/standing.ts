@@ -4,6 +4,7 @@ import type { Action, Instance } from "@/server/db/types";
 import type { DemandFlags } from "@/server/demand/flags";
 import type { Search } from "@/server/fleet/offers";
 import type { Rollout } from "@/server/fleet/rollout";
+import type { Runway } from "@/server/fleet/runway";
 import type { Scaling } from "../scale";
 import type { Tick } from "../tick";
 
@@ -15,6 +16,7 @@ export interface Standing {
   /** Those that are on their way. */
   starting: Instance[];
   approvals: Action[];
+  runway: Runway;
   flags: DemandFlags;
   search: Search;
   rollout: Rollout;
