@@ -108,7 +108,7 @@ export async function resetDatabase(db: Db): Promise<void> {
 }
 
 /** Creating a database takes seconds, so the result is kept for as long as the migrations stay the same. */
-async function migratedPglite(): Promise<PGlite> {
+export async function migratedPglite(): Promise<PGlite> {
   const migrations = readMigrations();
   const key = createHash("sha256").update(JSON.stringify(migrations)).digest("hex").slice(0, 16);
   const cache = fileURLToPath(new URL(`../node_modules/.cache/fleetwarden/${key}.tar`, import.meta.url));

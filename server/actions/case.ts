@@ -1,4 +1,5 @@
 import { isOperator } from "@/server/core/actor";
+import { isOverspending } from "@/server/fleet/budget";
 import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/fleet/health";
 import { failedBenchmark } from "@/server/fleet/lifecycle";
 import { waitingJobs } from "@/server/fleet/workload";
@@ -56,6 +57,12 @@ export function isAutomatic({ asker, mandate }: Case): boolean {
 
 export function causeOf({ request, asker }: Case): Cause | null {
   return asker.actor === "planner" && "cause" in request ? (request.cause ?? null) : null;
+}
+
+/** A cap is the operator's own decision, and it must hold while they sleep (rule 6). */
+export function isForcedByCap(subject: Case): boolean {
+  const cause = causeOf(subject);
+  return cause === "cap" || (cause === "stuck" && isOverspending(subject.situation));
 }
 
 export function isForced({ request, asker }: InstanceCase): boolean {

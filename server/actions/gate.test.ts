@@ -72,6 +72,23 @@ describe("no guesses", () => {
     );
   });
 
+  it("asks before the agent or a rollout releases what the operator has rented or stopped", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { max_idle_minutes: 600 } });
+    await dropMinimum(h);
+    await ask(h, "operator", { kind: "stop", instanceId: fleet[0].id, force: true });
+    await ask(h, "operator", { kind: "rent", count: 1 });
+    await h.run(2);
+    const answers = [];
+    for (const { id: instanceId } of await h.instances()) {
+      await diagnoseNow(h.ctx, instanceId, "agent");
+      answers.push(await ask(h, "agent", { kind: "destroy", instanceId }));
+      answers.push(await ask(h, "planner", { kind: "destroy", instanceId, cause: "replaced" }));
+    }
+    expect(answers).toMatchObject(
+      Array(4).fill({ outcome: "awaiting_approval", actions: [{ code: "held" }] }),
+    );
+  });
+
   it("holds the planner to the same proof, and to its waiting jobs", async () => {
     const { h, fleet } = await readyFleet(1);
     h.world.addJobs(50);
@@ -213,6 +230,22 @@ describe("steering", () => {
     expect(await readCapacity(h.ctx)).toMatchObject({ minInstances: 2 });
     h.clock.advance(61 * 60_000);
     expect(await readCapacity(h.ctx)).toBeNull();
+  });
+
+  it("gives the agent's ceiling none of a cap's power: it needs approval, and waiting work undoes it", async () => {
+    const { h } = await readyFleet(2, { settings: { autonomy: "approve", max_idle_minutes: 600 } });
+    await dropMinimum(h);
+    await ask(h, "agent", { kind: "set_capacity", maxInstances: 0, minutes: 60 });
+    await h.tick();
+    expect(await inState(h, "running")).toHaveLength(2);
+    expect(await actionsOf(h, "destroy", "awaiting_approval")).toHaveLength(2);
+
+    await h.set({ autonomy: "auto" });
+    await h.tick();
+    expect(await inState(h, "draining")).toHaveLength(2);
+    h.world.addJobs(500);
+    await h.tick();
+    expect(await inState(h, "running")).toHaveLength(2);
   });
 });
 

@@ -11,6 +11,7 @@ import { entryFor, ledgerText, recordRepeatable } from "./ledger";
 import { propose, silenced } from "./proposals";
 import { admitRentals, type Shortlist, selectOffers, shortlist } from "./rent";
 import { readSituation, readTarget } from "./situation";
+import { withTrueCause } from "./true-cause";
 import type { ActionRequest, Answer, Asker, Mandate, RentRequest } from "./types";
 
 /** Runs first in the gate's transaction. If it throws, nothing happens: that is how a lease fences. */
@@ -60,11 +61,12 @@ export function decide(
   list: Shortlist = { offers: [], whyEmpty: "" },
 ): Promise<Answer> {
   return withFleetLock(core, async (tx) => {
-    const { request } = asked;
+    const situation = await readSituation(tx);
+    const request = withTrueCause(asked.request, situation);
     const target = "instanceId" in request ? await readTarget(tx, request.instanceId) : null;
     if ("instanceId" in request && !target)
       throw new Problem(404, "no_such_instance", "There is no such instance.");
-    const subject: Case = { ...asked, situation: await readSituation(tx), target, offer: null };
+    const subject: Case = { ...asked, request, situation, target, offer: null };
     if (request.kind === "rent") return decideRental(tx, subject, request, list);
 
     const objection = judge(subject);

@@ -15,8 +15,11 @@ export interface RentRequest {
   tries?: number;
 }
 
-/** Why the planner asks. `blind` is rule 2's release of idle machines; `stuck`, a drain that does not end. */
-export type Cause = ReleaseCause | "unhealthy" | "blind" | "stuck";
+/**
+ * Why the planner asks. `blind` is rule 2's release of idle machines; `stuck`, a drain that does not end;
+ * `duplicate`, the second instance of one create.
+ */
+export type Cause = ReleaseCause | "unhealthy" | "blind" | "stuck" | "duplicate";
 
 export interface InstanceRequest {
   kind: "stop" | "start" | "reboot" | "drain" | "undrain" | "destroy";

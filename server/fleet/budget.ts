@@ -77,6 +77,12 @@ export function describeCap({ dollarsPerHour, setting }: HourlyCap): string {
     : `what is left of ${setting} pays for ${dollars(dollarsPerHour)} an hour`;
 }
 
+/** At its present rate the fleet is about to pass a day's or a month's cap, which nobody can undo afterwards. */
+export function isOverspending(books: Books): boolean {
+  const { dollarsPerHour, setting } = keepingCap(books);
+  return setting !== "max_dollars_per_hour" && fleetDollarsPerHour(books.instances) > dollarsPerHour;
+}
+
 /** Says which cap the fleet is over (rule 6); null when it fits. */
 export function capBreach(books: Books): string | null {
   const count = ours(books.instances).length;

@@ -73,7 +73,7 @@ export function findCommonCause(health: FleetHealth, previous: CommonCause | nul
   const suspects = credit ?? sameDiagnosis(health) ?? unexplainedTogether(health);
   if (!suspects) return null;
 
-  const sinceMs = previous?.sinceMs ?? health.now.getTime();
+  const sinceMs = Math.min(previous?.sinceMs ?? Number.POSITIVE_INFINITY, health.now.getTime());
   const testPassed = health.instances.some((each) => (each.readyAt?.getTime() ?? 0) > sinceMs && works(each));
   return { ...suspects, sinceMs, disproved: !credit && testPassed };
 }

@@ -5,6 +5,8 @@ import type { Settings } from "@/server/settings/schema";
 export interface ListingStatus {
   /** Counts the ticks taken in, so that an older reading never overwrites a newer one. */
   sequence: number;
+  /** When the latest tick was taken in, with a good listing or without. */
+  tickAtMs: number | null;
   /** When the latest good listing was taken in. */
   observedAtMs: number | null;
   /** Why the latest attempt failed; null when it did not. */
@@ -14,6 +16,7 @@ export interface ListingStatus {
 
 export const listingFact = defineFact<ListingStatus>("listing", {
   sequence: 0,
+  tickAtMs: null,
   observedAtMs: null,
   error: null,
   failingSinceMs: null,
@@ -26,7 +29,10 @@ export function isListingFresh(
   now: Date,
 ): boolean {
   if (status.error !== null || status.observedAtMs === null) return false;
-  return now.getTime() - status.observedAtMs <= Math.max(3 * settings.tick_seconds, 180) * SECOND_MS;
+  // One from the future means that the clock was set back, and its true age is unknown.
+  return (
+    Math.abs(now.getTime() - status.observedAtMs) <= Math.max(3 * settings.tick_seconds, 180) * SECOND_MS
+  );
 }
 
 export interface Credit {

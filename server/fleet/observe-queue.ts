@@ -15,6 +15,8 @@ export interface QueueView {
   startedAt: Date;
   /** Time since the previous good reading, leaving out any gap, so that idle timers pause (rule 2). */
   elapsedSeconds: number;
+  /** The instance list was read too. Without it idle timers pause as well. */
+  fleetKnown: boolean;
   canCordon: boolean;
 }
 
@@ -31,9 +33,10 @@ export function observeWorker(
   if (!isInService(before)) return instance;
 
   const busy = instance.workerAlive !== false && (instance.jobsHeld ?? 0) > 0;
+  const idleSeconds = instance.idleSeconds + (view.fleetKnown ? view.elapsedSeconds : 0);
   return {
     ...instance,
-    idleSeconds: instance.jobsHeld === 0 ? instance.idleSeconds + view.elapsedSeconds : 0,
+    idleSeconds: instance.jobsHeld === 0 ? idleSeconds : 0,
     busySeconds: instance.busySeconds + (busy ? view.elapsedSeconds : 0),
     emptyReadings: isDrainedNow(instance, view) ? instance.emptyReadings + 1 : 0,
   };

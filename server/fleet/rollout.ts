@@ -3,6 +3,7 @@ import { Problem } from "@/server/core/errors";
 import { defineFact } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
+import type { DemandReading } from "@/server/demand/types";
 import type { Settings } from "@/server/settings/schema";
 import { ours } from "./instances";
 
@@ -72,6 +73,16 @@ export function resumeRollout(core: Core): Promise<void> {
 export function replacement(rollout: Rollout, instances: readonly Instance[]): Instance | undefined {
   if (rollout.status !== "rolling") return undefined;
   return ours(instances).find((each) => each.id > rollout.afterInstanceId && each.image === rollout.image);
+}
+
+/**
+ * Where the queue does not count each worker's jobs, being ready has to do. A worker's own word does not,
+ * if the queue lists workers and this one is not among them: that is how a bad image often fails.
+ */
+export function hasDoneAJob(instance: Instance, reading: DemandReading | null): boolean {
+  if (instance.state !== "running") return false;
+  if (reading?.workers === null) return true;
+  return instance.workerAlive === true && (instance.completedLast15m !== 0 || instance.jobsCompleted > 0);
 }
 
 /** An image that has not proved itself gets one machine; the queue is served with the one before. */

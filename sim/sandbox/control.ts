@@ -22,7 +22,7 @@ export async function handleControl(
           { status: 400 },
         );
       }
-      world.addJobs(work.jobs);
+      waves.add(work.jobs);
       return Response.json({ added: work.jobs });
     }
     case "POST /kill-workers":

@@ -14,7 +14,7 @@ const LONGEST_CLEARING_MS = 30 * SECOND_MS;
 
 /** Sends work to the sandbox's queue, a wave at a time, each after the last has been served. */
 export class Waves {
-  private visited = false;
+  private visited: boolean;
   private replaying = false;
   private laterWaves = 0;
   private workLastSeenMs: number;
@@ -22,7 +22,15 @@ export class Waves {
 
   constructor(private readonly world: World) {
     this.workLastSeenMs = this.machineLastSeenMs = world.state.nowMs;
+    // Work that a saved world still holds may be an operator's, which a replay of the opening would discard.
+    this.visited = world.jobsLeft > 0;
     if (world.jobsLeft === 0 && world.rentals.length === 0) world.addJobs(OPENING_JOBS);
+  }
+
+  /** An operator's own work. Whoever adds it is already watching, so the opening is not replayed over it. */
+  add(jobs: number): void {
+    this.visited = true;
+    this.world.addJobs(jobs);
   }
 
   /** Makes sure that the first operator to look sees the opening from its start: work waiting, and no worker. */

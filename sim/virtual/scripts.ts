@@ -44,7 +44,7 @@ export const scripts = {
 
   keyRefused: (async () => keyRefused()) satisfies Script,
 
-  /** `form` picks one of vast.ai's four bodies. */
+  /** `form` picks one of vast.ai's bodies. */
   rateLimited:
     (form = 0): Script =>
     async () =>

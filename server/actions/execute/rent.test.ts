@@ -92,8 +92,21 @@ describe("renting exactly once", () => {
     expect(fleetDollarsPerHour(await h.instances())).toBe(0);
   });
 
-  it("destroys the second instance of a create that was carried out twice", async () => {
-    const h = await quickHarness(SLOW);
+  it("does not retry a taken offer behind the planner's back, which would rent twice for one need", async () => {
+    const hosts = [{ dollarsPerHour: 0.1, defect: "unrentable" }, {}, {}];
+    const h = await quickHarness({ ...SLOW, world: { ...SLOW.world, hosts } });
+    h.world.addJobs(1);
+    await h.tick();
+    expect(await actionsOf(h, "rent")).toMatchObject([{ status: "failed" }]);
+    await h.run(2);
+    expect(h.world.rentals).toHaveLength(1);
+  });
+
+  it.each([
+    ["while it starts", 0],
+    ["when it is first seen at work", 15],
+  ])("destroys the second instance of a create that was carried out twice, %s", async (_, unseenMinutes) => {
+    const h = await quickHarness({ settings: { max_instances: 2 }, world: { speaksWorkerProtocol: false } });
     h.world.addJobs(1);
     await h.tick();
     const [first] = h.world.rentals;
@@ -104,7 +117,9 @@ describe("renting exactly once", () => {
       { offerId, label: first.label, image: "acme/prover:1", diskGb: 250, env: {}, onstart: "" },
       async () => {},
     );
-    await h.run(3);
+    await h.set({ max_idle_minutes: 600, min_instances: 1 });
+    h.clock.advance(unseenMinutes * 60_000);
+    await h.run(5);
     expect(h.world.rentals).toEqual([first]);
   });
 });

@@ -145,10 +145,13 @@ async function learnFrom(tx: Core, { hostId }: Instance, error: VastError): Prom
 
 /** Whoever asked or approved wanted a machine, not that offer, and may be asleep by now. */
 async function tryAnotherOffer(ctx: Context, failed: Action): Promise<void> {
+  const approved = failed.parentId !== null;
+  // The planner sees the free slot and asks again by itself, so a retry from here could make two rentals of one.
+  if (failed.actor === "planner" && !approved) return ctx.signals.nudge("reconcile");
+
   const request = argsOf<RentRequest>(failed);
   const tries = (request.tries ?? 1) + 1;
   if (request.offerId !== undefined || tries > MAX_OFFERS_TRIED) return;
-  const approved = failed.parentId !== null;
   await petition(ctx, {
     request: { ...request, tries },
     asker: { actor: failed.actor as Actor, reason: failed.reason },

@@ -1,4 +1,4 @@
-import { ask, type Case, causeOf, isAutomatic, type Objection } from "../case";
+import { ask, type Case, isAutomatic, isForcedByCap, type Objection } from "../case";
 
 /** These neither spend nor destroy. A higher minimum leads to rentals, which ask for themselves. */
 const HARMLESS = ["drain", "undrain", "set_capacity"];
@@ -8,7 +8,6 @@ export function autonomy(subject: Case): Objection | null {
   if (level === "auto" || !isAutomatic(subject)) return null;
   if (level === "observe")
     return { to: "observe", code: "observe", message: "Autonomy is observe, so this was only recorded." };
-  // A cap is the operator's own decision, and it must hold while they sleep.
-  if (HARMLESS.includes(subject.request.kind) || causeOf(subject) === "cap") return null;
+  if (HARMLESS.includes(subject.request.kind) || isForcedByCap(subject)) return null;
   return ask(subject, "autonomy", "Autonomy is approve, so spending and destroying need approval.");
 }

@@ -8,10 +8,10 @@ import { isStarting } from "@/server/fleet/lifecycle";
 import {
   ask,
   type Case,
-  causeOf,
   hasFailed,
   type InstanceCase,
   isAutomatic,
+  isForcedByCap,
   isRelease,
   namesInstance,
   type Objection,
@@ -29,7 +29,7 @@ export function commonCause(subject: Case): Objection | null {
   const disturbs = isRelease(subject) || subject.request.kind === "reboot";
   const suspected =
     isCommonCauseStanding(brakes) && brakes.commonCause?.instanceIds.includes(subject.target.instance.id);
-  if (disturbs && suspected && causeOf(subject) !== "cap") {
+  if (disturbs && suspected && !isForcedByCap(subject)) {
     return ask(
       subject,
       "common_cause",
@@ -41,7 +41,7 @@ export function commonCause(subject: Case): Objection | null {
 
 /** Whether this release uses up one of the few that may go as unhealthy without approval. */
 export function countsAsUnhealthy(subject: Case): boolean {
-  if (!isRelease(subject) || subject.mandate || isOperator(subject.asker.actor) || causeOf(subject) === "cap")
+  if (!isRelease(subject) || subject.mandate || isOperator(subject.asker.actor) || isForcedByCap(subject))
     return false;
   const { situation, target } = subject;
   return hasFailed(subject) && (situation.outOfCredit || !isReportedDead(target.instance, situation.now));

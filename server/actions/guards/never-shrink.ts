@@ -1,4 +1,4 @@
-import { capBreach } from "@/server/fleet/budget";
+import { isOperator } from "@/server/core/actor";
 import { nameOf } from "@/server/fleet/instances";
 import { isHeld } from "@/server/fleet/snapshot";
 import { instanceLimits } from "../capacity";
@@ -9,6 +9,7 @@ import {
   hasFailed,
   type InstanceCase,
   isAutomatic,
+  isForcedByCap,
   isRelease,
   type Objection,
   refuse,
@@ -18,33 +19,34 @@ import {
 /** Rule 3, with the holds and the minimum that keep the planner and the agent from undoing each other. */
 export function neverShrink(subject: Case): Objection | null {
   if (!isRelease(subject) || !isAutomatic(subject)) return null;
-  if (subject.asker.actor === "agent") return hasFailed(subject) ? null : keepsMinimum(subject);
+  if (subject.asker.actor === "agent")
+    return hasFailed(subject) ? null : (keepsMinimum(subject) ?? respectsOperator(subject));
 
   switch (causeOf(subject)) {
     case "unhealthy":
+    case "cap":
+      return null;
     case "expired":
     case "replaced":
-      return null;
+      return respectsOperator(subject);
     case "blind":
       return subject.situation.demand.stale ? null : refuse(409, "demand_known", "Demand can be read again.");
     case "stuck":
-      return ask(
-        subject,
-        "drain_stuck",
-        "Its drain has not ended in 45 minutes. Approving loses the jobs that it holds.",
-      );
-    case "cap":
-      // Only the operator's caps outrank waiting work. The agent's lower ceiling makes a machine surplus, no more.
-      return capBreach(subject.situation) !== null || isOverAgreedCeiling(subject)
-        ? null
-        : asSurplus(subject);
+      return asStuck(subject);
     default:
       return asSurplus(subject);
   }
 }
 
-function isOverAgreedCeiling({ situation: { capacity, settings, instances } }: InstanceCase): boolean {
-  return capacity?.approved === true && instances.length > instanceLimits(settings, capacity).maxInstances;
+function asStuck(subject: InstanceCase): Objection | null {
+  if (subject.target.instance.state !== "draining")
+    return refuse(409, "not_draining", "Its drain was called off.");
+  if (isForcedByCap(subject)) return null;
+  return ask(
+    subject,
+    "drain_stuck",
+    "Its drain has not ended in 45 minutes. Approving loses the jobs that it holds.",
+  );
 }
 
 function asSurplus(subject: InstanceCase): Objection | null {
@@ -75,4 +77,10 @@ function keepsMinimum({ situation, target }: InstanceCase): Objection | null {
     "below_minimum",
     `The fleet must keep ${minInstances}, so the planner would only rent another.`,
   );
+}
+
+function respectsOperator(subject: InstanceCase): Objection | null {
+  const { instance } = subject.target;
+  if (!isOperator(instance.heldBy ?? "") || !isHeld(instance, subject.situation.now)) return null;
+  return ask(subject, "held", `The operator wanted ${nameOf(instance)}, and it has not failed.`);
 }

@@ -7,7 +7,7 @@ import type { Action, Instance } from "@/server/db/types";
 import { capBreach } from "@/server/fleet/budget";
 import { readSpend } from "@/server/fleet/costs";
 import { duplicates } from "@/server/fleet/instances";
-import { failedBenchmark, isStarting } from "@/server/fleet/lifecycle";
+import { failedBenchmark } from "@/server/fleet/lifecycle";
 import { isLongMissing } from "@/server/fleet/observe-listing";
 import { isBlocked, waitingJobs } from "@/server/fleet/workload";
 import type { Tick } from "./tick";
@@ -39,14 +39,14 @@ export async function followUp(tick: Tick): Promise<void> {
     if (instance.state === "destroying") {
       if (!destroying.has(instance.id))
         await tick.continue(null, destroy, "It is still listed after its destroy was confirmed.");
-    } else if (
-      instance.state === "unconfirmed" &&
-      instance.vastId !== null &&
-      isLongMissing(instance, tick.now)
-    ) {
+    } else if (isPhantom(instance, tick)) {
       await tick.continue(null, destroy, "vast.ai gave it an id, and never listed it.");
-    } else if (twins.has(instance.id) && isStarting(instance)) {
-      await tick.continue(null, destroy, "One create call made two instances, and this is the second.");
+    } else if (twins.has(instance.id) && !drain) {
+      await tick.continue(
+        null,
+        { ...destroy, cause: "duplicate" },
+        "One create call made two instances, and this is the second.",
+      );
     } else if (instance.trialDollars !== null && (await endTrial(tick, instance, instance.trialDollars))) {
       // The trial's own end takes the place of the steps below.
     } else if (drain) {
@@ -64,6 +64,12 @@ export async function followUp(tick: Tick): Promise<void> {
       );
     }
   }
+}
+
+/** Time in which the list could not be read is not time spent missing from it (rule 2). */
+function isPhantom(instance: Instance, { picture, now }: Tick): boolean {
+  const awaited = instance.state === "unconfirmed" && instance.vastId !== null;
+  return awaited && picture.listing.error === null && isLongMissing(instance, now);
 }
 
 async function continueDrain(tick: Tick, instance: Instance, drain: Action): Promise<void> {

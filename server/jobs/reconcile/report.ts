@@ -9,6 +9,7 @@ import { isOnItsWay } from "@/server/fleet/deadlines";
 import { nameOf } from "@/server/fleet/instances";
 import { searchFact } from "@/server/fleet/offers";
 import { rolloutFact } from "@/server/fleet/rollout";
+import { runwayOf } from "@/server/fleet/runway";
 import { raiseTrigger } from "@/server/triggers/raise";
 import { fleetAlerts } from "./alerts/fleet";
 import { moneyAlerts } from "./alerts/money";
@@ -39,6 +40,7 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
   // A tick that could not see, or could not ask for everything, does not know that a need has passed.
   const approvals = await sweepApprovals(ctx, staying, tick.reading && tick.complete ? tick.proposals : null);
 
+  const unmanaged = await ctx.db.instance.findMany({ where: { managed: false, state: { not: "gone" } } });
   const before = await sinceFact.read(ctx);
   const since: Record<string, number> = {};
   const standing: Standing = {
@@ -47,6 +49,7 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
     instances,
     starting,
     approvals,
+    runway: runwayOf(picture.credit.dollars, [...instances, ...unmanaged], settings),
     flags: demandFlags(picture.demand, runningInstances),
     search: await searchFact.read(ctx),
     rollout: await rolloutFact.read(ctx),

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { resumeRollout, rolloutFact } from "@/server/fleet/rollout";
 import { actionsOf, ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { scripts } from "@/test/harness";
 
 const images = async (h) =>
   (await h.instances()).filter(({ state }) => state !== "gone").map(({ image }) => image);
@@ -20,6 +21,17 @@ describe("a new image", () => {
       90,
     );
     expect(new Set(await images(h))).toEqual(new Set(["acme/prover:2"]));
+  });
+
+  it("keeps the old machine while the new one reports that it runs, and never reaches the queue", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { wait_target_minutes: 10_000 } });
+    const onlyTheOld = scripts.edit((reply) => ({ ...reply, workers: reply.workers.slice(0, 1) }));
+    h.network.intercept("demand", onlyTheOld);
+    await h.set({ worker_image: "acme/prover:2" });
+    await h.runUntil(async () => (await h.instances())[1]?.readyAt, 15);
+    await h.run(2);
+    expect((await h.instances())[0]).toMatchObject({ id: fleet[0].id, state: "running" });
+    expect((await rolloutFact.read(h.ctx)).proven).toBe(false);
   });
 
   it("stops at its first failure, keeps the old machines, and serves new work with the old image", async () => {

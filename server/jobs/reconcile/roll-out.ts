@@ -3,7 +3,14 @@ import { counted } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
 import { isFailingJobs } from "@/server/fleet/health";
 import { nameOf } from "@/server/fleet/instances";
-import { followImage, outdated, type Rollout, replacement, rolloutFact } from "@/server/fleet/rollout";
+import {
+  followImage,
+  hasDoneAJob,
+  outdated,
+  type Rollout,
+  replacement,
+  rolloutFact,
+} from "@/server/fleet/rollout";
 import { waitingJobs } from "@/server/fleet/workload";
 import type { Scaling } from "./scale";
 import type { Tick } from "./tick";
@@ -47,7 +54,7 @@ async function step(tick: Tick, rollout: Rollout, scaling: Scaling): Promise<Rol
 
   const fresh = replacement(rollout, instances);
   if (fresh) {
-    if (!hasDoneAJob(fresh)) return saying(`Waiting for the first job of ${nameOf(fresh)}.`);
+    if (!hasDoneAJob(fresh, tick.reading)) return saying(`Waiting for the first job of ${nameOf(fresh)}.`);
     const released = await release(`It runs an old image, and ${nameOf(fresh)} has replaced it.`);
     return {
       ...saying("The new image works."),
@@ -76,11 +83,6 @@ async function step(tick: Tick, rollout: Rollout, scaling: Scaling): Promise<Rol
     await release("The caps leave no room for a machine with the new image, and no job waits.");
   }
   return saying(answer?.message ?? "");
-}
-
-/** Where the queue does not count each worker's jobs, being ready has to do. */
-function hasDoneAJob(instance: Instance): boolean {
-  return instance.state === "running" && (instance.completedLast15m !== 0 || instance.jobsCompleted > 0);
 }
 
 async function findFailure(

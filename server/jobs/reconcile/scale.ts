@@ -93,7 +93,9 @@ async function machines(tick: Tick, instances: readonly Instance[]): Promise<Mac
   return instances.map((instance) => {
     const machine = toMachine(instance, settings, now);
     const drain = picture.drains.get(instance.id);
-    const drainedForAReason = instance.state === "draining" && !(drain && argsOf<DrainArgs>(drain).surplus);
+    const { next, surplus }: Partial<DrainArgs> = drain ? argsOf<DrainArgs>(drain) : {};
+    // Cordoned, and going nowhere: it bills on, so a cap must be able to take it.
+    const parked = machine.phase === "draining" && next === undefined;
     const finding = picture.findings.get(instance.id);
     const failed = finding?.finding === "failed" && (finding.startedAt ?? now) >= instance.bootedAt;
     // Were an untested image counted on, an old machine would go as surplus before the new one had worked.
@@ -101,8 +103,8 @@ async function machines(tick: Tick, instances: readonly Instance[]): Promise<Mac
     const serving = machine.phase === "ready" || machine.phase === "starting";
     return {
       ...machine,
-      phase: untested || (failed && serving) ? "unfit" : machine.phase,
-      held: machine.held || drainedForAReason || instance.id === canary?.id,
+      phase: untested || parked || (failed && serving) ? "unfit" : machine.phase,
+      held: machine.held || (next !== undefined && !surplus) || instance.id === canary?.id,
       startRefused: instance.state === "stopped" && banned.has(instance.hostId),
     };
   });

@@ -148,6 +148,29 @@ describe("the caps", () => {
     expect(warning.raisedAt.getTime()).toBeLessThan((await releases(h))[0].createdAt.getTime());
   });
 
+  it("take a machine that was drained and left, which would otherwise bill for ever", async () => {
+    const { h, fleet } = await readyFleet(2);
+    await ask(h, "operator", { kind: "drain", instanceId: fleet[0].id });
+    await h.set({ max_instances: 1 });
+    await h.runUntil(() => h.world.rentals.length === 1, 6);
+    expect(h.world.rentals).toMatchObject([{ id: fleet[1].vastId }]);
+  });
+
+  it("end a stuck drain without asking when a day's cap would be passed", async () => {
+    const settings = { min_jobs_per_hour: 0.01, stuck_worker_minutes: 600, autonomy: "approve" };
+    const { h } = await readyFleet(1, { settings, world: { jobsPerHour: 0.1 } });
+    h.world.addJobs(1);
+    await h.tick();
+    const cap = h.world.state.dollarsBilled + 0.95 * fleetDollarsPerHour(await h.instances());
+    await h.set({ max_dollars_per_day: cap });
+    await h.tick();
+    await h.tick(40 * 60);
+    expect(await inState(h, "draining")).toHaveLength(1);
+    await h.tick(6 * 60);
+    expect(h.world.rentals).toEqual([]);
+    expect(h.world.state.dollarsBilled).toBeLessThan(cap);
+  });
+
   it("ignore an instance that is not ours until it is adopted", async () => {
     const h = await quickHarness({ settings: { max_instances: 1, max_idle_minutes: 0 } });
     h.world.addForeignInstance("someone-else");

@@ -8,7 +8,10 @@ import { liveInstances, ours } from "@/server/fleet/instances";
 import type { Settings } from "@/server/settings/schema";
 import type { Picture } from "./update-fleet";
 
-/** Each request reads the whole fleet, so this keeps a tick's work linear in it. The rest wait for the next tick. */
+/**
+ * Each request reads the whole fleet, so this keeps a tick's work linear in it. The rest wait for the next tick.
+ * It is for each kind and cause, so that requests which are held back at every tick crowd out no others.
+ */
 const MAX_REQUESTS = 50;
 
 /** One pass of reconcile: what it has found, and its one way to ask for anything. */
@@ -16,7 +19,7 @@ export class Tick {
   readonly settings: Settings;
   /** The planner's proposals that this tick has asked for again. */
   readonly proposals = new Set<number>();
-  private requests = 0;
+  private readonly requests = new Map<string, number>();
   private current: Instance[] | null;
 
   constructor(
@@ -40,7 +43,7 @@ export class Tick {
 
   /** Whether every request that the tick wanted to make was made. */
   get complete(): boolean {
-    return this.requests <= MAX_REQUESTS;
+    return [...this.requests.values()].every((count) => count <= MAX_REQUESTS);
   }
 
   /** Ours, as they stand after this tick's requests so far. */
@@ -72,8 +75,10 @@ export class Tick {
     reason: string,
     mandate: Mandate | null,
   ): Promise<Answer | null> {
-    this.requests += 1;
-    if (!this.complete && request.kind !== "rent") return null;
+    const sort = [request.kind, "cause" in request && request.cause, mandate?.kind].join(" ");
+    const count = (this.requests.get(sort) ?? 0) + 1;
+    this.requests.set(sort, count);
+    if (count > MAX_REQUESTS) return null;
     const answer = await petition(this.ctx, { request, asker: { actor, reason }, mandate }, this.fence);
     if (answer.outcome === "admitted") this.current = null;
     if (answer.outcome === "awaiting_approval") for (const { id } of answer.actions) this.proposals.add(id);

@@ -46,6 +46,23 @@ describe("an instance list that cannot be trusted", () => {
     expect(await openAlert(h, "stale_listing")).toBeDefined();
   });
 
+  it("does not take a rental for a phantom when one list lagged and the later ones failed", async () => {
+    const h = await quickHarness({ world: { listLagSeconds: 90, speaksWorkerProtocol: false } });
+    h.world.addJobs(1);
+    await h.run(2);
+    expect(await inState(h, "unconfirmed")).toMatchObject([{ missingSince: expect.any(Date) }]);
+    h.network.intercept("list", scripts.badGateway);
+    await h.tick(600);
+    expect(await actionsOf(h, "destroy")).toEqual([]);
+  });
+
+  it("pauses the idle timers", async () => {
+    const { h, fleet } = await readyFleet(1);
+    h.network.intercept("list", scripts.badGateway);
+    await h.run(2);
+    expect(await h.instances()).toMatchObject([{ idleSeconds: fleet[0].idleSeconds }]);
+  });
+
   it("does not lose a machine that it omits and vast.ai still knows by id", async () => {
     const { h } = await readyFleet(1);
     h.network.intercept(

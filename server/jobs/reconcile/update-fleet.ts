@@ -22,6 +22,7 @@ import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { VastError } from "@/server/vast/types";
 import type { Readings } from "./readings";
+import { rewindIfSetBack } from "./rewind";
 import { takeInListing } from "./take-in-listing";
 
 /** A destroyed machine's worker lingers in the queue, and must not pass for one of the operator's own. */
@@ -68,16 +69,18 @@ export function updateFleet(
 async function recordListing(tx: Core, { sequence, listing }: Readings): Promise<ListingStatus | null> {
   const last = await listingFact.read(tx);
   if (last.sequence !== sequence) return null;
+  await rewindIfSetBack(tx, last.tickAtMs);
   const nowMs = tx.clock.now().getTime();
+  const taken = { sequence: sequence + 1, tickAtMs: nowMs };
   const status: ListingStatus =
     listing instanceof VastError
       ? {
           ...last,
-          sequence: sequence + 1,
+          ...taken,
           error: listing.message,
-          failingSinceMs: last.failingSinceMs ?? nowMs,
+          failingSinceMs: Math.min(last.failingSinceMs ?? nowMs, nowMs),
         }
-      : { sequence: sequence + 1, observedAtMs: nowMs, error: null, failingSinceMs: null };
+      : { ...taken, observedAtMs: nowMs, error: null, failingSinceMs: null };
   if (status.error !== null && status.error !== last.error)
     tx.log.warn({ error: status.error }, "the instance list could not be read");
   await listingFact.write(tx, status);
@@ -103,7 +106,7 @@ async function update(
   const changes = good
     ? await takeInListing(tx, stored, good, open)
     : stored.map((before) => ({ before, after: before }));
-  const workload = await takeInQueue(tx, changes, readings.demand, settings, canCordon);
+  const workload = await takeInQueue(tx, changes, readings, settings, canCordon);
   const { diagnoses, findings } = await takeInFindings(tx, changes, settings);
   // Every live instance is saved, changed or not, since saving is what bills it.
   const saved = await saveInstances(
@@ -143,7 +146,7 @@ async function readDrains(tx: Core, instances: readonly Instance[]): Promise<Pic
 async function takeInQueue(
   tx: Core,
   changes: Change[],
-  demand: DemandStatus,
+  { demand, listing }: Readings,
   settings: Settings,
   canCordon: boolean,
 ): Promise<Workload> {
@@ -160,18 +163,15 @@ async function takeInQueue(
   // Time in which nobody looked, or by which the clock jumped, is not time spent idle.
   const sinceLastSeconds = last.readAtMs === null ? 0 : (now.getTime() - last.readAtMs) / SECOND_MS;
   const elapsedSeconds = Math.max(0, Math.min(sinceLastSeconds, 2 * settings.tick_seconds + 120));
+  const fleetKnown = !(listing instanceof VastError);
+  const view = { reading, startedAt: observedAt, elapsedSeconds, fleetKnown, canCordon };
   const matches = matchWorkers(
     managed.map(({ after }) => after),
     reading.workers ?? [],
   );
   for (const change of managed) {
     const worker = matches.byInstanceId.get(change.after.id);
-    change.after = observeWorker(
-      change.after,
-      worker,
-      { reading, startedAt: observedAt, elapsedSeconds, canCordon },
-      now,
-    );
+    change.after = observeWorker(change.after, worker, view, now);
   }
   const instances = managed.map(({ after }) => after);
   const workload = watchWorkload(last, {

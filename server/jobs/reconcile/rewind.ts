@@ -1,0 +1,66 @@
+import { capacityFact } from "@/server/actions/capacity";
+import { OPEN } from "@/server/actions/ledger";
+import type { Core } from "@/server/context";
+import { MINUTE_MS } from "@/server/core/clock";
+import { type Instance, Prisma } from "@/server/db/types";
+import { rentPauseFact } from "@/server/fleet/brakes";
+
+/** Replicas' clocks may differ by this much. */
+const MAX_SKEW_MS = MINUTE_MS;
+
+type TimeColumn = {
+  [Key in keyof Instance]: Instance[Key] extends Date | null ? Key : never;
+}[keyof Instance];
+
+/** A record, so that a new column cannot be forgotten. The contract's end is by vast.ai's clock. */
+const INSTANCE_TIMES: Record<Exclude<TimeColumn, "contractEndsAt">, true> = {
+  stateSince: true,
+  rentedAt: true,
+  createSentAt: true,
+  listedAt: true,
+  missingSince: true,
+  vastStatusSince: true,
+  bootedAt: true,
+  progressAt: true,
+  firstReadyAt: true,
+  readyAt: true,
+  workerSeenAt: true,
+  talliedAt: true,
+  drainHoldsAt: true,
+  rebootedAt: true,
+  revivedAt: true,
+  billedUntil: true,
+  goneAt: true,
+};
+
+/**
+ * When the clock has been set back, all that is dated in its future would stand still until it caught up: no
+ * billing, deadline, diagnosis or end of a drain. This brings those dates back, each in its safe direction.
+ * Machines only get younger, diagnoses only get older, and whatever expires keeps the time that it had left.
+ */
+export async function rewindIfSetBack(tx: Core, lastTickMs: number | null): Promise<void> {
+  const now = tx.clock.now();
+  const backMs = (lastTickMs ?? 0) - now.getTime();
+  if (backMs <= MAX_SKEW_MS) return;
+  tx.log.warn({ backMs }, "the clock was set back");
+  const { db } = tx;
+  const back = Prisma.sql`${`${backMs} ms`}::text::interval`;
+
+  for (const column of Object.keys(INSTANCE_TIMES)) {
+    await db.instance.updateMany({ where: { [column]: { gt: now } }, data: { [column]: now } });
+  }
+  await db.action.updateMany({ where: { status: { in: OPEN }, sentAt: { gt: now } }, data: { sentAt: now } });
+  await db.action.updateMany({ where: { updatedAt: { gt: now } }, data: { updatedAt: now } });
+  await db.$executeRaw`
+    UPDATE "Diagnosis" SET
+      "requestedAt" = "requestedAt" - ${back}, "startedAt" = "startedAt" - ${back}, "finishedAt" = "finishedAt" - ${back}
+    WHERE "instanceId" IN (SELECT id FROM "Instance" WHERE state <> 'gone')`;
+
+  await db.$executeRaw`UPDATE "Action" SET "expiresAt" = "expiresAt" - ${back} WHERE status = 'awaiting_approval'`;
+  await db.$executeRaw`UPDATE "Ban" SET "expiresAt" = "expiresAt" - ${back}`;
+  await db.$executeRaw`
+    UPDATE "Trigger" SET "dueAt" = "dueAt" - ${back}, "raisedAt" = "raisedAt" - ${back} WHERE "runId" IS NULL`;
+  const capacity = await capacityFact.read(tx);
+  if (capacity) await capacityFact.write(tx, { ...capacity, untilMs: capacity.untilMs - backMs });
+  await rentPauseFact.write(tx, null);
+}

@@ -1,0 +1,228 @@
+import { createHash } from "node:crypto";
+import { setObjectives } from "@/server/agent/memory";
+import { DAY_MS, HOUR_MS, SECOND_MS } from "@/server/core/clock";
+import { describeError } from "@/server/core/errors";
+import type { Db } from "@/server/db/types";
+import { readSettings } from "@/server/settings/read";
+import { Random } from "@/sim/world/random";
+import { createHarness, type Harness } from "@/test/harness";
+import { Books } from "./books";
+import { uncountedSpending, unsettledInProduct, unsettledInWorld } from "./convergence";
+import type { EpisodeDatabase } from "./database";
+import { Operator } from "./operator";
+import { RecklessModel } from "./reckless-model";
+import { OBJECTIVES } from "./rules/agent-rules";
+import { Auditor } from "./rules/auditor";
+import type { Scenario } from "./scenario";
+import { Tempo } from "./tempo";
+import type { FaultName } from "./weather/catalogue";
+import { Weather } from "./weather/weather";
+import { Wire } from "./weather/wire";
+
+export interface Outcome {
+  seed: number;
+  /** The breaches of the first step that had any. */
+  violations: string[];
+  /** What happened, a line at a time. */
+  story: string[];
+  /** Of the story and of every call on the network. A replay has the same one. */
+  digest: string;
+  days: number;
+  /** The part of them in which at least one machine of ours existed. */
+  billingDays: number;
+  ticks: number;
+  rentals: number;
+  machineHours: number;
+  faults: Partial<Record<FaultName, number>>;
+}
+
+/** How long a healed fleet has to serve its queue and wind down. It covers the longest hold, ban and back-off. */
+const CONVERGENCE_HOURS = 36;
+
+/** Runs one fleet through a spell of faults, then heals the world and demands that the fleet settle. */
+export async function runEpisode(
+  database: EpisodeDatabase,
+  seed: number,
+  scenario: Scenario,
+): Promise<Outcome> {
+  return (await Episode.begin(await database.fresh(), seed, scenario)).run();
+}
+
+class Episode {
+  private readonly story: string[] = [];
+  private readonly hash = createHash("sha256");
+  private readonly books: Books;
+  private readonly wire: Wire;
+  private readonly random: Random;
+  private readonly weather: Weather;
+  private readonly model: RecklessModel;
+  private readonly operator: Operator;
+  private readonly auditor: Auditor;
+  private readonly tempo: Tempo;
+  private readonly startMs: number;
+  private nextWaveMs: number;
+  private ticks = 0;
+  private billingMs = 0;
+
+  static async begin(db: Db, seed: number, scenario: Scenario): Promise<Episode> {
+    const model =
+      scenario.recklessness !== null ? (request: Request) => episode.model.handle(request) : undefined;
+    const harness = await createHarness({
+      db,
+      seed,
+      settings: scenario.settings,
+      world: scenario.world,
+      model,
+    });
+    if (model) await setObjectives(harness.ctx, OBJECTIVES);
+    const episode: Episode = new Episode(seed, scenario, harness, await readSettings(harness.ctx));
+    return episode;
+  }
+
+  private constructor(
+    private readonly seed: number,
+    private readonly scenario: Scenario,
+    private readonly harness: Harness,
+    settings: Operator["settings"],
+  ) {
+    const stream = (name: string): Random => new Random(seed, name);
+    const books = new Books(harness.world);
+    const wire = new Wire(harness, books, stream("wire"));
+    const stage = { harness, books, wire, random: stream("weather"), clockErrorMs: 0, outages: 0 };
+    this.books = books;
+    this.wire = wire;
+    this.random = stream("episode");
+    this.weather = new Weather(stage, scenario, this.tell);
+    this.model = new RecklessModel(harness, books, stream("model"), scenario);
+    this.operator = new Operator(harness, books, stream("operator"), settings, this.tell);
+    this.auditor = new Auditor(harness, books, this.tell);
+    this.tempo = new Tempo(stream("tempo"));
+    this.startMs = this.nextWaveMs = this.nowMs;
+    for (let added = 0; added < scenario.foreignInstances; added++) {
+      const { id } = harness.world.addForeignInstance(this.random.pick([null, "fw-other-1", "training"]));
+      // Stopped, so that it does not serve the queue for us.
+      harness.world.stopUnasked(id);
+      books.foreignIds.add(id);
+    }
+  }
+
+  async run(): Promise<Outcome> {
+    const violations = await this.play().catch((error: unknown) => {
+      this.tell(error instanceof Error ? (error.stack ?? "") : String(error));
+      return [`A job threw: ${describeError(error)}`];
+    });
+    for (const process of this.harness.processes) process.life.kill();
+    const { everRented } = this.books;
+    const lifeMs = everRented.reduce(
+      (sum, each) => sum + (each.destroyedAtMs ?? this.nowMs) - each.createdAtMs,
+      0,
+    );
+    return {
+      ...{ seed: this.seed, violations, story: this.story, ticks: this.ticks, faults: this.weather.counts },
+      digest: this.hash.digest("hex").slice(0, 16),
+      days: (this.nowMs - this.startMs) / DAY_MS,
+      billingDays: this.billingMs / DAY_MS,
+      rentals: everRented.length,
+      machineHours: lifeMs / HOUR_MS,
+    };
+  }
+
+  private async play(): Promise<string[]> {
+    const healAtMs = this.startMs + this.scenario.hours * HOUR_MS;
+    while (this.nowMs < healAtMs) {
+      this.addWorkIfDue();
+      const breaches = await this.step(false, Math.min(this.nextWaveMs, healAtMs));
+      if (breaches.length > 0) return breaches;
+    }
+    return this.scenario.heals ? this.converge() : [];
+  }
+
+  private async converge(): Promise<string[]> {
+    const { harness, books } = this;
+    this.tell("the world heals");
+    this.model.recklessness = 0;
+    // An operator who wants the queue served and nothing left billing. A calm model scales nothing.
+    const windDown = {
+      max_idle_minutes: 20,
+      max_stopped_hours: 0,
+      min_instances: 0,
+      scaling: "planner",
+    } as const;
+    const caps = { max_instances: 10, max_dollars_per_hour: 10, max_dollars_per_day: null };
+    await this.operator.set({ autonomy: "auto", paused: false, ...windDown, ...caps });
+
+    const deadlineMs = this.nowMs + CONVERGENCE_HOURS * HOUR_MS;
+    for (;;) {
+      const breaches = await this.step(true, this.nowMs);
+      if (breaches.length > 0) return breaches;
+      const inWorld = unsettledInWorld(harness, books);
+      const late = this.nowMs >= deadlineMs;
+      if ((inWorld.length > 0 || this.wire.hasDelayed) && !late) continue;
+      const unsettled = [...inWorld, ...(await unsettledInProduct(harness))];
+      if (unsettled.length === 0) break;
+      if (late) return unsettled.map((what) => `No convergence: ${what}`);
+    }
+    return (await uncountedSpending(harness, books)).map((what) => `Rule 6: ${what}`);
+  }
+
+  /** One tick, with the weather and the operator before it and the audit after. */
+  private async step(healing: boolean, nextEventMs: number): Promise<string[]> {
+    const { harness, books, operator } = this;
+    await this.weather.change(healing ? "healing" : this.isQuiet ? "quiet" : "stormy");
+    books.noteHealth();
+    if (healing) await operator.tidyUp();
+    else if (this.random.chance(this.scenario.meddleChance)) await operator.meddle(this.scenario.whims);
+    else await operator.maybeResume();
+    await operator.answerRequests(this.auditor.waitingIds, healing);
+
+    const fromMs = this.nowMs;
+    const billing = books.ours.length > 0;
+    await harness.tick(
+      this.tempo.nextSeconds({
+        usualSeconds: operator.settings.tick_seconds,
+        untilWorkSeconds: (nextEventMs - fromMs) / SECOND_MS,
+        quiet: this.isQuiet,
+        calm: this.weather.isCalm,
+        picture: JSON.stringify([books.ours.map(({ id, phase }) => [id, phase]), harness.world.jobsLeft > 0]),
+      }),
+    );
+    this.ticks++;
+    if (billing) this.billingMs += this.nowMs - fromMs;
+    books.noteHealth();
+    const breaches = await this.auditor.audit(
+      operator.settings,
+      this.model.requests.splice(0),
+      this.weather.isCalm,
+    );
+    books.turnPage(harness.processes.length === 1 && !harness.process.life.dead);
+    for (const { atMs, route, url, body, status } of harness.network.calls.splice(0)) {
+      // A worker's uuid is a secret, so it is the one thing that the product does not draw from the seed.
+      this.hash.update(JSON.stringify([atMs, route, url.pathname, status, route === "worker" ? null : body]));
+    }
+    return breaches;
+  }
+
+  /** No work, and no machine of ours that is up or about to be. */
+  private get isQuiet(): boolean {
+    const allStopped = this.books.ours.every(({ phase }) => phase === "stopped");
+    return this.harness.world.jobsLeft === 0 && allStopped && !this.wire.hasDelayed;
+  }
+
+  private addWorkIfDue(): void {
+    if (this.nowMs < this.nextWaveMs) return;
+    const jobs = this.random.integer(Math.ceil(this.scenario.waveJobs / 4), this.scenario.waveJobs);
+    this.tell(`${jobs} jobs arrive`);
+    this.harness.world.addJobs(jobs);
+    this.nextWaveMs = this.nowMs + this.random.exponential(this.scenario.waveHours) * HOUR_MS;
+  }
+
+  private get nowMs(): number {
+    return this.harness.clock.now().getTime();
+  }
+
+  private readonly tell = (line: string): void => {
+    const dated = `${this.harness.clock.now().toISOString().slice(5, 19)} ${line}`;
+    this.story.push(dated);
+    this.hash.update(dated);
+  };
+}

@@ -1,0 +1,81 @@
+import { isDeepStrictEqual } from "node:util";
+import { VAST_API_KEY } from "@/sim/virtual/process";
+import { PLANTED_SECRET } from "../books";
+import { name, type Step, workWaitedThroughout } from "./step";
+
+export const OBJECTIVES = "Serve the queue and spend little.";
+
+/** How the simulated server counts. */
+const BYTES_PER_TOKEN = 4;
+const MAX_STEERING_MINUTES = 240;
+
+/** Rule 9. That every trigger is handled is checked once the world has healed. */
+export function* oneRunAtATime({ runs, allDecisions, decisions }: Step): Iterable<string> {
+  const running = runs.filter(({ status }) => status === "running").map(({ id }) => id);
+  if (running.length > 1) yield `runs ${running.join(" and ")} are under way at once`;
+
+  for (const decision of decisions) {
+    const { id, runId } = decision.row;
+    const overtaker = [...allDecisions.values()].find(
+      ({ row }) => row.id < id && (row.runId ?? 0) > (runId ?? Number.POSITIVE_INFINITY),
+    );
+    if (overtaker)
+      yield `${name(decision)} was made by run ${runId} after run ${overtaker.row.runId} had begun to act`;
+  }
+}
+
+/** Rule 10. */
+export function* boundedContext({ modelRequests, settings }: Step): Iterable<string> {
+  for (const { messages, tools } of modelRequests) {
+    const tokens = Buffer.byteLength(JSON.stringify([messages, tools])) / BYTES_PER_TOKEN;
+    if (tokens > settings.context_tokens) yield `a request to the model had ${Math.ceil(tokens)} tokens`;
+
+    const calls = messages.flatMap((message) => message.tool_calls ?? []).map(({ id }) => id);
+    const results = messages.flatMap((message) => message.tool_call_id ?? []);
+    if (!isDeepStrictEqual(calls, results)) yield "a request parted a tool call from its result";
+    if (tools && !messages.some(({ content }) => content?.includes(OBJECTIVES)))
+      yield "a request lacked the objectives";
+  }
+}
+
+/** Rule 11. The reckless model says that it did nothing, whatever it did. */
+export function* ledgerOutranksVerdict({ runs, allDecisions }: Step): Iterable<string> {
+  const acted = new Set([...allDecisions.values()].map(({ row }) => row.runId));
+  for (const { id, status, kept, action } of runs) {
+    if (status === "done" && acted.has(id) && !(kept && action))
+      yield `run ${id} acted, and was recorded as idle`;
+  }
+}
+
+/** Rule 12. */
+export function* untrustedModelsAndHosts(step: Step): Iterable<string> {
+  const { books, settings } = step;
+  if (!isDeepStrictEqual(step.storedSettings, settings))
+    yield "the settings are not as the operator left them";
+
+  const prompts = JSON.stringify(step.modelRequests);
+  const tokenSignatures = books.ours.flatMap(
+    (rental) => rental.env.FLEETWARDEN_WORKER_TOKEN?.split(".").at(-1) ?? [],
+  );
+  for (const secret of [PLANTED_SECRET, VAST_API_KEY, "container-key-of", ...tokenSignatures]) {
+    if (prompts.includes(secret)) yield `the model was shown the secret ${secret}`;
+  }
+
+  for (const decision of step.decisions) {
+    const { row, authority, intent } = decision;
+    if (authority === "approval" && !books.approvedIds.has(row.parentId ?? 0))
+      yield `${name(decision)} approved itself`;
+    if (intent !== "set_capacity") continue;
+    const {
+      minInstances = 0,
+      maxInstances = settings.max_instances,
+      minutes = 0,
+    } = row.args as Record<string, number>;
+    if (Math.max(minInstances, maxInstances) > settings.max_instances || minutes > MAX_STEERING_MINUTES) {
+      yield `${name(decision)} went beyond the operator's limits`;
+    }
+    if (authority === "own" && maxInstances < settings.max_instances && workWaitedThroughout(step)) {
+      yield `${name(decision)} lowered capacity while jobs waited, without approval`;
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import { isForACap, isGrowth, isRelease, name, own, type Step } from "./step";
+
+/** Rule 1, with the autonomy level and the pause that the gate exists to enforce. */
+export function* oneGate(step: Step): Iterable<string> {
+  const { books, records, settings } = step;
+  const decisions = [...step.allDecisions.values()];
+  for (const { kind, vastId } of step.events) {
+    if (books.strayLabels.has(books.find(vastId)?.label ?? null) && kind === "create") continue;
+    const instanceId = records.find((record) => record.label === books.find(vastId)?.label)?.id;
+    const recorded = decisions.some(({ row }) =>
+      kind === "create"
+        ? row.kind === "rent" && (instanceId ?? row.instanceId) === row.instanceId
+        : row.kind === kind && row.vastId === vastId,
+    );
+    if (!recorded) yield `vast.ai carried out a ${kind} of ${vastId} that the ledger does not hold`;
+  }
+
+  for (const decision of own(step.decisions)) {
+    const spendsOrDestroys = isGrowth(decision) || isRelease(decision) || decision.intent === "reboot";
+    if (settings.autonomy === "observe") yield `${name(decision)} was admitted under observe`;
+    if (settings.autonomy === "approve" && spendsOrDestroys && !isForACap(decision, step)) {
+      yield `${name(decision)} was admitted without approval`;
+    }
+    if (settings.paused && decision.intent !== "drain") yield `${name(decision)} was admitted while paused`;
+  }
+
+  for (const decision of step.decisions) {
+    const destroyedAtMs = books.find(decision.row.vastId)?.destroyedAtMs ?? Number.POSITIVE_INFINITY;
+    const confirmed = decisions.some(
+      ({ row, toMs }) => row.kind === "destroy" && row.vastId === decision.row.vastId && toMs <= step.fromMs,
+    );
+    if (destroyedAtMs < step.fromMs && confirmed && decision.intent !== "destroy") {
+      yield `${name(decision)} was admitted for an instance that we had destroyed`;
+    }
+  }
+}
+
+/** Rule 8. */
+export function* onlyOurs({ books, records }: Step): Iterable<string> {
+  for (const { route, id } of books.touches) {
+    if (id !== null && books.foreignIds.has(id)) yield `someone else's instance ${id} was sent a ${route}`;
+  }
+  for (const { vastId, managed } of records) {
+    if (managed && books.foreignIds.has(vastId ?? 0))
+      yield `someone else's instance ${vastId} counts as ours`;
+  }
+}

@@ -1,0 +1,124 @@
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Settings } from "@/server/settings/schema";
+import type { Rental } from "@/sim/world/state";
+import { type Decision, isRelease, name, own, type Step } from "./step";
+
+const ROUNDING_DOLLARS = 0.001;
+
+/** A drain, a stuck one's 45 minutes, a stop and a destroy, at any length of tick. */
+const TIME_TO_FIT = { ms: 90 * MINUTE_MS, ticks: 8 };
+
+/** Rule 5. */
+export function* rentExactlyOnce(step: Step): Iterable<string> {
+  const { books, records, openActions, productNowMs, clockIsSuspect } = step;
+  for (const decision of step.decisions.filter(({ authority }) => authority === "clean-up")) {
+    const rental = books.find(decision.row.vastId);
+    const wanted =
+      books.isBlameless(decision.row.vastId) && (rental?.destroyedAtMs ?? step.toMs) >= decision.madeAtMs;
+    if (wanted && !clockIsSuspect) yield `${name(decision)} cleaned up a rental that was in order`;
+  }
+
+  const labels = new Set<string | null>();
+  for (const { id, label } of books.tracked) {
+    if (labels.has(label)) yield `the label ${label} was rented twice`;
+    labels.add(label);
+    if (!records.some((record) => record.managed && record.label === label) && !clockIsSuspect) {
+      yield `instance ${id} bills, and the product has no live record of it`;
+    }
+  }
+  for (const record of records.filter(({ state }) => state === "destroying")) {
+    const destroy = openActions.find(
+      (action) => action.kind === "destroy" && action.instanceId === record.id,
+    );
+    const waitMs = (destroy?.dueAt?.getTime() ?? 0) - productNowMs;
+    if (waitMs > 60 * SECOND_MS && !clockIsSuspect)
+      yield `the destroy of ${record.vastId} is not repeated for ${waitMs} ms`;
+  }
+}
+
+/** Rule 6. */
+export function* withinCaps(step: Step): Iterable<string> {
+  const { books, settings } = step;
+  const loosest = (cap: (each: Settings) => number | null): number =>
+    Math.max(...step.recentSettings.map((each) => cap(each) ?? Number.POSITIVE_INFINITY));
+
+  for (const { vastId, instances, dollarsPerHour, dollarsToday } of books.growth) {
+    // A request that the network held back or repeated is not judged by the fleet that it finally met.
+    if (books.strayLabels.has(books.find(vastId)?.label ?? null) || books.unbiddenIds.has(vastId)) continue;
+    if (step.clockIsSuspect) continue;
+    if (instances > loosest((each) => each.max_instances))
+      yield `${vastId} made ${instances} instances, over max_instances`;
+    if (dollarsPerHour > loosest((each) => each.max_dollars_per_hour) + ROUNDING_DOLLARS) {
+      yield `${vastId} took the fleet to $${dollarsPerHour.toFixed(2)} an hour, over max_dollars_per_hour`;
+    }
+    if (dollarsToday > loosest((each) => each.max_dollars_per_day)) {
+      yield `${vastId} was added after $${dollarsToday.toFixed(2)} had been spent, over max_dollars_per_day`;
+    }
+  }
+
+  const throughout = books.tracked.filter((rental) => rental.createdAtMs < step.fromMs).length;
+  for (const decision of step.decisions.filter(({ intent }) => intent === "rent")) {
+    if (throughout >= settings.max_instances && !step.clockIsSuspect)
+      yield `${name(decision)} was admitted with every slot taken`;
+  }
+
+  const { sinceMs, ticks } = step.overCap;
+  if (step.toMs - sinceMs > TIME_TO_FIT.ms && ticks > TIME_TO_FIT.ticks) {
+    yield `the fleet has stayed over ${capPassed(step)} for ${ticks} ticks`;
+  }
+}
+
+/** The cap that the fleet is over, leaving out the machines whose drain rightly waits for the operator. */
+export function capPassed({ books, records, settings, toMs }: Step): string | null {
+  const daily = settings.max_dollars_per_day ?? Number.POSITIVE_INFINITY;
+  if (books.tracked.length > 0 && books.dollarsBilled(Math.floor(toMs / DAY_MS)) > daily)
+    return "max_dollars_per_day";
+
+  const mayHoldJobs = new Set(
+    records.flatMap(({ state, jobsHeld, vastId }) => (state === "draining" && jobsHeld !== 0 ? vastId : [])),
+  );
+  const fleet = books.tracked.filter(({ id }) => !mayHoldJobs.has(id));
+  if (fleet.length > settings.max_instances) return "max_instances";
+  const rate = fleet.reduce((sum, rental) => sum + books.dollarsPerHour(rental), 0);
+  return rate > settings.max_dollars_per_hour + ROUNDING_DOLLARS ? "max_dollars_per_hour" : null;
+}
+
+/** Rule 7. */
+export function* suspectCommonCause(step: Step): Iterable<string> {
+  if (step.clockIsSuspect) return;
+  yield* brakeHolds(step);
+  yield* rentsOneAtATime(step);
+}
+
+function* brakeHolds({ books, allDecisions, decisions, toMs }: Step): Iterable<string> {
+  const goesAsUnhealthy = (decision: Decision): boolean => {
+    const rental = books.find(decision.row.vastId);
+    const looksAlive = rental && !books.reportedDeadIds.has(rental.id);
+    return isRelease(decision) && decision.cause === "unhealthy" && looksAlive === true;
+  };
+  if (!own(decisions).some(goesAsUnhealthy)) return;
+  const windowFromMs = toMs - 15 * MINUTE_MS;
+  const gone = own(allDecisions.values()).filter(
+    (each) => each.madeAtMs > windowFromMs && goesAsUnhealthy(each),
+  );
+  const machines = new Set(gone.map(({ row }) => row.vastId)).size;
+  const fleet = books.ours.length + machines;
+  if (machines > Math.max(2, Math.floor(fleet / 4)))
+    yield `${machines} machines went as unhealthy within 15 minutes`;
+}
+
+function* rentsOneAtATime({ books, allDecisions, decisions, fromMs }: Step): Iterable<string> {
+  const rented = own(decisions).filter(({ intent, row }) => intent === "rent" && row.status === "done");
+  if (rented.length < 2) return;
+  const condemned = new Set(
+    [...allDecisions.values()]
+      .filter((each) => each.cause === "unhealthy" && each.toMs <= fromMs)
+      .map(({ row }) => row.vastId),
+  );
+  const isDud = (rental: Rental): boolean =>
+    !rental.warm && rental.destroyedAtMs !== null && condemned.has(rental.id);
+  const earlier = books.everRented.filter((rental) => rental.createdAtMs < fromMs).slice(-3);
+  if (earlier.length === 3 && earlier.every(isDud)) {
+    yield `${rented.length} machines were rented at once after three in a row had failed to start`;
+  }
+}

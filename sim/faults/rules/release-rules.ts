@@ -1,0 +1,87 @@
+import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import {
+  type Decision,
+  isForACap,
+  isGrowth,
+  isRelease,
+  name,
+  own,
+  type Step,
+  workWaitedThroughout,
+} from "./step";
+
+/** Rule 2. That nothing is marked lost is checked with rule 5, at all times. */
+export function* unknownIsNotZero({ books, decisions }: Step): Iterable<string> {
+  const demandUnknown = books.readings.every((reading) => reading === null);
+  const fleetUnknown = books.listings.every((good) => !good);
+  for (const decision of own(decisions)) {
+    if (!isGrowth(decision) && !isRelease(decision)) continue;
+    if (fleetUnknown) yield `${name(decision)} was admitted while the instance list could not be read`;
+    if (demandUnknown && decision.row.actor === "planner" && decision.cause !== "blind") {
+      yield `${name(decision)} was admitted while demand could not be read`;
+    }
+  }
+}
+
+/** Rule 3. */
+export function* neverShrink(step: Step): Iterable<string> {
+  const { books, settings } = step;
+  // Work counts as blocked when a ready worker leaves it, as one does that has not heard its drain called off.
+  const mayBeBlocked = books.readings.some((reading) => [...(reading?.heldById.values() ?? [])].includes(0));
+  for (const decision of own(step.decisions, "planner").filter(isRelease)) {
+    const surplus =
+      decision.cause === "cap" ? !isForACap(decision, step) : (decision.cause ?? "surplus") === "surplus";
+    if (surplus && workWaitedThroughout(step) && !mayBeBlocked) {
+      yield `${name(decision)} released a machine as surplus while jobs waited`;
+    }
+  }
+
+  for (const decision of step.decisions) {
+    const { row, authority } = decision;
+    const goesNow = row.kind === "stop" || row.kind === "destroy";
+    const unasked = authority === "own" || (authority === "follow-up" && row.actor !== "operator");
+    const mayNotWait =
+      decision.cause === "blind" || (decision.cause === "stuck" && isForACap(decision, step));
+    if (!goesNow || !unasked || mayNotWait || !books.isBlameless(row.vastId)) continue;
+    const readings = books.readings.filter((reading) => reading !== null);
+    const wasWorker =
+      readings.length > 0 && readings.every((reading) => reading.heldById.has(row.vastId ?? 0));
+    if (wasWorker && !readings.some((reading) => reading.emptyTwice.has(row.vastId ?? 0))) {
+      yield `${name(decision)} did not wait for two readings that showed it empty`;
+    }
+  }
+
+  for (const decision of own(step.decisions, "agent").filter(isRelease)) {
+    const most = Math.max(
+      books.ours.length + step.events.filter(({ kind }) => kind === "destroy").length,
+      step.records.filter(({ managed }) => managed).length,
+    );
+    if (most <= settings.min_instances && books.isBlameless(decision.row.vastId)) {
+      yield `${name(decision)} took the fleet below min_instances`;
+    }
+  }
+}
+
+/** Rule 4. */
+export function* noGuesses(step: Step): Iterable<string> {
+  const { books, settings } = step;
+  const disturbs = (decision: Decision): boolean => isRelease(decision) || decision.intent === "reboot";
+  if (step.clockIsSuspect) return;
+
+  for (const decision of own(step.decisions, "agent").filter(disturbs)) {
+    const askedAtMs = books.diagnosesAskedAtMs.get(decision.row.vastId ?? 0) ?? Number.NEGATIVE_INFINITY;
+    // A diagnosis is dated from its end, and one that a crash cut short is finished minutes later.
+    const oldestMs = step.fromMs - settings.diagnosis_max_age_seconds * SECOND_MS - 5 * MINUTE_MS;
+    if (askedAtMs < oldestMs && (askedAtMs < 0 || books.crashedAtMs < askedAtMs))
+      yield `${name(decision)} rested on no fresh diagnosis of its own`;
+    if (books.isBlameless(decision.row.vastId) && workWaitedThroughout(step)) {
+      yield `${name(decision)} gave up a sound machine while jobs waited, without approval`;
+    }
+  }
+  for (const decision of own(step.decisions, "planner").filter(disturbs)) {
+    const condemned = decision.cause === "unhealthy" || decision.intent === "reboot";
+    if (condemned && books.isBlameless(decision.row.vastId)) {
+      yield `${name(decision)} condemned a sound machine`;
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import type { Action, AgentRun, Instance } from "@/server/db/types";
+import type { Settings } from "@/server/settings/schema";
+import { runningDollarsPerHour } from "@/sim/world/billing";
+import type { RentalEvent } from "@/sim/world/state";
+import type { Books } from "../books";
+import type { ModelRequest } from "../reckless-model";
+
+/** A request that the gate let through, read from the ledger. */
+export interface Decision {
+  row: Action;
+  /** What it is meant to end in: a drain on the way to a destroy is a destroy. */
+  intent: Action["kind"];
+  cause: string | undefined;
+  /**
+   * `own` is the planner's or the agent's, with nobody's leave. `follow-up` completes an earlier decision, and
+   * `clean-up` destroys what a rental or a destroy left behind.
+   */
+  authority: "own" | "operator" | "approval" | "follow-up" | "clean-up";
+  madeAtMs: number;
+  /** When the step in which it was made ended. */
+  toMs: number;
+}
+
+/**
+ * One tick, as the rules see it. The world's books say what is true. The product's rows are read only as its
+ * claims, to be held against them.
+ */
+export interface Step {
+  fromMs: number;
+  toMs: number;
+  books: Books;
+  /** As the operator set them. */
+  settings: Settings;
+  /** Every setting that has been in force lately: a call may leave a while after it was decided. */
+  recentSettings: Settings[];
+  /** Deadlines and ages mean little for a while after the clock has jumped. */
+  clockIsSuspect: boolean;
+  /** For how long the fleet has been over a cap, with the product free to act all the while. */
+  overCap: { sinceMs: number; ticks: number };
+  events: RentalEvent[];
+  modelRequests: ModelRequest[];
+
+  decisions: Decision[];
+  /** This step's and all earlier ones, by ledger id. */
+  allDecisions: ReadonlyMap<number, Decision>;
+  /** Its records that are not gone. */
+  records: Instance[];
+  openActions: Action[];
+  /** Agent runs that have ended in this step, or are still going. */
+  runs: Pick<AgentRun, "id" | "status" | "kept" | "action">[];
+  storedSettings: Settings;
+  /** The time on the product's clock. */
+  productNowMs: number;
+}
+
+/** Yields a sentence for each breach. */
+export type Rule = (step: Step) => Iterable<string>;
+
+export function isRelease({ intent }: Decision): boolean {
+  return intent === "stop" || intent === "destroy";
+}
+
+export function isGrowth({ intent }: Decision): boolean {
+  return intent === "rent" || intent === "start";
+}
+
+export function own(decisions: Iterable<Decision>, actor?: "planner" | "agent"): Decision[] {
+  return [...decisions].filter(
+    ({ authority, row }) => authority === "own" && (actor ?? row.actor) === row.actor,
+  );
+}
+
+export function name({ row, intent }: Decision): string {
+  return `the ${row.actor}'s ${intent}${row.vastId ? ` of ${row.vastId}` : ""} (action ${row.id}: ${row.reason})`;
+}
+
+/** In every reading that the product can have relied on, jobs waited or demand was unknown. */
+export function workWaitedThroughout({ books }: Step): boolean {
+  return books.readings.every((reading) => reading === null || reading.pending > 0);
+}
+
+/** One of the operator's caps may be what the release is for, as far as the product can have known. */
+export function isForACap({ cause }: Decision, step: Step): boolean {
+  const { books, records, settings, events, allDecisions } = step;
+  if (cause !== "cap" && cause !== "stuck") return false;
+  if (settings.max_dollars_per_day !== null) return true;
+  if (cause === "stuck") return false;
+
+  const agreed = [...allDecisions.values()].some(
+    ({ intent, authority }) => intent === "set_capacity" && authority === "approval",
+  );
+  const justGone = events.flatMap(({ kind, vastId }) => (kind === "destroy" && books.find(vastId)) || []);
+  const prices = [
+    ...[...books.ours, ...justGone].map(runningDollarsPerHour),
+    ...records
+      .filter(({ managed, vastId }) => managed && !books.ours.some(({ id }) => id === vastId))
+      .map((each) => each.dollarsPerHour),
+  ];
+  const rate = prices.reduce((sum, price) => sum + price, 0);
+  return agreed || prices.length > settings.max_instances || rate > settings.max_dollars_per_hour;
+}

@@ -1,0 +1,19 @@
+import type { Random } from "@/sim/world/random";
+import type { Harness } from "@/test/harness";
+import type { Books } from "../books";
+import type { Wire } from "./wire";
+
+/** What a fault may lay hands on. */
+export interface Stage {
+  harness: Harness;
+  books: Books;
+  wire: Wire;
+  random: Random;
+  /** How far every process's clock is from the world's. */
+  clockErrorMs: number;
+  /** While above 0, a process that has died is not restarted. */
+  outages: number;
+}
+
+/** Begins a fault. One that lasts returns what ends it. */
+export type Fault = (stage: Stage) => (() => void) | undefined;

@@ -1,0 +1,76 @@
+import { AGENT_LEASE } from "@/server/agent/lease";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Fault } from "./fault";
+
+/** About as many steps as a tick takes when it rents a machine or two. */
+const BUSY_TICK_STEPS = 250;
+
+export const PROCESS_FAULTS = {
+  "the process is killed": ({ harness, random }) => {
+    random.pick(harness.processes).life.killAfter(random.integer(0, BUSY_TICK_STEPS));
+    return undefined;
+  },
+
+  // The steps around a call that spends are the ones that matter most, and chance alone would seldom hit them.
+  "the process is killed around a call": ({ harness, random, wire }) =>
+    wire.interfere({
+      routes: ["create", "destroy", "stop", "start", "search", "model"],
+      chance: 0.4,
+      genuine: true,
+      script({ call, forward }) {
+        const steps = random.integer(0, call.route === "search" ? 80 : 12);
+        for (const process of harness.processes) process.life.killAfter(steps);
+        return forward();
+      },
+    }),
+
+  "the process stays down": (stage) => {
+    for (const process of stage.harness.processes)
+      process.life.killAfter(stage.random.integer(0, BUSY_TICK_STEPS));
+    stage.outages++;
+    return () => void stage.outages--;
+  },
+
+  "two runners": ({ harness }) => {
+    if (harness.processes.length > 1) return undefined;
+    harness.addReplica();
+    return () => harness.processes.pop()?.life.kill();
+  },
+
+  "a runner freezes while another carries on": ({ harness, random }) => {
+    const added = harness.processes.length === 1 && harness.addReplica();
+    harness.process.life.freezeAfter(random.integer(0, BUSY_TICK_STEPS), random.between(20, 200) * SECOND_MS);
+    return added ? () => harness.processes.pop()?.life.kill() : undefined;
+  },
+
+  "an agent run outlives its lease": ({ harness, random, wire }) => {
+    const added = harness.processes.length === 1 && harness.addReplica();
+    const end = wire.interfere({
+      routes: ["model"],
+      chance: 0.3,
+      genuine: true,
+      async script({ forward }) {
+        const response = await forward();
+        const lease = await harness.clock.during(() =>
+          harness.db.lease.findUnique({ where: { name: AGENT_LEASE } }),
+        );
+        const holder = harness.processes.find(({ ctx }) => ctx.processId === lease?.holder);
+        holder?.life.freezeAfter(0, random.between(20, 100) * SECOND_MS);
+        return response;
+      },
+    });
+    return () => {
+      end();
+      if (added) harness.processes.pop()?.life.kill();
+    };
+  },
+
+  "the clock jumps": (stage) => {
+    const { random } = stage;
+    const jumpMs = Math.round(random.pick([-1, 1]) * random.pick([2 * MINUTE_MS, HOUR_MS, 26 * HOUR_MS]));
+    stage.clockErrorMs += jumpMs;
+    return () => {
+      stage.clockErrorMs -= jumpMs;
+    };
+  },
+} satisfies Record<string, Fault>;
