@@ -25,7 +25,7 @@ function checkpoints({ demand }: Outlook, backlog: number): Checkpoint[] {
     jobs += deadline.jobs;
     if (index % stride === 0) result.push({ inMinutes: deadline.inMinutes, jobs });
     const last = result.at(-1);
-    if (last) last.jobs = backlog > 0 ? backlog : 0;
+    if (last) last.jobs = Math.max(0, backlog);
   }
   return result.filter((checkpoint) => checkpoint.jobs > 0 && jobs > 0);
 }

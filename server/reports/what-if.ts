@@ -152,7 +152,7 @@ async function pastDemand(
     : queueHistory(ctx, since, now));
   const rows = found.filter(({ at }) => at >= since && at <= now);
   if (rows.length === 0) return null;
-  const from = rows.reduce((first, { at }) => (at < first ? at : first), now);
+  const from = new Date(rows.reduce((firstMs, { at }) => Math.min(firstMs, at.getTime()), now.getTime()));
   const minuteOf = (time: Date): number => Math.floor(msSince(from, time) / MINUTE_MS);
   const arrivals = new Array<number>(minuteOf(now) + 1).fill(0);
   for (const { at, jobs } of rows) arrivals[minuteOf(at)] = (arrivals[minuteOf(at)] ?? 0) + jobs;
