@@ -192,6 +192,18 @@ describe("replies", () => {
     expect((await serverThatReplies(completion({ content })).ask()).message.content).toBe("red \ufffd");
   });
 
+  it.each([
+    [{ content: null, refusal: "I cannot help with that." }, "stop", "I cannot help with that."],
+    [{ tool_calls: toolCalls([STOP.name, {}]), refusal: null }, "content_filter", "content filter"],
+  ])(
+    "says why an answer was withheld, and neither acts nor asks again",
+    async (message, finish_reason, why) => {
+      const { ask, server } = serverThatReplies(completion(message, { finish_reason }));
+      await expect(ask()).rejects.toMatchObject({ code: "rejected", message: expect.stringContaining(why) });
+      expect(server.requests).toHaveLength(1);
+    },
+  );
+
   it("takes only so many calls from one reply", async () => {
     const { message } = await serverThatReplies(calls(...Array(500).fill([STOP.name, {}]))).ask();
     expect(message.calls).toHaveLength(32);
@@ -241,6 +253,25 @@ describe("requests", () => {
       [undefined, 500],
       [undefined, 500],
     ]);
+  });
+
+  it("turns reasoning off for a model that takes tools only without it, and only where it has tools", async () => {
+    const words =
+      "Function tools with reasoning_effort are not supported for m in /v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort to 'none'.";
+    const { ask, server } = serverThatReplies(refuses(400, words), says("Hi"));
+    await ask();
+    await ask({ tools: undefined });
+    await ask();
+    expect(server.requests.map((each) => each.reasoning_effort)).toEqual([
+      undefined,
+      "none",
+      undefined,
+      "none",
+    ]);
+
+    const stubborn = serverThatReplies(refuses(400, words));
+    await expect(stubborn.ask()).rejects.toMatchObject({ code: "rejected" });
+    expect(stubborn.server.requests).toHaveLength(2);
   });
 
   it("gives every call one result, and drops a result that has no call", async () => {

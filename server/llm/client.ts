@@ -1,5 +1,5 @@
 import { after, msSince, SECOND_MS } from "@/server/core/clock";
-import { refusesMaxTokens } from "./failures";
+import { COMMON_DIALECT, changeAskedFor, dialectParameters } from "./dialect";
 import { readReply } from "./reply";
 import { createTransport, type TransportOptions } from "./transport";
 import { type ChatReply, type ChatRequest, LlmError, type LlmErrorCode } from "./types";
@@ -32,7 +32,7 @@ export interface LlmOptions extends TransportOptions {
 export function createLlmClient(options: LlmOptions): LlmClient {
   const { model, clock, random } = options;
   const send = createTransport(options);
-  let capParameter: "max_tokens" | "max_completion_tokens" = "max_tokens";
+  let dialect = COMMON_DIALECT;
   let callsNamed = 0;
 
   /** Nine letters and digits, the only form that Mistral's template accepts. */
@@ -41,19 +41,20 @@ export function createLlmClient(options: LlmOptions): LlmClient {
   }
 
   async function attempt(request: ChatRequest, deadline: Date): Promise<ChatReply> {
-    const parameter = capParameter;
+    const used = dialect;
     const body = {
       model,
       messages: wireMessages(request, model),
       ...(request.tools?.length ? { tools: wireTools(request.tools) } : {}),
-      [parameter]: request.maxReplyTokens,
+      ...dialectParameters(used, request),
     };
     try {
       const reply = await send(body, msSince(clock.now(), deadline), request.signal);
       return readReply(reply, request, { model, newCallId });
     } catch (error) {
-      if (parameter !== "max_tokens" || !refusesMaxTokens(error)) throw error;
-      capParameter = "max_completion_tokens";
+      const change = changeAskedFor(used, error);
+      if (!change) throw error;
+      dialect = { ...dialect, ...change };
       return attempt(request, deadline);
     }
   }

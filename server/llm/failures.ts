@@ -81,13 +81,3 @@ export function readRetryAfterMs(headers: Headers, now: Date): number | null {
   const ms = readings.find(Number.isFinite);
   return ms === undefined ? null : Math.max(0, ms);
 }
-
-/** OpenAI's reasoning models want `max_completion_tokens`, which Ollama would silently ignore. */
-export function refusesMaxTokens(error: unknown): boolean {
-  return (
-    error instanceof LlmError &&
-    error.code === "rejected" &&
-    /max_(?:completion_)?tokens/.test(error.message) &&
-    /unsupported|not supported|max_completion_tokens/i.test(error.message)
-  );
-}

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { plainText } from "@/server/core/text";
+import { plainText, truncate } from "@/server/core/text";
 import { classifyFailure } from "./failures";
 import { countTokens, promptTokens } from "./tokens";
 import {
@@ -39,6 +39,7 @@ const wireChoice = z.object({
     .looseObject({
       content: z.union([z.string(), z.array(z.object({ text: z.string().catch("") }))]).nullish(),
       tool_calls: z.array(wireCall).nullish(),
+      refusal: z.string().catch(""),
     })
     .nullish(),
 });
@@ -72,6 +73,10 @@ export function readReply(body: unknown, request: ChatRequest, reader: ReplyRead
 
   request.onUsage?.(usageOf(reply, request, choice.message));
   assertReadWhole(reply.usage.prompt_tokens, request);
+  if (choice.message.refusal || choice.finish_reason === "content_filter") {
+    const why = truncate(plainText(choice.message.refusal), 300) || "its provider's content filter";
+    throw new LlmError("rejected", `The model's answer was withheld (${why}).`);
+  }
 
   // `finish_reason` can say `tool_calls` for a call that was cut off, and `stop` for one that is whole.
   const cutOff = choice.finish_reason === "length" || reply.usage.completion_tokens >= request.maxReplyTokens;
