@@ -1,3 +1,4 @@
+import { readUpTo } from "@/server/core/body";
 import { Problem } from "@/server/core/errors";
 
 export const MAX_BODY_BYTES = 1_000_000;
@@ -7,18 +8,9 @@ export async function readBody(request: Request): Promise<string> {
   const tooLarge = (): Problem =>
     new Problem(413, "body_too_large", `A request's body may have ${MAX_BODY_BYTES / 1e6} MB at most.`);
   if (Number(request.headers.get("content-length")) > MAX_BODY_BYTES) throw tooLarge();
-  if (!request.body) return "";
-
-  const reader = request.body.getReader();
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    bytes += read.value.length;
-    if (bytes > MAX_BODY_BYTES) throw tooLarge();
-    chunks.push(read.value);
-  }
-  // TextDecoder drops a byte-order mark, which a file sent with `curl -d @FILE` may have.
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const { text, cut } = await readUpTo(request, MAX_BODY_BYTES);
+  if (cut) throw tooLarge();
+  return text;
 }
 
 /** The body as JSON, whatever its content type says. No body is an empty object. */

@@ -1,4 +1,5 @@
 import { unescape as percentDecoded } from "node:querystring";
+import { readReply } from "./body";
 import { describeError } from "./errors";
 import { plainText, truncate } from "./text";
 
@@ -37,7 +38,8 @@ export async function request(
   const signal = AbortSignal.timeout(timeoutMs);
   try {
     const response = await fetcher(url.href, { ...init, headers, signal });
-    const body = await readBody(response);
+    const body = await readReply(response, MAX_REPLY_BYTES);
+    if (body === null) throw new Error(`the reply is larger than ${MAX_REPLY_BYTES / 1024 / 1024} MB`);
     if (!response.ok) throw new HttpStatusError(response.status, response.headers, body);
     return body;
   } catch (error) {
@@ -45,20 +47,4 @@ export async function request(
     if (signal.aborted) throw new Error(`no answer within ${timeoutMs / 1_000} s`);
     throw new Error(describeError(error).replace(/^fetch failed: /, ""));
   }
-}
-
-async function readBody(response: Response): Promise<string> {
-  const reader = response.body?.getReader();
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
-    bytes += chunk.value.length;
-    if (bytes > MAX_REPLY_BYTES) {
-      await reader?.cancel();
-      throw new Error(`the reply is larger than ${MAX_REPLY_BYTES / 1024 / 1024} MB`);
-    }
-    chunks.push(chunk.value);
-  }
-  // The decoder drops a byte-order mark.
-  return new TextDecoder().decode(Buffer.concat(chunks));
 }

@@ -1,6 +1,7 @@
 import { addAbortListener } from "node:events";
 import OpenAI, { APIError } from "openai";
 import type { ChatCompletionCreateParamsNonStreaming } from "openai/resources/chat/completions";
+import { parseJson, readReply } from "@/server/core/body";
 import type { Clock } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { classifyFailure, readRetryAfterMs } from "./failures";
@@ -55,7 +56,8 @@ export function createTransport(options: TransportOptions): Transport {
     try {
       const limits = { timeout: Math.max(1, Math.ceil(timeoutMs)), signal: attempt.signal };
       const response = await openai.chat.completions.create(body, limits).asResponse();
-      return jsonOrText(await response.text());
+      const text = await response.text();
+      return parseJson(text) ?? text;
     } catch (error) {
       signal?.throwIfAborted();
       if (!(error instanceof APIError)) throw error;
@@ -78,24 +80,7 @@ export function createTransport(options: TransportOptions): Transport {
 /** Reads the body before the client sees it, so that the client's timeout and our size limit both cover it. */
 async function fetchWhole(send: typeof fetch, url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
   const response = await send(url, init);
-  return new Response((await readBounded(response)) || null, response);
-}
-
-async function readBounded({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_BYTES) throw new LlmError("rejected", "The model's reply was larger than 1 MB.");
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-function jsonOrText(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
+  const text = await readReply(response, MAX_REPLY_BYTES);
+  if (text === null) throw new LlmError("rejected", "The model's reply was larger than 1 MB.");
+  return new Response(text || null, response);
 }

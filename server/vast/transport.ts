@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { parseJson, readReply } from "@/server/core/body";
 import { type Clock, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { Secrets } from "@/server/core/secrets";
@@ -116,37 +117,14 @@ export class Transport {
         redirect: "manual",
         signal: AbortSignal.timeout(timeoutMs),
       });
-      const text = await boundedText(response);
+      const text = await readReply(response, MAX_REPLY_BYTES);
+      if (text === null) throw new Error(`the reply is larger than ${MAX_REPLY_BYTES / 1024 / 1024} MiB`);
       return { status: response.status, headers: response.headers, text, json: parseJson(text) };
     } catch (error) {
       const timedOut = error instanceof Error && error.name === "TimeoutError";
       const cause = timedOut ? `timed out after ${timeoutMs / SECOND_MS} s` : describeError(error);
       throw new VastError("unclear", `vast.ai did not answer (${this.redact(cause)})`);
     }
-  }
-}
-
-async function boundedText(response: Response): Promise<string> {
-  const reader = response.body?.getReader();
-  if (!reader) return "";
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for (let part = await reader.read(); !part.done; part = await reader.read()) {
-    bytes += part.value.byteLength;
-    if (bytes > MAX_REPLY_BYTES) {
-      await reader.cancel();
-      throw new Error(`the reply is larger than ${MAX_REPLY_BYTES / 1024 / 1024} MiB`);
-    }
-    chunks.push(part.value);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { parseJson } from "@/server/core/body";
 import { counted, dollars } from "@/server/core/format";
 import { COMMAND_HELP, callsFor } from "./commands";
 import { type Observed, readSituation, type Situation } from "./situation";
-import { type Call, type Chat, parseJson, type Turn } from "./turn";
+import type { Call, Chat, Turn } from "./turn";
 
 const SCRIPTED = "I am the sandbox's scripted stand-in, not a real model: set OPENAI_MODEL to talk to one.";
 
@@ -87,7 +88,7 @@ function followAdvice({ observed, results }: Situation): Turn {
   if (results.length === 0)
     return { text: "I am scaling, so I check the planner's advice.", calls: [["read_plan", {}]] };
 
-  const advice = plan.safeParse(parseJson(results[0]?.[0])).data?.advice ?? [];
+  const advice = plan.safeParse(parseJson(results[0]?.[0] ?? "")).data?.advice ?? [];
   const idsOf = (...kinds: string[]): number[] =>
     advice.flatMap((step) => (kinds.includes(step.kind) && step.vast_id) || []);
   const leaving = idsOf("stop", "destroy").slice(0, MAX_DIAGNOSES);

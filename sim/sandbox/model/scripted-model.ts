@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { parseJson } from "@/server/core/body";
 import { agentTurn } from "./agent-script";
 import { diagnosticTurn, doctorTurn, summaryTurn } from "./other-scripts";
-import { type Chat, parseJson, type Turn } from "./turn";
+import type { Chat, Turn } from "./turn";
 
 export const SCRIPTED_MODEL = "scripted-sandbox-model";
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Chat, parseJson } from "./turn";
+import { parseJson } from "@/server/core/body";
+import type { Chat } from "./turn";
 
 const counts = z.record(z.string(), z.number());
 
@@ -40,7 +41,7 @@ export function readSituation({ messages }: Chat): Situation | null {
       .split(/^Observation: /m)
       .at(-1)
       ?.split("\n") ?? [];
-  const observed = observationSchema.safeParse(parseJson(json)).data;
+  const observed = observationSchema.safeParse(parseJson(json ?? "")).data;
   if (!observed) return null;
 
   const results: string[][] = [];

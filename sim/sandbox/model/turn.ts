@@ -10,11 +10,3 @@ export interface Turn {
   text: string;
   calls?: Call[];
 }
-
-export function parseJson(text: string | undefined): unknown {
-  try {
-    return JSON.parse(text ?? "");
-  } catch {
-    return null;
-  }
-}

@@ -1,3 +1,4 @@
+import { parseJson } from "@/server/core/body";
 import { SECOND_MS } from "@/server/core/clock";
 import { hostLog } from "@/sim/hosts/logs";
 import { conditionOf } from "../condition";
@@ -99,13 +100,5 @@ export class VastApi {
       ? hostLog(condition).map((line) => line.text)
       : [`No such container: C.${vastId}`];
     return new Response(lines.slice(-LOG_LINES).join("\n"));
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
