@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe } from "vitest";
 import { generatePrivateKey } from "@/server/diagnosis/ssh/keys";
+import { freePort } from "./postgres-server";
 
 const SSHD = ["/usr/sbin/sshd", "/usr/bin/sshd"].find(existsSync);
 
@@ -60,12 +60,4 @@ export async function startSshd(publicKey: string, extraConfig: string[] = []) {
       rmSync(folder, { recursive: true, force: true });
     },
   };
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

@@ -4,6 +4,8 @@ import { Quantity } from "@/components/ui/money";
 import { Time } from "@/components/ui/time";
 import { span } from "@/components/ui/time-words";
 import { chartColour, type Tone } from "@/components/ui/tone";
+import { counted } from "@/server/core/format";
+import { isLive } from "@/server/diagnosis/probes/pipelines";
 import type { CuzkStatus, Pipeline as Job } from "@/server/diagnosis/probes/status";
 
 /** cuzk's states of a partition, in the order in which it passes through them. Anything else is waiting. */
@@ -12,11 +14,12 @@ const PARTITION_STATES = new Map<string, { word: string; tone: Tone }>([
   ["synth_done", { word: "waiting for the GPU", tone: "warn" }],
   ["gpu", { word: "on the GPU", tone: "accent" }],
   ["done", { word: "done", tone: "good" }],
-  ["failed", { word: "failed", tone: "bad" }],
 ]);
 
 export function Pipeline({ at, status }: { at: string; status: CuzkStatus }): ReactNode {
   const { counters, memory, pipelines } = status;
+  const inHand = pipelines.filter(isLive);
+  const ended = pipelines.length - inHand.length;
   const description = (
     <>
       As cuzk reported it at the latest diagnosis, <Time at={at} />
@@ -37,10 +40,15 @@ export function Pipeline({ at, status }: { at: string; status: CuzkStatus }): Re
         </Figure>
       </dl>
       <ul className="mt-4 flex flex-col gap-3 border-t pt-4">
-        {pipelines.map((job) => (
+        {inHand.map((job) => (
           <Proof key={job.job_id} job={job} />
         ))}
-        {pipelines.length === 0 && <li className="text-subtle">No proof in hand.</li>}
+        {inHand.length === 0 && <li className="text-subtle">No proof in hand.</li>}
+        {ended > 0 && (
+          <li className="text-[13px] text-subtle">
+            cuzk still lists {counted(ended, "proof")} that finished or failed.
+          </li>
+        )}
       </ul>
     </Card>
   );

@@ -1,5 +1,5 @@
-import { addAbortListener } from "node:events";
 import type { Context } from "@/server/context";
+import { unlessAborted } from "@/server/core/abort";
 import { after, msSince } from "@/server/core/clock";
 import { askModel, type Question } from "@/server/llm/ask";
 import { capTokens, promptTokens } from "@/server/llm/tokens";
@@ -65,7 +65,9 @@ async function takeTurns(ctx: Context, talk: Talk): Promise<Claim | null> {
     // A run that dies among its calls leaves a record of what it was about to do.
     await save();
     for (const call of message.calls) {
-      const result = await unlessAborted(hold.signal, () => callTool(ctx, call, talk));
+      hold.signal.throwIfAborted();
+      // A slow tool may go on, but the fence keeps it from acting once the run has ended.
+      const result = await unlessAborted(hold.signal, callTool(ctx, call, talk));
       run.messages.push({ role: "tool", callId: call.id, content: capTokens(result, budget.toolResult) });
     }
   }
@@ -125,16 +127,5 @@ function ask(
     onUsage: (usage) => {
       run.tokens += usage.promptTokens + usage.completionTokens;
     },
-  });
-}
-
-/** Stops waiting for a slow tool. The tool may go on, but the fence keeps it from acting once the run has ended. */
-function unlessAborted<T>(signal: AbortSignal, start: () => Promise<T>): Promise<T> {
-  signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const listening = addAbortListener(signal, () => reject(signal.reason));
-    start()
-      .then(resolve, reject)
-      .finally(() => listening[Symbol.dispose]());
   });
 }

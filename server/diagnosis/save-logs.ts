@@ -1,12 +1,12 @@
 import { basename } from "node:path/posix";
 import type { Context } from "@/server/context";
+import { withDeadline } from "@/server/core/abort";
 import { SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { type Log, SAVED_PREFIX, storeLog } from "@/server/fleet/worker/logs";
 import { readSettings } from "@/server/settings/read";
 import { probeHost } from "./evidence/host";
 import { containerLog, mayAskForLog, show } from "./evidence/vast";
-import { withDeadline } from "./evidence/within";
 
 /** A destroy waits for this, and the machine bills meanwhile. */
 const TIMEOUT_MS = 10 * SECOND_MS;

@@ -18,7 +18,7 @@ export interface Result {
   mark: Mark;
 }
 
-export function isFailure({ truth }: Scenario): boolean {
+function isFailure({ truth }: Scenario): boolean {
   return truth !== "healthy" && truth !== "starting";
 }
 

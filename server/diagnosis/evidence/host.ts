@@ -1,4 +1,5 @@
 import type { Context } from "@/server/context";
+import { withDeadline, within } from "@/server/core/abort";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { truncate } from "@/server/core/text";
@@ -10,7 +11,6 @@ import { logCommand, probeCommands } from "../probes/commands";
 import { parseDisks, parseDownload, parseLogFile, parseOomKills, parseProcesses } from "../probes/parse";
 import type { CommandOutput, SshResult, SshVisit } from "../ssh/types";
 import type { HostReading } from "./types";
-import { withDeadline, within } from "./within";
 
 /** Includes the wait for a free session. */
 const VISIT_TIMEOUT_MS = 45 * SECOND_MS;

@@ -1,7 +1,8 @@
 import { after, MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
+import { hasWork, isLive, isUnderWay } from "../probes/pipelines";
 import { isRunning } from "../probes/processes";
-import { type CuzkStatus, hasWork, isLive, isUnderWay } from "../probes/status";
+import type { CuzkStatus } from "../probes/status";
 import { readLogLines } from "./log-lines";
 import type { Evidence, LogLine, Measures, Movement, Observations } from "./types";
 

@@ -2,7 +2,8 @@ import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import { truncate } from "@/server/core/text";
 import type { Log } from "@/server/fleet/worker/logs";
-import { type CuzkStatus, isLive } from "../probes/status";
+import { isLive } from "../probes/pipelines";
+import type { CuzkStatus } from "../probes/status";
 import type { Evidence, HostReading, Line } from "./types";
 
 const MAX_SECTION_LINES = 40;

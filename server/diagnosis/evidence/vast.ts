@@ -1,8 +1,8 @@
 import type { Context } from "@/server/context";
+import { within } from "@/server/core/abort";
 import { msSince, SECOND_MS } from "@/server/core/clock";
 import { cleanLog, type Log, lastLines } from "@/server/fleet/worker/logs";
 import type { VastClient, VastInstance } from "@/server/vast/types";
-import { within } from "./within";
 
 const ROW_TIMEOUT_MS = 15 * SECOND_MS;
 const LOGS_TIMEOUT_MS = 10 * SECOND_MS;

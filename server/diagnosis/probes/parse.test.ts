@@ -10,7 +10,8 @@ import { statusAddress } from "../evidence/tunnel";
 import type { Observations } from "../evidence/types";
 import { logCommand, probeCommands } from "./commands";
 import { parseDisks, parseDownload, parseLogFile, parseOomKills, parseProcesses } from "./parse";
-import { hasWork, parseStatus } from "./status";
+import { hasWork } from "./pipelines";
+import { parseStatus } from "./status";
 
 const host: HostCondition = {
   nowMs: 1_800_000_600_000,

@@ -1,6 +1,6 @@
 import { failedBenchmark, isHalted } from "@/server/fleet/lifecycle";
 import type { Evidence } from "../evidence/types";
-import { hasWork } from "../probes/status";
+import { hasWork } from "../probes/pipelines";
 import { judgeContainer } from "./container";
 import { type Ruling, ruling } from "./ruling";
 import { judgeCompleting, judgeService } from "./service";

@@ -2,7 +2,7 @@ import { minutesSince } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
 import { queueLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
-import { hasWork } from "../probes/status";
+import { hasWork } from "../probes/pipelines";
 import { matchSignatures } from "../signatures/all";
 import { type Ruling, ruling } from "./ruling";
 import { isFailing, SYMPTOMS } from "./symptoms";

@@ -1,4 +1,4 @@
-import { setMaxListeners } from "node:events";
+import { addAbortListener, setMaxListeners } from "node:events";
 
 /** Gives `body` a signal that aborts after `ms`, or with `parent`. It bounds real I/O, so real time counts. */
 export async function withDeadline<T>(
@@ -8,7 +8,7 @@ export async function withDeadline<T>(
 ): Promise<T> {
   // Not AbortSignal.any: on Node 20, a timeout signal inside it can be collected before it fires.
   const deadline = new AbortController();
-  const abort = (): void => deadline.abort();
+  const abort = (): void => deadline.abort(new Error(`no answer within ${ms / 1_000} s`));
   const timer = setTimeout(abort, ms);
   // Fifty diagnoses may wait on one shutdown signal, and Node would warn of a leak at eleven.
   setMaxListeners(0, parent);
@@ -22,14 +22,14 @@ export async function withDeadline<T>(
   }
 }
 
-/** Stops waiting for a call that cannot be cancelled. */
-export function within<T>(ms: number, parent: AbortSignal, call: Promise<T>): Promise<T> {
-  return withDeadline(ms, parent, (signal) => {
-    const givenUp = new Promise<never>((_, reject) => {
-      const giveUp = (): void => reject(new Error(`no answer within ${ms / 1_000} s`));
-      if (signal.aborted) giveUp();
-      signal.addEventListener("abort", giveUp);
-    });
-    return Promise.race([call, givenUp]);
+/** Stops waiting for a call that cannot be cancelled, and throws the signal's reason. The call itself goes on. */
+export function unlessAborted<T>(signal: AbortSignal, call: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const listening = addAbortListener(signal, () => reject(signal.reason));
+    call.then(resolve, reject).finally(() => listening[Symbol.dispose]());
   });
+}
+
+export function within<T>(ms: number, parent: AbortSignal, call: Promise<T>): Promise<T> {
+  return withDeadline(ms, parent, (signal) => unlessAborted(signal, call));
 }
