@@ -4,8 +4,6 @@ import { Quantity } from "@/components/ui/money";
 import { Time } from "@/components/ui/time";
 import { span } from "@/components/ui/time-words";
 import { chartColour, type Tone } from "@/components/ui/tone";
-import { counted } from "@/server/core/format";
-import { isLive } from "@/server/diagnosis/probes/pipelines";
 import type { CuzkStatus, Pipeline as Job } from "@/server/diagnosis/probes/status";
 
 /** cuzk's states of a partition, in the order in which it passes through them. Anything else is waiting. */
@@ -18,8 +16,6 @@ const PARTITION_STATES = new Map<string, { word: string; tone: Tone }>([
 
 export function Pipeline({ at, status }: { at: string; status: CuzkStatus }): ReactNode {
   const { counters, memory, pipelines } = status;
-  const inHand = pipelines.filter(isLive);
-  const ended = pipelines.length - inHand.length;
   const description = (
     <>
       As cuzk reported it at the latest diagnosis, <Time at={at} />
@@ -40,15 +36,10 @@ export function Pipeline({ at, status }: { at: string; status: CuzkStatus }): Re
         </Figure>
       </dl>
       <ul className="mt-4 flex flex-col gap-3 border-t pt-4">
-        {inHand.map((job) => (
+        {pipelines.map((job) => (
           <Proof key={job.job_id} job={job} />
         ))}
-        {inHand.length === 0 && <li className="text-subtle">No proof in hand.</li>}
-        {ended > 0 && (
-          <li className="text-[13px] text-subtle">
-            cuzk still lists {counted(ended, "proof")} that finished or failed.
-          </li>
-        )}
+        {pipelines.length === 0 && <li className="text-subtle">No proof in hand.</li>}
       </ul>
     </Card>
   );

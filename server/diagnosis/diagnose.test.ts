@@ -610,6 +610,13 @@ describe("over HTTP", () => {
     });
   });
 
+  it("the instance's pipeline leaves out a failed proof that cuzk still lists", async () => {
+    const worker = await machine({ abandonedMinutes: 50, queue: { held: 1 } });
+    expect(JSON.stringify(await worker.diagnose())).toContain("porep-1000-0");
+    const { pipeline } = await testApi(worker.ctx).trpc.instance.detail({ vast_id: 9001 });
+    expect(pipeline?.status.pipelines.map((job) => job.job_id)).toEqual(["porep-1000-1"]);
+  });
+
   it("an unknown instance is 404, and one that is gone 409", async () => {
     const gone = await machine({});
     await gone.set({ state: "gone" });

@@ -3,6 +3,7 @@ import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { type Diagnosis, Finding, type Instance, type InstanceState } from "@/server/db/types";
 import type { Report } from "@/server/diagnosis/evidence/report";
+import { isLive } from "@/server/diagnosis/probes/pipelines";
 import type { CuzkStatus } from "@/server/diagnosis/probes/status";
 import { stageDeadline } from "@/server/fleet/deadlines";
 import { type InstanceView, instanceView, readOutlook } from "./fleet";
@@ -52,7 +53,7 @@ export interface InstanceReport {
   diagnosing: boolean;
   /** Newest first. */
   findings: FindingView[];
-  /** From the latest diagnosis. */
+  /** From the latest diagnosis, without the proofs that have ended: cuzk lists a failed one for ever. */
   pipeline: { at: string; status: CuzkStatus } | null;
 }
 
@@ -109,7 +110,10 @@ export async function instanceReport(core: Core, instance: Instance): Promise<In
     dollars: await dollarsByCause(core, instance.id),
     diagnosing: finished.length < diagnoses.length,
     findings: finished.map(findingView),
-    pipeline: latest && status ? { at: findingView(latest).at, status } : null,
+    pipeline:
+      latest && status
+        ? { at: findingView(latest).at, status: { ...status, pipelines: status.pipelines.filter(isLive) } }
+        : null,
   };
 }
 

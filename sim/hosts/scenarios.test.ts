@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { beforeAll, expect, it } from "vitest";
 import { SIGNATURES } from "@/server/diagnosis/signatures/all";
 import { testCore } from "@/test/database";
@@ -44,6 +45,33 @@ it("names the cause of at least 70% of failures without SSH", () => {
 
 it("leaves the rest unknown or degraded, but for a lost GPU that only its CUDA errors betray", () => {
   expect(marked("missed", false)).toEqual(["lost its GPU from the bus: failed (cuda_error)"]);
+});
+
+it("is described truly in the manual: the scores, and what each cause leads to", () => {
+  const rows = readFileSync("docs/diagnosis.md", "utf8")
+    .split("\n")
+    .map((line) =>
+      line
+        .split("|")
+        .map((cell) => cell.trim())
+        .slice(1, -1),
+    );
+  const scores = [false, true].flatMap((failures) =>
+    [true, false].map((withSsh) => {
+      const { all, right, undecided, condemned, missed } = tally(results, { failures, withSsh });
+      return [all, `${right} (${Math.round((100 * right) / all)}%)`, undecided, condemned + missed].join();
+    }),
+  );
+  const scoreRows = rows.filter(([group]) => /^(Healthy or starting|Failures), with/.test(group ?? ""));
+  expect(scoreRows.map((row) => row.slice(1).join())).toEqual(scores);
+
+  const causeRows = rows.filter((row) => row.length === 5 && /^`\w+`$/.test(row[0] ?? ""));
+  expect(causeRows.map(([cause, , ...marks]) => [cause, ...marks.map(Boolean)])).toEqual(
+    SIGNATURES.map(({ cause, fatal, shared, rebootHelps }) => [
+      `\`${cause}\``,
+      ...[fatal, shared, rebootHelps].map(Boolean),
+    ]),
+  );
 });
 
 it("gives the lines that show each failure", () => {
