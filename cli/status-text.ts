@@ -9,12 +9,7 @@ export interface Status extends Overview, Pick<Config, "mode" | "runner"> {
 }
 
 export function formatStatus(status: Status): string {
-  const needs = [
-    ...status.approvals.map(
-      ({ id, kind, actor, reason }) => `approval ${id}: ${kind}, for ${actor}: ${reason}`,
-    ),
-    ...status.alerts.map(({ severity, title }) => `${severity}: ${title}`),
-  ];
+  const needs = status.needs.map(({ level, title, detail }) => `[${level}] ${title}. ${detail}`);
   const rows: [label: string, text: string][] = [
     ["Server", status.server_url ?? "not running here, so these are the last figures stored"],
     ["Mode", modeText(status)],

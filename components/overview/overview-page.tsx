@@ -27,7 +27,7 @@ export function OverviewPage(): ReactNode {
             <Headline headline={overview.headline} demand={overview.demand} />
             <Figures overview={overview} />
             <div className="grid grid-cols-1 gap-4 md:grid-cols-2 xl:grid-cols-3">
-              <NeedsYou overview={overview} />
+              <NeedsYou needs={overview.needs} />
               <Card
                 title="Queue and workers"
                 className="md:order-first md:col-span-2"

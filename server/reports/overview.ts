@@ -16,6 +16,7 @@ import { actionSchema, actionView, stillWaiting } from "./actions";
 import { demandSchema, demandView } from "./demand";
 import { dueAt, readOutlook } from "./fleet";
 import { headline } from "./headline";
+import { needSchema, needsOf } from "./needs";
 import { ratio, timeSchema } from "./wire";
 
 const COST_PER_JOB_DAYS = 7;
@@ -57,7 +58,7 @@ export const overviewSchema = z.object({
   credit_dollars: z.number().nullable(),
   credit_hours: z.number().nullable().describe("At the present rate, unmanaged instances included"),
   credit_low: z.boolean(),
-  worker_image_set: z.boolean(),
+  needs: z.array(needSchema).describe("All that needs the operator, the gravest first"),
   approvals: z.array(actionSchema),
   alerts: z
     .array(
@@ -161,7 +162,10 @@ export async function overviewReport(core: Core): Promise<Overview> {
   const status = await readDemand(core, settings);
   const demand = demandView(status, instances.running ?? 0, settings);
   const missed = status.reading && missedTarget(status.reading, await workloadFact.read(core), settings);
-  const approvals = await core.db.action.findMany({ where: stillWaiting(now), orderBy: { id: "asc" } });
+  const waiting = await core.db.action.findMany({ where: stillWaiting(now), orderBy: { id: "asc" } });
+  const approvals = waiting.map(actionView);
+  const alerts = await alertsForOperator(core);
+  const unmanagedInstances = all.length - fleet.length;
   const figures = await money(core, all, settings);
   return {
     headline: headline({
@@ -182,11 +186,11 @@ export async function overviewReport(core: Core): Promise<Overview> {
     demand,
     missed_target: missed && { waited_minutes: missed.waitedMinutes, target_minutes: missed.targetMinutes },
     instances,
-    unmanaged_instances: all.length - fleet.length,
+    unmanaged_instances: unmanagedInstances,
     ...figures,
-    worker_image_set: settings.worker_image !== null,
-    approvals: approvals.map(actionView),
-    alerts: await alertsForOperator(core),
+    needs: needsOf({ alerts, approvals, hasWorkerImage: settings.worker_image !== null, unmanagedInstances }),
+    approvals,
+    alerts,
     plan: plan && planView(plan),
   };
 }

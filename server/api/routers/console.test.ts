@@ -138,6 +138,20 @@ describe("/api/overview", () => {
     });
   });
 
+  it("lists what needs the operator, gravest first, from a missing image on", async () => {
+    const { h, get } = await open({ settings: { worker_image: null, autonomy: "approve" } });
+    const needs = async () => (await get("/api/overview")).needs.map(({ level, path }) => `${level} ${path}`);
+    h.world.addJobs(5);
+    await h.tick();
+    expect(await needs()).toEqual(["warning /go-live"]);
+
+    h.world.addForeignInstance("theirs");
+    await h.set({ worker_image: "acme/prover:1" });
+    await h.tick();
+    await h.tick(120);
+    expect(await needs()).toEqual(["approval /approvals", "info /fleet"]);
+  });
+
   it("reads a cold start as machines on their way, and a killed fleet as trouble", async () => {
     const { h, get } = await open({
       world: { startupMinutes: 20 },
