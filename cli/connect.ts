@@ -5,7 +5,7 @@ import type { Setup, Storage } from "./core";
 import { readEnvironment } from "./environment/read";
 import type { Environment } from "./environment/variables";
 import { createLogger } from "./logger";
-import { chooseMode } from "./mode";
+import { chooseMode, markInUse } from "./mode";
 import type { ModeOptions } from "./options";
 import { findRunningServer } from "./running-server";
 import { secrets } from "./secrets";
@@ -35,7 +35,7 @@ export async function withApi<T>(options: ModeOptions, body: (api: Api) => Promi
   });
 }
 
-/** Gives a command the database itself, which it may have only while no server runs. */
+/** Gives a command the database itself to write to, which it may have only while no server runs. */
 export async function withDatabase<T>(
   options: ModeOptions,
   body: (storage: Storage) => Promise<T>,
@@ -46,7 +46,10 @@ export async function withDatabase<T>(
     throw new Error(`Fleetwarden is running at ${server.url} (process ${server.pid}). Stop it first.`);
   }
   const { openStorage } = await import("./core");
-  return withSetup(env, options, async (setup) => body(await openStorage(setup)));
+  return withSetup(env, options, async (setup) => {
+    markInUse(env, setup.mode);
+    return body(await openStorage(setup));
+  });
 }
 
 async function withSetup<T>(

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import envPaths from "env-paths";
@@ -9,6 +9,9 @@ import type { Environment } from "./environment/variables";
 import type { ModeOptions } from "./options";
 
 export type Mode = Config["mode"];
+
+const IN_USE_FILE = "in-use";
+const UNDEFINED_TABLE = "42P01";
 
 /** Live with a key, and the sandbox without one, unless that would leave real machines billing unwatched. */
 export async function chooseMode(env: Environment, options: ModeOptions): Promise<Mode> {
@@ -41,13 +44,18 @@ export function createModeFolder(env: Environment, mode: Mode): string {
   return folder;
 }
 
-async function hasBeenLive(env: Environment): Promise<boolean> {
-  if (existsSync(modeFolder(env, "live"))) return true;
-  // A new container has an empty folder. Only live mode writes to PostgreSQL, so our tables there say enough.
-  return env.DATABASE_URL ? hasOurTables(env.DATABASE_URL) : false;
+/** Called by whatever may leave machines rented. `doctor` and `status` open the live data too, and do not count. */
+export function markInUse(env: Environment, mode: Mode): void {
+  if (mode === "live") writeFileSync(join(createModeFolder(env, mode), IN_USE_FILE), "");
 }
 
-async function hasOurTables(url: string): Promise<boolean> {
+async function hasBeenLive(env: Environment): Promise<boolean> {
+  if (existsSync(join(modeFolder(env, "live"), IN_USE_FILE))) return true;
+  // A new container has an empty folder. Only live mode writes to PostgreSQL, so a tick on record there says enough.
+  return env.DATABASE_URL ? hasTicked(env.DATABASE_URL) : false;
+}
+
+async function hasTicked(url: string): Promise<boolean> {
   const client = new pg.Client({
     connectionString: url,
     connectionTimeoutMillis: 10_000,
@@ -55,9 +63,9 @@ async function hasOurTables(url: string): Promise<boolean> {
   });
   try {
     await client.connect();
-    const { rows } = await client.query(`SELECT to_regclass('"Installation"') IS NOT NULL AS found`);
-    return rows[0].found;
+    return (await client.query(`SELECT FROM "Fact" WHERE key = 'listing'`)).rowCount === 1;
   } catch (error) {
+    if (error instanceof pg.DatabaseError && error.code === UNDEFINED_TABLE) return false;
     throw new Error(`Cannot read the database at DATABASE_URL: ${describeError(error)}`);
   } finally {
     await client.end();

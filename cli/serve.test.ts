@@ -8,6 +8,9 @@ import { VERSION } from "@/server/core/package";
 import { describePostgres } from "@/test/postgres";
 import { NOWHERE, Product, type ProductOptions } from "@/test/product";
 import { startReceiver } from "@/test/receiver";
+import { parseEnvironment } from "./environment/read";
+import { chooseMode } from "./mode";
+import { secrets } from "./secrets";
 
 const LIVE = { VAST_API_KEY: "a-key-that-nobody-takes" };
 const PATIENTLY = { timeout: 60_000, interval: 200 };
@@ -218,6 +221,7 @@ describe("an installation that has been live", () => {
     const env = { ...LIVE, VAST_URL: real.url, DEMAND_URL: real.url, FLEETWARDEN_HEARTBEAT_URL: real.url };
     const product = productFor({ env, args: ["--sandbox"] });
     mkdirSync(join(product.dataDir, "live"), { recursive: true });
+    writeFileSync(join(product.dataDir, "live", "in-use"), "");
 
     const keyless = await product.run(["start"], { VAST_API_KEY: "" });
     expect(keyless).toMatchObject({
@@ -231,11 +235,20 @@ describe("an installation that has been live", () => {
       .toBeGreaterThan(0);
     expect(product.stdout).toContain("The sandbox does not use VAST_API_KEY or DEMAND_URL.");
     expect(real.requests).toEqual([]);
-    expect(readdirSync(join(product.dataDir, "live"))).toEqual([]);
+    expect(readdirSync(join(product.dataDir, "live"))).toEqual(["in-use"]);
   });
 });
 
 describePostgres("live mode on PostgreSQL", (server) => {
+  it("has not begun when a command has only looked at it", async () => {
+    const env = { ...LIVE, DATABASE_URL: await server.createEmptyDatabase() };
+    const product = productFor({ env });
+    const keyless = () => chooseMode(parseEnvironment({ ...product.env, VAST_API_KEY: "" }, secrets), {});
+    expect(await keyless()).toBe("sandbox");
+    expect((await product.run(["status"])).stdout).toMatch(/^Mode +live.*^Needs you .*worker_image/ms);
+    expect(await keyless()).toBe("sandbox");
+  });
+
   it("gives replicas one token, waits for a taken worker port, and remembers that it was live", async () => {
     const env = { ...LIVE, DEMAND_URL: NOWHERE, DATABASE_URL: await server.createEmptyDatabase() };
     const { port, release } = await takenPort();

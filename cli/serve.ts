@@ -8,7 +8,7 @@ import { openConsole } from "./http/console";
 import { localOrigin } from "./http/listen";
 import { openWorkerListener } from "./http/workers";
 import { captureConsole, createLogger } from "./logger";
-import { chooseMode } from "./mode";
+import { chooseMode, markInUse } from "./mode";
 import type { ModeOptions } from "./options";
 import { announceServer } from "./running-server";
 import { secrets } from "./secrets";
@@ -47,6 +47,7 @@ async function start(asked: Setup, isHotReloading: boolean): Promise<void> {
 
   workers.serve(ctx);
   await consoleServer.serve(application);
+  markInUse(env, mode);
   application.startJobs();
   // Added again, to close first: no request should find the database gone.
   closers.add(() => Promise.all([consoleServer.close(), workers.close()]));
