@@ -48,7 +48,7 @@ async function queriesOf(page: Page, path: string): Promise<string[]> {
     if (request.method() === "GET" && request.url().includes("/api/trpc/")) urls.add(request.url());
   });
   await page.goto(path);
-  await page.getByText("Live", { exact: true }).first().waitFor();
+  await page.getByText("Up to date", { exact: true }).first().waitFor();
   await page.waitForFunction(() => !document.querySelector("[aria-label=Loading]"));
   page.removeAllListeners("request");
   await page.goto("about:blank");

@@ -167,7 +167,7 @@ test("an export that was edited on Windows is imported for review", async ({ pag
 test("a lost connection is shown, and the page catches up by itself", async ({ page, live }) => {
   await page.goto("/");
   const freshness = page.getByRole("status", { name: "Data" });
-  await expect(freshness).toHaveText("Live");
+  await expect(freshness).toHaveText("Up to date");
   await expect(page.getByRole("region", { name: "How things stand" })).toBeVisible();
 
   await live.product.stop("SIGKILL");
@@ -176,7 +176,7 @@ test("a lost connection is shown, and the page catches up by itself", async ({ p
   await expect(page.getByRole("region", { name: "How things stand" })).toBeVisible();
 
   await live.product.start();
-  await expect(freshness).toHaveText("Live");
+  await expect(freshness).toHaveText("Up to date");
   await expect(page.getByText("The connection is lost.")).toHaveCount(0);
   await live.set({ paused: false });
   await expect(page.getByRole("button", { name: "Pause" })).toBeVisible();

@@ -82,7 +82,7 @@ for (const path of [...PATHS, ...VIEWS]) {
   }) => {
     const axe = () => new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
     await page.goto(path.replace("[vastId]", String(live.world.rentals[0].id)));
-    if (path !== "/sign-in") await expect(page.locator("[aria-label=Data]")).toHaveText("Live");
+    if (path !== "/sign-in") await expect(page.locator("[aria-label=Data]")).toHaveText("Up to date");
     await expect(page.locator("h1")).toBeVisible();
     await expect(page.locator("[aria-label=Loading]")).toHaveCount(0);
     await expect(page.getByText(/Could not load this|could not be shown/)).toHaveCount(0);

@@ -28,10 +28,13 @@ const COLUMNS: Column<ActionView>[] = [
   },
   {
     header: "Status",
-    cell: ({ status, count }) => (
-      <span className="flex gap-1">
+    cell: ({ status, count, created_at }) => (
+      <span className="flex gap-1 max-sm:flex-col max-sm:items-start">
         <Status of="action" is={status} />
         {count > 1 && <Badge className="max-sm:hidden">×{count}</Badge>}
+        <span className="text-subtle text-xs sm:hidden">
+          <Time at={created_at} />
+        </span>
       </span>
     ),
   },
@@ -43,7 +46,13 @@ const COLUMNS: Column<ActionView>[] = [
     className: "whitespace-nowrap",
     cell: (row) => billChange(row.dollars_per_hour),
   },
-  { header: "When", numeric: true, className: "text-subtle", cell: (row) => <Time at={row.created_at} /> },
+  {
+    header: "When",
+    from: "sm",
+    numeric: true,
+    className: "text-subtle",
+    cell: (row) => <Time at={row.created_at} />,
+  },
 ];
 
 /** Rows of the ledger. One opens in a side pane, and its id is kept in the URL. */

@@ -110,7 +110,7 @@ function Choice({ label, options, value, onChange }: ChoiceProps): ReactNode {
   return (
     <Select
       aria-label={label}
-      className="max-sm:flex-1"
+      className="max-sm:flex-1 max-sm:basis-36"
       value={value ?? ""}
       onChange={(e) => onChange(e.target.value)}
     >

@@ -4,16 +4,19 @@ import { Money } from "@/components/ui/money";
 import { Time } from "@/components/ui/time";
 import { dollars } from "@/server/core/format";
 
-/** Keys whose own words would not explain them. */
+/** In the order in which they are shown, since the database keeps none. Other keys follow, in their own words. */
 const LABELS: Record<string, string> = {
   pending: "Jobs waiting",
   running: "Jobs running",
   demand_stale: "Demand stale",
   fleet_instances: "Fleet size",
   fleet_dollars_per_hour: "Fleet cost",
+  spent_today: "Spent today",
   max_dollars_per_hour: "Price limit, each",
-  diagnosed_at: "Diagnosed",
   gpu: "GPU",
+  offer_id: "Offer",
+  host_id: "Host",
+  diagnosed_at: "Diagnosed",
 };
 
 /** Our own id and the kind say nothing that the heading has not. */
@@ -37,13 +40,15 @@ function shown(key: string, value: unknown): ReactNode {
 
 /** An action's arguments or its evidence. */
 export function Particulars({ of }: { of: Record<string, unknown> }): ReactNode {
-  const entries = Object.entries(of).filter(([key]) => !HIDDEN.has(key));
-  if (entries.length === 0) return <p className="text-subtle">None.</p>;
+  const keys = [...new Set([...Object.keys(LABELS), ...Object.keys(of)])].filter(
+    (key) => key in of && !HIDDEN.has(key),
+  );
+  if (keys.length === 0) return <p className="text-subtle">None.</p>;
   return (
     <Facts>
-      {entries.map(([key, value]) => (
+      {keys.map((key) => (
         <Fact key={key} label={labelOf(key)}>
-          {shown(key, value)}
+          {shown(key, of[key])}
         </Fact>
       ))}
     </Facts>

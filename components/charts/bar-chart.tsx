@@ -22,8 +22,8 @@ export function BarChart<T extends object>(props: BarChartProps<T>): ReactNode {
     <Frame label={label} legend={series}>
       <Bars responsive width="100%" height={height} data={rows} margin={MARGIN} aria-label={label}>
         <CartesianGrid vertical={false} stroke="var(--line)" />
-        <XAxis {...AXIS} dataKey={name} minTickGap={12} />
-        <YAxis {...AXIS} width={52} allowDecimals={format !== plainNumber} tickFormatter={(v) => format(v)} />
+        <XAxis {...AXIS} dataKey={name} minTickGap={12} interval="equidistantPreserveStart" />
+        <YAxis {...AXIS} width={60} allowDecimals={format !== plainNumber} tickFormatter={(v) => format(v)} />
         <Tooltip
           isAnimationActive={false}
           cursor={{ fill: "var(--muted)" }}

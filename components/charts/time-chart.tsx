@@ -24,6 +24,8 @@ export interface Band {
 
 interface Line<T> extends Series<T> {
   filled?: boolean;
+  /** So that a line under it, with the same values, shows through. */
+  dashed?: boolean;
   /** On an axis of its own at the right, for counts that the other lines would flatten. */
   right?: boolean;
 }
@@ -63,6 +65,7 @@ export function TimeChart<T extends { at: string }>(props: TimeChartProps<T>): R
           ticks={ticks}
           tickFormatter={name}
           minTickGap={24}
+          interval="equidistantPreserveStart"
         />
         <YAxis {...scale} tickFormatter={(value) => format(value).replace(" ", "\u00a0")} />
         {series.some((line) => line.right) && <YAxis {...scale} yAxisId={RIGHT} orientation="right" />}
@@ -103,7 +106,7 @@ function legendOf<T>(series: Line<T>[], bands: Band[]): LegendEntry[] {
   ];
 }
 
-function Trace<T>({ line: { key, tone, filled, right } }: { line: Line<T> }): ReactNode {
+function Trace<T>({ line: { key, tone, filled, dashed, right } }: { line: Line<T> }): ReactNode {
   const fade = useId();
   return (
     <>
@@ -116,6 +119,7 @@ function Trace<T>({ line: { key, tone, filled, right } }: { line: Line<T> }): Re
         yAxisId={right ? RIGHT : undefined}
         stroke={chartColour(tone)}
         strokeWidth={2}
+        strokeDasharray={dashed ? "6 6" : undefined}
         strokeLinejoin="round"
         fill={`url(#${fade})`}
         activeDot={{ r: 3, strokeWidth: 0 }}

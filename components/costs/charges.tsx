@@ -14,7 +14,7 @@ import type { ChargesReport } from "@/server/reports/charges";
 import { Line } from "./statement";
 
 function signed(amount: number): string {
-  const rounded = Math.round(amount * 100) / 100;
+  const rounded = Number(amount.toFixed(4));
   return `${rounded > 0 ? "+" : ""}${dollars(rounded)}`;
 }
 

@@ -90,7 +90,11 @@ function Month({ report }: { report: CostsReport }): ReactNode {
         <Stat
           label="Lost to duds"
           value={<Money amount={duds.dollars} />}
-          detail={`${counted(duds.machines, "machine")} never became ready`}
+          detail={
+            duds.machines === 0
+              ? "No start has failed"
+              : `${counted(duds.machines, "machine")} never became ready`
+          }
         />
       </Stats>
       <Card title="By day">

@@ -24,8 +24,8 @@ export function QueueChart({ timeline, height }: { timeline: Timeline; height?: 
       height={height}
       series={[
         { key: "pending", label: "Queued", tone: "info", filled: true },
-        { key: "running", label: "Running", tone: "accent", right: true },
         { key: "alive_workers", label: "Alive workers", tone: "good", right: true },
+        { key: "running", label: "Running", tone: "accent", right: true, dashed: true },
       ]}
       bands={[{ label: "workers_dead", tone: "bad", periods: timeline.workers_dead }, staleBand(timeline)]}
     />

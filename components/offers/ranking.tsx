@@ -26,9 +26,12 @@ const COLUMNS: Column<Offer>[] = [
     sortBy: (row) => row.rank,
     cell: (row) => (
       <span className="flex items-center gap-3">
-        <span className="w-4 text-right text-subtle">{row.rank}</span>
+        <span className="min-w-5 whitespace-nowrap text-right text-subtle">{row.rank}</span>
         <span>
-          <Named name={hardware(row)} detail={row.location ?? `Host ${row.host_id}`} />
+          <Named
+            name={hardware(row)}
+            detail={[`Host ${row.host_id}`, row.location].filter(Boolean).join(" · ")}
+          />
         </span>
       </span>
     ),

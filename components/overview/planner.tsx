@@ -51,7 +51,7 @@ function Reasoning({ plan }: { plan: Plan }): ReactNode {
       )}
       {plan.warnings.map((warning) => (
         <Notice key={warning} tone="warn" title="Warning.">
-          {warning}
+          {warning.replace(plan.summary, "") || warning}
         </Notice>
       ))}
       <dl className="mt-auto flex flex-wrap justify-between gap-x-3 gap-y-2 border-t pt-3">

@@ -28,6 +28,7 @@ export function SandboxBar(): ReactNode {
       <FlaskConical className="size-4 shrink-0 text-accent max-sm:hidden" />
       <p className="mr-auto">
         <strong className="font-semibold text-accent">Sandbox</strong>
+        <span className="block text-xs md:hidden">All simulated</span>
         <span className="ml-2 max-md:hidden">Machines, proofs and dollars are simulated.</span>
       </p>
       <Button

@@ -121,7 +121,7 @@ export const LOOKS = {
     neutral: look("neutral", CircleDashed, "Unknown"),
   },
   data: {
-    live: look("good", Radio, "Live"),
+    live: look("good", Radio, "Up to date"),
     connecting: look("neutral", LoaderCircle, "Connecting"),
     stale: look("warn", Clock, "Stale"),
     offline: look("bad", WifiOff, "Reconnecting"),

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 
 /** Names and their values, in two columns. */
 export function Facts({ children }: { children: ReactNode }): ReactNode {
-  return <dl className="grid grid-cols-[minmax(6rem,1fr)_minmax(0,2fr)] gap-x-4 gap-y-2">{children}</dl>;
+  return <dl className="grid grid-cols-[clamp(6rem,33%,10rem)_minmax(0,1fr)] gap-x-4 gap-y-2">{children}</dl>;
 }
 
 export function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {

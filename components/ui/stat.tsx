@@ -5,7 +5,7 @@ import { TONE_TEXT, type Tone } from "./tone";
 /** A row of headline figures: two abreast on a phone, all abreast where they fit. */
 export function Stats({ children }: { children: ReactNode }): ReactNode {
   return (
-    <dl className="grid grid-cols-2 gap-3 md:grid-cols-3 xl:auto-cols-fr xl:grid-flow-col xl:grid-cols-none">
+    <dl className="grid grid-cols-2 gap-3 max-md:*:odd:last:col-span-2 md:grid-cols-3 xl:auto-cols-fr xl:grid-flow-col xl:grid-cols-none">
       {children}
     </dl>
   );

@@ -6,7 +6,8 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
 /** Cents, or a hundredth of a cent for sums as small as one job's cost. */
 export function dollars(amount: number): string {
   const size = Math.abs(amount);
-  return `${amount < 0 ? "-" : ""}$${size.toFixed(size > 0 && size < 0.1 ? 4 : 2)}`;
+  const digits = size.toFixed(size > 0 && size < 0.1 ? 4 : 2);
+  return `${amount < 0 ? "-" : ""}$${digits.replace(/\B(?=(\d{3})+\.)/g, ",")}`;
 }
 
 /** "40 s", "20 min", "2.5 h". */

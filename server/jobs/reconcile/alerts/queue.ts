@@ -21,11 +21,13 @@ export function queueAlerts(standing: Standing): AlertInput[] {
         (each) => each(standing, reading) ?? [],
       )
     : [];
-  const ofPlan = standing.scaling.warnings.map(({ code, message }) =>
-    code === "deadline_at_risk"
-      ? alert(code, "critical", "A deadline is at risk", message)
-      : alert(code, "info", "The wait target cannot be met within the caps", message),
-  );
+  const ofPlan = standing.scaling.warnings.flatMap(({ code, message }) => {
+    if (code === "deadline_at_risk") return alert(code, "critical", "A deadline is at risk", message);
+    // Once jobs wait, `cap_reached` says the same.
+    return standing.flags.demandQueued
+      ? []
+      : alert(code, "info", "The wait target cannot be met within the caps", message);
+  });
   return [...stale(standing), ...ofQueue, ...ofPlan];
 }
 
