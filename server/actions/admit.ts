@@ -19,10 +19,13 @@ import {
 } from "./case";
 import { countsAsUnhealthy } from "./guards/common-cause";
 import { conclude, type Entry, entryFor, ledgerText, record } from "./ledger";
-import type { CapacityRequest, DrainArgs } from "./types";
+import type { CapacityRequest, Cause, DrainArgs } from "./types";
 
 /** Good readings in a row that must find a draining machine empty (rule 3). */
 const EMPTY_READINGS = 2;
+
+/** A drain would not end, or could not be seen to. */
+const PAST_DRAINING: readonly (Cause | null)[] = ["unhealthy", "blind", "stuck", "stalled"];
 
 const FAILED_HOST_BAN_HOURS = 24;
 
@@ -85,14 +88,7 @@ export async function admitForInstance(tx: Core, subject: InstanceCase): Promise
 function mustDrainFirst(subject: InstanceCase): boolean {
   const { instance } = subject.target;
   if (!isRelease(subject) || !isInService(instance) || isDrained(instance)) return false;
-  const cause = causeOf(subject);
-  return !(
-    isForced(subject) ||
-    hasFailed(subject) ||
-    cause === "unhealthy" ||
-    cause === "blind" ||
-    cause === "stuck"
-  );
+  return !(isForced(subject) || hasFailed(subject) || PAST_DRAINING.includes(causeOf(subject)));
 }
 
 function drainArgs(subject: InstanceCase): DrainArgs {

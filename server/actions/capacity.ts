@@ -20,12 +20,17 @@ export async function readCapacity(core: Pick<Core, "db" | "clock">): Promise<Ca
   return capacity && capacity.untilMs > core.clock.now().getTime() ? capacity : null;
 }
 
-/** The steering, held within the operator's limits as they are now (rule 12). */
+/**
+ * The steering, held within the operator's limits as they are now (rule 12). A ceiling that the agent set on its
+ * own, while nothing waited, leaves room for one machine once something does.
+ */
 export function instanceLimits(
   settings: Settings,
   capacity: Capacity | null,
+  workWaits = false,
 ): { minInstances: number; maxInstances: number } {
-  const steered = Math.max(capacity?.maxInstances ?? settings.max_instances, settings.min_instances);
+  const lowest = Math.max(settings.min_instances, workWaits && !capacity?.approved ? 1 : 0);
+  const steered = Math.max(capacity?.maxInstances ?? settings.max_instances, lowest);
   const maxInstances = Math.min(steered, settings.max_instances);
   return {
     minInstances: Math.min(Math.max(capacity?.minInstances ?? 0, settings.min_instances), maxInstances),

@@ -247,6 +247,19 @@ describe("steering", () => {
     await h.tick();
     expect(await inState(h, "running")).toHaveLength(2);
   });
+
+  it("rents one machine for work that arrives under a ceiling of 0, unless the operator agreed to it", async () => {
+    const h = await quickHarness();
+    const closeDown = () => ask(h, "agent", { kind: "set_capacity", maxInstances: 0, minutes: 240 });
+    await h.tick();
+    await closeDown();
+    h.world.addJobs(500);
+    await h.run(2);
+    expect(h.world.rentals).toHaveLength(1);
+
+    await approve(h.ctx, (await closeDown()).actions[0].id, "operator");
+    await h.runUntil(() => h.world.rentals.length === 0, 8);
+  });
 });
 
 describePostgres("requests that race", (server) => {

@@ -11,7 +11,8 @@ export function prismaOnPglite(engine: Engine): PrismaClient {
   const factory = new PrismaPGlite(engine as PGlite);
   factory.connect = async () =>
     Object.assign(await adapterOn(engine), { startTransaction: () => startTransaction(engine) });
-  return new PrismaClient({ adapter: factory });
+  // Any other format takes a stack trace for each query.
+  return new PrismaClient({ adapter: factory, errorFormat: "minimal" });
 }
 
 function adapterOn(engine: Partial<Engine>): Promise<Adapter> {

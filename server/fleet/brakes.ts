@@ -71,3 +71,9 @@ export async function excuseHosts(tx: Core, { instanceIds }: FailedStarts): Prom
 export function isCommonCauseStanding({ commonCause }: Brakes): boolean {
   return commonCause !== null && !commonCause.disproved;
 }
+
+/** Its trouble may not be its own, so it is neither rebooted nor given up. */
+export function isKeptAsSuspect({ commonCause: cause }: Brakes, instanceId: number): boolean {
+  if (!cause || cause.disproved) return false;
+  return cause.instanceIds.includes(instanceId) && cause.nextTestId !== instanceId;
+}

@@ -1,11 +1,13 @@
-import { DAY_MS, HOUR_MS } from "@/server/core/clock";
+import { DAY_MS, HOUR_MS, minutesSince } from "@/server/core/clock";
 import { counted, dollars } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
-import { fleetDollarsPerHour, type SpendSoFar } from "./costs";
+import { fleetDollarsPerHour, hourlyCost, type SpendSoFar } from "./costs";
 import { ours } from "./instances";
 
-/** A drain may take 45 minutes, so the fleet must always be able to pay for this long. */
+export const DRAIN_PATIENCE_MINUTES = 45;
+
+/** A drain may take all of its patience, so the fleet must always be able to pay for this long. */
 const DRAIN_RESERVE_HOURS = 1;
 
 /** An hourly limit, and the setting from which it comes. */
@@ -57,17 +59,27 @@ function reserveHours(settings: Settings): number {
   return DRAIN_RESERVE_HOURS + settings.tick_seconds / 3_600;
 }
 
+/** What these machines may still cost before their drains are cut short. */
+export function drainDollars({ settings, now }: Books, draining: readonly Instance[]): number {
+  const limitMinutes = DRAIN_PATIENCE_MINUTES + settings.tick_seconds / 60;
+  return draining.reduce(
+    (sum, each) =>
+      sum + (hourlyCost(each) * Math.max(0, limitMinutes - minutesSince(each.stateSince, now))) / 60,
+    0,
+  );
+}
+
 /** Above this the fleet must shrink. */
-export function keepingCap(books: Books): HourlyCap {
-  return hourlyCap(books, reserveHours(books.settings), 0);
+export function keepingCap(books: Books, extraDollars = 0): HourlyCap {
+  return hourlyCap(books, reserveHours(books.settings), extraDollars);
 }
 
 /** Above this the fleet may not grow: a new machine would be drained before it had worked for an hour. */
-export function growingCap(books: Books, downloadDollars = 0): HourlyCap {
+export function growingCap(books: Books, extraDollars = 0): HourlyCap {
   return hourlyCap(
     books,
     reserveHours(books.settings) + books.settings.startup_minutes / 60 + 1,
-    downloadDollars,
+    extraDollars,
   );
 }
 

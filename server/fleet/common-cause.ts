@@ -1,6 +1,10 @@
+import { HOUR_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { type BriefDiagnosis, isFailingJobs, isReportedDead, isSilent, stoppedByItself } from "./health";
-import { isInService } from "./lifecycle";
+import { isInService, isStarting } from "./lifecycle";
+
+/** A test may have met the cause before it passed, or had no room under the caps, so it is made again this often. */
+const RETEST_MS = 2 * HOUR_MS;
 
 /** Trouble that several workers share, as one incident (rule 7). */
 export interface CommonCause {
@@ -10,6 +14,10 @@ export interface CommonCause {
   explanation: string;
   /** A machine rented since has worked, so the hosts are at fault after all. */
   disproved: boolean;
+  /** When the latest test began. */
+  testedAtMs: number;
+  /** The one suspect that may be rebooted or replaced, as the next test; null until that is due. */
+  nextTestId: number | null;
 }
 
 export interface FleetHealth {
@@ -75,5 +83,27 @@ export function findCommonCause(health: FleetHealth, previous: CommonCause | nul
 
   const sinceMs = Math.min(previous?.sinceMs ?? Number.POSITIVE_INFINITY, health.now.getTime());
   const testPassed = health.instances.some((each) => (each.readyAt?.getTime() ?? 0) > sinceMs && works(each));
-  return { ...suspects, sinceMs, disproved: !credit && testPassed };
+  const testedAtMs = latestTestMs(health, previous);
+  const due = !credit && health.now.getTime() - testedAtMs >= RETEST_MS;
+  return {
+    ...suspects,
+    sinceMs,
+    disproved: !credit && testPassed,
+    testedAtMs,
+    nextTestId: due ? newestFailed(health, suspects) : null,
+  };
+}
+
+function latestTestMs({ instances, now }: FleetHealth, previous: CommonCause | null): number {
+  if (!previous || instances.some(isStarting)) return now.getTime();
+  const { nextTestId, testedAtMs } = previous;
+  const justGone =
+    nextTestId !== null && !instances.some((each) => each.id === nextTestId && isInService(each));
+  return justGone ? now.getTime() : Math.min(testedAtMs, now.getTime());
+}
+
+/** That is the last test, if there was one, so the fleet that the cause met is kept. */
+function newestFailed({ diagnoses }: FleetHealth, { instanceIds }: Suspects): number | null {
+  const failed = instanceIds.filter((id) => diagnoses.get(id)?.finding === "failed");
+  return failed.length > 0 ? Math.max(...failed) : null;
 }

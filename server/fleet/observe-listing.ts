@@ -100,8 +100,10 @@ export function observeAbsence(instance: Instance, listing: Listing, now: Date):
   if (instance.vastId === null) {
     return isLongMissing(missing, now) ? markGone(missing, "vast.ai never listed it.", now) : missing;
   }
-  const gone = !instance.managed || listing.confirmedGone.has(instance.vastId);
-  return gone ? markGone(missing, "It was destroyed outside Fleetwarden.", now) : missing;
+  if (instance.managed && !listing.confirmedGone.has(instance.vastId)) return missing;
+  // Whatever destroys one new machine may destroy the next, so it counts as a failed start, though not the host's.
+  const startOutcome = instance.startOutcome ?? (instance.rentedBy === null ? null : "excused");
+  return markGone({ ...missing, startOutcome }, "It was destroyed outside Fleetwarden.", now);
 }
 
 /** Good listings have omitted it for longer than a listing can lag. */

@@ -36,6 +36,7 @@ export function observeWorker(
   const idleSeconds = instance.idleSeconds + (view.fleetKnown ? view.elapsedSeconds : 0);
   return {
     ...instance,
+    progressAt: busy && instance.completedLast15m === 0 ? instance.progressAt : now,
     idleSeconds: instance.jobsHeld === 0 ? idleSeconds : 0,
     busySeconds: instance.busySeconds + (busy ? view.elapsedSeconds : 0),
     emptyReadings: isDrainedNow(instance, view) ? instance.emptyReadings + 1 : 0,

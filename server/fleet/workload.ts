@@ -11,18 +11,28 @@ interface OwnProver {
   leftWaitingSeconds: number;
 }
 
+/** A spell in which ready, idle workers leave waiting work. */
+interface Neglect {
+  leftWaitingSeconds: number;
+  /** The fewest jobs that have waited in it; null outside one. */
+  fewestWaiting: number | null;
+  /** For how long the workers have been busy since they were last seen idle. */
+  busySeconds: number;
+}
+
+const NO_NEGLECT: Neglect = { leftWaitingSeconds: 0, fewestWaiting: null, busySeconds: 0 };
+
 /** What can only be learnt by watching the queue for a while. */
-export interface Workload {
+export interface Workload extends Neglect {
   /** When the previous reading was taken; null when it failed. */
   readAtMs: number | null;
-  leftWaitingSeconds: number;
   /** The operator's own provers, by worker id. */
   ownProvers: [string, OwnProver][];
 }
 
 export const workloadFact = defineFact<Workload>("workload", {
+  ...NO_NEGLECT,
   readAtMs: null,
-  leftWaitingSeconds: 0,
   ownProvers: [],
 });
 
@@ -48,15 +58,8 @@ export interface QueueMoment {
 }
 
 export function watchWorkload(last: Workload, moment: QueueMoment): Workload {
-  const { reading, instances, ownWorkers, elapsedSeconds, now } = moment;
+  const { reading, ownWorkers, elapsedSeconds, now } = moment;
   const waiting = waitingJobs(reading) > 0;
-  const ready = instances.filter(
-    (each) => each.state === "running" && each.workerAlive === true && !each.cordoned,
-  );
-  const idle = ready.filter((each) => each.idleSeconds > 0);
-  // One broken machine among many that work says nothing about the jobs.
-  const leftWaiting = waiting && idle.length > 0 && idle.length * 2 >= ready.length;
-
   const known = new Map(last.ownProvers);
   const ownProvers = ownWorkers
     .filter((worker) => worker.alive && !worker.cordoned && worker.jobTypes?.length !== 0)
@@ -64,11 +67,27 @@ export function watchWorkload(last: Workload, moment: QueueMoment): Workload {
       worker.id,
       watchProver(known.get(worker.id), worker, waiting, elapsedSeconds),
     ]);
-  return {
-    readAtMs: now.getTime(),
-    leftWaitingSeconds: leftWaiting ? last.leftWaitingSeconds + elapsedSeconds : 0,
-    ownProvers,
-  };
+  return { ...watchNeglect(last, moment), readAtMs: now.getTime(), ownProvers };
+}
+
+function watchNeglect(last: Workload, { reading, instances, elapsedSeconds }: QueueMoment): Neglect {
+  const waiting = waitingJobs(reading);
+  const ready = instances.filter(
+    (each) => each.state === "running" && each.workerAlive === true && !each.cordoned,
+  );
+  if (waiting === 0 || ready.length === 0) return NO_NEGLECT;
+
+  const { leftWaitingSeconds } = last;
+  const fewestWaiting = Math.min(last.fewestWaiting ?? waiting, waiting);
+  // One broken machine among many that work says nothing about the jobs.
+  if (ready.filter((each) => each.idleSeconds > 0).length * 2 >= ready.length)
+    return { leftWaitingSeconds: leftWaitingSeconds + elapsedSeconds, fewestWaiting, busySeconds: 0 };
+
+  // Were one passing job to end a block, each such job would rent a fleet for the work that nobody can take.
+  const busySeconds = last.busySeconds + elapsedSeconds;
+  const stands =
+    isBlocked(last) && fewestWaiting === last.fewestWaiting && busySeconds < LEFT_WAITING_SECONDS;
+  return stands ? { leftWaitingSeconds, fewestWaiting, busySeconds } : NO_NEGLECT;
 }
 
 function watchProver(

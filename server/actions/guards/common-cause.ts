@@ -1,7 +1,7 @@
 import { isOperator } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
-import { isCommonCauseStanding } from "@/server/fleet/brakes";
+import { isCommonCauseStanding, isKeptAsSuspect } from "@/server/fleet/brakes";
 import { isOnItsWay } from "@/server/fleet/deadlines";
 import { isReportedDead } from "@/server/fleet/health";
 import { isStarting } from "@/server/fleet/lifecycle";
@@ -27,9 +27,7 @@ export function commonCause(subject: Case): Objection | null {
 
   const { brakes } = subject.situation;
   const disturbs = isRelease(subject) || subject.request.kind === "reboot";
-  const suspected =
-    isCommonCauseStanding(brakes) && brakes.commonCause?.instanceIds.includes(subject.target.instance.id);
-  if (disturbs && suspected && !isForcedByCap(subject)) {
+  if (disturbs && isKeptAsSuspect(brakes, subject.target.instance.id) && !isForcedByCap(subject)) {
     return ask(
       subject,
       "common_cause",

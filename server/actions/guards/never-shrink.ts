@@ -33,6 +33,12 @@ export function neverShrink(subject: Case): Objection | null {
       return subject.situation.demand.stale ? null : refuse(409, "demand_known", "Demand can be read again.");
     case "stuck":
       return asStuck(subject);
+    case "stalled":
+      return ask(
+        subject,
+        "stalled",
+        "No diagnosis proves that it has failed. Approving loses the jobs that it holds.",
+      );
     default:
       return asSurplus(subject);
   }

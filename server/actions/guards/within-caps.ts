@@ -2,7 +2,7 @@ import { counted, dollars } from "@/server/core/format";
 import { describeCap, growingCap } from "@/server/fleet/budget";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/fleet/costs";
 import { instanceLimits } from "../capacity";
-import { type Case, isAutomatic, isGrowth, type Objection, refuse } from "../case";
+import { type Case, isAutomatic, isGrowth, type Objection, refuse, workMayWait } from "../case";
 
 /** Sums of prices carry rounding noise. */
 const EPSILON_DOLLARS = 1e-6;
@@ -21,7 +21,7 @@ export function withinCaps(subject: Case): Objection | null {
       `The fleet has ${counted(instances.length, "instance")}, and max_instances is ${settings.max_instances}.`,
     );
   }
-  const { maxInstances } = instanceLimits(settings, situation.capacity);
+  const { maxInstances } = instanceLimits(settings, situation.capacity, workMayWait(situation));
   if (count > maxInstances && isAutomatic(subject)) {
     return refuse(
       409,

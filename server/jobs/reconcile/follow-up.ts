@@ -4,7 +4,7 @@ import type { DrainArgs } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { dollars } from "@/server/core/format";
 import type { Action, Instance } from "@/server/db/types";
-import { capBreach } from "@/server/fleet/budget";
+import { capBreach, DRAIN_PATIENCE_MINUTES } from "@/server/fleet/budget";
 import { readSpend } from "@/server/fleet/costs";
 import { duplicates } from "@/server/fleet/instances";
 import { failedBenchmark } from "@/server/fleet/lifecycle";
@@ -12,15 +12,17 @@ import { isLongMissing } from "@/server/fleet/observe-listing";
 import { isBlocked, waitingJobs } from "@/server/fleet/workload";
 import type { Tick } from "./tick";
 
-const DRAIN_PATIENCE_MINUTES = 45;
-
 /** Time for a destroy to go through, in which a trial goes on billing. */
 const TRIAL_MARGIN_SECONDS = 120;
 
+/** A stop or a destroy is to follow this drain. Otherwise the machine is only cordoned. */
+export function isReleasing(drain: Action | undefined): boolean {
+  return drain !== undefined && argsOf<DrainArgs>(drain).next !== undefined;
+}
+
 export function isDrainStuck(instance: Instance, drain: Action | undefined, now: Date): boolean {
-  const releasing = drain !== undefined && argsOf<DrainArgs>(drain).next !== undefined;
   return (
-    releasing &&
+    isReleasing(drain) &&
     instance.state === "draining" &&
     minutesSince(instance.stateSince, now) >= DRAIN_PATIENCE_MINUTES
   );

@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { approve } from "@/server/actions/approvals";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { activeBans } from "@/server/fleet/bans";
 import { findOffers } from "@/server/fleet/offers";
+import { destroyRental } from "@/sim/world/lifecycle";
 import { actionsOf, ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { createHarness, scripts } from "@/test/harness";
 
@@ -25,6 +27,19 @@ describe("a machine that fails", () => {
     expect(h.network.callsTo("reboot")).toHaveLength(1);
     expect(await h.db.logChunk.count({ where: { instanceId: id } })).toBeGreaterThan(0);
     expect(await activeBans(h.ctx)).toMatchObject([{ hostId }]);
+  });
+
+  it("is put to the operator when it hangs where no diagnosis can see it", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { max_instances: 1, tick_seconds: 900 } });
+    const [{ vastId }] = fleet;
+    h.world.addJobs(5);
+    h.world.rental(vastId).ssh = "refused";
+    h.world.setFault(vastId, "daemon_hung");
+    const waiting = () => actionsOf(h, "destroy", "awaiting_approval");
+    expect(await h.runUntil(async () => (await waiting()).length > 0, 150)).toBeGreaterThanOrEqual(60);
+    expect(await waiting()).toMatchObject([{ vastId, code: "stalled" }]);
+    await approve(h.ctx, (await waiting())[0].id, "operator");
+    await h.runUntil(() => h.world.jobsLeft === 0, 60);
   });
 
   it("is destroyed and replaced at once for a fatal status message", async () => {
@@ -165,6 +180,30 @@ describe("trouble that several machines share", () => {
 
     h.world.setSharedFault(null);
     await h.runUntil(async () => !(await openAlert(h, "common_cause")), 15);
+  });
+
+  it("is tested again after two hours, so that a full fleet does not wait for ever", async () => {
+    const { h } = await readyFleet(3, { settings: { max_instances: 3, tick_seconds: 900 } });
+    h.world.addJobs(20);
+    // The tunnel is back, but these workers will not find it again by themselves.
+    const suspects = ids(h);
+    for (const id of suspects) h.world.setFault(id, "tunnel_down");
+    await h.run(105);
+    expect(await openAlert(h, "common_cause")).toBeDefined();
+    expect(ids(h)).toEqual(suspects);
+    await h.runUntil(() => ids(h).length < 3, 45);
+    expect(ids(h)).toEqual(suspects.slice(0, 2));
+    await h.runUntil(() => h.world.jobsLeft === 0 && !ids(h).includes(suspects[0]), 75);
+  });
+
+  it("slows renting when something else destroys each new machine, and blames no host", async () => {
+    const h = await createHarness({ settings: { min_instances: 3, tick_seconds: 120 } });
+    await h.run(4);
+    for (const rental of [...h.world.rentals]) destroyRental(h.world.state, rental);
+    await h.runUntil(() => openAlert(h, "brake"), 8);
+    await h.run(8);
+    expect(h.world.rentals).toHaveLength(1);
+    expect(await activeBans(h.ctx)).toEqual([]);
   });
 
   it("lets only two of five go as unhealthy in 15 minutes without approval", async () => {

@@ -1,11 +1,12 @@
-import { argsOf } from "@/server/actions/ledger";
-import type { DrainArgs, InstanceRequest } from "@/server/actions/types";
+import type { InstanceRequest } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
+import { counted, duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
-import { isCommonCauseStanding } from "@/server/fleet/brakes";
+import { isKeptAsSuspect } from "@/server/fleet/brakes";
 import { isOutOfCredit } from "@/server/fleet/facts";
 import { type BriefDiagnosis, isFailingJobs, stoppedByItself } from "@/server/fleet/health";
 import { failedBenchmark } from "@/server/fleet/lifecycle";
+import { isReleasing } from "./follow-up";
 import { isLongBlind } from "./investigate";
 import type { Tick } from "./tick";
 
@@ -14,6 +15,9 @@ const ONCE_PER_MINUTES = 24 * 60;
 
 /** How long a machine that stopped by itself waits for its one try, if the gate keeps holding that back. */
 const REVIVAL_MINUTES = 15;
+
+/** A worker that finishes nothing is put to the operator after this many times `stuck_worker_minutes`, or an hour. */
+const STALLED_AFTER = { patiences: 3, minutes: 60 };
 
 /** A cordoned worker gets another chance after this long, and the next one after the second figure. */
 const PROBATION = { afterMinutes: 15, apartMinutes: 5 };
@@ -37,17 +41,31 @@ export async function heal(tick: Tick): Promise<void> {
         { kind: "destroy", instanceId: instance.id, cause: "blind" },
         "Demand has been unknown past max_blind_minutes, and a diagnosis shows it idle.",
       );
-    }
+    } else await reportIfStalled(tick, instance);
   }
   await endProbation(tick, instances);
+}
+
+/** With no way to look inside, a hang and a long job look alike. It would bill for ever, so the operator is asked. */
+async function reportIfStalled(tick: Tick, instance: Instance): Promise<void> {
+  const { settings, picture, now } = tick;
+  const minutes = minutesSince(instance.progressAt, now);
+  const patience = Math.max(STALLED_AFTER.minutes, STALLED_AFTER.patiences * settings.stuck_worker_minutes);
+  const finding = picture.findings.get(instance.id)?.finding;
+  const undecided = finding === "unknown" || finding === "degraded";
+  const holdsJobs = instance.state === "running" && Boolean(instance.jobsHeld);
+  if (!tick.reading || !holdsJobs || !undecided || minutes < patience) return;
+  await tick.ask(
+    { kind: "destroy", instanceId: instance.id, cause: "stalled" },
+    `It holds ${counted(instance.jobsHeld ?? 0, "job")} and has finished none in ${duration(minutes)}.`,
+  );
 }
 
 function remedyFor(instance: Instance, tick: Tick): Remedy | null {
   const { brakes, findings, demand } = tick.picture;
   const finding = findings.get(instance.id);
-  const suspected = isCommonCauseStanding(brakes) && brakes.commonCause?.instanceIds.includes(instance.id);
 
-  if (tick.reading && !suspected) {
+  if (tick.reading && !isKeptAsSuspect(brakes, instance.id)) {
     if (failedBenchmark(instance)) {
       return {
         kind: "destroy",
@@ -93,12 +111,10 @@ function mayRevive(instance: Instance, { now, picture }: Tick): boolean {
 /** A reboot keeps the downloads, which are most of what a new start-up costs. Without them it saves nothing. */
 function isWorthRebooting(instance: Instance, finding: BriefDiagnosis, tick: Tick): boolean {
   const downloaded = instance.firstReadyAt !== null || instance.state === "benchmark";
-  const drain = tick.picture.drains.get(instance.id);
-  const leaving = drain !== undefined && argsOf<DrainArgs>(drain).next !== undefined;
   return (
     finding.rebootHelps &&
     downloaded &&
-    !leaving &&
+    !isReleasing(tick.picture.drains.get(instance.id)) &&
     instance.vastStatus === "running" &&
     isUntried(instance.rebootedAt, tick.now)
   );
@@ -116,7 +132,7 @@ async function endProbation(tick: Tick, instances: readonly Instance[]): Promise
   if (onTrial || !tick.reading) return;
   for (const instance of [...instances].sort((a, b) => a.stateSince.getTime() - b.stateSince.getTime())) {
     const drain = picture.drains.get(instance.id);
-    const protective = drain?.actor === "planner" && argsOf<DrainArgs>(drain).next === undefined;
+    const protective = drain?.actor === "planner" && !isReleasing(drain);
     const finding = picture.findings.get(instance.id);
     const condemned = finding?.finding === "failed" && !finding.shared;
     if (!protective || condemned || minutesSince(instance.stateSince, now) < PROBATION.afterMinutes) continue;

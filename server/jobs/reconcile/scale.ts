@@ -5,16 +5,17 @@ import { agentIsScaling } from "@/server/agent/health";
 import type { Instance } from "@/server/db/types";
 import { activeBans } from "@/server/fleet/bans";
 import { isCommonCauseStanding } from "@/server/fleet/brakes";
-import { type Books, growingCap, keepingCap } from "@/server/fleet/budget";
+import { type Books, drainDollars, growingCap, keepingCap } from "@/server/fleet/budget";
 import { fleetDollarsPerHour, readSpend } from "@/server/fleet/costs";
 import { pastRentals } from "@/server/fleet/history";
 import { cachedOffers, findOffers } from "@/server/fleet/offers";
 import { planFact, plannerMemoryFact } from "@/server/fleet/plan";
 import { replacement, rolloutFact } from "@/server/fleet/rollout";
 import { toMachine, toPolicy } from "@/server/fleet/snapshot";
-import { toDemand } from "@/server/fleet/workload";
+import { toDemand, waitingJobs } from "@/server/fleet/workload";
 import { plan } from "@/server/planner/plan";
 import type { Decision, Machine, Plan, Policy, Snapshot } from "@/server/planner/types";
+import { isReleasing } from "./follow-up";
 import type { Tick } from "./tick";
 
 /** The plan, and what came of it. */
@@ -73,13 +74,21 @@ async function snapshot(tick: Tick, books: Books): Promise<Snapshot> {
   };
 }
 
-async function policy({ ctx, settings, picture: { brakes } }: Tick, books: Books): Promise<Policy> {
+async function policy(
+  { ctx, settings, reading, picture: { brakes, drains } }: Tick,
+  books: Books,
+): Promise<Policy> {
+  // The planner fits only the machines that stay, and those that are leaving bill on meanwhile.
+  const owed = drainDollars(
+    books,
+    books.instances.filter(({ id }) => isReleasing(drains.get(id))),
+  );
   // Between the two caps the fleet may stay as it is, and may not grow.
-  const asItIs = Math.min(fleetDollarsPerHour(books.instances), keepingCap(books).dollarsPerHour);
+  const asItIs = Math.min(fleetDollarsPerHour(books.instances), keepingCap(books, owed).dollarsPerHour);
   return {
     ...toPolicy(settings),
-    ...instanceLimits(settings, await readCapacity(ctx)),
-    maxDollarsPerHour: Math.max(growingCap(books).dollarsPerHour, asItIs),
+    ...instanceLimits(settings, await readCapacity(ctx), reading !== null && waitingJobs(reading) > 0),
+    maxDollarsPerHour: Math.max(growingCap(books, owed).dollarsPerHour, asItIs),
     maxStarting: isCommonCauseStanding(brakes) || brakes.failedStarts ? 1 : null,
   };
 }
@@ -99,7 +108,8 @@ async function machines(tick: Tick, instances: readonly Instance[]): Promise<Mac
     const finding = picture.findings.get(instance.id);
     const failed = finding?.finding === "failed" && (finding.startedAt ?? now) >= instance.bootedAt;
     // Were an untested image counted on, an old machine would go as surplus before the new one had worked.
-    const untested = instance.id === canary?.id && machine.phase === "starting";
+    const unheardOf = Boolean(tick.reading?.workers) && machine.phase === "ready" && !instance.workerAlive;
+    const untested = instance.id === canary?.id && (machine.phase === "starting" || unheardOf);
     const serving = machine.phase === "ready" || machine.phase === "starting";
     return {
       ...machine,

@@ -90,6 +90,26 @@ describe("the main job", () => {
     expect(await openAlert(h, "blocked")).toBeDefined();
   });
 
+  it("rents nothing for blocked work when a job passes it, and rents at once when it moves", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { max_instances: 1, tick_seconds: 300 } });
+    const { queue } = h.world.state;
+    queue.blocked = true;
+    h.world.addJobs(900);
+    await h.run(15);
+    await h.set({ max_instances: 5 });
+
+    queue.added++;
+    h.world.rental(fleet[0].vastId).prover.held.push(h.clock.now().getTime());
+    await h.tick(20);
+    expect(await inState(h, "running")).toMatchObject([{ jobsHeld: 1 }]);
+    await h.tick(120);
+    expect(h.world.rentals).toHaveLength(1);
+
+    queue.blocked = false;
+    await h.tick(20);
+    expect(await actionsOf(h, "rent")).toHaveLength(5);
+  });
+
   it("leaves what the agent rented alone until it has been ready for 30 minutes", async () => {
     const h = await quickHarness({ settings: { max_idle_minutes: 0 } });
     await h.tick();
@@ -146,6 +166,17 @@ describe("the caps", () => {
     expect(spent).toBeLessThanOrEqual(12);
     const warning = (await h.alerts()).find(({ kind }) => kind === "cap_reached");
     expect(warning.raisedAt.getTime()).toBeLessThan((await releases(h))[0].createdAt.getTime());
+  });
+
+  it("keep a day's spending under its cap when every drain takes its full 45 minutes", async () => {
+    const settings = { min_jobs_per_hour: 0.01, stuck_worker_minutes: 600, max_instances: 6 };
+    const { h } = await readyFleet(6, { settings, world: { jobsPerHour: 0.1 } });
+    h.world.addJobs(6);
+    await h.tick();
+    const cap = h.world.state.dollarsBilled + 1.1 * fleetDollarsPerHour(await h.instances());
+    await h.set({ max_dollars_per_day: cap, tick_seconds: 240 });
+    await h.runUntil(() => h.world.rentals.length === 0, 150);
+    expect(h.world.state.dollarsBilled).toBeLessThan(cap);
   });
 
   it("take a machine that was drained and left, which would otherwise bill for ever", async () => {
