@@ -6,11 +6,14 @@ export default defineConfig({
   testMatch: "**/*.spec.ts",
   // Each worker runs a product and a browser, and much of a test is waiting for the sandbox.
   workers: 2,
-  timeout: 180_000,
-  expect: { timeout: 20_000 },
+  // Generous, for a loaded machine. A test that passes waits for none of it.
+  timeout: 360_000,
+  expect: { timeout: 60_000 },
   forbidOnly: true,
   reporter: "list",
   use: {
+    // With no GPU, each frame of a spinner is drawn by the processor that the product needs.
+    reducedMotion: "reduce",
     screenshot: "only-on-failure",
     launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
   },

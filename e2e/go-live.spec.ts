@@ -47,7 +47,8 @@ test("observing shows what would be rented, a trial is followed to its end, and 
   await page.goto("/go-live");
   await page.getByRole("button", { name: "Start observing" }).click();
   await expect(page.getByRole("region", { name: "Observe for a day" })).toContainText("Observing");
-  live.world.addJobs(300);
+  // Few, because a worker with no address for us cannot hear of its drain, and goes on until the queue is empty.
+  live.world.addJobs(3);
   await expect(page.getByRole("list", { name: "What would have been done" })).toContainText(
     /Rent \d+ machine/,
   );
@@ -61,7 +62,7 @@ test("observing shows what would be rented, a trial is followed to its end, and 
   await page.getByRole("button", { name: "Rent", exact: true }).click();
 
   const trial = page.getByRole("region", { name: "Rent one machine" });
-  await expect(trial).toContainText("Passed", { timeout: 90_000 });
+  await expect(trial).toContainText("Passed");
   await expect(trial.getByRole("img", { name: "Reached", exact: true })).toHaveCount(5);
   expect(live.world.state.events.map(({ kind }) => kind)).toEqual(["create", "destroy"]);
 

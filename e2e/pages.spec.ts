@@ -14,7 +14,8 @@ const PATHS = readdirSync("app", { recursive: true, encoding: "utf8" })
   .sort();
 
 /** What a page shows only by its parameters. */
-const VIEWS = ["/fleet?instance=1", "/offers?view=hosts", "/activity?action=1"];
+const PANES = ["/fleet?instance=1", "/activity?action=1"];
+const VIEWS = [...PANES, "/offers?view=hosts"];
 
 /** Text with nowhere to break, as labels and images really have. */
 const LONG = "unbroken_".repeat(12);
@@ -33,15 +34,13 @@ async function prepare(live: Live) {
   });
   await product.api("PUT", "/api/bans/7", { hours: 24, reason: LONG });
   await product.api("POST", "/api/agent/message", { text: `How is ${LONG}?` });
-  await expect
-    .poll(() => live.get("/api/fleet"), { timeout: 60_000 })
-    .toMatchObject({ instances: [{ state: "running" }] });
+  await expect.poll(() => live.get("/api/fleet")).toMatchObject({ instances: [{ state: "running" }] });
 
   world.addForeignInstance(LONG);
   await product.api("POST", `/api/instances/${world.rentals[0].id}/diagnose`);
   await live.set({ autonomy: "approve", max_instances: 3 });
   await expect
-    .poll(() => live.get("/api/overview"), { timeout: 60_000 })
+    .poll(() => live.get("/api/overview"))
     .toMatchObject({ approvals: { length: 1 }, unmanaged_instances: 1 });
   // The pages now hold still while they are checked.
   await live.set({ tick_seconds: 600 });
@@ -84,6 +83,7 @@ for (const path of [...PATHS, ...VIEWS]) {
     await page.goto(path.replace("[vastId]", String(live.world.rentals[0].id)));
     if (path !== "/sign-in") await expect(page.locator("[aria-label=Data]")).toHaveText("Up to date");
     await expect(page.locator("h1")).toBeVisible();
+    await expect(page.getByRole("dialog")).toHaveCount(PANES.includes(path) ? 1 : 0);
     await expect(page.locator("[aria-label=Loading]")).toHaveCount(0);
     await expect(page.getByText(/Could not load this|could not be shown/)).toHaveCount(0);
 

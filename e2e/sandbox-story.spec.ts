@@ -1,14 +1,21 @@
-import { expect, test } from "./support/fixtures";
+import { expect, signIn, test } from "./support/fixtures";
 
-const A_WHILE = { timeout: 90_000 };
+const A_WHILE = { timeout: 120_000 };
+
+test.use({ signedIn: false });
 
 test("in the sandbox, work waits, machines are rented, the agent runs, the queue drains and the machines go", async ({
   page,
   context,
+  product,
 }) => {
   const standing = page.getByRole("region", { name: "How things stand" });
+  // The first sign-in starts the story, which does not wait for a slow browser. So the page is opened before it.
+  await page.setExtraHTTPHeaders({ authorization: `Bearer ${product.token}` });
   await page.goto("/");
   await expect(page.getByRole("region", { name: "Sandbox" })).toBeVisible();
+  await expect(standing).toBeVisible();
+  await signIn(page, product);
 
   await test.step("59 proofs wait with no worker, and it reads as a cold start", async () => {
     await expect(standing).toContainText(

@@ -53,7 +53,7 @@ export function Button({
       onClick={inert ? (event) => event.preventDefault() : onClick}
       className={cn(buttonClass({ variant, size }), className)}
     >
-      {busy ? <LoaderCircle className="animate-spin" /> : Icon && <Icon />}
+      {busy ? <LoaderCircle className="motion-safe:animate-spin" /> : Icon && <Icon />}
       {children}
     </button>
   );

@@ -1,4 +1,4 @@
-import { test as base, expect } from "@playwright/test";
+import { test as base, expect, type Page } from "@playwright/test";
 import { Product, type ProductOptions } from "@/test/product";
 
 export { expect, Product };
@@ -23,15 +23,22 @@ class ProductPerFile {
   }
 }
 
+export async function signIn(page: Page, { token }: Product): Promise<void> {
+  await expect(await page.request.post("/api/sign-in", { data: { token } })).toBeOK();
+}
+
 interface Fixtures {
   productOptions: ProductOptions;
   /** The sandbox unless `productOptions` says otherwise. Override it to start one against mocks of your own. */
   product: Product;
+  /** False leaves signing in to the test. */
+  signedIn: boolean;
 }
 
 /** `page` is signed in to `product`, and a test fails if the page throws or breaks the content security policy. */
 export const test = base.extend<Fixtures, { products: ProductPerFile }>({
   productOptions: [{}, { option: true }],
+  signedIn: [true, { option: true }],
 
   products: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
@@ -49,15 +56,13 @@ export const test = base.extend<Fixtures, { products: ProductPerFile }>({
 
   baseURL: ({ product }, use) => use(product.url),
 
-  page: async ({ page, product }, use, testInfo) => {
+  page: async ({ page, product, signedIn }, use, testInfo) => {
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => {
       if (message.text().includes("Content Security Policy")) faults.push(message.text());
     });
-    // The first page is slow to serve, and signing in starts the sandbox's story, which does not wait.
-    await page.request.get("/sign-in");
-    await expect(await page.request.post("/api/sign-in", { data: { token: product.token } })).toBeOK();
+    if (signedIn) await signIn(page, product);
     await use(page);
     if (testInfo.status !== testInfo.expectedStatus)
       await testInfo.attach("server log", { body: product.stderr });

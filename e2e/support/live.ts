@@ -71,7 +71,7 @@ export function liveTest({ agent, world, settings = SETTINGS, prepare }: LiveOpt
           slack.close();
         }
       },
-      { scope: "worker", timeout: 180_000 },
+      { scope: "worker", timeout: 360_000 },
     ],
     product: ({ live }, use) => use(live.product),
   });

@@ -38,9 +38,11 @@ export function startTrial(ctx: Context, maxDollars: number, actor: Actor): Prom
 export async function latestTrial(core: Core): Promise<Trial | null> {
   const instance = await latestTrialInstance(core);
   if (!instance) return null;
-  const drain = await core.db.stateChange.findFirst({
-    where: { instanceId: instance.id, state: "draining" },
+  const changes = await core.db.stateChange.findMany({
+    where: { instanceId: instance.id },
+    orderBy: { id: "asc" },
   });
+  const afterDrain = changes.find((_, index) => changes[index - 1]?.state === "draining");
   const worked = instance.jobsCompleted > 0;
   const reachedAt = (name: string, at: Date | null | undefined): Trial["milestones"][number] => ({
     name,
@@ -57,7 +59,7 @@ export async function latestTrial(core: Core): Promise<Trial | null> {
       reachedAt("Rented", instance.vastId === null ? null : instance.rentedAt),
       reachedAt("Ready", instance.firstReadyAt),
       { name: "First job done", reached: worked, at: null },
-      reachedAt("Drained", drain?.at),
+      reachedAt("Drained", afterDrain?.at),
       reachedAt("Destroyed", instance.vastId === null ? null : instance.goneAt),
     ],
     gone_reason: instance.goneReason,
