@@ -1,4 +1,5 @@
 import { inngestOptions } from "@/inngest/options";
+import { attemptLimits } from "@/server/api/auth/attempts";
 import { defaultOperatorToken, generateToken } from "@/server/api/auth/tokens";
 import { createApiHandler, type Handler } from "@/server/api/handler";
 import type { Services } from "@/server/api/types";
@@ -43,6 +44,7 @@ export async function openApplication(
     onChange: hub.onChange,
     operatorToken: env.FLEETWARDEN_TOKEN ?? defaultOperatorToken(core.installation),
     commandToken: generateToken(),
+    limits: attemptLimits(ctx.clock),
     allowedHosts: [
       env.FLEETWARDEN_HOST.toLowerCase(),
       URL.parse(env.INNGEST_SERVE_ORIGIN ?? "")?.hostname,

@@ -1,10 +1,10 @@
-import { SignInAttempts } from "@/server/api/auth/attempts";
+import { attemptLimits } from "@/server/api/auth/attempts";
 import { createApiHandler } from "@/server/api/handler";
 import { appRouter } from "@/server/api/root";
 import type { Services } from "@/server/api/types";
 import type { Context } from "@/server/context";
 
-export const OPERATOR_TOKEN = "the-operator-token-of-the-tests";
+export const OPERATOR_TOKEN = "the-long-operator-token-of-the-tests";
 
 /** The API without a port, called as the operator. A header given as null is left out. */
 export function testApi(ctx: Context, overrides: Partial<Services> = {}) {
@@ -14,6 +14,7 @@ export function testApi(ctx: Context, overrides: Partial<Services> = {}) {
     onChange: () => () => {},
     operatorToken: OPERATOR_TOKEN,
     commandToken: "the-command-token-of-the-tests",
+    limits: attemptLimits(ctx.clock),
     allowedHosts: [],
     workerListener: () => null,
     ...overrides,
@@ -39,7 +40,6 @@ export function testApi(ctx: Context, overrides: Partial<Services> = {}) {
   const trpc = appRouter.createCaller({
     ...services,
     caller: { actor: "operator", role: "operator" },
-    signInAttempts: new SignInAttempts(ctx.clock),
     isStillSignedIn: async () => true,
   });
   return { trpc, rest, handle, services };

@@ -8,7 +8,7 @@ import {
   type ServerResponse,
 } from "node:http";
 import { join } from "node:path";
-import { PEER_HEADER } from "@/server/api/auth/sign-in";
+import { PEER_HEADER } from "@/server/api/auth/attempts";
 import { errorResponse } from "@/server/api/handler";
 import { contentSecurityPolicy, guardPage, SECURITY_HEADERS } from "@/server/api/pages";
 import { provideApi } from "@/server/api/runtime";
@@ -60,8 +60,11 @@ export async function openConsole({ env, closers }: Setup, isHotReloading: boole
   };
 }
 
-async function prepareNext(httpServer: Server, port: number, dev: boolean): Promise<NextHandler> {
+async function prepareNext(server: Server, port: number, dev: boolean): Promise<NextHandler> {
   const { default: next } = await import("next");
+  // Next takes every request with an `Upgrade` header from the server that it is given, past the guard, and answers
+  // only hot reload's. Java's HTTP client and `curl --http2` send that header, so otherwise it gets an idle server.
+  const httpServer = dev ? server : createServer();
   const app = next({ dev, dir: PACKAGE_ROOT, port, httpServer });
   await app.prepare();
   return app.getRequestHandler();

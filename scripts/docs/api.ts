@@ -1,5 +1,7 @@
-import { MAX_FAILED_SIGN_INS } from "@/server/api/auth/attempts";
+import { MAX_FAILED_SIGN_INS, MAX_GUESSED_BEARERS } from "@/server/api/auth/attempts";
+import { UNGUESSABLE_LENGTH } from "@/server/api/auth/identify";
 import { MAX_BODY_BYTES } from "@/server/api/body";
+import { MAX_BATCH_CALLS } from "@/server/api/handler";
 import { METRICS } from "@/server/api/metrics";
 import { inputFields, isRestRoute } from "@/server/api/openapi";
 import type { RestRoute } from "@/server/api/rest";
@@ -14,9 +16,10 @@ const INTRODUCTION = [
   "# API",
   "The console uses tRPC at `/api/trpc`, and the same procedures are served as REST. `/api/openapi.json` describes them for code generators. Keys are snake_case, times are ISO 8601 in UTC, and an unknown value is `null`.",
   fenced("sh", `curl -H "Authorization: Bearer $FLEETWARDEN_TOKEN" http://127.0.0.1:3000/api/demand`),
-  "A body is a JSON object, whatever its content type says, and may be left out if no field is required. In a query, a list has commas between its items.",
+  `A body is a JSON object, whatever its content type says, and may be left out if no field is required. In a query, a list has commas between its items. A tRPC batch may have ${MAX_BATCH_CALLS} calls.`,
   "## Tokens",
   "The operator's own token is `FLEETWARDEN_TOKEN`, or the one in the link printed at start. Give each person and script a named token from the Tokens page, read-only or operator. The ledger records its actions as `operator:NAME`, and revoking it ends its sessions at once. The console trades a token for an HttpOnly, SameSite cookie that lasts 30 days.",
+  `An address may fail ${MAX_FAILED_SIGN_INS} sign-ins a minute. If \`FLEETWARDEN_TOKEN\` has fewer than ${UNGUESSABLE_LENGTH} characters, it may also send only ${MAX_GUESSED_BEARERS} wrong bearer tokens a minute, and then that token is refused with the rest. Each replica counts for itself, and behind a proxy all clients are one address.`,
   "## Errors",
   "An error is JSON with a stable `code` and a `message` that says what to do. A missing token is answered before any other check. The gate's refusals, such as `428 diagnosis_required`, have the same form, and [Safety](safety.md) gives their rules.",
   table(
@@ -33,11 +36,7 @@ const INTRODUCTION = [
       ["403", "`cross_site`", "A browser sent the request for another site"],
       ["404, 405", "`not_found`, `method_not_allowed`", "There is no such thing, or no such route"],
       ["413", "`body_too_large`", `The body is larger than ${MAX_BODY_BYTES / 1e6} MB`],
-      [
-        "429",
-        "`too_many_attempts`",
-        `${MAX_FAILED_SIGN_INS} sign-ins from one address have failed within a minute`,
-      ],
+      ["429", "`too_many_attempts`", "Too many wrong tokens have come from one address within a minute"],
       ["500", "`internal_error`", "A fault in Fleetwarden. The cause is in its log"],
       ["503, 507", "`database_unavailable`, `disk_full`", "The database cannot be used for now"],
     ],

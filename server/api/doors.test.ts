@@ -5,8 +5,7 @@ import { DAY_MS, MINUTE_MS } from "@/server/core/clock";
 import { PACKAGE_ROOT } from "@/server/core/package";
 import { OPERATOR_TOKEN, testApi } from "@/test/api";
 import { createHarness, type Harness } from "@/test/harness";
-import { MAX_FAILED_SIGN_INS, SignInAttempts } from "./auth/attempts";
-import { PEER_HEADER } from "./auth/sign-in";
+import { MAX_FAILED_SIGN_INS, MAX_GUESSED_BEARERS, PEER_HEADER } from "./auth/attempts";
 import { MAX_BODY_BYTES } from "./body";
 import { guardPage } from "./pages";
 import { PROCEDURES } from "./procedures";
@@ -105,11 +104,9 @@ describe("every route and procedure", () => {
   });
 
   it("checks the caller inside each procedure too", async () => {
-    const signInAttempts = new SignInAttempts(h.clock);
     const stranger = appRouter.createCaller({
       ...api.services,
       caller: null,
-      signInAttempts,
       isStillSignedIn: async () => false,
     });
     for (const { name } of PROCEDURES.filter(({ access }) => access !== "open")) {
@@ -288,5 +285,33 @@ describe("signing in", () => {
 
     await h.clock.advance(MINUTE_MS);
     for (let times = 0; times < 30; times++) expect((await signIn(OPERATOR_TOKEN, from)).status).toBe(200);
+  });
+});
+
+describe("guessing with a bearer token", () => {
+  const statusWith = (token: string) => sessionStatus({ authorization: `Bearer ${token}` });
+  const guessOften = () =>
+    Promise.all(Array.from({ length: MAX_GUESSED_BEARERS + 5 }, (_, guess) => statusWith(`guess-${guess}`)));
+
+  it("is rate-limited on routes and pages when the operator's token is short, and shuts out nobody else", async () => {
+    api = testApi(h.ctx, { operatorToken: "short" });
+    const { token: named } = await api.trpc.tokens.create({ name: "script", role: "operator" });
+    const session = await sessionOf("short");
+
+    expect((await guessOften()).filter((status) => status === 401)).toHaveLength(MAX_GUESSED_BEARERS);
+    expect(await statusWith("short")).toBe(429);
+    const headers = new Headers({ host: "localhost", authorization: "Bearer short" });
+    await expect(guardPage(api.services, new URL("http://localhost/"), headers)).rejects.toMatchObject({
+      status: 429,
+    });
+    expect([await statusWith(named), await sessionStatus(session)]).toEqual([200, 200]);
+
+    await h.clock.advance(MINUTE_MS);
+    expect(await statusWith("short")).toBe(200);
+  });
+
+  it("cannot shut out an operator whose token is long", async () => {
+    await guessOften();
+    expect(await statusWith(OPERATOR_TOKEN)).toBe(200);
   });
 });

@@ -3,7 +3,6 @@ import { TRPC_ERROR_CODES_BY_KEY } from "@trpc/server/rpc";
 import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { authorize } from "./access";
-import { SignInAttempts } from "./auth/attempts";
 import { identify } from "./auth/identify";
 import { readBody } from "./body";
 import { asProblem } from "./errors";
@@ -17,7 +16,7 @@ import type { Access, ApiContext, Services } from "./types";
 export type Handler = (request: Request) => Promise<Response>;
 
 const TRPC_PATH = "/api/trpc";
-const MAX_BATCH_CALLS = 50;
+export const MAX_BATCH_CALLS = 50;
 
 interface Door {
   access: Access;
@@ -27,7 +26,6 @@ interface Door {
 /** The one way into the API: the token first, then the host and the site, and only then the request itself. */
 export function createApiHandler(services: Services): Handler {
   const { ctx } = services;
-  const signInAttempts = new SignInAttempts(ctx.clock);
 
   return async (request) => {
     const { pathname } = new URL(request.url);
@@ -39,7 +37,7 @@ export function createApiHandler(services: Services): Handler {
       checkSite(request, ctx.config);
       const isStillSignedIn = async (): Promise<boolean> =>
         (await identify(services, request.headers)) !== null;
-      const response = await door.handle(request, { ...services, caller, signInAttempts, isStillSignedIn });
+      const response = await door.handle(request, { ...services, caller, isStillSignedIn });
       if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
       return response;
     } catch (error) {

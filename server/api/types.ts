@@ -2,7 +2,7 @@ import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import type { Database } from "@/server/db/database";
 import type { Simulator } from "@/server/reports/what-if";
-import type { SignInAttempts } from "./auth/attempts";
+import type { AttemptLimits } from "./auth/attempts";
 
 export type Role = "operator" | "read_only";
 
@@ -27,6 +27,7 @@ export interface Services {
   operatorToken: string;
   /** Lets commands on this machine act as the operator, for as long as this process lives. */
   commandToken: string;
+  limits: AttemptLimits;
   /** The state of the worker listener; null when a command runs the API without a server. */
   workerListener(): { address: string; error: string | null } | null;
   /** Names by which this process may be reached, besides localhost and the public URL's. */
@@ -39,7 +40,6 @@ export interface Services {
 
 export interface ApiContext extends Services {
   caller: Caller | null;
-  signInAttempts: SignInAttempts;
   /** Checks the request's token again, for a stream that may outlive it. */
   isStillSignedIn(): Promise<boolean>;
 }

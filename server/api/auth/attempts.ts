@@ -1,17 +1,39 @@
 import { type Clock, MINUTE_MS } from "@/server/core/clock";
+import { Problem } from "@/server/core/errors";
+
+/** The HTTP server writes the connection's address here, over whatever the client sent. */
+export const PEER_HEADER = "x-fleetwarden-peer";
 
 export const MAX_FAILED_SIGN_INS = 10;
+
+/** Higher, because a script with an old token fails far more often than a person does. */
+export const MAX_GUESSED_BEARERS = 100;
+
 const WINDOW_MS = MINUTE_MS;
 const MAX_ADDRESSES = 10_000;
 
-/** Counts sign-ins by address, within this process. One that succeeds is not held against the address. */
-export class SignInAttempts {
+/** Limits the failures of each address in a minute, within this process. */
+class AttemptLimit {
   private readonly windows = new Map<string, { count: number; endsAtMs: number }>();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly maxFailures: number,
+  ) {}
 
-  /** Called before the token is looked up, so that a burst cannot outrun the count. False means "too many". */
-  admit(address: string): boolean {
+  /** A null result is a failure. It is counted beforehand, so that a burst cannot outrun the count. */
+  async attempt<T>(headers: Headers, check: () => Promise<T | null>): Promise<T | null> {
+    const window = this.windowOf(headers.get(PEER_HEADER) ?? "unknown");
+    if (window.count >= this.maxFailures) {
+      throw new Problem(429, "too_many_attempts", "Too many failed sign-ins. Wait a minute and try again.");
+    }
+    window.count += 1;
+    const result = await check();
+    if (result !== null) window.count -= 1;
+    return result;
+  }
+
+  private windowOf(address: string): { count: number } {
     const nowMs = this.clock.now().getTime();
     // Windows are of one length, so the order in which they began is the order in which they end.
     for (const [oldest, { endsAtMs }] of this.windows) {
@@ -20,13 +42,15 @@ export class SignInAttempts {
     }
     const window = this.windows.get(address) ?? { count: 0, endsAtMs: nowMs + WINDOW_MS };
     this.windows.set(address, window);
-    if (window.count >= MAX_FAILED_SIGN_INS) return false;
-    window.count += 1;
-    return true;
+    return window;
   }
+}
 
-  succeeded(address: string): void {
-    const window = this.windows.get(address);
-    if (window && window.count > 0) window.count -= 1;
-  }
+export type AttemptLimits = Record<"signIn" | "bearer", AttemptLimit>;
+
+export function attemptLimits(clock: Clock): AttemptLimits {
+  return {
+    signIn: new AttemptLimit(clock, MAX_FAILED_SIGN_INS),
+    bearer: new AttemptLimit(clock, MAX_GUESSED_BEARERS),
+  };
 }

@@ -11,6 +11,9 @@ const SESSION_MS = 30 * DAY_MS;
 /** The operator's own token has no row. */
 const OPERATOR_TOKEN_ID = 0;
 
+/** Every generated token is longer. Only one that the operator chose can be shorter. */
+export const UNGUESSABLE_LENGTH = 32;
+
 /** A session's cookie: the token's id, when the session ends, and a signature. */
 const SESSION = /^(\d{1,9})\.(\d{1,15})\.([\w-]{43})$/;
 
@@ -22,9 +25,19 @@ export interface Identity extends Caller {
 /** Who sent the request: by its bearer token if it has one, and otherwise by its cookie. */
 export async function identify(services: Services, headers: Headers): Promise<Identity | null> {
   const bearer = headers.get("authorization")?.match(/^Bearer +(.+)$/i)?.[1];
-  if (bearer) return identifyToken(services, bearer);
+  if (bearer) return identifyBearer(services, bearer, headers);
   const session = parse(headers.get("cookie") ?? "")[cookieName(services.ctx)];
   return session ? identifySession(services, session) : null;
+}
+
+/**
+ * Any route tells whether a token is right, so guesses are limited here as they are at sign-in. A long token is
+ * never held up: behind a proxy everybody has one address, and a stranger could shut the operator's scripts out.
+ */
+function identifyBearer(services: Services, token: string, headers: Headers): Promise<Identity | null> {
+  const check = (): Promise<Identity | null> => identifyToken(services, token);
+  const couldBeGuessed = Math.max(token.length, services.operatorToken.length) < UNGUESSABLE_LENGTH;
+  return couldBeGuessed ? services.limits.bearer.attempt(headers, check) : check();
 }
 
 export async function identifyToken(services: Services, token: string): Promise<Identity | null> {

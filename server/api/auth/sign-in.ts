@@ -3,25 +3,18 @@ import { Problem } from "@/server/core/errors";
 import { readJsonObject } from "../body";
 import { isOverHttps } from "../origin";
 import type { ApiContext, RawRoute } from "../types";
+import { PEER_HEADER } from "./attempts";
 import { identifyToken, sessionCookie } from "./identify";
-
-/** The HTTP server writes the connection's address here, over whatever the client sent. */
-export const PEER_HEADER = "x-fleetwarden-peer";
 
 const signInBody = z.object({ token: z.string() });
 
 /** Returns the cookie of a new session. */
 async function signIn(request: Request, api: ApiContext, token: string): Promise<string> {
-  const address = request.headers.get(PEER_HEADER) ?? "unknown";
-  if (!api.signInAttempts.admit(address)) {
-    throw new Problem(429, "too_many_attempts", "Too many failed sign-ins. Wait a minute and try again.");
-  }
-  const identity = await identifyToken(api, token.trim());
+  const identity = await api.limits.signIn.attempt(request.headers, () => identifyToken(api, token.trim()));
   if (!identity) {
-    api.ctx.log.warn({ address }, "Refused a sign-in");
+    api.ctx.log.warn({ address: request.headers.get(PEER_HEADER) }, "Refused a sign-in");
     throw new Problem(401, "invalid_token", "That token is wrong, or it has been revoked.");
   }
-  api.signInAttempts.succeeded(address);
   await api.onSignIn?.();
   return sessionCookie(api.ctx, identity, isOverHttps(request.headers, api.ctx.config));
 }
