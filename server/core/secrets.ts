@@ -1,3 +1,5 @@
+import { ELLIPSIS } from "./text";
+
 export const REDACTED = "[redacted]";
 
 /** Shorter values, such as `1` or `info`, would blank out ordinary words. */
@@ -29,6 +31,20 @@ export class Secrets {
 
   redact(text: string): string {
     const withoutKnown = this.values.reduce((rest, value) => rest.replaceAll(value, REDACTED), text);
-    return SECRET_SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${REDACTED}`), withoutKnown);
+    const withoutCut = withoutKnown
+      .split(ELLIPSIS)
+      .map((piece, index, { length }) => (index < length - 1 ? this.redactEnd(piece) : piece))
+      .join(ELLIPSIS);
+    return SECRET_SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${REDACTED}`), withoutCut);
+  }
+
+  /** Text is often shortened where it is parsed, before it gets here, and that may leave most of a secret at its end. */
+  private redactEnd(text: string): string {
+    const longest = this.values[0]?.length ?? 0;
+    for (let at = Math.max(0, text.length - longest); at <= text.length - MIN_SECRET_LENGTH; at++) {
+      const end = text.slice(at);
+      if (this.values.some((value) => value.startsWith(end))) return text.slice(0, at) + REDACTED;
+    }
+    return text;
   }
 }

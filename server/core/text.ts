@@ -8,6 +8,10 @@ export function plainText(text: string): string {
   return stripVTControlCharacters(text).replace(UNPRINTABLE, "").toWellFormed();
 }
 
+export const ELLIPSIS = "…";
+
 export function truncate(text: string, maxCharacters: number): string {
-  return text.length <= maxCharacters ? text : `${text.slice(0, maxCharacters - 1).toWellFormed()}…`;
+  return text.length <= maxCharacters
+    ? text
+    : `${text.slice(0, maxCharacters - 1).toWellFormed()}${ELLIPSIS}`;
 }

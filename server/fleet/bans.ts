@@ -15,7 +15,7 @@ export interface BanRequest {
 export async function banHost(core: Core, { hostId, reason, actor, hours }: BanRequest): Promise<Ban> {
   const createdAt = core.clock.now();
   const ban = {
-    reason: truncate(plainText(reason), 500),
+    reason: truncate(core.secrets.redact(plainText(reason)), 500),
     actor,
     createdAt,
     expiresAt: after(createdAt, hours * HOUR_MS),
