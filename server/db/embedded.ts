@@ -27,7 +27,6 @@ export async function openEmbedded(dataDir: string, log: Logger): Promise<Embedd
   optimiseWasmSparingly();
   try {
     if (!existsSync(folder)) await create(folder);
-    checkVersion(folder);
     const engine = restarting(await start(folder), () => start(folder), log);
     const db = prismaOnPglite(engine);
     return {
@@ -80,6 +79,7 @@ function requireSpace(folder: string, bytes: number): void {
 }
 
 async function start(folder: string): Promise<DurablePGlite> {
+  checkVersion(folder);
   requireSpace(folder, BYTES_TO_START);
   const pglite = new DurablePGlite(folder);
   try {

@@ -1,7 +1,7 @@
 import { describeError, Problem } from "@/server/core/errors";
 
-/** SQLSTATE classes: connection, read-only, authorization, no such database, resources, shutdown, and I/O. */
-const UNAVAILABLE_STATE = /^(08|25006|28|3D|53|57P|58)/;
+/** SQLSTATEs: connection, read-only, authorization, no such database or table, resources, shutdown, and I/O. */
+const UNAVAILABLE_STATE = /^(08|25006|28|3D|42P01|53|57P|58)/;
 const DISK_FULL_STATE = "53100";
 
 /** How Prisma's adapter names a failure of the network, which has no SQLSTATE. */
@@ -34,7 +34,7 @@ export function databaseUnavailable(detail: string): Problem {
 /** Says plainly that the disk is full or the database is away. Null for any other error. */
 export function storageProblem(error: unknown): Problem | null {
   if (error instanceof Problem)
-    return ["disk_full", "database_unavailable"].includes(error.code) ? error : null;
+    return ["disk_full", "database_unavailable", "database_damaged"].includes(error.code) ? error : null;
   if (typeof error !== "object" || error === null) return null;
 
   const { code, originalCode, originalMessage, kind, cause, meta } = error as Failure;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { afterEach, expect, it, vi } from "vitest";
 import { SECOND_MS } from "@/server/core/clock";
 import { MEGABYTE, storageFact } from "@/server/db/disk";
+import { handleWorkerRequest } from "@/server/fleet/worker/routes";
 import { testCore } from "@/test/database";
 import { createHarness } from "@/test/harness";
 import { describePostgres } from "@/test/postgres";
@@ -27,7 +28,30 @@ it("stops renting while the disk is nearly full, and rents again when there is r
   expect(await h.db.alert.count({ where: { kind: "storage", clearedAt: null } })).toBe(0);
 });
 
+it("stops renting when the embedded database's folder has been removed from under it", async () => {
+  const h = await createHarness();
+  h.world.addJobs(200);
+  await createStorageWatch(h.ctx, { kind: "embedded", folder: "/no/such/folder" })();
+  await h.run(2);
+  expect(h.world.rentals).toEqual([]);
+  expect(await h.alerts()).toContainEqual(
+    expect.objectContaining({ key: "storage:folder", clearedAt: null }),
+  );
+});
+
 describePostgres("when the database is lost", (server) => {
+  it("a server that has come back empty counts as an outage, and workers are told to try again", async () => {
+    const database = await server.createDatabase();
+    const core = await testCore({ db: database.db });
+    const logged = vi.spyOn(core.log, "error");
+    await core.db.$executeRaw`DROP SCHEMA public CASCADE`;
+
+    await createStorageWatch(core, database)();
+    const call = new Request("http://127.0.0.1/runner-id?uuid=any");
+    expect((await handleWorkerRequest(core, call, "127.0.0.1")).status).toBe(503);
+    expect(logged.mock.calls).toEqual([[expect.stringMatching(/does not exist.*Nothing is rented/)]]);
+  });
+
   it("the operator is paged once after a minute, and told when it is back", async () => {
     const database = await server.createDatabase();
     const slack = await startReceiver();

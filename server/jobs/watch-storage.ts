@@ -2,6 +2,7 @@ import { pageDirectly } from "@/server/alerts/direct";
 import { type AlertInput, syncAlerts } from "@/server/alerts/raise";
 import type { Context } from "@/server/context";
 import { MINUTE_MS, msSince } from "@/server/core/clock";
+import { describeError } from "@/server/core/errors";
 import { duration } from "@/server/core/format";
 import type { Database } from "@/server/db/database";
 import { freeBytes, MEGABYTE, storageFact } from "@/server/db/disk";
@@ -41,15 +42,21 @@ export function createStorageWatch(ctx: Context, database: Database): () => Prom
 }
 
 async function recordDiskSpace(ctx: Context, database: Database): Promise<void> {
-  const problem = lowDisk(database);
-  await storageFact.write(ctx, { problem });
-  const title = "The database's disk is nearly full";
-  await syncAlerts(ctx, "storage", problem ? [storageAlert("storage:disk", title, problem)] : []);
+  const alert = database.kind === "embedded" ? diskAlert(database.folder) : null;
+  await storageFact.write(ctx, { problem: alert?.detail ?? null });
+  await syncAlerts(ctx, "storage", alert ? [alert] : []);
 }
 
-function lowDisk(database: Database): string | null {
-  if (database.kind !== "embedded" || freeBytes(database.folder) >= LOW_DISK_BYTES) return null;
-  return `Less than ${LOW_DISK_BYTES / MEGABYTE} MB is free at ${database.folder}. Nothing is rented until space is freed.`;
+function diskAlert(folder: string): AlertInput | null {
+  try {
+    if (freeBytes(folder) >= LOW_DISK_BYTES) return null;
+  } catch (error) {
+    // Files that are open can still be written, so commits would go on succeeding and be lost at the next start.
+    const detail = `${folder} cannot be found (${describeError(error)}). Nothing is rented. Put it back, or stop Fleetwarden and restore a backup.`;
+    return storageAlert("storage:folder", "The database's folder is gone", detail);
+  }
+  const detail = `Less than ${LOW_DISK_BYTES / MEGABYTE} MB is free at ${folder}. Nothing is rented until space is freed.`;
+  return storageAlert("storage:disk", "The database's disk is nearly full", detail);
 }
 
 function beginOutage(ctx: Context, message: string): Outage {

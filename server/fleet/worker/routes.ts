@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import { storageProblem } from "@/server/db/failure";
 import { readSettings } from "@/server/settings/read";
 import { failedBenchmark } from "../lifecycle";
 import { checked, readJson, readLines } from "./body";
@@ -101,8 +102,11 @@ export async function handleWorkerRequest(
     return reply ? Response.json(reply) : new Response(null, { status: 204 });
   } catch (error) {
     if (error instanceof Problem) return Response.json({ error: error.message }, { status: error.status });
-    core.log.error({ err: error }, "a worker call failed");
-    return Response.json({ error: "Fleetwarden could not record the call. Try again." }, { status: 500 });
+    // The storage watch reports an outage once; here every worker's every call would.
+    const isOutage = storageProblem(error) !== null;
+    if (!isOutage) core.log.error({ err: error }, "a worker call failed");
+    const status = isOutage ? 503 : 500;
+    return Response.json({ error: "Fleetwarden could not record the call. Try again." }, { status });
   }
 }
 
