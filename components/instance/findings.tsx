@@ -14,14 +14,12 @@ import { PaneSection, SidePane } from "@/components/ui/side-pane";
 import { Empty, Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { counted } from "@/server/core/format";
-import type { FindingView } from "@/server/reports/instance";
+import type { FindingView, InstanceReport } from "@/server/reports/instance";
 
 export function Findings({
-  findings,
-  diagnosing,
+  report: { instance, findings, diagnosing },
 }: {
-  findings: FindingView[];
-  diagnosing: boolean;
+  report: InstanceReport;
 }): ReactNode {
   const [openId, setOpenId] = useQueryState("diagnosis", parseAsInteger);
   const [latest, ...earlier] = findings;
@@ -37,6 +35,9 @@ export function Findings({
   );
   return (
     <Card title="Diagnosis" actions={actions}>
+      {latest && !instance.diagnosis && (
+        <p className="mb-3 text-[13px] text-subtle">Out of date: it has restarted or become ready since.</p>
+      )}
       {latest ? (
         <Finding finding={latest} />
       ) : (

@@ -57,7 +57,7 @@ function Cards({ report, vastId }: { report: InstanceReport; vastId: number }): 
   return (
     <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-3">
       <div className="flex min-w-0 flex-col gap-4 lg:col-span-2">
-        <Findings findings={report.findings} diagnosing={report.diagnosing} />
+        <Findings report={report} />
         {report.pipeline && <Pipeline {...report.pipeline} />}
         <Logs vastId={vastId} live={live} />
         <Card title="Actions" flush>

@@ -229,6 +229,13 @@ describe("as time passes", () => {
     expect(core.signals.nudges).toHaveLength(1);
   });
 
+  it("a start-up that takes seconds is not still making progress a minute after its script died", async () => {
+    const dead = await machine({ state: "parameters", stageMinutes: 2, progress: 0.5, fault: ["killed", 1] });
+    expect(await dead.finding()).toBe("starting parameters");
+    await configure({ startup_minutes: 0.5 });
+    expect(await dead.finding()).toBe("failed setup_died");
+  });
+
   it("a worker that said it runs, and died before the queue ever named it, fails", async () => {
     expect(await (await machine({ queue: "unmatched", fault: ["killed", 50] })).finding()).toBe(
       "failed worker_down",
@@ -607,6 +614,19 @@ describe("over HTTP", () => {
     });
     expect(await (await rest("GET", "/api/instances/9001/logs?search=4410&limit=5")).json()).toMatchObject({
       matches: 1,
+    });
+  });
+
+  it("a finding is no longer the instance's once it has been rebooted, but stays in its history", async () => {
+    const worker = await machine({ fault: ["oom_kill", 16], queue: { failed: 9 } });
+    const detail = () => testApi(worker.ctx).trpc.instance.detail({ vast_id: 9001 });
+    await worker.diagnose();
+    expect((await detail()).instance.diagnosis?.finding).toBe("failed");
+    core.clock.advance(SECOND_MS);
+    await worker.set({ state: "loading", bootedAt: core.clock.now(), readyAt: null });
+    expect(await detail()).toMatchObject({
+      instance: { diagnosis: null },
+      findings: [{ finding: "failed" }],
     });
   });
 

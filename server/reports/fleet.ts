@@ -44,7 +44,10 @@ const instanceSchema = z.object({
   dollars_per_job: z.number().nullable().describe("Its running price over its measured rate"),
   dollars_spent: z.number(),
   gone_reason: z.string().nullable(),
-  diagnosis: z.object({ finding: z.enum(Finding), summary: z.string(), at: timeSchema }).nullable(),
+  diagnosis: z
+    .object({ finding: z.enum(Finding), summary: z.string(), at: timeSchema })
+    .nullable()
+    .describe("The latest, unless it has restarted or become ready since"),
 });
 
 export const fleetSchema = z.object({
@@ -72,8 +75,9 @@ export function dueAt(instance: Instance, { settings, plan, now }: Outlook): Dat
   return after(instance.bootedAt, (plan?.estimates.startupMinutes ?? settings.startup_minutes) * MINUTE_MS);
 }
 
-function diagnosisView(diagnosis: Diagnosis | undefined): InstanceView["diagnosis"] {
+function diagnosisView(instance: Instance, diagnosis: Diagnosis | undefined): InstanceView["diagnosis"] {
   if (!diagnosis?.finding || !diagnosis.finishedAt) return null;
+  if (diagnosis.finishedAt < (instance.readyAt ?? instance.bootedAt)) return null;
   return {
     finding: diagnosis.finding,
     summary: diagnosis.summary ?? "",
@@ -113,7 +117,7 @@ export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: D
     dollars_per_job: ratio(instance.dollarsPerHour, jobsPerHour),
     dollars_spent: instance.dollarsSpent,
     gone_reason: instance.goneReason,
-    diagnosis: diagnosisView(diagnosis),
+    diagnosis: diagnosisView(instance, diagnosis),
   };
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { instanceByVastId } from "@/server/fleet/instances";
 import { fleetReport, type InstanceView, instanceView, readOutlook } from "@/server/reports/fleet";
 import { asRows } from "./rows";
@@ -14,7 +15,11 @@ export const readFleet = defineTool({
   description: "List instances, troubled ones first, or show one in full.",
   input: z.object({ vast_id: vastId.nullish() }),
   async run(ctx, { vast_id }) {
-    if (vast_id) return instanceView(await instanceByVastId(ctx, vast_id), await readOutlook(ctx));
+    if (vast_id) {
+      const instance = await instanceByVastId(ctx, vast_id);
+      const diagnoses = await latestDiagnoses(ctx, [instance.id]);
+      return instanceView(instance, await readOutlook(ctx), diagnoses.get(instance.id));
+    }
     const { instances } = await fleetReport(ctx);
     return asRows(
       instances.toSorted((a, b) => Number(needsLook(b)) - Number(needsLook(a))),

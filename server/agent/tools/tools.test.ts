@@ -184,6 +184,7 @@ it("keeps notes, wakes and alerts within their bounds", async () => {
 it("reads the fleet, demand, plan, offers, logs and ledger, without acting", async () => {
   const { h, use, busyFleet, lastRun } = await createAgentHarness({ world: { logPushSeconds: 60 } });
   const [vast_id] = await busyFleet(1);
+  await use(["diagnose_instance", { vast_id }]);
   const before = await h.actions();
   const results = await use(
     ["read_fleet", {}],
@@ -197,7 +198,7 @@ it("reads the fleet, demand, plan, offers, logs and ledger, without acting", asy
   expect(results).toEqual(
     [
       `${vast_id} \\| running \\| true`,
-      '"gpu_name"',
+      '"gpu_name".*"finding":"healthy"',
       '"demand_queued":true',
       '"max_instances":1',
       "1x ",

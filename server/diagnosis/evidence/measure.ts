@@ -1,4 +1,4 @@
-import { after, MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
+import { after, MINUTE_MS, minutesSince, SECOND_MS } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
 import { hasWork, isLive, isUnderWay } from "../probes/pipelines";
 import { isRunning } from "../probes/processes";
@@ -12,7 +12,8 @@ type Progress = Movement["progress"];
 /** The queue's own window for finished jobs. */
 const COMPLETING_MS = 15 * MINUTE_MS;
 
-const MOVING_MS = 2 * MINUTE_MS;
+/** Or a whole start-up, where that is quicker. */
+const MOVING_MINUTES = 2;
 
 /** aria2c's progress line, such as `[#2089b0 12GiB/44GiB(27%) CN:16 DL:110MiB]`. */
 const DOWNLOADED = /\[#(\w{6}) ([\d.,]{1,12}[KMG]?i?B)\//;
@@ -44,7 +45,9 @@ export function measure(seen: Observations, previous: Measures | null): Evidence
   ].reduce((latest, next) => (next && (!latest || next.at > latest.at) ? next : latest));
   const movement = {
     progress,
-    moving: progress !== null && msSince(progress.at, seen.now) < MOVING_MS,
+    moving:
+      progress !== null &&
+      minutesSince(progress.at, seen.now) < Math.min(MOVING_MINUTES, seen.settings.startup_minutes),
     completing: isCompleting(daemon, before?.daemon ?? null),
     stillMinutes: daemon?.position ? (daemon.seenAtMs - daemon.positionSinceMs) / MINUTE_MS : 0,
     newOomKills: (measures.oomKills ?? 0) - (before?.oomKills ?? measures.oomKills ?? 0),

@@ -1,6 +1,7 @@
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import { truncate } from "@/server/core/text";
+import type { Instance } from "@/server/db/types";
 import type { Log } from "@/server/fleet/worker/logs";
 import { isLive } from "../probes/pipelines";
 import type { CuzkStatus } from "../probes/status";
@@ -39,10 +40,19 @@ export function queueLine({ queue }: Evidence): Line {
 
 function queueText(queue: Evidence["queue"]): string {
   if (!queue) return "nothing is known: demand is stale, or the queue has not named this worker";
-  const figure = (count: number | null): string => String(count ?? "unknown");
   const life = queue.alive ? "alive" : `dead for ${duration(queue.silentMinutes)}`;
-  const results = `finished ${figure(queue.completedLast15m)} and failed ${figure(queue.failedLast15m)}`;
-  return `${life}; holds ${figure(queue.jobsHeld)}; ${results} in the last 15 min`;
+  const known = (verb: string, count: number | null): string[] =>
+    count === null ? [] : [`${verb} ${count}`];
+  const results = [...known("finished", queue.completedLast15m), ...known("failed", queue.failedLast15m)];
+  const lately =
+    results.length > 0 ? `${results.join(" and ")} in the last 15 min` : "its results are unknown";
+  return [life, ...known("holds", queue.jobsHeld), lately].join("; ");
+}
+
+export function benchmarkLine({ benchmarkJobsPerHour: rate, minJobsPerHour }: Instance): Line {
+  // Rounded down, so that a rate just under the minimum does not read as equal to it.
+  const shown = rate === null ? "not reported" : `${Math.floor(rate * 100) / 100} jobs/h`;
+  return { source: "records", text: `benchmark ${shown}, minimum ${minJobsPerHour ?? "none"}` };
 }
 
 function section(source: string, origin: Section["origin"], lines: string[]): Section {
@@ -56,13 +66,12 @@ function linesOf(log: Log): string[] {
 
 function recordLines({ instance, now, lastPushAt }: Evidence): string[] {
   const ago = (time: Date | null): string => (time ? `${duration(minutesSince(time, now))} ago` : "never");
-  const benchmark = instance.benchmarkJobsPerHour;
   return [
     `time ${now.toISOString()}`,
     `stage ${instance.state}, entered ${ago(instance.stateSince)}${instance.cordoned ? "; cordoned" : ""}`,
     `started ${ago(instance.bootedAt)}; ready ${ago(instance.readyAt)}`,
     `last progress ${ago(instance.progressAt)}; last log push ${ago(lastPushAt)}`,
-    benchmark === null ? "" : `benchmark ${benchmark} jobs/h, minimum ${instance.minJobsPerHour ?? "none"}`,
+    benchmarkLine(instance).text,
   ];
 }
 

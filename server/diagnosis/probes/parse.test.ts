@@ -44,6 +44,7 @@ it("names a script by its own name, and leaves out arguments and zombies", () =>
 
 it.each([
   ["bash -euo pipefail /opt/entrypoint.sh", "entrypoint.sh"],
+  ["sshd: root@notty", "sshd"],
   ["python3 -u worker.py -c worker.toml", "worker.py"],
   ["bash -lc a-secret", "bash"],
   ["node -e login('a-secret')", "node"],

@@ -16,7 +16,8 @@ export function programName(command: string): string {
   const at = rest.findIndex((word) => !word.startsWith("-"));
   const isScript = INTERPRETER.test(program) && !/^-[a-z]*c$/.test(rest[at - 1] ?? "");
   const script = rest[at] ?? "";
-  return (isScript && FILE_NAME.test(script) ? script : program).slice(0, 100);
+  // A daemon may rewrite its title, as in "sshd: root@notty".
+  return (isScript && FILE_NAME.test(script) ? script : program.replace(/:$/, "")).slice(0, 100);
 }
 
 /** `names` is one name, or several with `|` between them. */

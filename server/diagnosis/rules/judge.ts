@@ -1,4 +1,5 @@
 import { failedBenchmark, isHalted } from "@/server/fleet/lifecycle";
+import { benchmarkLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
 import { hasWork } from "../probes/pipelines";
 import { judgeContainer } from "./container";
@@ -40,7 +41,6 @@ function judgeRecords({ instance }: Evidence): Ruling | null {
   if (instance.stoppedByUs) return unknown("stopped", "It is stopped, as we asked.");
   if (!failedBenchmark(instance)) return null;
 
-  const text = `benchmark ${instance.benchmarkJobsPerHour} jobs/h, minimum ${instance.minJobsPerHour}`;
   const slow = { cause: "slow_benchmark", summary: "Its benchmark is under the minimum rate." };
-  return ruling("failed", slow, [{ source: "records", text }]);
+  return ruling("failed", slow, [benchmarkLine(instance)]);
 }

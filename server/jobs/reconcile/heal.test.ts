@@ -25,7 +25,9 @@ describe("a machine that fails", () => {
     h.world.setFault(vastId, "oom_kill");
     await h.runUntil(() => ids(h).length === 1 && ids(h)[0] !== vastId, 15);
     expect(h.network.callsTo("reboot")).toHaveLength(1);
-    expect(await h.db.logChunk.count({ where: { instanceId: id } })).toBeGreaterThan(0);
+    expect(
+      await h.db.logChunk.count({ where: { instanceId: id, source: { startsWith: "saved:" } } }),
+    ).toBeGreaterThan(0);
     expect(await activeBans(h.ctx)).toMatchObject([{ hostId }]);
   });
 
