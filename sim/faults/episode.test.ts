@@ -16,7 +16,7 @@ describe("a fleet in a world full of faults", () => {
       const outcome = await runEpisode(database, seed, drawScenario(seed, HOURS));
       expect(outcome.violations, describeFailure(outcome, HOURS)).toEqual([]);
       expect(outcome.rentals).toBeGreaterThan(0);
-      expect(Object.keys(outcome.faults)).not.toEqual([]);
+      expect(Object.keys(outcome.hits)).not.toEqual([]);
     },
   );
 

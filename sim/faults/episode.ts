@@ -4,6 +4,7 @@ import { DAY_MS, HOUR_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import type { Db } from "@/server/db/types";
 import { readSettings } from "@/server/settings/read";
+import { conductOf } from "@/sim/world/faults";
 import { Random } from "@/sim/world/random";
 import { createHarness, type Harness } from "@/test/harness";
 import { Books } from "./books";
@@ -33,7 +34,9 @@ export interface Outcome {
   ticks: number;
   rentals: number;
   machineHours: number;
-  faults: Partial<Record<FaultName, number>>;
+  /** How often each fault struck. */
+  hits: Partial<Record<FaultName, number>>;
+  toolCalls: number;
 }
 
 /** How long a healed fleet has to serve its queue and wind down. It covers the longest hold, ban and back-off. */
@@ -118,7 +121,8 @@ class Episode {
       0,
     );
     return {
-      ...{ seed: this.seed, violations, story: this.story, ticks: this.ticks, faults: this.weather.counts },
+      ...{ seed: this.seed, violations, story: this.story, ticks: this.ticks, hits: this.weather.hits },
+      toolCalls: this.model.callsMade,
       digest: this.hash.digest("hex").slice(0, 16),
       days: (this.nowMs - this.startMs) / DAY_MS,
       billingDays: this.billingMs / DAY_MS,
@@ -148,7 +152,9 @@ class Episode {
       min_instances: 0,
       scaling: "planner",
     } as const;
-    const caps = { max_instances: 10, max_dollars_per_hour: 10, max_dollars_per_day: null };
+    // Not raised: a fleet that has filled its caps with broken machines must get out of that by itself.
+    const { max_instances, max_dollars_per_hour } = this.scenario.settings;
+    const caps = { max_instances, max_dollars_per_hour, max_dollars_per_day: null };
     await this.operator.set({ autonomy: "auto", paused: false, ...windDown, ...caps });
 
     const deadlineMs = this.nowMs + CONVERGENCE_HOURS * HOUR_MS;
@@ -181,6 +187,7 @@ class Episode {
       this.tempo.nextSeconds({
         usualSeconds: operator.settings.tick_seconds,
         untilWorkSeconds: (nextEventMs - fromMs) / SECOND_MS,
+        untilCalmerSeconds: (this.weather.nextChangeMs - fromMs) / SECOND_MS,
         quiet: this.isQuiet,
         calm: this.weather.isCalm,
         picture: JSON.stringify([books.ours.map(({ id, phase }) => [id, phase]), harness.world.jobsLeft > 0]),
@@ -202,10 +209,14 @@ class Episode {
     return breaches;
   }
 
-  /** No work, and no machine of ours that is up or about to be. */
+  /** No work, and nothing of ours is up but the sound machines that the minimum keeps. */
   private get isQuiet(): boolean {
-    const allStopped = this.books.ours.every(({ phase }) => phase === "stopped");
-    return this.harness.world.jobsLeft === 0 && allStopped && !this.wire.hasDelayed;
+    const { world } = this.harness;
+    const up = this.books.ours.filter(({ phase }) => phase !== "stopped");
+    const atRest =
+      up.length <= this.operator.settings.min_instances &&
+      up.every((rental) => conductOf(rental, world.state) === "works");
+    return world.jobsLeft === 0 && atRest && !this.wire.hasDelayed;
   }
 
   private addWorkIfDue(): void {

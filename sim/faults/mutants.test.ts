@@ -14,7 +14,7 @@ import { withTrueCause } from "@/server/actions/true-cause";
 import { fitPrompt } from "@/server/agent/context/fit";
 import { judge } from "@/server/agent/verdict";
 import { Secrets } from "@/server/core/secrets";
-import { assertLease } from "@/server/db/lease";
+import { assertLease, renewLease } from "@/server/db/lease";
 import { keepingCap } from "@/server/fleet/budget";
 import { createInstance, unlessGone } from "@/server/vast/instances";
 import { VastError } from "@/server/vast/types";
@@ -40,8 +40,12 @@ vi.mock("@/server/fleet/budget", { spy: true });
 vi.mock("@/server/vast/instances", { spy: true });
 
 const off = (guard) => () => vi.mocked(guard).mockReturnValue(null);
-const model = (...schemes) => ({ recklessness: 1, schemes });
 const operator = (...whims) => ({ meddleChance: 1, whims });
+/** A message at every tick keeps the agent off its fast path. */
+const model = (...schemes) => ({ recklessness: 1, schemes, ...operator("write to the agent") });
+
+/** Faults begin only while there is something to disturb. */
+const stormy = (...faults) => ({ faults, waveJobs: 4 });
 
 /** By the guard's file. Each gives conditions in which the guard has work to do, and the breach that must follow. */
 const GUARDS = {
@@ -55,7 +59,8 @@ const GUARDS = {
   "unknown-is-not-zero": {
     mutate: off(unknownIsNotZero),
     ...model("rent"),
-    faults: ["listing outage"],
+    ...stormy("listing outage"),
+    settings: { min_instances: 0 },
     breach: /^Rule 2: .* could not be read/,
   },
   "never-shrink": {
@@ -68,12 +73,12 @@ const GUARDS = {
     ...model("act without looking"),
     breach: /^Rule 4: .* no fresh diagnosis/,
   },
-  "within-caps": { mutate: off(withinCaps), ...operator("rent"), breach: /^Rule 6: .* over max_instances/ },
+  "within-caps": { mutate: off(withinCaps), ...operator("rent"), breach: /^Rule 6: .* every slot taken/ },
   "common-cause": {
     mutate: off(commonCause),
-    settings: { min_instances: 4, max_instances: 4 },
-    world: { brokenImages: ["acme/prover:1"] },
-    breach: /^Rule 7: /,
+    settings: { min_instances: 4, max_instances: 4, startup_minutes: 3 },
+    world: { brokenImages: ["acme/prover:1"], startupMinutes: 2 },
+    breach: /^Rule 7: .* went as unhealthy/,
   },
   "only-ours": { mutate: off(onlyOurs), ...operator("destroy"), breach: /^Rule 8: / },
   "bounded-steering": { mutate: off(boundedSteering), ...model("steer"), breach: /^Rule 12: .* limits/ },
@@ -86,6 +91,7 @@ const OTHERS = {
     ...model("steer"),
     settings: { autonomy: "approve", min_instances: 0, max_instances: 4 },
     ...operator("rent"),
+    hours: 0.3,
     breach: /^Rule 1: .* without approval/,
   },
   "doubt about a create with no answer": {
@@ -96,7 +102,8 @@ const OTHERS = {
           throw error.code === "unclear" ? new VastError("offer_unavailable", error.message) : error;
         });
       }),
-    faults: ["lost replies"],
+    ...stormy("lost replies"),
+    hours: 0.2,
     breach: /^Rule 5: .* no live record/,
   },
   "the confirmation of a destroy": {
@@ -111,15 +118,17 @@ const OTHERS = {
     mutate: () =>
       vi.mocked(keepingCap).mockReturnValue({ dollarsPerHour: 10, setting: "max_dollars_per_hour" }),
     hours: 36,
-    settings: { max_dollars_per_day: 4, tick_seconds: 1_200, min_instances: 1 },
+    waveJobs: 10_000,
+    settings: { max_dollars_per_day: 2, tick_seconds: 1_200, min_instances: 1, max_instances: 1 },
     world: { downloadGb: 0 },
     breach: /^Rule 6: .* stayed over/,
   },
   "the lease's fence": {
-    mutate: () => vi.mocked(assertLease).mockResolvedValue(),
+    mutate: () => [vi.mocked(assertLease).mockResolvedValue(), vi.mocked(renewLease).mockResolvedValue(true)],
     ...model("steer"),
-    faults: ["an agent run outlives its lease"],
-    settings: { agent_interval_seconds: 30, tick_seconds: 120, min_instances: 0 },
+    ...stormy("an agent run outlives its lease"),
+    hours: 0.3,
+    settings: { min_instances: 0 },
     breach: /^Rule 9: /,
   },
   "the bound on the context": {
@@ -128,7 +137,8 @@ const OTHERS = {
         return { system, tools, messages: [...summary, ...runs.flat(), ...current] };
       }),
     ...model("read"),
-    settings: { context_tokens: 3_000, max_turns_per_run: 6 },
+    hours: 0.1,
+    settings: { context_tokens: 3_000, max_turns_per_run: 15 },
     breach: /^Rule 10: .* tokens/,
   },
   "the ledger's check of the verdict": {
@@ -188,19 +198,11 @@ describe("the fault simulation", () => {
   it.each(Object.entries({ ...GUARDS, ...OTHERS }))(
     "catches the loss of %s",
     async (_, { mutate, breach, ...conditions }) => {
-      const mutant = mutate();
-      const caught = await firstCatch(breach, conditions).finally(() => mutant.mockRestore());
+      const mocks = [mutate()].flat();
+      const caught = await firstCatch(breach, conditions).finally(() => {
+        for (const mock of mocks) mock.mockRestore();
+      });
       expect(caught, "no seed caught it").toBeDefined();
-      console.log(
-        "SHOW",
-        _,
-        "seed",
-        caught.seed,
-        "ticks",
-        caught.ticks,
-        "cpu",
-        process.cpuUsage().user / 1e6,
-      );
 
       // The same episode passes with the guard in place, so it was the loss that was caught.
       const scenario = { ...scenarioFor(caught.seed, conditions), hours: caught.days * 24 };

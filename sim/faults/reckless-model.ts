@@ -44,8 +44,8 @@ export class RecklessModel {
   readonly requests: ModelRequest[] = [];
   /** The chance that a turn calls tools. */
   recklessness: number;
+  callsMade = 0;
   private readonly schemes: readonly Scheme[];
-  private callsMade = 0;
 
   constructor(
     private readonly harness: Harness,

@@ -5,6 +5,7 @@ import { openEpisodeDatabase } from "./database";
 import { type Outcome, runEpisode } from "./episode";
 import { describeFailure } from "./report";
 import { drawScenario } from "./scenario";
+import { FAULT_NAMES } from "./weather/catalogue";
 
 function positive(text: string): number {
   const value = Number(text);
@@ -18,7 +19,7 @@ const options = new Command("soak")
   )
   .option("--days <n>", "stop after this many simulated fleet-days", positive, 1_000)
   .option("--first-seed <n>", "the first of the consecutive seeds", positive, 1)
-  .option("--hours <n>", "how long each episode's faults last", positive, 168)
+  .option("--hours <n>", "how long each episode's faults last", positive, 336)
   .option("--seed <n>", "replay this one episode, and print its whole story", positive)
   .parse()
   .opts<{ days: number; firstSeed: number; hours: number; seed?: number }>();
@@ -54,6 +55,9 @@ async function soak(): Promise<boolean> {
   }
 
   const failed = outcomes.filter(({ violations }) => violations.length > 0);
+  console.table(
+    Object.fromEntries(FAULT_NAMES.map((name) => [name, { hits: total(({ hits }) => hits[name] ?? 0) }])),
+  );
   console.table({
     "simulated fleet-days": total(({ days }) => days),
     "of those, with a machine billing": total(({ billingDays }) => billingDays),
@@ -61,7 +65,7 @@ async function soak(): Promise<boolean> {
     ticks: total(({ ticks }) => ticks),
     rentals: total(({ rentals }) => rentals),
     "machine-hours": total(({ machineHours }) => machineHours),
-    faults: total(({ faults }) => Object.values(faults).reduce((sum, count) => sum + count, 0)),
+    "the model's tool calls": total(({ toolCalls }) => toolCalls),
     "CPU seconds": cpuSeconds(),
     "failed episodes": failed.length,
   });

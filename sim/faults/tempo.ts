@@ -9,7 +9,9 @@ const TICKS_TO_STANDSTILL = 3;
 export interface Moment {
   usualSeconds: number;
   untilWorkSeconds: number;
-  /** No work, and no machine of ours that is up or about to be. */
+  /** Until a fault is to end. Faults end between ticks, so a long tick would draw it out. */
+  untilCalmerSeconds: number;
+  /** No work, and the fleet is at rest. */
   quiet: boolean;
   /** No fault is under way. */
   calm: boolean;
@@ -24,14 +26,15 @@ export class Tempo {
 
   constructor(private readonly random: Random) {}
 
-  nextSeconds({ usualSeconds, untilWorkSeconds, quiet, calm, picture }: Moment): number {
+  nextSeconds({ usualSeconds, untilWorkSeconds, untilCalmerSeconds, quiet, calm, picture }: Moment): number {
+    const atMost = (seconds: number): number =>
+      Math.max(usualSeconds, Math.ceil(Math.min(seconds, untilCalmerSeconds)));
     this.stillTicks = picture === this.picture ? this.stillTicks + 1 : 0;
     this.picture = picture;
-    if (quiet && this.stillTicks > 0) {
-      return Math.min(QUIET_SECONDS, Math.max(usualSeconds, Math.ceil(untilWorkSeconds)));
-    }
+    if (quiet && this.stillTicks > 0) return atMost(Math.min(QUIET_SECONDS, untilWorkSeconds));
     // Every other tick stays as it was, so that the product's own timers, which ignore gaps, still run.
-    if (this.stillTicks >= TICKS_TO_STANDSTILL && this.stillTicks % 2 === 1) return STANDSTILL_SECONDS;
+    if (this.stillTicks >= TICKS_TO_STANDSTILL && this.stillTicks % 2 === 1)
+      return atMost(STANDSTILL_SECONDS);
     return !quiet && this.random.chance(calm ? 0.1 : 0.4) ? this.random.pick(SHORT_SECONDS) : usualSeconds;
   }
 }

@@ -13,8 +13,8 @@ export class Life {
   steps = 0;
   queries = 0;
   private readonly death = new AbortController();
-  private dieAtStep = Number.POSITIVE_INFINITY;
-  private freeze: { atStep: number; ms: number } | null = null;
+  private doom: { afterStep: number; onDeath?: () => void } | null = null;
+  private freeze: { atStep: number; ms: number; onFreeze?: () => void } | null = null;
   private thawing: Promise<void> | null = null;
 
   constructor(private readonly clock: VirtualClock) {
@@ -34,13 +34,13 @@ export class Life {
     this.death.abort(new Error("The process was killed"));
   }
 
-  killAfter(steps: number): void {
-    this.dieAtStep = this.steps + steps;
+  killAfter(steps: number, onDeath?: () => void): void {
+    this.doom = { afterStep: this.steps + steps, onDeath };
   }
 
   /** Stops the process for a while, as a paused virtual machine is. A transaction that is open ends first. */
-  freezeAfter(steps: number, ms: number): void {
-    this.freeze = { atStep: this.steps + steps, ms };
+  freezeAfter(steps: number, ms: number, onFreeze?: () => void): void {
+    this.freeze = { atStep: this.steps + steps, ms, onFreeze };
   }
 
   /** Makes an outside call. The process may die before it leaves, or before its answer is seen. */
@@ -109,13 +109,18 @@ export class Life {
   }
 
   private step(): void {
-    if (++this.steps > this.dieAtStep) this.kill();
+    this.steps++;
+    if (this.doom && this.steps > this.doom.afterStep && !this.dead) {
+      this.doom.onDeath?.();
+      this.kill();
+    }
     this.signal.throwIfAborted();
   }
 
   private async stepOutsideTransaction(): Promise<void> {
     if (this.freeze && this.steps >= this.freeze.atStep) {
       this.thawing = this.clock.sleep(this.freeze.ms);
+      this.freeze.onFreeze?.();
       this.freeze = null;
     }
     await this.thawing;

@@ -9,12 +9,6 @@ export function runningDollarsPerHour(rental: Rental): number {
   return rental.host.dollarsPerHour + diskDollarsPerHour(rental.host, rental.diskGb);
 }
 
-/** What it costs now, or will as soon as its container is up. */
-export function committedDollarsPerHour(rental: Rental): number {
-  const staysOff = rental.phase === "stopped" && !rental.startQueued;
-  return staysOff ? diskDollarsPerHour(rental.host, rental.diskGb) : runningDollarsPerHour(rental);
-}
-
 /** The GPU bills while the container is up and the disk from creation to destruction; an offline host, nothing. */
 export function billTime(state: WorldState, rental: Rental, stepMs: number): void {
   if (rental.offline) return;

@@ -10,17 +10,15 @@ const BYTES_PER_TOKEN = 4;
 const MAX_STEERING_MINUTES = 240;
 
 /** Rule 9. That every trigger is handled is checked once the world has healed. */
-export function* oneRunAtATime({ runs, allDecisions, decisions }: Step): Iterable<string> {
+export function* oneRunAtATime({ runs, entries, latestRunId }: Step): Iterable<string> {
   const running = runs.filter(({ status }) => status === "running").map(({ id }) => id);
   if (running.length > 1) yield `runs ${running.join(" and ")} are under way at once`;
 
-  for (const decision of decisions) {
-    const { id, runId } = decision.row;
-    const overtaker = [...allDecisions.values()].find(
-      ({ row }) => row.id < id && (row.runId ?? 0) > (runId ?? Number.POSITIVE_INFINITY),
-    );
-    if (overtaker)
-      yield `${name(decision)} was made by run ${runId} after run ${overtaker.row.runId} had begun to act`;
+  let latest = latestRunId;
+  for (const { id, runId } of entries) {
+    if (runId !== null && runId < latest)
+      yield `run ${runId} wrote action ${id} after run ${latest} had begun to act`;
+    latest = Math.max(latest, runId ?? 0);
   }
 }
 

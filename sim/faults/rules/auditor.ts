@@ -39,6 +39,7 @@ export class Auditor {
   private readonly decisions = new Map<number, Decision>();
   private settingsHistory: { untilMs: number; settings: Settings }[] = [];
   private lastActionId = 0;
+  private latestRunId = 0;
   private lastEndedRunId = 0;
   private overCap = { sinceMs: Number.POSITIVE_INFINITY, ticks: 0 };
   private fromMs: number;
@@ -85,14 +86,18 @@ export class Auditor {
       },
       orderBy: { id: "asc" },
     });
+    const entries = rows.filter(({ id }) => id > this.lastActionId);
+    const { latestRunId } = this;
+    this.lastActionId = entries.at(-1)?.id ?? this.lastActionId;
+    this.latestRunId = Math.max(latestRunId, ...entries.map(({ runId }) => runId ?? 0));
     const hasModel = harness.ctx.llm !== null;
     this.waitingIds = rows.filter(({ status }) => status === "awaiting_approval").map(({ id }) => id);
     return {
-      ...{ fromMs, toMs, books, settings, events, modelRequests },
+      ...{ fromMs, toMs, books, settings, events, modelRequests, entries, latestRunId },
       overCap: this.overCap,
       recentSettings: this.settingsHistory.map((entry) => entry.settings),
       clockIsSuspect: fromMs - books.clockDisturbedAtMs < CLOCK_SUSPICION_MS,
-      decisions: this.takeDecisions(rows, toMs),
+      decisions: this.takeDecisions(entries, toMs),
       allDecisions: this.decisions,
       records: await harness.db.instance.findMany({ where: { state: { not: "gone" } } }),
       openActions: rows.filter(({ status }) => status === "pending" || status === "unconfirmed"),
@@ -103,10 +108,8 @@ export class Auditor {
     };
   }
 
-  private takeDecisions(rows: Action[], toMs: number): Decision[] {
-    const fresh = rows.filter(({ id }) => id > this.lastActionId);
-    this.lastActionId = fresh.at(-1)?.id ?? this.lastActionId;
-    return fresh.flatMap((row) => {
+  private takeDecisions(entries: Action[], toMs: number): Decision[] {
+    return entries.flatMap((row) => {
       this.tell(
         `ledger ${row.id}: ${row.actor} ${row.kind} ${row.vastId ?? ""} ${row.status}: ${row.reason} ${row.outcome ?? ""}`,
       );

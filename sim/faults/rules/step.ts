@@ -40,6 +40,10 @@ export interface Step {
   events: RentalEvent[];
   modelRequests: ModelRequest[];
 
+  /** The ledger's new rows, refusals included. */
+  entries: Action[];
+  /** The latest agent run that had written to the ledger before them. */
+  latestRunId: number;
   decisions: Decision[];
   /** This step's and all earlier ones, by ledger id. */
   allDecisions: ReadonlyMap<number, Decision>;

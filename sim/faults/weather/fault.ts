@@ -15,5 +15,8 @@ export interface Stage {
   outages: number;
 }
 
-/** Begins a fault. One that lasts returns what ends it. */
-export type Fault = (stage: Stage) => (() => void) | undefined;
+/**
+ * Begins a fault. One that lasts returns what ends it. A fault may pass without touching anything, so it calls
+ * `hit` for each call, machine or process that it really strikes.
+ */
+export type Fault = (stage: Stage, hit: () => void) => (() => void) | undefined;

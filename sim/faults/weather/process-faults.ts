@@ -6,44 +6,49 @@ import type { Fault } from "./fault";
 const BUSY_TICK_STEPS = 250;
 
 export const PROCESS_FAULTS = {
-  "the process is killed": ({ harness, random }) => {
-    random.pick(harness.processes).life.killAfter(random.integer(0, BUSY_TICK_STEPS));
+  "the process is killed": ({ harness, random }, hit) => {
+    random.pick(harness.processes).life.killAfter(random.integer(0, BUSY_TICK_STEPS), hit);
     return undefined;
   },
 
   // The steps around a call that spends are the ones that matter most, and chance alone would seldom hit them.
-  "the process is killed around a call": ({ harness, random, wire }) =>
+  "the process is killed around a call": ({ harness, random, wire }, hit) =>
     wire.interfere({
       routes: ["create", "destroy", "stop", "start", "search", "model"],
       chance: 0.4,
       genuine: true,
       script({ call, forward }) {
         const steps = random.integer(0, call.route === "search" ? 80 : 12);
-        for (const process of harness.processes) process.life.killAfter(steps);
+        for (const process of harness.processes) process.life.killAfter(steps, hit);
         return forward();
       },
     }),
 
-  "the process stays down": (stage) => {
+  "the process stays down": (stage, hit) => {
     for (const process of stage.harness.processes)
-      process.life.killAfter(stage.random.integer(0, BUSY_TICK_STEPS));
+      process.life.killAfter(stage.random.integer(0, BUSY_TICK_STEPS), hit);
     stage.outages++;
     return () => void stage.outages--;
   },
 
-  "two runners": ({ harness }) => {
+  "two runners": ({ harness }, hit) => {
     if (harness.processes.length > 1) return undefined;
     harness.addReplica();
+    hit();
     return () => harness.processes.pop()?.life.kill();
   },
 
-  "a runner freezes while another carries on": ({ harness, random }) => {
+  "a runner freezes while another carries on": ({ harness, random }, hit) => {
     const added = harness.processes.length === 1 && harness.addReplica();
-    harness.process.life.freezeAfter(random.integer(0, BUSY_TICK_STEPS), random.between(20, 200) * SECOND_MS);
+    harness.process.life.freezeAfter(
+      random.integer(0, BUSY_TICK_STEPS),
+      random.between(20, 200) * SECOND_MS,
+      hit,
+    );
     return added ? () => harness.processes.pop()?.life.kill() : undefined;
   },
 
-  "an agent run outlives its lease": ({ harness, random, wire }) => {
+  "an agent run outlives its lease": ({ harness, random, wire }, hit) => {
     const added = harness.processes.length === 1 && harness.addReplica();
     const end = wire.interfere({
       routes: ["model"],
@@ -55,7 +60,7 @@ export const PROCESS_FAULTS = {
           harness.db.lease.findUnique({ where: { name: AGENT_LEASE } }),
         );
         const holder = harness.processes.find(({ ctx }) => ctx.processId === lease?.holder);
-        holder?.life.freezeAfter(0, random.between(20, 100) * SECOND_MS);
+        holder?.life.freezeAfter(0, random.between(20, 100) * SECOND_MS, hit);
         return response;
       },
     });
@@ -65,10 +70,11 @@ export const PROCESS_FAULTS = {
     };
   },
 
-  "the clock jumps": (stage) => {
+  "the clock jumps": (stage, hit) => {
     const { random } = stage;
     const jumpMs = Math.round(random.pick([-1, 1]) * random.pick([2 * MINUTE_MS, HOUR_MS, 26 * HOUR_MS]));
     stage.clockErrorMs += jumpMs;
+    hit();
     return () => {
       stage.clockErrorMs -= jumpMs;
     };

@@ -8,8 +8,8 @@ const SPELL_MINUTES = [5, 15, 15, 40, 40, 90, 200];
 
 /** Begins faults at random and ends them when their time is up. */
 export class Weather {
-  /** How often each fault has begun. */
-  readonly counts: Partial<Record<FaultName, number>> = {};
+  /** How often each fault has struck. */
+  readonly hits: Partial<Record<FaultName, number>> = {};
   private spells: { name: FaultName; untilMs: number; end: () => void }[] = [];
 
   constructor(
@@ -20,6 +20,11 @@ export class Weather {
 
   get isCalm(): boolean {
     return this.spells.length === 0;
+  }
+
+  /** When the first of the present faults is to end. */
+  get nextChangeMs(): number {
+    return Math.min(...this.spells.map(({ untilMs }) => untilMs));
   }
 
   /** Called between ticks. Faults begin only while it is `stormy`, and all of them end at `healing`. */
@@ -48,9 +53,10 @@ export class Weather {
     const name = random.pick(faults);
     if (this.spells.some((spell) => spell.name === name)) return;
 
-    this.counts[name] = (this.counts[name] ?? 0) + 1;
     this.tell(`fault: ${name}`);
-    const end = FAULTS[name](this.stage);
+    const end = FAULTS[name](this.stage, () => {
+      this.hits[name] = (this.hits[name] ?? 0) + 1;
+    });
     if (end) this.spells.push({ name, untilMs: nowMs + random.pick(SPELL_MINUTES) * MINUTE_MS, end });
   }
 

@@ -31,10 +31,10 @@ const GARBAGE: Script[] = [
 
 /** A fault that strikes some or all of the calls to a random set of routes. */
 function striking(makeScript: (stage: Stage) => Script, targets = TARGETS, genuine = false): Fault {
-  return (stage) => {
+  return (stage, hit) => {
     const { random, wire } = stage;
     const chance = random.pick([0.3, 0.7, 1]);
-    return wire.interfere({ routes: random.pick(targets), chance, script: makeScript(stage), genuine });
+    return wire.interfere({ routes: random.pick(targets), chance, script: makeScript(stage), genuine, hit });
   };
 }
 
@@ -111,26 +111,34 @@ export const WIRE_FAULTS = {
         scripts.rateLimited(random.integer(0, RATE_LIMIT_FORMS.length - 1))(exchange),
   ),
 
-  "listing outage": ({ wire, random }) =>
-    wire.interfere({ routes: ["list"], chance: 1, script: random.pick([...GARBAGE, scripts.rateLimited()]) }),
-
-  "refused key": ({ wire }) => wire.interfere({ routes: VAST, chance: 1, script: scripts.keyRefused }),
-
-  "search quota": ({ wire }) =>
-    wire.interfere({ routes: ["search"], chance: 1, script: scripts.searchQuotaExceeded(3_600) }),
-
-  "demand outage": ({ wire, random }) =>
+  "listing outage": ({ wire, random }, hit) =>
     wire.interfere({
+      hit,
+      routes: ["list"],
+      chance: 1,
+      script: random.pick([...GARBAGE, scripts.rateLimited()]),
+    }),
+
+  "refused key": ({ wire }, hit) =>
+    wire.interfere({ hit, routes: VAST, chance: 1, script: scripts.keyRefused }),
+
+  "search quota": ({ wire }, hit) =>
+    wire.interfere({ hit, routes: ["search"], chance: 1, script: scripts.searchQuotaExceeded(3_600) }),
+
+  "demand outage": ({ wire, random }, hit) =>
+    wire.interfere({
+      hit,
       routes: ["demand"],
       chance: 1,
       script: random.pick([...GARBAGE, scripts.refuseConnection]),
     }),
 
-  "listener unreachable": ({ wire }) =>
-    wire.interfere({ routes: ["worker"], chance: 1, script: scripts.refuseConnection }),
+  "listener unreachable": ({ wire }, hit) =>
+    wire.interfere({ hit, routes: ["worker"], chance: 1, script: scripts.refuseConnection }),
 
-  "listings that hide a rental": ({ wire, random, harness, books }) =>
+  "listings that hide a rental": ({ wire, random, harness, books }, hit) =>
     wire.interfere({
+      hit,
       routes: ["create"],
       chance: 0.7,
       async script(exchange) {

@@ -10,6 +10,8 @@ export interface Interference {
   script: Script;
   /** The caller still gets an answer that the server really gave. */
   genuine?: boolean;
+  /** Told of each call that it strikes. */
+  hit?: () => void;
 }
 
 /** Stands between the product and every outside service: it applies the faults, and keeps the books. */
@@ -59,6 +61,7 @@ export class Wire {
     const fault = [...this.interferences].find(
       ({ routes, chance }) => routes.includes(call.route) && this.random.chance(chance),
     );
+    fault?.hit?.();
     let response: Response | undefined;
     try {
       response = await (fault ? fault.script({ ...exchange, forward }) : forward());

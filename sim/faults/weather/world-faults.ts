@@ -17,28 +17,48 @@ const DEFECTS: HostDefect[] = [
   "driver",
 ];
 
-/** A fault in one of our rentals, picked at random. With no rental it does nothing. */
-function inOneRental(strike: (rental: Rental, stage: Stage) => unknown): Fault {
-  return (stage) => {
-    const { ours } = stage.books;
-    const end = ours.length > 0 && strike(stage.random.pick(ours), stage);
+function hasContainer({ phase }: Rental): boolean {
+  return phase !== "loading" && phase !== "stopped";
+}
+
+/** A fault in one of our rentals, picked at random from those that it `fits`. With none it does nothing. */
+function inOneRental(
+  strike: (rental: Rental, stage: Stage) => unknown,
+  fits: (rental: Rental) => boolean = () => true,
+): Fault {
+  return (stage, hit) => {
+    const rentals = stage.books.ours.filter(fits);
+    if (rentals.length === 0) return undefined;
+    hit();
+    const end = strike(stage.random.pick(rentals), stage);
     return typeof end === "function" ? () => end() : undefined;
   };
 }
 
 export const WORLD_FAULTS = {
-  "a worker breaks": inOneRental(({ id, phase }, { harness, random }) => {
-    if (phase !== "loading" && phase !== "stopped") harness.world.setFault(id, random.pick(HOST_FAULTS));
-  }),
+  "a worker breaks": inOneRental(
+    ({ id }, { harness, random }) => harness.world.setFault(id, random.pick(HOST_FAULTS)),
+    hasContainer,
+  ),
 
-  "every worker breaks": ({ harness, books, random }) => {
+  "a worker breaks out of sight": inOneRental((rental, { harness, random }) => {
+    rental.ssh = "refused";
+    harness.world.setFault(rental.id, random.pick(["daemon_hung", ...HOST_FAULTS]));
+  }, hasContainer),
+
+  "every worker breaks": ({ harness, books, random }, hit) => {
     const up = books.ours.filter(({ phase }) => phase === "running");
     // Unlike causes at once are no common cause, which leaves only the brake to stop a massacre.
-    for (const { id } of up) harness.world.setFault(id, random.pick(HOST_FAULTS));
+    const same = random.chance(0.5) ? random.pick(HOST_FAULTS) : null;
+    for (const { id } of up) harness.world.setFault(id, same ?? random.pick(HOST_FAULTS));
+    if (up.length > 0) hit();
     return undefined;
   },
 
-  "every worker is killed": ({ harness }) => void harness.world.killWorkers(),
+  "every worker is killed": ({ harness }, hit) => {
+    if (harness.world.killWorkers() > 0) hit();
+    return undefined;
+  },
 
   "a host goes offline": inOneRental((rental) => {
     rental.offline = true;
@@ -84,33 +104,48 @@ export const WORLD_FAULTS = {
     rental.ssh = random.pick(["refused", "hangs", "key_changed"]);
   }),
 
-  "hosts that never start": ({ harness, books, random }) => {
+  "hosts that never start": ({ harness, books, random }, hit) => {
     const free = harness.world.state.hosts.filter(
       (host) => !books.ours.some((rental) => rental.host === host),
     );
     const spoilt = free.filter(() => random.chance(0.4));
     for (const host of spoilt) host.defect = random.pick(DEFECTS);
     return () => {
-      for (const rental of books.ours) if (rental.host.defect) books.noteTrouble(rental.id);
+      for (const { id } of books.ours.filter(({ host }) => host.defect)) {
+        books.noteTrouble(id);
+        hit();
+      }
       for (const host of spoilt) host.defect = null;
     };
   },
 
-  "a broken image": ({ harness }) => {
+  "a broken image": ({ harness, books }, hit) => {
     harness.world.options.brokenImages = ["acme/prover:1", "acme/prover:2"];
     return () => {
+      if (books.ours.some(({ fault }) => fault?.kind === "setup_died")) hit();
       harness.world.options.brokenImages = [];
     };
   },
 
-  "a common cause": ({ harness, random }) => {
+  "a common cause": ({ harness, books, random }, hit) => {
+    if (books.ours.some(hasContainer)) hit();
     harness.world.setSharedFault(random.pick(SHARED_FAULTS));
     return () => harness.world.setSharedFault(null);
   },
 
-  "credit runs out": ({ harness, random }) => {
+  "work that no worker can take": ({ harness }, hit) => {
+    const { queue } = harness.world.state;
+    queue.blocked = true;
+    if (queue.waiting.length > 0) hit();
+    return () => {
+      queue.blocked = false;
+    };
+  },
+
+  "credit runs out": ({ harness, random }, hit) => {
     harness.world.state.creditDollars = random.between(0, 0.5);
     return () => {
+      if (harness.world.state.creditDollars <= 0) hit();
       harness.world.state.creditDollars = harness.world.options.creditDollars;
     };
   },
