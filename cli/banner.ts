@@ -2,6 +2,7 @@ import type { Context } from "@/server/context";
 import { VERSION } from "@/server/core/package";
 import { SET_A_SOURCE } from "@/server/demand/source";
 import type { Setup } from "./core";
+import { misspeltVariables } from "./environment/read";
 import { modeFolder } from "./mode";
 
 const LIVE_ONLY = [
@@ -39,6 +40,9 @@ function notes({ env, mode }: Setup, ctx: Context): string[] {
   const ignored = mode === "sandbox" ? LIVE_ONLY.filter((name) => env[name]) : [];
   const isTokenWeak = env.FLEETWARDEN_TOKEN && env.FLEETWARDEN_TOKEN.length < MIN_STRONG_TOKEN_LENGTH;
   return [
+    ...misspeltVariables().map(
+      (name) => `${name} is set, but there is no such variable. Check its spelling.`,
+    ),
     ignored.length > 0 && `The sandbox does not use ${ignored.join(" or ")}.`,
     !ctx.demand && `Nothing is rented without a demand source. ${SET_A_SOURCE}`,
     !env.OPENAI_MODEL &&

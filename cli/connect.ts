@@ -5,7 +5,7 @@ import type { Setup, Storage } from "./core";
 import { readEnvironment } from "./environment/read";
 import type { Environment } from "./environment/variables";
 import { createLogger } from "./logger";
-import { chooseMode, markInUse } from "./mode";
+import { chooseMode, requireData } from "./mode";
 import type { ModeOptions } from "./options";
 import { findRunningServer } from "./running-server";
 import { secrets } from "./secrets";
@@ -19,12 +19,16 @@ export interface Api {
 }
 
 /** Gives a command the API: the running server's, or else the same code in this process, with no jobs. */
-export async function withApi<T>(options: ModeOptions, body: (api: Api) => Promise<T>): Promise<T> {
+export async function withApi<T>(
+  options: ModeOptions & { needsData?: boolean },
+  body: (api: Api) => Promise<T>,
+): Promise<T> {
   const env = readEnvironment(secrets);
   const server = await findRunningServer(env, options);
   if (server) return body({ ...client(server.url, server.token, fetch), serverUrl: server.url });
 
   return withSetup(env, options, async (setup) => {
+    if (options.needsData) await requireData(env, setup.mode);
     const { openApplication } = await import("./application");
     const { services, handle } = await openApplication(setup, () => null);
     const send = (request: Request): Promise<Response> => {
@@ -38,7 +42,7 @@ export async function withApi<T>(options: ModeOptions, body: (api: Api) => Promi
 /** Gives a command the database itself to write to, which it may have only while no server runs. */
 export async function withDatabase<T>(
   options: ModeOptions,
-  body: (storage: Storage) => Promise<T>,
+  body: (storage: Storage, setup: Setup) => Promise<T>,
 ): Promise<T> {
   const env = readEnvironment(secrets);
   const server = await findRunningServer(env, options);
@@ -46,10 +50,7 @@ export async function withDatabase<T>(
     throw new Error(`Fleetwarden is running at ${server.url} (process ${server.pid}). Stop it first.`);
   }
   const { openStorage } = await import("./core");
-  return withSetup(env, options, async (setup) => {
-    markInUse(env, setup.mode);
-    return body(await openStorage(setup));
-  });
+  return withSetup(env, options, async (setup) => body(await openStorage(setup), setup));
 }
 
 async function withSetup<T>(

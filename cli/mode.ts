@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import envPaths from "env-paths";
 import pg from "pg";
 import type { Config } from "@/server/core/config";
@@ -47,6 +47,16 @@ export function createModeFolder(env: Environment, mode: Mode): string {
 /** Called by whatever may leave machines rented. `doctor` and `status` open the live data too, and do not count. */
 export function markInUse(env: Environment, mode: Mode): void {
   if (mode === "live") writeFileSync(join(createModeFolder(env, mode), IN_USE_FILE), "");
+}
+
+/** Opening a mode that was never started makes an empty database, which must not pass for the operator's. */
+export async function requireData(env: Environment, mode: Mode): Promise<void> {
+  const folder = modeFolder(env, mode);
+  if (mode === "live" ? await hasBeenLive(env) : existsSync(folder)) return;
+  const place =
+    mode === "live" && env.DATABASE_URL ? "on the database at DATABASE_URL" : `in ${dirname(folder)}`;
+  const fix = "Run this as the user, and with the .env and FLEETWARDEN_DATA_DIR, that it runs with.";
+  throw new Error(`Fleetwarden has never been started ${mode === "live" ? "live " : ""}${place}. ${fix}`);
 }
 
 async function hasBeenLive(env: Environment): Promise<boolean> {

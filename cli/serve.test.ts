@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "nod
 import { request } from "node:http";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { VERSION } from "@/server/core/package";
 import { describePostgres } from "@/test/postgres";
 import { NOWHERE, Product, type ProductOptions } from "@/test/product";
@@ -133,6 +133,7 @@ describe("a sandbox", () => {
     expect(await rawStatus(product, "/api/fleet")).toBe(401);
     expect(await rawStatus(product, "/metrics")).toBe(401);
     expect(await rawStatus(product, "/fleet")).toBe(307);
+    expect(await rawStatus(product, "/api/fleet", { connection: "upgrade", upgrade: "h2c" })).toBe(401);
     expect(await rawStatus(product, "/_next/../fleet")).toBe(400);
     expect(await rawStatus(product, "/sign-in", { host: "evil.example" })).toBe(403);
     expect(await rawStatus(product, "/api/fleet", { authorization, host: "evil.example" })).toBe(403);
@@ -162,6 +163,12 @@ describe("a sandbox", () => {
     const status = JSON.parse((await product.run(["status", "--json"])).stdout);
     expect(status).toMatchObject({ mode: "sandbox", server_url: product.url, autonomy: "auto" });
     expect(status.dollars_per_hour).toBeGreaterThan(0);
+  });
+
+  it("outlives a logout, having no terminal", async () => {
+    process.kill(product.pid, "SIGHUP");
+    await expect.poll(() => product.stderr, PATIENTLY).toContain("Ignored SIGHUP");
+    expect((await product.api("GET", "/api/health")).status).toBe(200);
   });
 
   it("refuses a second server on its data directory", async () => {
@@ -249,7 +256,7 @@ describePostgres("live mode on PostgreSQL", (server) => {
     expect(await keyless()).toBe("sandbox");
   });
 
-  it("gives replicas one token, waits for a taken worker port, and remembers that it was live", async () => {
+  it("runs as one on two replicas, waits for a taken worker port, and remembers that it was live", async () => {
     const env = { ...LIVE, DEMAND_URL: NOWHERE, DATABASE_URL: await server.createEmptyDatabase() };
     const { port, release } = await takenPort();
     const [one, two] = await Promise.all([
@@ -264,11 +271,26 @@ describePostgres("live mode on PostgreSQL", (server) => {
     release();
     await expect.poll(async () => (await fetch(`${one.workerUrl}/runner-id`)).status, PATIENTLY).toBe(401);
 
+    const { db } = await server.connect(env.DATABASE_URL);
+    const reconciling = async () => {
+      const lease = await db.lease.findUnique({ where: { name: "reconcile" } });
+      return [one, two].find(({ pid }) => lease?.holder?.includes(`-${pid}-`));
+    };
+    const leader = await vi.waitUntil(reconciling, PATIENTLY);
+    const standby = leader === one ? two : one;
+    // With a tick this long the lease would not expire, so only the death of its holder can free it.
+    await standby.api("PATCH", "/api/settings", { tick_seconds: 600 });
+    const leaseMs = async () =>
+      (await db.lease.findUnique({ where: { name: "reconcile" } })).expiresAt - Date.now();
+    await expect.poll(leaseMs, PATIENTLY).toBeGreaterThan(500_000);
+    await leader.stop("SIGKILL");
+    await vi.waitUntil(async () => (await reconciling()) === standby, PATIENTLY);
+
     const refusal = { status: 1, stderr: expect.stringContaining("has been live") };
     expect(await productFor({ env: { DATABASE_URL: env.DATABASE_URL } }).run(["start"])).toMatchObject(
       refusal,
     );
-    expect(await Promise.all([one.stop(), two.stop("SIGINT")])).toEqual([0, 0]);
+    expect(await standby.stop("SIGINT")).toBe(0);
     expect(await one.run(["start"], { VAST_API_KEY: "", DATABASE_URL: "" })).toMatchObject(refusal);
   });
 });

@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import type { Logger } from "pino";
 
 /** Every job is safe to kill half way, so one that outlasts this is left for the next start. */
@@ -27,7 +28,10 @@ export function watchForShutdown(log: Logger): AbortSignal {
     process.exit(1);
   }
 
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop(signal));
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop(signal));
+  // Node undoes what `nohup` asks for. With no terminal there is none to lose, so a logout must not stop us.
+  const hasTerminal = [0, 1, 2].some(isatty);
+  process.on("SIGHUP", () => (hasTerminal ? stop("SIGHUP") : log.info("Ignored SIGHUP")));
   // Machines go on billing while we are down, and all state that matters is in the database, so we stay up.
   process.on("unhandledRejection", (err) => log.error({ err }, "A promise failed unobserved"));
   process.on("uncaughtException", (err) => log.error({ err }, "An error was not caught"));

@@ -4,6 +4,19 @@ import { expect, it, onTestFinished } from "vitest";
 import { describePostgres } from "@/test/postgres";
 import { Product } from "@/test/product";
 
+it.each([{}, { VAST_API_KEY: "the-vast-key-of-the-tests" }])(
+  "makes no backup of an installation that was never started, with %o",
+  async (env) => {
+    const product = new Product({ env });
+    onTestFinished(() => product.remove());
+    expect(await product.run(["backup"])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/never been started .*FLEETWARDEN_DATA_DIR/),
+    });
+    expect(readdirSync(product.folder)).toEqual([]);
+  },
+);
+
 describePostgres("the backup and restore commands", (server) => {
   it("save a running server's data, and put it back only once the server has stopped", async () => {
     const { url, db } = await server.createDatabase();
@@ -12,7 +25,10 @@ describePostgres("the backup and restore commands", (server) => {
     await product.start();
     await product.api("PATCH", "/api/settings", { max_instances: 7 });
 
-    expect(await product.run(["backup", "my backup.gz"])).toMatchObject({ status: 0 });
+    expect(await product.run(["backup", "my backup.gz"])).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("rows of live data"),
+    });
     expect(statSync(join(product.folder, "my backup.gz")).mode & 0o777).toBe(0o600);
     await product.api("PATCH", "/api/settings", { max_instances: 9 });
     const refused = await product.run(["restore", "my backup.gz"]);

@@ -3,7 +3,7 @@ import { rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Command } from "commander";
-import { backupName, verifyBackup } from "@/server/backup/format";
+import { backupName, readHeader, verifyBackup } from "@/server/backup/format";
 import { describeError } from "@/server/core/errors";
 import { counted } from "@/server/core/format";
 import { type ModeOptions, sandboxOption } from "../options";
@@ -18,8 +18,13 @@ export const backupCommand = new Command("backup")
     if (existsSync(path) && !options.force) throw new Error(`${path} exists. Add --force to overwrite it.`);
 
     const { withApi } = await import("../connect");
-    const rows = await withApi(options, async (api) => save(await api.fetch("/api/backup"), path));
-    console.log(`Saved ${counted(rows, "row")} to ${path}. It holds this installation's secrets.`);
+    const rows = await withApi({ ...options, needsData: true }, async (api) =>
+      save(await api.fetch("/api/backup"), path),
+    );
+    const { mode } = await readHeader(path);
+    console.log(
+      `Saved ${counted(rows, "row")} of ${mode} data to ${path}. It holds this installation's secrets.`,
+    );
   });
 
 /** The file gets its name only once it has been read back whole. */

@@ -13,16 +13,18 @@ export const restoreCommand = new Command("restore")
     const path = resolve(file);
     const rows = await verifyBackup(path);
     const { withDatabase } = await import("../connect");
+    const { markInUse } = await import("../mode");
     const { writeBackup } = await import("@/server/backup/backup");
     const { restoreBackup } = await import("@/server/backup/restore");
 
-    await withDatabase(options, async ({ core, database, dataDir }) => {
+    await withDatabase(options, async ({ core, database, dataDir }, { env, mode }) => {
       const { created_at } = await restoreBackup(core, database, path, {
         force: options.force,
         async beforeReplacing() {
           const copy = join(dataDir, backupName("before-restore", core.clock.now()));
           await writeBackup(core, database, copy);
           console.error(`The data being replaced is saved in ${copy}.`);
+          markInUse(env, mode);
         },
       });
       console.log(`Restored ${counted(rows, "row")}, as of ${created_at}.`);

@@ -29,8 +29,8 @@ function checkLine(line: string, index: number): void {
   const value = /^(?:\s*=|:\s)\s*(.*)$/.exec(rest)?.[1];
   if (value === undefined) throw new Error(`${place}, needs an = between the name and the value.`);
   if (/^["'`]/.test(value)) {
-    if (!/^(["'`]).*\1\s*(#.*)?$/.test(value))
-      throw new Error(`${place}, does not end with the quote that it starts with.`);
+    if (!/^("[^"]*"|'[^']*'|`[^`]*`)\s*(#.*)?$/.test(value))
+      throw new Error(`${place}, does not end with the quote that it starts with, or has that quote inside.`);
   } else if (/^[^#]*[^\s#]#/.test(value)) {
     throw new Error(`${place}, has a # that would start a comment. Put the value in quotes.`);
   }

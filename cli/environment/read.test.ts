@@ -1,10 +1,11 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import fc from "fast-check";
 import { afterAll, describe, expect, it } from "vitest";
 import { Secrets } from "@/server/core/secrets";
 import { readEnvironmentFile } from "./file";
-import { parseEnvironment } from "./read";
+import { misspeltVariables, parseEnvironment } from "./read";
 
 const folder = mkdtempSync(join(tmpdir(), "fleetwarden-env-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -55,6 +56,25 @@ describe("a .env file", () => {
   ])("refuses %s by its line, without quoting the value", (line, message) => {
     expect(() => fromFile(`PORT=1\n${line}\n`)).toThrow(message);
     expect(() => fromFile(`PORT=1\n${line}\n`)).not.toThrow(/s3cr3t/);
+  });
+
+  it("gives a value whole or refuses it by name, however its line is mistyped", () => {
+    const noise = fc.string({ unit: fc.constantFrom(..." \t\u00a0\"'`#=:\\"), maxLength: 3 });
+    const property = fc.property(noise, noise, noise, (before, between, after) => {
+      let token: string | undefined;
+      try {
+        token = fromFile(
+          `FLEETWARDEN_TOKEN=${before}s3cr3t${between}value${after}\nPORT=1\n`,
+        ).FLEETWARDEN_TOKEN;
+      } catch (error) {
+        expect(error.message).toContain("FLEETWARDEN_TOKEN");
+        expect(error.message).not.toContain("s3cr3t");
+        return;
+      }
+      const hasComment = /(^|[\s"'`])#/.test(`${before}s3cr3t${between}`);
+      if (!hasComment) expect(token).toContain(`s3cr3t${between}value`);
+    });
+    fc.assert(property, { seed: 7, numRuns: 500 });
   });
 
   it("keeps a # inside quotes", () => {
@@ -113,6 +133,11 @@ describe("the environment", () => {
     ["FLEETWARDEN_HOST", "::1"],
   ])("accepts %s=%s", (name, value) => {
     expect(parse({ [name]: value })).toHaveProperty(name, value);
+  });
+
+  it("points out names that are nearly ours", () => {
+    const source = { FLEETWARDEN_HEARBEAT_URL: "x", vast_api_key: "x", FLEETWARDEN_HOST: "x", HOME: "x" };
+    expect(misspeltVariables(source)).toEqual(["FLEETWARDEN_HEARBEAT_URL", "vast_api_key"]);
   });
 
   it("reports every fault at once", () => {

@@ -8,7 +8,19 @@ type Source = Record<string, string | undefined>;
 
 /** The process's variables, over those of `.env` in the current folder. */
 export function readEnvironment(secrets: Secrets): Environment {
-  return parseEnvironment({ ...readEnvironmentFile(resolve(".env")), ...process.env }, secrets);
+  return parseEnvironment(readSource(), secrets);
+}
+
+function readSource(): Source {
+  return { ...readEnvironmentFile(resolve(".env")), ...process.env };
+}
+
+/** Names that look meant for us and that nothing reads. A misspelt alert address would otherwise fail in silence. */
+export function misspeltVariables(source = readSource()): string[] {
+  const isOurs = (name: string): boolean => Object.hasOwn(VARIABLES, name);
+  return Object.keys(source).filter(
+    (name) => !isOurs(name) && (/^fleetwarden_/i.test(name) || isOurs(name.toUpperCase())),
+  );
 }
 
 /** Reports every fault at once, each by its variable's name, and tells `secrets` what to hide. */

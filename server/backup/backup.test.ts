@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
+import fc from "fast-check";
 import { afterAll, describe, expect, it, onTestFinished } from "vitest";
 import { requestAction } from "@/server/actions/gate";
 import { nextRunId } from "@/server/agent/run-counter";
@@ -155,6 +156,20 @@ describe("a backup", () => {
     await writeBackup(await testCore(), embedded, own);
     expect(statSync(own).mode & 0o777).toBe(0o600);
     expect(await verifyBackup(own)).toBe(1);
+  });
+
+  it("that has been damaged anywhere is refused as such, or still has every row", async () => {
+    await writeBackup((await createHarness()).ctx, embedded, path);
+    const [whole, rows] = [readFileSync(path), await verifyBackup(path)];
+    const damage = fc.record({ at: fc.nat(), length: fc.nat(40), put: fc.uint8Array({ maxLength: 4 }) });
+    const property = fc.asyncProperty(damage, fc.boolean(), async ({ at, length, put }, isInside) => {
+      const bytes = isInside ? gunzipSync(whole) : whole;
+      const from = at % bytes.length;
+      const damaged = Buffer.concat([bytes.subarray(0, from), put, bytes.subarray(from + length)]);
+      writeFileSync(path, isInside ? gzipSync(damaged) : damaged);
+      expect([rows, "invalid_backup"]).toContain(await verifyBackup(path).catch((error) => error.code));
+    });
+    await fc.assert(property, { seed: 3, numRuns: 200 });
   });
 
   it("from an older release is migrated as it is loaded", async () => {

@@ -98,6 +98,7 @@ async function* readLines(path: string): AsyncGenerator<string> {
       if (rest.length > MAX_LINE_CHARACTERS) throw new Error("it has a line that is too long");
       yield* lines;
     }
+    if (rest) yield rest;
   } catch (error) {
     const isNotGzip = describeError(error) === "incorrect header check";
     throw unreadable(path, isNotGzip ? "it is not gzipped" : describeError(error));
