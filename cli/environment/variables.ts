@@ -90,7 +90,10 @@ const marketplace = {
     secret: true,
     help: "A key means live mode. No key means the sandbox.",
   },
-  VAST_URL: { schema: origin.prefault("https://console.vast.ai"), help: "vast.ai's origin, without `/api`." },
+  VAST_URL: {
+    schema: origin.prefault("https://console.vast.ai"),
+    help: "vast.ai's origin, without `/api`. A reply must come within 30 s, in at most 8 MiB.",
+  },
   FLEETWARDEN_SSH_KEY: {
     schema: text.optional(),
     help: "The path of a private key for diagnosis. Unset, one is generated, kept in the database and attached to each rental.",

@@ -9,7 +9,7 @@ export function configurationPage(): string[] {
     "# Configuration",
     "Addresses and secrets come from the environment, and are read at start. Policy is in the settings, which live in the database and take effect at once.",
     "## Environment",
-    "A `.env` file in the current folder is read too, and the environment wins over it. A byte-order mark, Windows line ends, quotes and stray spaces make no difference, and an empty value is no value. Put a value in quotes if it has a `#`. A bad value stops the start with an error that names the variable.",
+    "A `.env` file in the current folder, of up to 1 MB, is read too, and the environment wins over it. A byte-order mark, Windows line ends, quotes and stray spaces make no difference, and an empty value is no value. Put a value in quotes if it has a `#`. A bad value stops the start with an error that names the variable, and a name that is nearly one of these gets a note.",
     ...variableTables(),
     "## Settings",
     "Change them on the Settings page, or through the API. A change to several is applied whole or not at all. Durations take fractions. The defaults are those of live mode: the sandbox starts with quicker ones.",
