@@ -94,18 +94,18 @@ export async function startInngest(): Promise<{ kind: string; url: string; close
 
   const cwd = mkdtempSync(join(tmpdir(), "fleetwarden-inngest-"));
   const port = String(await freePort());
-  const args = [
-    "start",
-    "--host",
-    "127.0.0.1",
-    "--port",
-    port,
-    "--event-key",
-    EVENT_KEY,
-    "--signing-key",
-    SIGNING_KEY,
-  ];
-  const child = spawn(program, args, { cwd, stdio: "ignore", env: { HOME: cwd, DO_NOT_TRACK: "1" } });
+  // The keys go by the environment, as the manual and the Compose file pass them.
+  const env = {
+    HOME: cwd,
+    DO_NOT_TRACK: "1",
+    INNGEST_EVENT_KEY: EVENT_KEY,
+    INNGEST_SIGNING_KEY: SIGNING_KEY,
+  };
+  const child = spawn(program, ["start", "--host", "127.0.0.1", "--port", port], {
+    cwd,
+    stdio: "ignore",
+    env,
+  });
   const exited = once(child, "exit");
   const url = `http://127.0.0.1:${port}`;
   while (!(await fetch(`${url}/health`).catch(() => null))?.ok) {
