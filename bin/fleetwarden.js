@@ -2,5 +2,4 @@
 // No newer syntax here or in node-version.js: an old Node must get as far as the message.
 import "./node-version.js";
 
-process.setSourceMapsEnabled(true);
 import("../dist/main.js");

@@ -4,6 +4,7 @@ import { banner } from "./banner";
 import { Closers } from "./closers";
 import type { Setup } from "./core";
 import { readEnvironment } from "./environment/read";
+import { keepHeapSmall } from "./heap";
 import { openConsole } from "./http/console";
 import { localOrigin } from "./http/listen";
 import { openWorkerListener } from "./http/workers";
@@ -20,6 +21,7 @@ export interface ServeOptions extends ModeOptions {
 
 /** Runs until a signal, and then finishes what is under way and exits. */
 export async function serve(options: ServeOptions): Promise<void> {
+  keepHeapSmall();
   const env = readEnvironment(secrets);
   const log = createLogger(env.FLEETWARDEN_LOG_LEVEL, secrets);
   // In development, Next's own messages are easier to read as they are.

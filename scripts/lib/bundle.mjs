@@ -14,6 +14,7 @@ export const BUNDLE_OPTIONS = {
   platform: "node",
   format: "esm",
   target: "node20",
+  // For `node --enable-source-maps`. Node would keep every library's maps too, some 30 MB, so it is not the default.
   sourcemap: true,
   sourcesContent: false,
   logLevel: "warning",
