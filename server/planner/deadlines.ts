@@ -1,5 +1,6 @@
 import { counted, duration } from "@/server/core/format";
 import { sum } from "./arithmetic";
+import { waitingJobs } from "./memory";
 import type { Outlook } from "./situation";
 import { type Additions, machinesToClear } from "./size";
 import { jobsBy, type Source } from "./supply";
@@ -7,52 +8,35 @@ import type { Warning } from "./types";
 
 /** A missed deadline forfeits a deposit, so only this share of the time left is counted on. */
 const MARGIN = 0.8;
-const MAX_CHECKS = 32;
 
-interface Checkpoint {
-  inMinutes: number;
-  /** All that are due by then. */
-  jobs: number;
-}
-
-/** The queue does not serve urgent jobs first, so the whole backlog may stand before one of them. */
-function checkpoints({ demand }: Outlook, backlog: number): Checkpoint[] {
+/** Soonest first. The queue does not serve urgent jobs first, so the whole backlog may stand before each of them. */
+function minutesToDeadlines({ demand }: Outlook): number[] {
+  if (waitingJobs(demand) === 0) return [];
   const pending = demand.deadlines.filter(({ inMinutes, jobs }) => inMinutes > 0 && jobs > 0);
-  const stride = Math.ceil(pending.length / MAX_CHECKS);
-  const result: Checkpoint[] = [];
-  let jobs = 0;
-  for (const [index, deadline] of pending.sort((a, b) => a.inMinutes - b.inMinutes).entries()) {
-    jobs += deadline.jobs;
-    if (index % stride === 0) result.push({ inMinutes: deadline.inMinutes, jobs });
-    const last = result.at(-1);
-    if (last) last.jobs = Math.max(0, backlog);
-  }
-  return result.filter((checkpoint) => checkpoint.jobs > 0 && jobs > 0);
+  return pending.map(({ inMinutes }) => inMinutes).sort((a, b) => a - b);
 }
 
 /** Whatever they cost. A deadline that no new machine could be ready for is left to the warning. */
-export function machinesForDeadlines(
+export function machinesForDeadline(
   outlook: Outlook,
-  backlog: number,
-  sources: Source[],
+  sources: readonly Source[],
   next: Additions,
-): number {
-  const counts = checkpoints(outlook, backlog).map(({ inMinutes, jobs }) => {
-    const minutes = inMinutes * MARGIN;
-    const reachable = (count: number): boolean => jobsBy(next(count).source, minutes).mean >= 1;
-    let count = machinesToClear(jobs, minutes, sources, next);
-    while (count > 0 && !reachable(count - 1)) count--;
-    return count;
-  });
-  return Math.max(0, ...counts);
+): { count: number; inMinutes: number } {
+  const helps = (index: number, inMinutes: number): boolean =>
+    jobsBy(next(index).source, inMinutes * MARGIN).mean >= 1;
+  const inMinutes = minutesToDeadlines(outlook).find((minutes) => helps(0, minutes));
+  if (inMinutes === undefined) return { count: 0, inMinutes: 0 };
+  let count = machinesToClear(waitingJobs(outlook.demand), inMinutes * MARGIN, sources, next);
+  while (count > 0 && !helps(count - 1, inMinutes)) count--;
+  return { count, inMinutes };
 }
 
-export function deadlineWarnings(outlook: Outlook, backlog: number, sources: Source[]): Warning[] {
-  for (const { inMinutes, jobs } of checkpoints(outlook, backlog)) {
-    const done = sum(sources, (source) => jobsBy(source, inMinutes).mean);
-    if (done >= jobs) continue;
-    const message = `A deadline is ${duration(inMinutes)} away, and by then the fleet can finish about ${Math.floor(done)} of the ${counted(jobs, "job")} in the queue.`;
-    return [{ code: "deadline_at_risk", message }];
-  }
-  return [];
+export function deadlineWarnings(outlook: Outlook, sources: readonly Source[]): Warning[] {
+  const [inMinutes] = minutesToDeadlines(outlook);
+  if (inMinutes === undefined) return [];
+  const jobs = waitingJobs(outlook.demand);
+  const done = sum(sources, (source) => jobsBy(source, inMinutes).mean);
+  if (done >= jobs) return [];
+  const message = `A deadline is ${duration(inMinutes)} away, and by then the fleet can finish about ${Math.floor(done)} of the ${counted(jobs, "job")} in the queue.`;
+  return [{ code: "deadline_at_risk", message }];
 }

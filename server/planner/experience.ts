@@ -1,6 +1,6 @@
 import memoizeOne from "memoize-one";
 import { groupBy, shrunkMean, sum } from "./arithmetic";
-import type { Hardware, PastRental, Policy } from "./types";
+import type { Hardware, Machine, PastRental, Policy } from "./types";
 
 /** What the fleet's own history says about renting. The settings are first guesses that it soon outweighs. */
 export interface Experience {
@@ -38,6 +38,15 @@ const remembered = memoizeOne(study);
 
 export function learn(history: readonly PastRental[], policy: Policy): Experience {
   return remembered(history, policy.jobsPerHour, policy.startupMinutes, policy.waitTargetMinutes);
+}
+
+export function jobsPerHourOf(machine: Machine, experience: Experience): number {
+  return machine.jobsPerHour || experience.expect(machine).jobsPerHour;
+}
+
+/** While it works; what it cost to start is spent. */
+export function dollarsPerJobOf(machine: Machine, experience: Experience): number {
+  return machine.dollarsPerHour / jobsPerHourOf(machine, experience);
 }
 
 function study(

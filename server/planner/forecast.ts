@@ -1,20 +1,23 @@
 import memoizeOne from "memoize-one";
+import { weightedMedian } from "./arithmetic";
 import type { Arrivals } from "./arrivals";
+import { idleStepsPerReuse, MAX_PATIENCE_STEPS, similarity } from "./reuse";
 
 const DAY_MINUTES = 1_440;
-/** The recent rate is a mean over about this many steps. */
+/** The recent rate is a mean over about this many steps, and the likely rate looks as far ahead. */
 const RECENT_STEPS = 4;
-/** How many past moments it takes to count as much as the first guess. */
-const GUESS_WEIGHT = 4;
 
 /** What the past says about the time ahead. It looks at what followed the moments most like this one. */
 export interface Forecast {
+  /** The recent rate. */
   jobsPerHour: number;
+  /** The median rate over the next few steps. A batch that is over does not raise it. */
+  likelyJobsPerHour(): number;
   /**
-   * The minutes for which the fleet's `rank`-th machine would have to be kept, on average, for each time that it
-   * is needed again, if it is given up at the best moment within `patienceMinutes`.
+   * The minutes for which the fleet's `rank`-th machine would idle, on average, for each time that it is needed
+   * again, if it is given up at the best moment within `patienceMinutes`.
    */
-  minutesPerReuse(rank: number, patienceMinutes: number): number;
+  idleMinutesPerReuse(rank: number, patienceMinutes: number): number;
 }
 
 const remembered = memoizeOne(build);
@@ -31,20 +34,30 @@ function build(
   slackMinutes: number,
 ): Forecast {
   const jobsPerStep = (jobsPerHour * stepMinutes) / 60;
+  const slackSteps = slackMinutes / stepMinutes;
   const rates = recentRates(counts);
   const likeness = memoizeOne(() => likenessToNow(rates, stepMinutes, jobsPerStep));
   const curves = new Map<number, Float64Array>();
   return {
     jobsPerHour: ((rates.at(-1) ?? 0) * 60) / stepMinutes,
-    minutesPerReuse(rank, patienceMinutes) {
+    likelyJobsPerHour: memoizeOne(
+      () => (likelyRate(counts, rates, likeness(), jobsPerStep) * 60) / stepMinutes,
+    ),
+    idleMinutesPerReuse(exactRank, patienceMinutes) {
+      const rank = coarse(exactRank);
       const curve =
         curves.get(rank) ??
-        reuseCurve(counts, likeness(), (rank - 1) * jobsPerStep, slackMinutes / stepMinutes);
+        idleStepsPerReuse({ counts, likeness: likeness(), rank, jobsPerStep, slackSteps });
       curves.set(rank, curve);
-      const steps = Math.min(curve.length - 1, Math.floor(patienceMinutes / stepMinutes));
+      const steps = Math.min(MAX_PATIENCE_STEPS, Math.floor(patienceMinutes / stepMinutes));
       return (curve[steps] ?? Number.POSITIVE_INFINITY) * stepMinutes;
     },
   };
+}
+
+/** In a large fleet, ranks within about a tenth of each other share a curve, which bounds the work of a plan. */
+function coarse(rank: number): number {
+  return rank <= 8 ? rank : Math.round(2 ** (Math.round(Math.log2(rank) * 6) / 6));
 }
 
 function recentRates(counts: readonly number[]): Float64Array {
@@ -57,76 +70,31 @@ function recentRates(counts: readonly number[]): Float64Array {
   return rates;
 }
 
+/** A moment is like now if it was about as busy, at about this time of day. */
 function likenessToNow(rates: Float64Array, stepMinutes: number, jobsPerStep: number): Float64Array {
   const now = rates.length - 1;
   return rates.map((rate, step) => {
     const days = ((now - step) * stepMinutes) / DAY_MINUTES;
     const hourOfDay = Math.exp(Math.cos(2 * Math.PI * days) - 1);
-    return ratio(rate + jobsPerStep, (rates[now] ?? 0) + jobsPerStep) * hourOfDay;
+    return similarity(rate + jobsPerStep, (rates[now] ?? 0) + jobsPerStep) * hourOfDay;
   });
 }
 
-function ratio(a: number, b: number): number {
-  return a < b ? a / b : b / a;
-}
-
-const MAX_PATIENCE_STEPS = 96;
-
-function reuseCurve(
+/** The recent rate, grown or shrunk as it usually did after moments like this. Rates are padded by one machine's. */
+function likelyRate(
   counts: readonly number[],
+  rates: Float64Array,
   likeness: Float64Array,
-  servedPerStep: number,
-  slackSteps: number,
-): Float64Array {
-  const steps = counts.length;
-  const next = nextOverflows(counts, servedPerStep, servedPerStep * slackSteps);
-  const ages = new Float64Array(steps);
-  let last = Number.NEGATIVE_INFINITY;
-  for (let step = 0, from = 0; step < steps; step++) {
-    while (from <= step && (next[from] ?? steps) <= step) last = next[from++] ?? 0;
-    ages[step] = Math.min(step - last, steps) + 2;
+  pad: number,
+): number {
+  const growths = [{ value: 1, weight: 1 }];
+  for (let step = 0; step + RECENT_STEPS < counts.length; step++) {
+    const lastStep = similarity((counts[step] ?? 0) + pad, (counts.at(-1) ?? 0) + pad);
+    const weight = ((likeness[step] ?? 0) * lastStep) ** 2;
+    if (weight < 0.01) continue;
+    let jobs = 0;
+    for (let ahead = 1; ahead <= RECENT_STEPS; ahead++) jobs += counts[step + ahead] ?? 0;
+    growths.push({ value: (jobs / RECENT_STEPS + pad) / ((rates[step] ?? 0) + pad), weight });
   }
-  const age = last < 0 ? Number.POSITIVE_INFINITY : (ages[steps - 1] ?? 0);
-  const reused = new Float64Array(MAX_PATIENCE_STEPS + 2);
-  const ended = new Float64Array(MAX_PATIENCE_STEPS + 2);
-  let atRisk = 0;
-  for (let step = 0; step < steps - 1; step++) {
-    const weight = (likeness[step] ?? 0) * ratio(ages[step] ?? 0, ages[steps - 1] ?? 0) ** 2;
-    const overflow = next[step + 1] ?? steps;
-    const gap = Math.min(Math.min(overflow, steps - 1) - step, MAX_PATIENCE_STEPS + 1);
-    if (overflow < steps) reused[gap] = (reused[gap] ?? 0) + weight;
-    ended[gap] = (ended[gap] ?? 0) + weight;
-    atRisk += weight;
-  }
-  const curve = new Float64Array(MAX_PATIENCE_STEPS + 1).fill(Number.POSITIVE_INFINITY);
-  let [unused, waited] = [1, 0];
-  for (let gap = 1; gap <= MAX_PATIENCE_STEPS; gap++) {
-    const hazard = ((reused[gap] ?? 0) + GUESS_WEIGHT / (age + gap)) / (atRisk + GUESS_WEIGHT);
-    waited += unused * (1 - hazard / 2);
-    unused *= 1 - hazard;
-    atRisk -= ended[gap] ?? 0;
-    curve[gap] = Math.min(curve[gap - 1] ?? 0, waited / (1 - unused));
-  }
-  return curve;
-}
-
-/** For each step, the first at which a queue that was empty before it would be longer than `limit`. */
-function nextOverflows(counts: readonly number[], servedPerStep: number, limit: number): Int32Array {
-  const steps = counts.length;
-  const net = new Float64Array(steps + 1);
-  for (let step = 0; step < steps; step++)
-    net[step + 1] = (net[step] ?? 0) + (counts[step] ?? 0) - servedPerStep;
-  const next = new Int32Array(steps + 1).fill(steps);
-  const records: number[] = [];
-  for (let step = steps - 1; step >= 0; step--) {
-    while (records.length > 0 && (net[(records[records.length - 1] ?? 0) + 1] ?? 0) <= (net[step + 1] ?? 0))
-      records.pop();
-    records.push(step);
-    let first = next[step + 1] ?? steps;
-    for (let index = records.length - 1; index >= 0 && (records[index] ?? 0) < first; index--) {
-      if ((net[(records[index] ?? 0) + 1] ?? 0) - (net[step] ?? 0) > limit + 0.5) first = records[index] ?? 0;
-    }
-    next[step] = first;
-  }
-  return next;
+  return Math.max(0, ((rates.at(-1) ?? 0) + pad) * weightedMedian(growths) - pad);
 }

@@ -1,6 +1,6 @@
 import { roomBeside, stayingMachines } from "./caps";
 import type { Outlook } from "./situation";
-import type { Addition, Additions } from "./size";
+import { type Addition, type Additions, rentals } from "./size";
 import type { Decision } from "./types";
 
 export interface Growth {
@@ -19,7 +19,7 @@ export function grow(outlook: Outlook, next: Additions, count: number, reason: s
   // A draining machine is billed already; it may stay if the fleet would fit with it.
   const roomToStay = roomBeside(stayingMachines(outlook), outlook);
   let mayStart = (policy.maxStarting ?? Number.POSITIVE_INFINITY) - fleet.starting.length;
-  let rentals = 0;
+  let rented = 0;
 
   for (let index = 0; growth.added.length < count; index++) {
     const addition = next(index);
@@ -42,10 +42,16 @@ export function grow(outlook: Outlook, next: Additions, count: number, reason: s
     if (!draining) mayStart -= 1;
     if (machine)
       growth.decisions.push({ kind: draining ? "undrain" : "start", machineId: machine.id, reason });
-    else rentals += 1;
+    else rented += 1;
     growth.added.push(addition);
   }
-  if (rentals > 0) growth.decisions.push({ kind: "rent", count: rentals, reason });
+  if (rented > 0) growth.decisions.push({ kind: "rent", count: rented, reason });
   if (growth.added.length === count) growth.limitedBy = null;
   return growth;
+}
+
+/** A rental that is a choice and not a need: with no room for it, nothing is amiss. */
+export function rentOne(outlook: Outlook, reason: string): Decision[] {
+  const best = rentals(outlook)(0);
+  return grow(outlook, () => best, 1, reason).decisions;
 }

@@ -1,5 +1,8 @@
 import { dollars, duration } from "@/server/core/format";
-import { dollarsPerJobOf, jobsPerHourOf, type Situation } from "./situation";
+import { dollarsPerJobOf, jobsPerHourOf } from "./experience";
+import { noticeMinutes, spellMinutes } from "./horizons";
+import { readinessWorth } from "./lateness";
+import type { Situation } from "./situation";
 import { endsSoon } from "./size";
 import { jobsBy, rentalSource } from "./supply";
 import type { Machine } from "./types";
@@ -9,8 +12,8 @@ export interface Verdict {
   reason(): string;
 }
 
-/** Someone else may have rented the host's GPU by the time that we want it back. */
-export const RESTART_CHANCE = 0.5;
+/** Of a running machine's worth: someone else may have the host's GPU when we want it back. */
+const STOPPED_WORTH = 0.75;
 /** Until this many steps of demand have been seen, nothing says that a disk will be wanted again. */
 const STEPS_BEFORE_STOPPING = 32;
 
@@ -24,7 +27,7 @@ export function weighKeeping(
   stoppedRank: number,
   situation: Situation,
 ): Verdict {
-  const { policy, forecast, memory } = situation;
+  const { forecast, nextRental } = situation;
   if (endsSoon(machine, situation)) {
     return {
       choice: "destroy",
@@ -32,29 +35,53 @@ export function weighKeeping(
     };
   }
   const saving = savingPerReuse(machine, situation);
-  const noticeMinutes = memory.tally.noticeJobMinutes / Math.max(1, memory.tally.jobs);
+  // The forecast counts a job from when it is announced. Until it arrives, the machine idles about half of the time.
+  const notice = noticeMinutes(situation) / 2;
   const stopMinutes =
-    forecast.minutesPerReuse(stoppedRank, stoppableMinutes(machine, situation)) + noticeMinutes;
+    forecast.idleMinutesPerReuse(stoppedRank, stoppableMinutes(machine, situation)) + notice;
   const diskDollars = (machine.diskDollarsPerHour * stopMinutes) / 60;
-  const stopSaving = diskDollars < saving * RESTART_CHANCE ? saving * RESTART_CHANCE : 0;
+  const stopSaving = diskDollars < saving * STOPPED_WORTH ? saving * STOPPED_WORTH : 0;
 
-  const patience = 4 * Math.max(policy.waitTargetMinutes, situation.experience.startupMinutes);
-  const keepMinutes = forecast.minutesPerReuse(rank, patience) + noticeMinutes;
+  const readiness = readinessWorth(situation) * nextRental.setupDollars;
+  const keepMinutes = forecast.idleMinutesPerReuse(rank, patienceMinutes(situation)) + notice;
   const extraPerHour = machine.dollarsPerHour - (stopSaving > 0 ? machine.diskDollarsPerHour : 0);
-  const keep = keepMinutes < patience && (extraPerHour * keepMinutes) / 60 < saving - stopSaving;
+  const keep = (extraPerHour * keepMinutes) / 60 < saving - stopSaving + readiness;
   const choice = keep && machine.phase !== "stopped" ? "keep" : stopSaving > 0 ? "stop" : "destroy";
 
   const reason = (): string => {
     const minutes = choice === "stop" ? stopMinutes : keepMinutes;
-    if (minutes > patience * 3)
+    if (minutes > patienceMinutes(situation))
       return `recent demand gives no sign that it will be needed again, and it costs ${dollars(machine.dollarsPerHour)} an hour`;
     const cost =
       choice === "stop"
         ? `its disk costs ${dollars(diskDollars)}`
         : `keeping it costs ${dollars((machine.dollarsPerHour * minutes) / 60)}`;
-    return `it should be needed again after ${duration(minutes)} or so, for which ${cost}, against ${dollars(saving)} for renting afresh`;
+    return `it should idle for about ${duration(minutes)} before it is needed again, for which ${cost}, against ${dollars(saving + readiness)} for renting afresh`;
   };
   return { choice, reason };
+}
+
+/** How many machines should be ready with no job in sight. Only a target too short for a start-up needs any. */
+export function standbyMachines(situation: Situation): number {
+  const { policy, forecast, serving, nextRental } = situation;
+  const worth = readinessWorth(situation);
+  // Under a limit on idling, a machine rented to wait would only be released and rented again.
+  if (worth <= 1 || policy.maxIdleMinutes !== null || nextRental.offer.dollarsPerHour === 0) return 0;
+  const setupMinutes = (60 * nextRental.setupDollars) / nextRental.offer.dollarsPerHour;
+  // It must repay its own start-up too, so renting takes a stronger case than keeping does.
+  const affordableMinutes = ((worth - 1) * setupMinutes) / 2;
+  let wanted = serving.length;
+  while (
+    wanted < policy.maxInstances &&
+    forecast.idleMinutesPerReuse(wanted + 1, patienceMinutes(situation)) < affordableMinutes
+  )
+    wanted += 1;
+  return wanted;
+}
+
+/** The longest that an idle machine is planned to wait for its next job. */
+function patienceMinutes(situation: Situation): number {
+  return 12 * spellMinutes(situation);
 }
 
 function stoppableMinutes(machine: Machine, { policy, memory }: Situation): number {
@@ -65,14 +92,14 @@ function stoppableMinutes(machine: Machine, { policy, memory }: Situation): numb
 }
 
 /** What the rentals that would do its next spell of work would cost beyond its own price. */
-function savingPerReuse(machine: Machine, { policy, experience, nextRental, memory }: Situation): number {
-  const noticeMinutes = memory.tally.noticeJobMinutes / Math.max(1, memory.tally.jobs);
-  const spellMinutes = Math.max(policy.waitTargetMinutes, 2 * experience.startupMinutes);
-  const jobs = (jobsPerHourOf(machine, experience) * spellMinutes) / 60;
+function savingPerReuse(machine: Machine, situation: Situation): number {
+  const { experience, nextRental } = situation;
+  const spell = spellMinutes(situation);
+  const jobs = (jobsPerHourOf(machine, experience) * spell) / 60;
   const { prospect, offer, setupDollars } = nextRental;
   const source = { ...rentalSource(prospect, experience), chance: 1 };
   const rentals =
-    jobs / jobsBy(source, spellMinutes + Math.min(noticeMinutes, experience.startupMinutes)).mean;
+    jobs / jobsBy(source, spell + Math.min(noticeMinutes(situation), experience.startupMinutes)).mean;
   const priceGap = offer.dollarsPerHour / prospect.jobsPerHour - dollarsPerJobOf(machine, experience);
   return Math.max(0, rentals * setupDollars + jobs * priceGap);
 }

@@ -1,8 +1,10 @@
 import { MINUTE_MS } from "@/server/core/clock";
 import { sum } from "./arithmetic";
 import { type Arrivals, noArrivals, recordArrivals, withStep } from "./arrivals";
+import { type Experience, jobsPerHourOf } from "./experience";
 import { type Cohort, followQueue } from "./queue";
-import type { Demand, Machine, Policy, Snapshot } from "./types";
+import { followSurge } from "./surge";
+import type { Candidate, Demand, Machine, Policy, Snapshot } from "./types";
 
 /** It holds ages and not times, so a clock that jumps back costs one reading and nothing more. */
 export interface PlannerMemory {
@@ -12,8 +14,11 @@ export interface PlannerMemory {
   arrivals: Arrivals;
   /** Running totals that fade, so that old days count for less. */
   tally: { jobs: number; lateJobs: number; noticeJobMinutes: number };
+  surgeMinutes: number;
   /** A machine that goes once a newer one, with an id above `newestId`, is ready. */
-  replacement: { machineId: number; newestId: number; ageMinutes: number } | null;
+  replacement: { machineId: number; newestId: number } | null;
+  /** A typical offer of the last search, which stands for the market once that search has expired. */
+  lastOffer: Candidate | null;
   /** Counts down after a machine has failed to pay its way on proofshare. */
   proofsharePauseMinutes: number;
 }
@@ -27,16 +32,16 @@ interface Reading {
 }
 
 const STEPS_PER_TARGET = 8;
-const TALLY_STEPS = 1_000;
+const TALLY_STEPS = 2_000;
 
 export function waitingJobs(demand: Demand): number {
   return sum(demand.backlog, (backlog) => backlog.waiting);
 }
 
 /** Adds the snapshot's reading of demand to what was remembered. */
-export function observe(snapshot: Snapshot, jobsPerHourOf: (machine: Machine) => number): PlannerMemory {
+export function observe(snapshot: Snapshot, experience: Experience): PlannerMemory {
   const { policy, demand } = snapshot;
-  const memory = snapshot.memory ?? blankMemory(policy);
+  const memory = { ...blankMemory(policy), ...snapshot.memory };
   if (!demand) return memory;
 
   const reading: Reading = {
@@ -44,7 +49,7 @@ export function observe(snapshot: Snapshot, jobsPerHourOf: (machine: Machine) =>
     waiting: waitingJobs(demand),
     running: demand.running,
     upcoming: sum(demand.upcoming, (batch) => batch.jobs),
-    busyJobsPerHour: busyJobsPerHour(demand, snapshot.machines, jobsPerHourOf),
+    busyJobsPerHour: busyJobsPerHour(demand, snapshot.machines, experience),
   };
   const before = memory.reading ?? { ...reading, waiting: 0, running: 0, upcoming: 0 };
   const elapsedMinutes = Math.max(0, reading.atMs - before.atMs) / MINUTE_MS;
@@ -66,18 +71,25 @@ export function observe(snapshot: Snapshot, jobsPerHourOf: (machine: Machine) =>
   const turnedLate = sum(queue, ({ ageMinutes, jobs }) =>
     ageMinutes > target && ageMinutes - elapsedMinutes <= target ? jobs : 0,
   );
-  const { tally, replacement } = memory;
+  const { tally } = memory;
   const fade = Math.exp(-elapsedMinutes / (TALLY_STEPS * stepMinutes(policy)));
   return {
+    ...memory,
+    surgeMinutes: followSurge(
+      memory.surgeMinutes,
+      heardOf - completed,
+      elapsedMinutes,
+      policy,
+      experience.jobsPerHour,
+    ),
     reading,
     queue,
     arrivals: recordArrivals(withStep(memory.arrivals, stepMinutes(policy)), heardOf, elapsedMinutes),
     tally: {
       jobs: Math.max(0, tally.jobs * fade + heardOf),
-      lateJobs: tally.lateJobs * fade + turnedLate,
+      lateJobs: tally.lateJobs * fade + (demand.blocked ? 0 : turnedLate),
       noticeJobMinutes: tally.noticeJobMinutes * fade + reading.upcoming * elapsedMinutes,
     },
-    replacement: replacement && { ...replacement, ageMinutes: replacement.ageMinutes + elapsedMinutes },
     proofsharePauseMinutes: Math.max(0, memory.proofsharePauseMinutes - elapsedMinutes),
   };
 }
@@ -88,7 +100,9 @@ function blankMemory(policy: Policy): PlannerMemory {
     queue: [],
     arrivals: noArrivals(stepMinutes(policy)),
     tally: { jobs: 0, lateJobs: 0, noticeJobMinutes: 0 },
+    surgeMinutes: 0,
     replacement: null,
+    lastOffer: null,
     proofsharePauseMinutes: 0,
   };
 }
@@ -103,17 +117,16 @@ function oldestWait({ backlog }: Demand): number | null {
   return ages.length === 0 || ages.includes(null) ? null : Math.max(...ages.map(Number));
 }
 
-function busyJobsPerHour(
-  demand: Demand,
-  machines: readonly Machine[],
-  jobsPerHourOf: (machine: Machine) => number,
-): number {
+function busyJobsPerHour(demand: Demand, machines: readonly Machine[], experience: Experience): number {
   const busy = machines.filter(
     ({ phase, jobsHeld }) => (phase === "ready" || phase === "draining") && jobsHeld !== 0,
   );
   const held = sum(busy, (machine) => machine.jobsHeld ?? 1);
   // What our machines hold beyond `running` is other work; what they do not hold is on the operator's provers.
-  const rented = held > 0 ? sum(busy, jobsPerHourOf) * Math.min(1, demand.running / held) : 0;
+  const rented =
+    held > 0
+      ? sum(busy, (machine) => jobsPerHourOf(machine, experience)) * Math.min(1, demand.running / held)
+      : 0;
   return rented + (demand.running > held ? demand.ownJobsPerHour : 0);
 }
 

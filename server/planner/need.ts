@@ -1,11 +1,16 @@
 import { counted, duration } from "@/server/core/format";
-import { clamp, sum } from "./arithmetic";
-import { machinesForDeadlines } from "./deadlines";
+import { sum } from "./arithmetic";
+import { machinesForDeadline } from "./deadlines";
+import { spellMinutes } from "./horizons";
+import { standbyMachines } from "./keep";
+import { lateCost } from "./lateness";
 import { waitingJobs } from "./memory";
 import type { Batch } from "./schedule";
 import type { Outlook } from "./situation";
 import { type Additions, endsSoon, machinesToAdd, machinesToClear, scheduleOn } from "./size";
 import { jobsBy, rentalSource, type Source } from "./supply";
+import { isSurging } from "./surge";
+import { forecastBatches, knownBatches } from "./workload";
 
 /** A number of machines to add, and why. */
 export interface Need {
@@ -13,70 +18,127 @@ export interface Need {
   reason: string;
 }
 
-/** The largest of the needs: each is met by the same machines. */
-export function greatestNeed(outlook: Outlook, batches: Batch[], sources: Source[], next: Additions): Need {
-  const { demand, policy, fleet, experience } = outlook;
-  const waiting = waitingJobs(demand);
-  const serving = [...fleet.ready, ...fleet.starting];
-  const lasting = serving.filter((machine) => !endsSoon(machine, outlook)).length;
-  const jobs = sum(batches, (batch) => batch.jobs);
-  // A machine with no job to take helps nobody, however late the others are.
-  const useful = Math.max(0, Math.ceil(jobs - 1e-6) - fleet.starting.length);
-  let need: Need = { count: 0, reason: "" };
-  const consider = (count: number, reason: () => string): void => {
-    if (count > need.count) need = { count, reason: reason() };
-  };
+const NONE: Need = { count: 0, reason: "" };
+/** Jobs that are late already are not left for ever: the backlog must be gone within this many spells. */
+const SPELLS_TO_CLEAR = 1.5;
+/** As a multiple of the median. */
+const SLOW_STARTUP = 1.2;
 
-  consider(
+/** The largest of the needs, since the same machines meet them all. */
+export function greatestNeed(outlook: Outlook, sources: readonly Source[], next: Additions): Need {
+  const needs = outlook.demand.blocked
+    ? [forMinimum(outlook), forBlockedWork(outlook)]
+    : [
+        forMinimum(outlook),
+        forTarget(outlook, sources, next),
+        ...forBacklog(outlook, sources, next),
+        forStandby(outlook),
+        forSurge(outlook),
+      ];
+  return needs.reduce((greatest, each) => (each.count > greatest.count ? each : greatest), NONE);
+}
+
+function need(count: number, reason: () => string): Need {
+  return count > 0 ? { count, reason: reason() } : NONE;
+}
+
+function forMinimum(outlook: Outlook): Need {
+  const { policy, serving } = outlook;
+  const lasting = sum(serving, (machine) => Number(!endsSoon(machine, outlook)));
+  return need(
     policy.minInstances - lasting,
     () => `The minimum is ${counted(policy.minInstances, "machine")}, and ${lasting} will be there.`,
   );
-  if (demand.blocked) {
-    consider(1 - serving.length, () => "The waiting work is blocked, which holds one machine.");
-    return need;
-  }
-  if (jobs === 0) return need;
+}
+
+function forBlockedWork({ serving }: Outlook): Need {
+  return need(1 - serving.length, () => "The waiting work is blocked, which holds one machine.");
+}
+
+function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions): Need {
+  const { policy, fleet, serving, experience, nextRental } = outlook;
+  const known = batchesToRentFor(outlook, sources);
+  const batches = [...known, ...forecastBatches(outlook)];
+  const jobs = sum(batches, (batch) => batch.jobs);
+  if (jobs === 0) return NONE;
 
   const schedule = scheduleOn(batches, sources);
   const late = schedule.lateJobs();
-  const count = machinesToAdd(schedule, next, worthJobs(outlook), useful);
-  consider(
+  const cost = lateCost(outlook);
+  // A machine with no job to take helps nobody, however late the others are.
+  const useful = Math.ceil(jobs - 1e-6) - fleet.starting.length;
+  let count = machinesToAdd(schedule, (index) => next(index).source, cost, useful);
+  if (fleet.stopped.length > count) {
+    // A host may refuse a restart, so it is tried while there is still time to rent instead.
+    const rental = rentalSource(nextRental.prospect, experience);
+    const rentals = machinesToAdd(scheduleOn(batches, sources), () => rental, cost, useful);
+    while (count < rentals && next(count).machine) count += 1;
+  }
+  if (count === 0 && sources.length === 0 && known.length > 0)
+    return need(1, () => `${describeWork(outlook, jobs)}, and no machine is ready or starting.`);
+  return need(
     count,
     () =>
-      `${describeWork(waiting, jobs)}; with ${counted(serving.length, "machine")} about ${Math.ceil(late)} would miss the ${duration(policy.waitTargetMinutes)} target.`,
+      `${describeWork(outlook, jobs)}; with ${counted(serving.length, "machine")} about ${Math.ceil(late)} would miss the ${duration(policy.waitTargetMinutes)} target.`,
   );
-  if (sources.length === 0)
-    consider(1, () => `${describeWork(waiting, jobs)}, and no machine is ready or starting.`);
-
-  const clearMinutes = 1.5 * Math.max(policy.waitTargetMinutes, 2 * experience.startupMinutes);
-  consider(
-    Math.min(useful, machinesToClear(waiting, clearMinutes, sources, next)),
-    () => `${describeWork(waiting, waiting)}, more than the fleet can clear in ${duration(clearMinutes)}.`,
-  );
-  consider(
-    Math.min(useful, machinesForDeadlines(outlook, waiting, sources, next)),
-    () => `${describeWork(waiting, waiting)}, and a deadline among them outranks cost.`,
-  );
-  if (waiting > 0)
-    consider(
-      fleet.draining.filter((_, index) => next(index).machine?.phase === "draining").length,
-      () => `${describeWork(waiting, waiting)} again.`,
-    );
-  return need;
 }
 
-function describeWork(waiting: number, jobs: number): string {
+/** Announced work is rented for once a slow start-up would just be ready for it. */
+function batchesToRentFor(outlook: Outlook, sources: readonly Source[]): Batch[] {
+  const { startupMinutes } = outlook.experience;
+  const near = knownBatches(outlook, SLOW_STARTUP * startupMinutes);
+  if (outlook.demand.upcoming.length === 0) return near;
+  // A machine that will find work as soon as it is ready loses nothing by being rented early for later work too.
+  const findsWork =
+    sum(near, (batch) => batch.jobs) > sum(sources, (source) => jobsBy(source, startupMinutes).mean);
+  return findsWork ? knownBatches(outlook, 2 * startupMinutes) : near;
+}
+
+function forBacklog(outlook: Outlook, sources: readonly Source[], next: Additions): Need[] {
+  const { demand, fleet } = outlook;
+  const waiting = waitingJobs(demand);
+  if (waiting === 0) return [];
+  const useful = waiting - fleet.starting.length;
+  const clearMinutes = SPELLS_TO_CLEAR * spellMinutes(outlook);
+  const deadline = machinesForDeadline(outlook, sources, next);
+  return [
+    need(
+      Math.min(useful, machinesToClear(waiting, clearMinutes, sources, next)),
+      () => `${describeWork(outlook)}, more than the fleet can clear in ${duration(clearMinutes)}.`,
+    ),
+    need(
+      Math.min(useful, deadline.count),
+      () => `${describeWork(outlook)}, and a deadline in ${duration(deadline.inMinutes)} outranks cost.`,
+    ),
+    need(
+      fleet.draining.filter((_, index) => next(index).machine?.phase === "draining").length,
+      () => `${describeWork(outlook)} again.`,
+    ),
+  ];
+}
+
+function forSurge(outlook: Outlook): Need {
+  const { policy, serving, memory } = outlook;
+  return need(
+    isSurging(outlook) ? policy.maxInstances - serving.length : 0,
+    () =>
+      `${describeWork(outlook)}, and for ${duration(memory.surgeMinutes)} they have come faster than all ${counted(policy.maxInstances, "machine")} allowed could work.`,
+  );
+}
+
+function forStandby(outlook: Outlook): Need {
+  const { policy, experience, serving } = outlook;
+  const wanted = standbyMachines(outlook);
+  return need(
+    wanted - serving.length,
+    () =>
+      `A start-up of ${duration(experience.startupMinutes)} is too slow for the ${duration(policy.waitTargetMinutes)} target, and past demand calls for ${counted(wanted, "machine")} standing ready.`,
+  );
+}
+
+function describeWork({ demand }: Outlook, jobs = 0): string {
+  const waiting = waitingJobs(demand);
   const more = Math.round(jobs - waiting);
   const head = `${counted(waiting, "job")} ${waiting === 1 ? "waits" : "wait"}`;
-  return more > 0
-    ? `${head} and ${more.toLocaleString("en-US")} more ${more === 1 ? "is" : "are"} claimed or on the way`
-    : head;
-}
-
-/** How many jobs a rental must save from being late to be worth its cost. */
-function worthJobs({ policy, experience, nextRental, memory }: Outlook): number {
-  const minutes = Math.max(policy.waitTargetMinutes, 2 * experience.startupMinutes);
-  const { mean } = jobsBy(rentalSource(nextRental.prospect, experience), minutes);
-  const { jobs, lateJobs } = memory.tally;
-  return mean * 0.3 * clamp(Math.exp((0.035 - lateJobs / Math.max(1, jobs)) * 50), 0.1, 2);
+  return more > 0 ? `${head} and ${counted(more, "more is", "more are")} claimed or expected` : head;
 }

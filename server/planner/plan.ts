@@ -2,88 +2,105 @@ import { counted, duration } from "@/server/core/format";
 import { sum } from "./arithmetic";
 import { fitCaps } from "./caps";
 import { deadlineWarnings } from "./deadlines";
-import { grow } from "./grow";
+import { grow, rentOne } from "./grow";
 import { waitingJobs } from "./memory";
-import { greatestNeed } from "./need";
-import { expireStopped, releaseSurplus } from "./release";
+import { greatestNeed, type Need } from "./need";
+import { weighProofshare } from "./proofshare";
+import { clearUnusable, expireStopped, releaseSurplus } from "./release";
+import { poorestMachine, proposeReplacement, settle, trialUnderWay } from "./replace";
 import { assess, type Outlook } from "./situation";
-import { additions, scheduleOn, sourcesOf } from "./size";
-import { machineSource } from "./supply";
-import type { Plan, Snapshot } from "./types";
-import { workload } from "./workload";
+import { type Additions, additions, sourcesOf } from "./size";
+import type { Source } from "./supply";
+import type { Decision, Plan, Snapshot } from "./types";
 
+/** Caps come first, then the work. Only a fleet that needs nothing more is trimmed or improved. */
 export function plan(snapshot: Snapshot): Plan {
   const situation = assess(snapshot);
-  const { experience, forecast, memory, fleet, policy } = situation;
+  const { experience, forecast, memory } = situation;
   const { startupMinutes, jobsPerHour, dudRate } = experience;
-  const estimates = { startupMinutes, jobsPerHour, dudRate, arrivalsPerHour: forecast.jobsPerHour };
   const overCaps = fitCaps(situation);
-  const { demand } = snapshot;
-  if (!demand) {
-    const summary =
-      overCaps[0]?.reason ??
-      `Demand or the instance list is unknown, so the ${counted(snapshot.machines.length, "machine")} will be left alone.`;
-    return {
-      decisions: overCaps,
-      wantedMachines: null,
-      summary,
-      warnings: [],
-      estimates,
-      wantsOffers: false,
-      memory,
-    };
-  }
-  const outlook: Outlook = { ...situation, demand };
-  const serving = [...fleet.ready, ...fleet.starting];
-  const waiting = waitingJobs(demand);
-  const sources = sourcesOf(serving, outlook);
-  const next = additions(outlook);
-  const need = greatestNeed(outlook, workload(outlook, startupMinutes), sources, next);
-  const growth = grow(outlook, next, overCaps.length > 0 ? 0 : need.count, need.reason);
-  const warnings = deadlineWarnings(outlook, waiting, [
-    ...sources,
-    ...growth.added.map(({ source }) => source),
-  ]);
-  if (growth.limitedBy)
-    warnings.push({
-      code: "target_unreachable",
-      message: `${need.reason} That takes ${counted(need.count, "more machine")}, and ${growth.limitedBy} allows ${growth.added.length}.`,
-    });
-  const decisions = [...overCaps, ...growth.decisions];
-  let released = 0;
-  if (overCaps.length === 0 && need.count === 0) {
-    if (waiting === 0 || demand.blocked) {
-      const schedule = scheduleOn(
-        demand.blocked ? [] : workload(outlook, 2 * startupMinutes),
-        sourcesOf([], outlook),
-      );
-      let floor = 0;
-      for (const machine of serving) {
-        if (schedule.lateJobs() < 0.5) break;
-        schedule.add(machineSource(machine, experience));
-        floor += 1;
-      }
-      const surplus = releaseSurplus(
-        outlook,
-        Math.max(floor, policy.minInstances, Number(demand.blocked)),
-        new Set(),
-      );
-      released = surplus.decisions.length;
-      decisions.push(...surplus.decisions);
-    }
-    decisions.push(...expireStopped(outlook, new Set()));
-  }
-  const summary =
-    decisions[0]?.reason ??
-    (need.reason ||
-      `${counted(waiting, "job")} waiting and ${demand.running} running; ${counted(serving.length, "machine")} doing ${Math.round(sum(sources, (source) => source.jobsPerHour))} jobs an hour can meet the ${duration(policy.waitTargetMinutes)} target.`);
-  return {
-    decisions,
-    wantedMachines: serving.length + need.count - released,
-    summary,
-    warnings,
-    estimates,
+  const result: Plan = {
+    decisions: overCaps,
+    wantedMachines: null,
+    summary: overCaps[0]?.reason ?? "",
+    warnings: [],
+    estimates: { startupMinutes, jobsPerHour, dudRate, arrivalsPerHour: forecast.jobsPerHour },
     wantsOffers: false,
     memory,
   };
+  if (!snapshot.demand) {
+    result.summary ||= `Demand or the instance list is unknown, so the ${counted(snapshot.machines.length, "machine")} will be left alone.`;
+    return result;
+  }
+
+  const outlook: Outlook = { ...situation, demand: snapshot.demand };
+  const sources = sourcesOf(outlook.serving, outlook);
+  const next = additions(outlook);
+  const need = greatestNeed(outlook, sources, next);
+  result.wantedMachines = outlook.serving.length + need.count;
+  if (overCaps.length > 0) return { ...result, warnings: deadlineWarnings(outlook, sources) };
+  return {
+    ...result,
+    ...(need.count > 0 ? meet(need, outlook, sources, next) : economise(outlook, sources)),
+  };
+}
+
+function meet(need: Need, outlook: Outlook, sources: Source[], next: Additions): Partial<Plan> {
+  const { decisions, added, limitedBy } = grow(outlook, next, need.count, need.reason);
+  const warnings = deadlineWarnings(outlook, [...sources, ...added.map(({ source }) => source)]);
+  // Every machine is wanted now, so none is to be replaced.
+  const memory = { ...outlook.memory, replacement: null };
+  if (!limitedBy) return { decisions, summary: need.reason, warnings, memory };
+
+  const summary = `${need.reason} That takes ${counted(need.count, "more machine")}, and ${limitedBy} allows ${added.length}.`;
+  return {
+    decisions: [...decisions, ...clearUnusable(outlook, need.count - added.length)],
+    summary,
+    warnings: [...warnings, { code: "target_unreachable", message: summary }],
+    wantsOffers: limitedBy === "the spending cap" && sources.length === 0,
+    memory,
+  };
+}
+
+function economise(outlook: Outlook, sources: Source[]): Partial<Plan> {
+  const { serving, offers } = outlook;
+  const proofshare = weighProofshare(outlook);
+  const trial = trialUnderWay(outlook);
+  const settled = trial && settle(trial, outlook);
+  const spared = new Set([...proofshare.earners, ...(trial ? [trial.rival] : [])].map(({ id }) => id));
+  const surplus = settled
+    ? { decisions: [settled], keptBecause: null }
+    : releaseSurplus(outlook, spared, Number(trial !== null));
+
+  const quiet = !trial && surplus.decisions.length === 0 && !outlook.demand.blocked;
+  const poorest = quiet ? poorestMachine(outlook) : null;
+  const proposal = poorest && !proofshare.rentBecause ? proposeReplacement(poorest, outlook) : null;
+  const rentBecause = quiet ? (proofshare.rentBecause ?? proposal?.reason) : null;
+  const rental = rentBecause && offers.length > 0 ? rentOne(outlook, rentBecause) : [];
+
+  const decisions: Decision[] = [...surplus.decisions, ...rental, ...expireStopped(outlook)];
+  return {
+    decisions,
+    wantedMachines: serving.length - surplus.decisions.length + rental.length,
+    summary: decisions[0]?.reason ?? explainStaying(outlook, sources, surplus.keptBecause),
+    warnings: deadlineWarnings(outlook, sources),
+    wantsOffers: offers.length === 0 && Boolean(rentBecause ?? poorest),
+    memory: {
+      ...outlook.memory,
+      replacement: trial ? outlook.memory.replacement : (rental.length > 0 && proposal?.replacement) || null,
+      proofsharePauseMinutes: proofshare.pauseMinutes,
+    },
+  };
+}
+
+function explainStaying(
+  { demand, serving, policy }: Outlook,
+  sources: Source[],
+  keptBecause: string | null,
+): string {
+  const work = `${counted(waitingJobs(demand), "job")} waiting and ${demand.running} running`;
+  if (sources.length === 0) return `${work}, so no machine is needed.`;
+  const rate = Math.round(sum(sources, (source) => source.jobsPerHour));
+  const fleet = `${counted(serving.length, "machine")}${demand.ownJobsPerHour > 0 ? " and your own provers" : ""}`;
+  return `${work}; ${fleet} can do ${rate} jobs an hour, and one more would not pay for the ${duration(policy.waitTargetMinutes)} target.${keptBecause ? ` ${keptBecause}` : ""}`;
 }

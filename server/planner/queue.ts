@@ -30,7 +30,11 @@ export function followQueue(
   if (waiting <= 0) return [];
   const aged = before.map(({ ageMinutes, jobs }) => ({ ageMinutes: ageMinutes + elapsedMinutes, jobs }));
   const widthMinutes = Math.max(targetMinutes, oldestWaitMinutes ?? 0, aged[0]?.ageMinutes ?? 0) / COHORTS;
-  const left = withoutOldest(aged, Math.max(started, sum(aged, (cohort) => cohort.jobs) - waiting)).filter(
+  // When more have gone than the estimate says, it ran ahead earlier, and that was taken for arrivals.
+  const unexplained = Math.max(0, sum(aged, (cohort) => cohort.jobs) - started - waiting);
+  const imagined = Math.min(unexplained, started);
+  const real = withoutFirst(aged.toReversed(), imagined).reverse();
+  const left = withoutFirst(real, started + unexplained - imagined).filter(
     (cohort) => oldestWaitMinutes === null || cohort.ageMinutes <= oldestWaitMinutes + widthMinutes,
   );
   const arrived = waiting - sum(left, (cohort) => cohort.jobs);
@@ -38,7 +42,7 @@ export function followQueue(
   return merged([...left, ...spread(arrived, sinceMinutes, widthMinutes)], widthMinutes);
 }
 
-function withoutOldest(cohorts: Cohort[], count: number): Cohort[] {
+function withoutFirst(cohorts: Cohort[], count: number): Cohort[] {
   const kept: Cohort[] = [];
   let toRemove = count;
   for (const cohort of cohorts) {

@@ -1,7 +1,13 @@
 import { counted, duration } from "@/server/core/format";
-import { RESTART_CHANCE, weighKeeping } from "./keep";
+import { weighKeeping } from "./keep";
+import { waitingJobs } from "./memory";
 import { assess, type Outlook, type Situation } from "./situation";
+import { canReturn, scheduleOn, sourcesOf } from "./size";
+import { machineSource } from "./supply";
 import type { Decision, Machine, Snapshot } from "./types";
+import { forecastBatches, knownBatches } from "./workload";
+
+const RESTART_CHANCE = 0.5;
 
 /** How to give up a machine that someone has decided to give up. */
 export function releaseMethod(
@@ -10,8 +16,8 @@ export function releaseMethod(
 ): "stop" | "destroy" {
   if (machine.phase !== "ready" && machine.phase !== "draining") return "destroy";
   const situation = assess({ ...snapshot, demand: null, nowMs: 0 });
-  const { ready, starting, stopped } = situation.fleet;
-  const serving = [...ready, ...starting].filter(({ id }) => id !== machine.id).length;
+  const { stopped } = situation.fleet;
+  const serving = situation.serving.filter(({ id }) => id !== machine.id).length;
   const { choice } = weighKeeping(
     machine,
     Number.MAX_SAFE_INTEGER,
@@ -32,20 +38,27 @@ export interface Surplus {
   keptBecause: string | null;
 }
 
-/** Releases what is not worth keeping, down to `floor` machines. Only for when no job waits (rule 3). */
-export function releaseSurplus(outlook: Outlook, floor: number, spared: ReadonlySet<number>): Surplus {
+/** Releases what is not worth keeping, but nothing while jobs wait (rule 3). `extra` machines are there on trial. */
+export function releaseSurplus(outlook: Outlook, spared: ReadonlySet<number>, extra: number): Surplus {
   const { fleet, policy, demand } = outlook;
   const surplus: Surplus = { decisions: [], keptBecause: null };
-  let serving = fleet.ready.length + fleet.starting.length;
+  if (waitingJobs(demand) > 0 && !demand.blocked) return surplus;
+  const candidates = releasable(outlook).filter(({ id }) => !spared.has(id));
+  if (candidates.length === 0) return surplus;
+
+  const inSight = demand.blocked ? 1 : machinesForWorkInSight(outlook);
+  const floor = Math.max(policy.minInstances, inSight);
+  // New work would find about half of those machines busy, so the others are nearer the head of the line.
+  const occupied = Math.floor(inSight / 2);
+  let serving = outlook.serving.length - extra;
   let stopped = fleet.stopped.length;
-  for (const machine of releasable(outlook)) {
+  for (const machine of candidates) {
     if (serving <= floor) break;
-    if (spared.has(machine.id)) continue;
-    const verdict = weighKeeping(machine, serving, stoppedRank(serving - 1, stopped + 1), outlook);
+    const verdict = weighKeeping(machine, serving - occupied, stoppedRank(serving - 1, stopped + 1), outlook);
     const overdue = policy.maxIdleMinutes !== null && machine.idleMinutes >= policy.maxIdleMinutes;
     const kept = verdict.choice === "keep" && !overdue && !demand.blocked;
     if (kept) {
-      surplus.keptBecause ??= verdict.reason();
+      surplus.keptBecause ??= `An idle one stays: ${verdict.reason()}.`;
       continue;
     }
     const why = demand.blocked
@@ -67,6 +80,19 @@ export function releaseSurplus(outlook: Outlook, floor: number, spared: Readonly
   return surplus;
 }
 
+function machinesForWorkInSight(outlook: Outlook): number {
+  const { experience, serving } = outlook;
+  const batches = [...knownBatches(outlook, 2 * experience.startupMinutes), ...forecastBatches(outlook)];
+  const schedule = scheduleOn(batches, sourcesOf([], outlook));
+  let count = 0;
+  for (const machine of serving) {
+    if (schedule.lateJobs() < 0.5) break;
+    schedule.add(machineSource(machine, experience));
+    count += 1;
+  }
+  return count;
+}
+
 /** In the order in which they go: starting, then idle, then those that hold only proofshare work; dearest first. */
 function releasable({ fleet, demand }: Outlook): Machine[] {
   const idle = fleet.ready.filter((machine) => machine.jobsHeld === 0);
@@ -75,14 +101,13 @@ function releasable({ fleet, demand }: Outlook): Machine[] {
 }
 
 /** Destroys the stopped machines whose disks are no longer worth their price. */
-export function expireStopped(situation: Situation, spared: ReadonlySet<number>): Decision[] {
+export function expireStopped(situation: Situation): Decision[] {
   const { fleet, policy } = situation;
-  const serving = fleet.ready.length + fleet.starting.length;
   const decisions: Decision[] = [];
   let place = 0;
   for (const machine of fleet.stopped) {
-    if (machine.held || spared.has(machine.id)) continue;
-    const rank = stoppedRank(serving, place + 1);
+    if (machine.held) continue;
+    const rank = stoppedRank(situation.serving.length, place + 1);
     if (weighKeeping(machine, rank, rank, situation).choice === "stop") {
       place += 1;
       continue;
@@ -91,4 +116,13 @@ export function expireStopped(situation: Situation, spared: ReadonlySet<number>)
     decisions.push({ kind: "destroy", machineId: machine.id, cause: "expired", reason });
   }
   return decisions;
+}
+
+/** Stopped machines that cannot be started give up their room under the caps to `count` that can work. */
+export function clearUnusable(outlook: Outlook, count: number): Decision[] {
+  const unusable = outlook.fleet.stopped.filter((machine) => !machine.held && !canReturn(machine, outlook));
+  const reason = `It cannot be started, and the caps leave no room for ${counted(count, "machine")} that the work needs.`;
+  return unusable
+    .slice(-count)
+    .map(({ id }) => ({ kind: "destroy", machineId: id, cause: "expired", reason }));
 }

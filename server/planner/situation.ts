@@ -1,6 +1,6 @@
 import memoizeOne from "memoize-one";
 import { sum } from "./arithmetic";
-import { type Experience, learn } from "./experience";
+import { dollarsPerJobOf, type Experience, learn } from "./experience";
 import { type Forecast, forecast } from "./forecast";
 import { observe, type PlannerMemory } from "./memory";
 import { type Appraisal, appraise, appraiseOffers } from "./offers";
@@ -12,9 +12,11 @@ export interface Situation {
   machines: readonly Machine[];
   /** The machines in each phase, cheapest per job first. */
   fleet: Record<Machine["phase"], Machine[]>;
+  /** Ready, then starting: the capacity that is counted on. */
+  serving: Machine[];
   /** Best first, without the hosts that we are on. */
   offers: Appraisal[];
-  /** The best offer, or a stand-in like our own machines when none is known. */
+  /** What renting afresh would get: an offer near the top, or a stand-in when none is known. */
   nextRental: Appraisal;
   experience: Experience;
   forecast: Forecast;
@@ -26,12 +28,15 @@ export interface Outlook extends Situation {
   demand: Demand;
 }
 
+/** Machines are mostly rented several at a time, so the best offer alone would flatter the market. */
+const TYPICAL_PLACE = 2;
+
 const rememberedAppraisals = memoizeOne(appraiseOffers<Candidate>);
 
 export function assess(snapshot: Snapshot): Situation {
   const { policy, machines } = snapshot;
   const experience = learn(snapshot.history, policy);
-  const memory = observe(snapshot, (machine) => jobsPerHourOf(machine, experience));
+  const memory = observe(snapshot, experience);
   const fleet: Situation["fleet"] = {
     starting: [],
     ready: [],
@@ -49,38 +54,40 @@ export function assess(snapshot: Snapshot): Situation {
   const offers = rememberedAppraisals(snapshot.offers, experience, policy.downloadGb).filter(
     ({ offer }) => !inUse.has(offer.hostId),
   );
-  const nextRental = offers[0] ?? appraise(standInOffer(machines), experience, policy.downloadGb);
+  const typical = offers[Math.min(TYPICAL_PLACE, offers.length - 1)];
+  const nextRental =
+    typical ?? appraise(memory.lastOffer ?? standInOffer(machines), experience, policy.downloadGb);
   return {
     policy,
     machines,
     fleet,
+    serving: [...fleet.ready, ...fleet.starting],
     offers,
     nextRental,
     experience,
     forecast: forecast(memory.arrivals, experience.jobsPerHour, policy.waitTargetMinutes),
-    memory,
+    memory: typical ? { ...memory, lastOffer: anyLike(typical.offer) } : memory,
   };
 }
 
-export function jobsPerHourOf(machine: Machine, experience: Experience): number {
-  return machine.jobsPerHour || experience.expect(machine).jobsPerHour;
-}
-
-/** While it works; what it cost to start is spent. */
-export function dollarsPerJobOf(machine: Machine, experience: Experience): number {
-  return machine.dollarsPerHour / jobsPerHourOf(machine, experience);
-}
-
+/** Before the first search, the market is taken to be like our own machines. */
 function standInOffer(machines: readonly Machine[]): Candidate {
+  const dollarsPerHour = sum(machines, (machine) => machine.dollarsPerHour) / Math.max(1, machines.length);
+  return anyLike({ gpuName: null, gpuCount: null, dollarsPerHour, downloadDollarsPerGb: 0 });
+}
+
+function anyLike(
+  offer: Pick<Candidate, "gpuName" | "gpuCount" | "dollarsPerHour" | "downloadDollarsPerGb">,
+): Candidate {
   return {
     id: 0,
     hostId: null,
-    gpuName: null,
-    gpuCount: null,
+    gpuName: offer.gpuName,
+    gpuCount: offer.gpuCount,
     ramGb: null,
-    dollarsPerHour: sum(machines, (machine) => machine.dollarsPerHour) / Math.max(1, machines.length),
+    dollarsPerHour: offer.dollarsPerHour,
     diskDollarsPerHour: 0,
-    downloadDollarsPerGb: 0,
+    downloadDollarsPerGb: offer.downloadDollarsPerGb,
     downloadMbitPerSecond: null,
     reliability: null,
     contractHoursLeft: null,

@@ -19,14 +19,11 @@ export type Additions = (index: number) => Addition;
 const MAX_ADDITIONS = 10_000;
 
 export function additions(outlook: Outlook): Additions {
-  const { fleet, offers, nextRental, experience, memory } = outlook;
+  const { fleet, experience } = outlook;
   const ours = [...fleet.draining, ...fleet.stopped].filter(
-    (machine) =>
-      !machine.held &&
-      !machine.startRefused &&
-      machine.id !== memory.replacement?.machineId &&
-      !endsSoon(machine, outlook),
+    (machine) => !machine.held && canReturn(machine, outlook),
   );
+  const rental = rentals(outlook);
   return (index) => {
     const machine = ours[index];
     if (machine) {
@@ -34,13 +31,22 @@ export function additions(outlook: Outlook): Additions {
         machine.phase === "stopped" ? machine.dollarsPerHour - machine.diskDollarsPerHour : 0;
       return { machine, source: machineSource(machine, experience), dollarsPerHour };
     }
-    const { offer, prospect } = offers[index - ours.length] ?? offers.at(-1) ?? nextRental;
-    return {
-      machine: null,
-      source: rentalSource(prospect, experience),
-      dollarsPerHour: offer.dollarsPerHour,
-    };
+    return rental(index - ours.length);
   };
+}
+
+export function rentals({ offers, nextRental, experience }: Outlook): Additions {
+  return (index) => {
+    const { offer, prospect } = offers[index] ?? offers.at(-1) ?? nextRental;
+    // With no offer in hand the price is unknown, and the gate will judge the real one.
+    const dollarsPerHour = offers.length > 0 ? offer.dollarsPerHour : 0;
+    return { machine: null, source: rentalSource(prospect, experience), dollarsPerHour };
+  };
+}
+
+/** Whether a draining or stopped machine could be put back to work. */
+export function canReturn(machine: Machine, outlook: Outlook): boolean {
+  return !machine.startRefused && !endsSoon(machine, outlook);
 }
 
 /** Its contract ends about when a machine rented now would be sure to be ready. */
@@ -59,12 +65,17 @@ export function scheduleOn(batches: readonly Batch[], sources: readonly Source[]
   return schedule;
 }
 
-/** How many machines to add, when each must save `worthJobs` from being late. */
-export function machinesToAdd(schedule: Schedule, next: Additions, worthJobs: number, limit: number): number {
-  let best = { count: 0, loss: schedule.lateJobs() };
-  for (let count = 1; count <= Math.min(limit, MAX_ADDITIONS) && count * worthJobs < best.loss; count++) {
-    schedule.add(next(count - 1).source);
-    const loss = schedule.lateJobs() + count * worthJobs;
+/** The number to add that makes their start-ups, and the `cost` of the jobs that are still late, the least. */
+export function machinesToAdd(
+  schedule: Schedule,
+  next: (index: number) => Source,
+  cost: (lateJobs: number) => number,
+  limit: number,
+): number {
+  let best = { count: 0, loss: cost(schedule.lateJobs()) };
+  for (let count = 1; count <= Math.min(limit, MAX_ADDITIONS) && count < best.loss; count++) {
+    schedule.add(next(count - 1));
+    const loss = count + cost(schedule.lateJobs());
     if (loss < best.loss) best = { count, loss };
   }
   return best.count;

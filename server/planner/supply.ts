@@ -1,5 +1,4 @@
-import type { Experience, Prospect } from "./experience";
-import { jobsPerHourOf } from "./situation";
+import { type Experience, jobsPerHourOf, type Prospect } from "./experience";
 import type { Machine } from "./types";
 
 /** Something that will do jobs, once it is ready and if it ever is. */

@@ -1,17 +1,33 @@
 import { groupBy, sum } from "./arithmetic";
+import { noticeMinutes, spellMinutes } from "./horizons";
 import { waitingJobs } from "./memory";
 import type { Batch } from "./schedule";
 import type { Outlook } from "./situation";
 
 /** The jobs that a machine rented now could matter to, in the order in which they will be served. */
-export function workload(outlook: Outlook, noticeMinutes: number): Batch[] {
+export function knownBatches(outlook: Outlook, withinMinutes: number): Batch[] {
   const { policy } = outlook;
   const claimed = { jobs: claimedJobs(outlook), fromMinutes: 0, dueMinutes: policy.waitTargetMinutes };
   return [
     ...(claimed.jobs > 0 ? [claimed] : []),
     ...waitingBatches(outlook),
-    ...upcomingBatches(outlook, noticeMinutes),
+    ...upcomingBatches(outlook, withinMinutes),
   ];
+}
+
+const FORECAST_BATCHES = 3;
+
+/** The jobs that will come too soon to be left to a later rental, and that nobody has announced. */
+export function forecastBatches(outlook: Outlook): Batch[] {
+  const { policy, forecast } = outlook;
+  const notice = noticeMinutes(outlook);
+  const minutes = spellMinutes(outlook) - policy.waitTargetMinutes - notice;
+  const jobs = minutes > 0 ? (forecast.likelyJobsPerHour() * minutes) / 60 : 0;
+  if (jobs < 1) return [];
+  return Array.from({ length: FORECAST_BATCHES }, (_, index) => {
+    const fromMinutes = notice + (minutes * (index + 0.5)) / FORECAST_BATCHES;
+    return { jobs: jobs / FORECAST_BATCHES, fromMinutes, dueMinutes: fromMinutes + policy.waitTargetMinutes };
+  });
 }
 
 /** Running jobs that only hold a slot: a worker claims several and works through them in turn. */
@@ -50,6 +66,7 @@ function waitingBatches({ demand, policy, memory }: Outlook): Batch[] {
 const UPCOMING_BATCHES = 16;
 
 function upcomingBatches({ demand, policy }: Outlook, withinMinutes: number): Batch[] {
+  if (demand.upcoming.length === 0) return [];
   const slots = new Float64Array(UPCOMING_BATCHES + 1);
   const widthMinutes = withinMinutes / UPCOMING_BATCHES;
   for (const { inMinutes, jobs } of demand.upcoming) {

@@ -15,6 +15,8 @@ export interface PlannerOptions {
 }
 
 const MAX_STOPPED_HOURS = 24;
+/** Reconcile runs every 20 s, so a rental that one search cannot fill has three searches in a minute. */
+const TICKS_PER_MINUTE = 3;
 
 /** The production planner, shown only what reconcile would show it, and held to the gate's rules. */
 export function planner(options: PlannerOptions = {}): Policy {
@@ -54,10 +56,12 @@ function defaultSettings({ scenario, market }: World): PlannerPolicy {
 
 function rent(count: number, snapshot: Snapshot, view: PlannerView, rank: typeof rankOffers): void {
   let left = count;
-  for (const { offer } of rank(view.search(count), snapshot)) {
-    if (left === 0) break;
-    if (view.dollarsPerHour() + offer.dollarsPerHour > snapshot.policy.maxDollarsPerHour + 1e-9) continue;
-    if (view.rent(offer)) left -= 1;
+  for (let tick = 0; tick < TICKS_PER_MINUTE && left > 0; tick++) {
+    for (const { offer } of rank(view.search(left), snapshot)) {
+      if (left === 0) break;
+      if (view.dollarsPerHour() + offer.dollarsPerHour > snapshot.policy.maxDollarsPerHour + 1e-9) continue;
+      if (view.rent(offer)) left -= 1;
+    }
   }
 }
 
