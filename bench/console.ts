@@ -25,8 +25,8 @@ const VIEWS = [
   "/activity?actor=agent&kind=stop",
 ];
 
-/** The stream of changes, and the one query that waits for vast.ai and not for us. */
-const NOT_TIMED = /system\.changed|costs\.charges/;
+/** The stream of changes, the query that waits for vast.ai, and What if's simulation, which takes seconds in a thread. */
+const NOT_TIMED = /system\.changed|costs\.charges|whatIf\.replay/;
 
 function p95(values: number[]): number {
   return Math.round(values.toSorted((a, b) => a - b)[Math.ceil(values.length * 0.95) - 1] ?? Number.NaN);

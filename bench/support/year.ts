@@ -90,7 +90,8 @@ export async function writeYear(db: Db, rentals: Rental[], now: Date): Promise<v
     stateSince: began,
     bootedAt: began,
     progressAt: began,
-    readyAt: began,
+    // The simulated queue has only just begun. A worker long ready with no job finished would be diagnosed as stuck.
+    readyAt: now,
     firstReadyAt: began,
   };
   await db.instance.createMany({

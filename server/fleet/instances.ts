@@ -1,15 +1,18 @@
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
-import type { Instance } from "@/server/db/types";
+import { type Instance, InstanceState } from "@/server/db/types";
 
 /** Adopted instances may share any label of their own. */
 const OUR_LABELS = /^fw-\w+-\w{14,}$/;
 
 const MAX_ID = 2 ** 31 - 1;
 
+/** A filter on `state`. It is a list because "not gone" cannot use the index, and reads every past rental. */
+export const NOT_GONE = { in: Object.values(InstanceState).filter((state) => state !== "gone") };
+
 /** Everything that is not gone, unmanaged instances included, oldest first. */
 export function liveInstances({ db }: Pick<Core, "db">): Promise<Instance[]> {
-  return db.instance.findMany({ where: { state: { not: "gone" } }, orderBy: { id: "asc" } });
+  return db.instance.findMany({ where: { state: NOT_GONE }, orderBy: { id: "asc" } });
 }
 
 /** The live instances that count against the caps (rule 8). */

@@ -3,7 +3,7 @@ import { Problem } from "@/server/core/errors";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import type { QueueWorker } from "@/server/demand/types";
-import { instanceByVastId, nameOf } from "./instances";
+import { instanceByVastId, NOT_GONE, nameOf } from "./instances";
 import { saveInstance } from "./save";
 
 type Identity = Pick<Instance, "id" | "vastId" | "label" | "pinnedWorkerId">;
@@ -51,7 +51,7 @@ export function pinWorker(core: Core, vastId: number, workerId: string | null): 
       (await tx.db.instance.findFirst({
         where: {
           id: { not: instance.id },
-          state: { not: "gone" },
+          state: NOT_GONE,
           OR: [{ workerId }, { pinnedWorkerId: workerId }],
         },
       }));

@@ -6,6 +6,7 @@ import type { Settings } from "@/server/settings/schema";
 import { REMOVED } from "@/server/vast/search";
 import { type Offer, VastError } from "@/server/vast/types";
 import { activeBans } from "./bans";
+import { NOT_GONE } from "./instances";
 
 export interface Search {
   /** The filter and disk that were asked for. */
@@ -55,7 +56,7 @@ function queryOf(settings: Settings): string {
 /** The hosts that are banned, and those where we already have an instance: one each spreads the risk. */
 async function excludedHosts(core: Core): Promise<Set<number>> {
   const rented = await core.db.instance.findMany({
-    where: { managed: true, state: { not: "gone" } },
+    where: { managed: true, state: NOT_GONE },
     select: { hostId: true },
     orderBy: { id: "asc" },
   });

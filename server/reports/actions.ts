@@ -156,7 +156,7 @@ export async function approvalsReport(core: Core): Promise<{ waiting: ActionView
   const waiting = await action.findMany({ where: stillWaiting(core.clock.now()), orderBy: { id: "asc" } });
   const decided = await action.findMany({
     where: { status: { not: "awaiting_approval" }, expiresAt: { not: null } },
-    orderBy: { expiresAt: "desc" },
+    orderBy: { id: "desc" },
     take: DECIDED_SHOWN,
   });
   return { waiting: waiting.map(actionView), decided: decided.map(actionView) };

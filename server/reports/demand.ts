@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Core } from "@/server/context";
 import { demandFlags } from "@/server/demand/flags";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
+import { NOT_GONE } from "@/server/fleet/instances";
 import { matchWorkers } from "@/server/fleet/matching";
 import { targetMinutesOf } from "@/server/fleet/wait-target";
 import { readSettings } from "@/server/settings/read";
@@ -103,7 +104,7 @@ export async function queueWorkers(core: Core): Promise<WorkerView[] | null> {
   if (!workers) return null;
 
   const instances = await core.db.instance.findMany({
-    where: { state: { not: "gone" } },
+    where: { state: NOT_GONE },
     select: { id: true, vastId: true, label: true, pinnedWorkerId: true },
   });
   const { byInstanceId } = matchWorkers(instances, workers);

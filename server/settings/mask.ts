@@ -3,7 +3,7 @@ import type { Settings } from "./schema";
 
 type Environment = Settings["worker_env"];
 
-export function maskEnvironment(env: Environment): Environment {
+function maskEnvironment(env: Environment): Environment {
   return Object.fromEntries(
     Object.entries(env).map(([name, value]) => [name, value.length >= MIN_SECRET_LENGTH ? REDACTED : value]),
   );

@@ -1,6 +1,7 @@
 import type { Context } from "@/server/context";
 import { within } from "@/server/core/abort";
 import { msSince, SECOND_MS } from "@/server/core/clock";
+import { NOT_GONE } from "@/server/fleet/instances";
 import { cleanLog, type Log, lastLines } from "@/server/fleet/worker/logs";
 import type { VastClient, VastInstance } from "@/server/vast/types";
 
@@ -46,7 +47,7 @@ async function sharedListing(ctx: Context, diagnosisId: number): Promise<Listing
     _count: true,
     _max: { id: true },
   });
-  const instances = await ctx.db.instance.count({ where: { state: { not: "gone" } } });
+  const instances = await ctx.db.instance.count({ where: { state: NOT_GONE } });
 
   const now = ctx.clock.now();
   const known = listings.get(ctx.vast);

@@ -5,6 +5,7 @@ import { Problem } from "@/server/core/errors";
 import type { Instance, Prisma } from "@/server/db/types";
 import { readSettings } from "@/server/settings/read";
 import { isOurLabel, labelOfToken } from "../identity";
+import { NOT_GONE } from "../instances";
 
 /** Who calls: the rental that a token was made for, or an unnamed worker behind the private tunnel. */
 export interface Caller {
@@ -30,7 +31,7 @@ const NOT_FROM_A_TUNNEL = ["forwarded", "x-forwarded-for", "x-real-ip", "origin"
 
 const UNKNOWN_UUID = "Unknown uuid.";
 
-const OURS = { managed: true, state: { not: "gone" } } as const;
+const OURS = { managed: true, state: NOT_GONE } as const;
 
 export async function authenticate(
   core: Core,

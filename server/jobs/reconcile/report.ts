@@ -6,7 +6,7 @@ import { demandFlags } from "@/server/demand/flags";
 import { recordDemandSample } from "@/server/demand/history";
 import { fleetDollarsPerHour } from "@/server/fleet/costs";
 import { isOnItsWay } from "@/server/fleet/deadlines";
-import { nameOf } from "@/server/fleet/instances";
+import { NOT_GONE, nameOf } from "@/server/fleet/instances";
 import { searchFact } from "@/server/fleet/offers";
 import { rolloutFact } from "@/server/fleet/rollout";
 import { runwayOf } from "@/server/fleet/runway";
@@ -40,7 +40,7 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
   // A tick that could not see, or could not ask for everything, does not know that a need has passed.
   const approvals = await sweepApprovals(ctx, staying, tick.reading && tick.complete ? tick.proposals : null);
 
-  const unmanaged = await ctx.db.instance.findMany({ where: { managed: false, state: { not: "gone" } } });
+  const unmanaged = await ctx.db.instance.findMany({ where: { managed: false, state: NOT_GONE } });
   const before = await sinceFact.read(ctx);
   const since: Record<string, number> = {};
   const standing: Standing = {
