@@ -45,6 +45,8 @@ export class Books {
   readonly strayLabels = new Set<string | null>();
   /** Instances that may be running although vast.ai said that they were not. */
   readonly unbiddenIds = new Set<number>();
+  /** Instances that someone else destroyed. */
+  readonly vanishedIds = new Set<number>();
   readonly diagnosesAskedAtMs = new Map<number, number>();
   readonly approvedIds = new Set<number>();
   /** The operator's messages that the model has yet to see. */
@@ -140,7 +142,8 @@ export class Books {
   /** Nothing has been wrong with it for long enough that no honest diagnosis could say otherwise. */
   isBlameless(vastId: number | null): boolean {
     const rental = this.find(vastId);
-    if (!rental || this.strayLabels.has(rental.label) || !isSound(rental, this.world.state)) return false;
+    if (!rental || this.vanishedIds.has(rental.id) || this.strayLabels.has(rental.label)) return false;
+    if (!isSound(rental, this.world.state)) return false;
     return (
       this.world.state.nowMs - (this.troubledAtMs.get(rental.id) ?? Number.NEGATIVE_INFINITY) > SUSPICION_MS
     );

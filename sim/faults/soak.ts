@@ -50,7 +50,7 @@ async function soak(): Promise<boolean> {
     outcomes.push(outcome);
     if (outcome.violations.length > 0) console.log(describeFailure({ ...outcome, story }, options.hours));
     console.error(
-      `seed ${seed}: ${outcome.ticks} ticks; ${total(({ days }) => days)} of ${options.days} fleet-days, ${cpuSeconds()} CPU seconds`,
+      `seed ${seed}: ${outcome.ticks} ticks, digest ${outcome.digest}; ${total(({ days }) => days)} of ${options.days} fleet-days, ${cpuSeconds()} CPU seconds`,
     );
   }
 

@@ -86,9 +86,10 @@ export class Auditor {
       },
       orderBy: { id: "asc" },
     });
-    const entries = rows.filter(({ id }) => id > this.lastActionId);
+    const fresh = rows.filter(({ id }) => id > this.lastActionId);
+    const entries = fresh.filter(({ count }) => count === 1);
     const { latestRunId } = this;
-    this.lastActionId = entries.at(-1)?.id ?? this.lastActionId;
+    this.lastActionId = fresh.at(-1)?.id ?? this.lastActionId;
     this.latestRunId = Math.max(latestRunId, ...entries.map(({ runId }) => runId ?? 0));
     const hasModel = harness.ctx.llm !== null;
     this.waitingIds = rows.filter(({ status }) => status === "awaiting_approval").map(({ id }) => id);
@@ -97,7 +98,7 @@ export class Auditor {
       overCap: this.overCap,
       recentSettings: this.settingsHistory.map((entry) => entry.settings),
       clockIsSuspect: fromMs - books.clockDisturbedAtMs < CLOCK_SUSPICION_MS,
-      decisions: this.takeDecisions(entries, toMs),
+      decisions: this.takeDecisions(fresh, toMs),
       allDecisions: this.decisions,
       records: await harness.db.instance.findMany({ where: { state: { not: "gone" } } }),
       openActions: rows.filter(({ status }) => status === "pending" || status === "unconfirmed"),
@@ -108,16 +109,16 @@ export class Auditor {
     };
   }
 
-  private takeDecisions(entries: Action[], toMs: number): Decision[] {
-    return entries.flatMap((row) => {
+  private takeDecisions(fresh: Action[], toMs: number): Decision[] {
+    return fresh.flatMap((row) => {
       this.tell(
         `ledger ${row.id}: ${row.actor} ${row.kind} ${row.vastId ?? ""} ${row.status}: ${row.reason} ${row.outcome ?? ""}`,
       );
       // Only a request that was put to the operator has an expiry.
       if (row.status === "refused" || row.status === "observed" || row.expiresAt !== null) return [];
       const { next, cause } = row.args as { next?: Action["kind"]; cause?: string };
-      // The product's date is the world's unless its clock has jumped, and then the rules that need it stand aside.
-      const madeAtMs = row.createdAt.getTime();
+      // The product's clock may have jumped, though only between steps.
+      const madeAtMs = row.createdAt.getTime() - this.harness.process.clockErrorMs;
       const decision = {
         row,
         intent: next ?? row.kind,

@@ -40,7 +40,7 @@ export interface Step {
   events: RentalEvent[];
   modelRequests: ModelRequest[];
 
-  /** The ledger's new rows, refusals included. */
+  /** The ledger's new rows, refusals included, but for those that count repeats: they name the latest run to ask. */
   entries: Action[];
   /** The latest agent run that had written to the ledger before them. */
   latestRunId: number;

@@ -75,8 +75,9 @@ export const WORLD_FAULTS = {
     };
   }),
 
-  "an instance is destroyed by hand": inOneRental((rental, { harness }) => {
+  "an instance is destroyed by hand": inOneRental((rental, { harness, books }) => {
     destroyRental(harness.world.state, rental);
+    books.vanishedIds.add(rental.id);
     // It is not the product's doing, so the ledger owes no row for it.
     harness.world.state.events.pop();
   }),
