@@ -4,7 +4,7 @@ import type { DrainArgs } from "@/server/actions/types";
 import type { Core } from "@/server/context";
 import { counted, duration } from "@/server/core/format";
 import { plainText } from "@/server/core/text";
-import { type Action, ActionKind, ActionStatus, type Prisma } from "@/server/db/types";
+import { type Action, ActionKind, ActionStatus, Prisma } from "@/server/db/types";
 import { idSchema, iso, timeSchema } from "./wire";
 
 export const actionSchema = z.object({
@@ -106,28 +106,31 @@ function snakeCased(object: Prisma.JsonValue): Record<string, unknown> {
   return Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [rename(key), value]));
 }
 
-function matching(search: string): Prisma.ActionWhereInput[] {
-  // Prisma passes LIKE's wildcards through.
-  const text = { contains: search.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } as const;
+function matching(search: string): Prisma.Sql {
+  // A search may read the whole ledger, and folding only ASCII letters is four times as fast.
+  const collation = Prisma.raw(/^[ -~]*$/.test(search) ? '"C"' : '"default"');
+  const matches = ["reason", "outcome", "note"].map(
+    (column) =>
+      Prisma.sql`strpos(lower(${Prisma.raw(column)} COLLATE ${collation}), (SELECT lower(${search}::text COLLATE ${collation}))) > 0`,
+  );
   const vastId = idSchema.safeParse(Number(search));
-  return [
-    { reason: text },
-    { outcome: text },
-    { note: text },
-    ...(vastId.success ? [{ vastId: vastId.data }] : []),
-  ];
+  if (vastId.success) matches.push(Prisma.sql`"vastId" = ${vastId.data}`);
+  return Prisma.join(matches, " OR ", "(", ")");
 }
 
-function where(filter: ActionFilter): Prisma.ActionWhereInput {
+function where({ status, kind, vast_id, ...filter }: ActionFilter, before: number | undefined): Prisma.Sql {
   const search = plainText(filter.search ?? "").trim();
-  const actor = filter.actor && plainText(filter.actor);
-  return {
-    status: filter.status,
-    kind: filter.kind,
-    actor: actor === "operator" ? { startsWith: actor } : actor,
-    vastId: filter.vast_id,
-    OR: search ? matching(search) : undefined,
-  };
+  const actor = plainText(filter.actor ?? "");
+  const conditions = [
+    Prisma.sql`true`,
+    status && Prisma.sql`status = ${status}::text::"ActionStatus"`,
+    kind && Prisma.sql`kind = ${kind}::text::"ActionKind"`,
+    actor && (actor === "operator" ? Prisma.sql`actor LIKE 'operator%'` : Prisma.sql`actor = ${actor}`),
+    vast_id !== undefined && Prisma.sql`"vastId" = ${vast_id}`,
+    before !== undefined && Prisma.sql`id < ${before}`,
+    search && matching(search),
+  ];
+  return Prisma.join(conditions.filter(Boolean), " AND ");
 }
 
 /** A page of the ledger. */
@@ -135,10 +138,11 @@ export async function listActions(
   core: Core,
   { limit, before, ...filter }: ActionFilter & { limit: number; before?: number },
 ): Promise<ActionPage> {
+  const found = await core.db.$queryRaw<{ id: number }[]>`
+    SELECT id FROM "Action" WHERE ${where(filter, before)} ORDER BY id DESC LIMIT ${limit + 1}`;
   const rows = await core.db.action.findMany({
-    where: { ...where(filter), id: { lt: before } },
+    where: { id: { in: found.map(({ id }) => id) } },
     orderBy: { id: "desc" },
-    take: limit + 1,
   });
   const actions = rows.slice(0, limit).map(actionView);
   return { actions, next_before: rows.length > limit ? (actions.at(-1)?.id ?? null) : null };

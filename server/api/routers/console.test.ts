@@ -321,7 +321,7 @@ describe("/api/actions", () => {
     const { get, ids } = await withLedger([
       { reason: "100% idle", vastId: 9001 },
       { reason: "1000 jobs", actor: "operator:night", kind: "reboot" },
-      { actor: "operator", status: "refused", outcome: "Over the CAP" },
+      { actor: "operator", status: "refused", outcome: "Over the CAP", note: "Zürich" },
     ]);
     expect(await ids("")).toEqual([3, 2, 1]);
     expect(await ids("actor=operator")).toEqual([3, 2]);
@@ -330,6 +330,7 @@ describe("/api/actions", () => {
     for (const [search, found] of Object.entries({
       "100%": [1],
       cap: [3],
+      zürich: [3],
       "9001": [1],
       _: [],
       "\\": [],
