@@ -17,6 +17,7 @@ import { type SshState, stage } from "@/sim/hosts/staged";
 import { testApi } from "@/test/api";
 import { type TestCore, testCore } from "@/test/database";
 import { diagnoseNow, dueDiagnoses, requestDiagnoses, runDiagnosis } from "./diagnose";
+import { lookUp } from "./evidence/vast";
 import { latestDiagnoses } from "./latest";
 import { saveLogs } from "./save-logs";
 import { generatePrivateKey } from "./ssh/keys";
@@ -544,6 +545,26 @@ describe("the job", () => {
     await Promise.all(ids.map((id) => runDiagnosis(ctx, id, "embedded")));
     await first.diagnose();
     expect([list.mock.calls.length, show.mock.calls.length]).toEqual([1, 1]);
+  });
+
+  it("lets a diagnosis that comes during a listing join it", async () => {
+    const [first, second] = [await machine(WORKING), await machine(WORKING)];
+    const { ctx } = first;
+    const rows = await ctx.vast.list();
+    let answer = (_: typeof rows) => {};
+    const held = new Promise<typeof rows>((resolve) => {
+      answer = resolve;
+    });
+    const list = vi.spyOn(ctx.vast, "list").mockReturnValue(held);
+    const [id = 0] = await requested(ctx, first.instance, second.instance);
+    const early = lookUp(ctx, 9001, id);
+    await expect.poll(() => list.mock.calls.length).toBe(1);
+    const late = lookUp(ctx, 9001, id + 10);
+    // Its two queries are ahead of these in the database's queue.
+    for (let query = 0; query < 4; query++) await core.db.instance.count();
+    answer(rows);
+    expect(await Promise.all([early, late])).toEqual([rows[0], rows[0]]);
+    expect(list).toHaveBeenCalledOnce();
   });
 });
 

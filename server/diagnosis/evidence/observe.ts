@@ -1,5 +1,5 @@
 import type { Context } from "@/server/context";
-import { minutesSince } from "@/server/core/clock";
+import { minutesSince, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
@@ -11,6 +11,9 @@ import { type HostVisit, probeHost } from "./host";
 import { statusByTunnel } from "./tunnel";
 import type { Observations, QueueStanding } from "./types";
 import { containerLog, lookUp, mayAskForLog } from "./vast";
+
+/** A log that is asked for once SSH has failed adds to that wait, so it gets less time. */
+const LATE_LOG_TIMEOUT_MS = 4 * SECOND_MS;
 
 type Listed = Pick<Observations, "vast" | "vastError">;
 
@@ -65,7 +68,7 @@ async function askVast(ctx: Context, vastId: number | null, diagnosisId: number)
 /** When many machines are diagnosed at once, the turns that come free go to those that SSH could not reach. */
 async function askForLog(ctx: Context, vastId: number, visiting: Promise<HostVisit>): Promise<Log[]> {
   if (mayAskForLog(ctx)) return containerLog(ctx, vastId);
-  return !(await visiting).ok && mayAskForLog(ctx) ? containerLog(ctx, vastId) : [];
+  return !(await visiting).ok && mayAskForLog(ctx) ? containerLog(ctx, vastId, LATE_LOG_TIMEOUT_MS) : [];
 }
 
 async function visitHost(

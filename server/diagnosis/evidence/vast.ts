@@ -18,6 +18,8 @@ interface Listing {
   startedAt: Date;
   /** It is news to the diagnoses that had been requested when it began. */
   lastDiagnosisId: number;
+  /** Later diagnoses join it meanwhile: each further listing would keep reconcile's own waiting for its turn. */
+  underWay: boolean;
   rows: Promise<VastInstance[]>;
 }
 
@@ -51,11 +53,18 @@ async function sharedListing(ctx: Context, diagnosisId: number): Promise<Listing
 
   const now = ctx.clock.now();
   const known = listings.get(ctx.vast);
-  if (known && diagnosisId <= known.lastDiagnosisId) {
+  if (known && (known.underWay || diagnosisId <= known.lastDiagnosisId)) {
     if (Math.abs(msSince(known.startedAt, now)) < MAX_LISTING_AGE_MS) return known;
   }
   if ((pending._count - 1) * INSTANCES_LISTED_PER_SHOW < instances) return null;
-  const listing = { startedAt: now, lastDiagnosisId: pending._max.id ?? diagnosisId, rows: ctx.vast.list() };
+  const listing: Listing = {
+    startedAt: now,
+    lastDiagnosisId: pending._max.id ?? diagnosisId,
+    underWay: true,
+    rows: ctx.vast.list().finally(() => {
+      listing.underWay = false;
+    }),
+  };
   listings.set(ctx.vast, listing);
   return listing;
 }
@@ -66,14 +75,18 @@ export function mayAskForLog(ctx: Context): boolean {
 }
 
 /** The container's own output, or nothing when vast.ai does not give it in time. */
-export async function containerLog(ctx: Context, vastId: number): Promise<Log[]> {
+export async function containerLog(
+  ctx: Context,
+  vastId: number,
+  timeoutMs = LOGS_TIMEOUT_MS,
+): Promise<Log[]> {
   const count = (change: number): void => {
     logsAwaited.set(ctx.vast, (logsAwaited.get(ctx.vast) ?? 0) + change);
   };
   try {
     const asking = ctx.vast.logs(vastId).finally(() => count(-1));
     count(1);
-    const raw = await within(LOGS_TIMEOUT_MS, ctx.shutdown, asking);
+    const raw = await within(timeoutMs, ctx.shutdown, asking);
     const text = lastLines(cleanLog(ctx, raw), MAX_LOG_CHARACTERS);
     return text ? [{ source: "container", pieces: [{ text, writtenAtMs: ctx.clock.now().getTime() }] }] : [];
   } catch (error) {
