@@ -110,11 +110,12 @@ describe("after a restore", () => {
     expect([await open(), h.world.state.events.length]).toEqual([[], events]);
   });
 
-  it("newer instances are found by their labels, their tokens work, and no id is given again", async () => {
+  it("newer instances are found by their labels, their cost is counted, their tokens work, and no id is given again", async () => {
     const h = await workingFleet();
     await writeBackup(h.ctx, embedded, path);
     await h.set({ max_instances: 3 });
     await h.runUntil(async () => (await h.instances())[2]?.runnerId, 10);
+    await h.tick(600);
     const newer = (await h.instances())[2];
     const lastRunId = (await nextRunId(h.ctx)) - 1;
 
@@ -124,6 +125,7 @@ describe("after a restore", () => {
     expect(await nextRunId(h.ctx)).toBeGreaterThan(lastRunId);
     await h.tick();
     expect(await h.instances()).toMatchObject([{}, {}, { vastId: newer.vastId, managed: true }]);
+    expect((await h.instances())[2].dollarsSpent).toBeGreaterThanOrEqual(newer.dollarsSpent);
 
     const authorization = `Bearer ${h.world.rental(newer.vastId).env.FLEETWARDEN_WORKER_TOKEN}`;
     const body = JSON.stringify({ label: `C.${newer.vastId}` });

@@ -1,6 +1,8 @@
+import { clamp } from "date-fns/clamp";
 import { minutesSince } from "@/server/core/clock";
-import type { Instance, InstanceState } from "@/server/db/types";
+import type { Installation, Instance, InstanceState } from "@/server/db/types";
 import type { VastInstance } from "@/server/vast/types";
+import { isOurLabel } from "./identity";
 import { boot, isHalted, markGone, moveTo } from "./lifecycle";
 import type { NewInstance } from "./save";
 
@@ -22,13 +24,17 @@ function shownState(row: VastInstance): InstanceState {
 }
 
 /** The record of an instance that we meet first in a listing: a stranger's, or ours from after a backup. */
-export function discovered(row: VastInstance, managed: boolean, now: Date): NewInstance {
+export function discovered(row: VastInstance, installation: Installation, now: Date): NewInstance {
+  const managed = isOurLabel(installation, row.label);
+  const rentedAt = row.createdAt ?? now;
   return {
     vastId: row.id,
     label: row.label,
     managed,
     state: managed ? "loading" : shownState(row),
-    rentedAt: row.createdAt ?? now,
+    rentedAt,
+    // Ours has billed since it was rented, and the day's and the month's caps must count that.
+    billedUntil: managed ? clamp(rentedAt, { start: installation.createdAt, end: now }) : now,
     image: row.image,
     dollarsPerHour: row.dollarsPerHour ?? 0,
   };

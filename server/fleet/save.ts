@@ -58,8 +58,11 @@ export async function changeInstance(
   return saveInstance(tx, current, change(current, tx.clock.now()));
 }
 
-type Timestamps = "stateSince" | "bootedAt" | "progressAt" | "billedUntil";
-export type NewInstance = Omit<Prisma.InstanceCreateManyInput, Timestamps | "rentedAt"> & { rentedAt: Date };
+type Timestamps = "stateSince" | "bootedAt" | "progressAt" | "billedUntil" | "rentedAt";
+export type NewInstance = Omit<Prisma.InstanceCreateManyInput, Timestamps> & {
+  rentedAt: Date;
+  billedUntil?: Date;
+};
 
 export async function createInstances(tx: Core, fields: readonly NewInstance[]): Promise<Instance[]> {
   if (fields.length === 0) return [];
@@ -69,7 +72,7 @@ export async function createInstances(tx: Core, fields: readonly NewInstance[]):
     stateSince: now,
     bootedAt: now,
     progressAt: now,
-    billedUntil: now,
+    billedUntil: each.billedUntil ?? now,
   }));
   const created = await tx.db.instance.createManyAndReturn({ data });
   await recordStates(tx, created);

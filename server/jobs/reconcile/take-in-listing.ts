@@ -1,6 +1,5 @@
 import type { Core } from "@/server/context";
 import type { Action, Instance } from "@/server/db/types";
-import { isOurLabel } from "@/server/fleet/identity";
 import { discovered, type Listing, observeAbsence, observeRow } from "@/server/fleet/observe-listing";
 import { type Change, createInstances } from "@/server/fleet/save";
 import type { VastInstance } from "@/server/vast/types";
@@ -20,7 +19,7 @@ export async function takeInListing(
   if (strangers.length > 0) {
     records.push(...(await longGone(tx, strangers, stored)));
     ({ paired, strangers } = pair(records, rows));
-    const fields = strangers.map((row) => discovered(row, isOurLabel(tx.installation, row.label), now));
+    const fields = strangers.map((row) => discovered(row, tx.installation, now));
     records.push(...(await createInstances(tx, fields)));
     ({ paired } = pair(records, rows));
   }
