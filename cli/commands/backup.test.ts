@@ -30,6 +30,7 @@ describePostgres("the backup and restore commands", (server) => {
       stdout: expect.stringContaining("rows of live data"),
     });
     expect(statSync(join(product.folder, "my backup.gz")).mode & 0o777).toBe(0o600);
+    expect((await product.run(["backup", "data"])).stdout).toContain(join(product.dataDir, "fleetwarden-20"));
     await product.api("PATCH", "/api/settings", { max_instances: 9 });
     const refused = await product.run(["restore", "my backup.gz"]);
     expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("Stop it first") });

@@ -1,6 +1,6 @@
-import { createWriteStream, existsSync } from "node:fs";
+import { createWriteStream, existsSync, statSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Command } from "commander";
 import { backupName, readHeader, verifyBackup } from "@/server/backup/format";
@@ -10,11 +10,13 @@ import { type ModeOptions, sandboxOption } from "../options";
 
 export const backupCommand = new Command("backup")
   .description("save the whole database to a file, whether or not Fleetwarden is running")
-  .argument("[file]", "where to write it (default: a dated name in this folder)")
+  .argument("[file]", "where to write it; in a folder, by default this one, it gets a dated name")
   .option("--force", "overwrite the file if it exists")
   .addOption(sandboxOption)
   .action(async (file: string | undefined, options: ModeOptions & { force?: boolean }) => {
-    const path = resolve(file ?? backupName("fleetwarden", new Date()));
+    const given = resolve(file ?? ".");
+    const isFolder = statSync(given, { throwIfNoEntry: false })?.isDirectory();
+    const path = isFolder ? join(given, backupName("fleetwarden", new Date())) : given;
     if (existsSync(path) && !options.force) throw new Error(`${path} exists. Add --force to overwrite it.`);
 
     const { withApi } = await import("../connect");
