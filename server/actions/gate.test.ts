@@ -72,6 +72,15 @@ describe("no guesses", () => {
     );
   });
 
+  it("does not let the agent take over the operator's drain, which waiting work would then undo", async () => {
+    const { h, fleet } = await readyFleet(1);
+    const destroy = { kind: "destroy", instanceId: fleet[0].id };
+    await diagnoseNow(h.ctx, fleet[0].id, "operator");
+    await ask(h, "operator", destroy);
+    await h.work();
+    expect(await ask(h, "agent", destroy)).toMatchObject({ code: "already_draining" });
+  });
+
   it("asks before the agent or a rollout releases what the operator has rented or stopped", async () => {
     const { h, fleet } = await readyFleet(1, { settings: { max_idle_minutes: 600 } });
     await dropMinimum(h);

@@ -19,8 +19,10 @@ import {
 /** Rule 3, with the holds and the minimum that keep the planner and the agent from undoing each other. */
 export function neverShrink(subject: Case): Objection | null {
   if (!isRelease(subject) || !isAutomatic(subject)) return null;
-  if (subject.asker.actor === "agent")
-    return hasFailed(subject) ? null : (keepsMinimum(subject) ?? respectsOperator(subject));
+  if (subject.asker.actor === "agent") {
+    if (hasFailed(subject)) return null;
+    return leavesDrainAlone(subject) ?? keepsMinimum(subject) ?? respectsOperator(subject);
+  }
 
   switch (causeOf(subject)) {
     case "unhealthy":
@@ -70,6 +72,16 @@ function asSurplus(subject: InstanceCase): Objection | null {
   );
   if (situation.blocked && anotherStays) return null;
   return refuse(409, "jobs_waiting", "Jobs are waiting, so nothing is released as surplus.");
+}
+
+/** The agent's drain would take the place of the one under way, and waiting work undoes the agent's. */
+function leavesDrainAlone({ target: { instance }, mandate }: InstanceCase): Objection | null {
+  if (instance.state !== "draining" || mandate) return null;
+  return refuse(
+    409,
+    "already_draining",
+    `A drain of ${nameOf(instance)} is under way, and it has not failed.`,
+  );
 }
 
 function keepsMinimum({ situation, target }: InstanceCase): Objection | null {

@@ -56,7 +56,10 @@ export function* neverShrink(step: Step): Iterable<string> {
       books.ours.length + step.events.filter(({ kind }) => kind === "destroy").length,
       step.records.filter(({ managed }) => managed).length,
     );
-    if (most <= settings.min_instances && books.isBlameless(decision.row.vastId)) {
+    if (
+      most <= Math.min(settings.min_instances, settings.max_instances) &&
+      books.isBlameless(decision.row.vastId)
+    ) {
       yield `${name(decision)} took the fleet below min_instances`;
     }
   }
