@@ -12,6 +12,8 @@ export interface Experience {
   dudRate: number;
   /** Of hardware that we have not tried. */
   jobsPerHour: number;
+  /** Of the best class of hardware that we have tried. */
+  fastestJobsPerHour: number;
   /** How long a rental works before it is given up. */
   stayHours: number;
   expect(hardware: Hardware): Prospect;
@@ -78,7 +80,8 @@ function study(
   }
 
   const stayHours = shrunkMean(stays, waitTargetMinutes / 60, 3);
-  return { ...startup, dudRate, jobsPerHour: speeds.overall, stayHours, expect };
+  const fastestJobsPerHour = Math.max(speeds.overall, ...speeds.byClass.values());
+  return { ...startup, dudRate, jobsPerHour: speeds.overall, fastestJobsPerHour, stayHours, expect };
 }
 
 /** Fits a log-normal distribution. */

@@ -10,7 +10,7 @@ const ALLOWED_LATE_SHARE = 0.05;
  * A rental is made when it saves `threshold` of its own jobs from being late. That is `AT_AIM` while the late share is
  * at its `aim`, and falls steeply above it. Demand that gives no notice needs more of the budget left for surprises.
  */
-const UNANNOUNCED = { aim: 0.03, highestThreshold: 0.4 };
+const UNANNOUNCED = { aim: 0.03, highestThreshold: 0.55 };
 const ANNOUNCED = { aim: 0.04, highestThreshold: 1.05 };
 const THRESHOLD_AT_AIM = 0.3;
 const LOWEST_THRESHOLD = 0.01;

@@ -8,7 +8,7 @@ import { waitingJobs } from "./memory";
 import type { Batch } from "./schedule";
 import type { Outlook } from "./situation";
 import { type Additions, endsSoon, machinesToAdd, machinesToClear, scheduleOn } from "./size";
-import { jobsBy, rentalSource, type Source } from "./supply";
+import { jobsBy, type Source } from "./supply";
 import { isSurging } from "./surge";
 import { forecastBatches, knownBatches } from "./workload";
 
@@ -21,6 +21,8 @@ export interface Need {
 const NONE: Need = { count: 0, reason: "" };
 /** Jobs that are late already are not left for ever: the backlog must be gone within this many spells. */
 const SPELLS_TO_CLEAR = 1.5;
+/** The search goes a little past the cap, to show that the cap is what binds. */
+const BEYOND_CAP = 10;
 /** As a multiple of the median. */
 const SLOW_STARTUP = 1.2;
 
@@ -56,7 +58,7 @@ function forBlockedWork({ serving }: Outlook): Need {
 }
 
 function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions): Need {
-  const { policy, fleet, serving, experience, nextRental } = outlook;
+  const { policy, fleet, serving } = outlook;
   const known = batchesToRentFor(outlook, sources);
   const batches = [...known, ...forecastBatches(outlook)];
   const jobs = sum(batches, (batch) => batch.jobs);
@@ -66,14 +68,8 @@ function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions
   const late = schedule.lateJobs();
   const cost = lateCost(outlook);
   // A machine with no job to take helps nobody, however late the others are.
-  const useful = Math.ceil(jobs - 1e-6) - fleet.starting.length;
-  let count = machinesToAdd(schedule, (index) => next(index).source, cost, useful);
-  if (fleet.stopped.length > count) {
-    // A host may refuse a restart, so it is tried while there is still time to rent instead.
-    const rental = rentalSource(nextRental.prospect, experience);
-    const rentals = machinesToAdd(scheduleOn(batches, sources), () => rental, cost, useful);
-    while (count < rentals && next(count).machine) count += 1;
-  }
+  const useful = Math.min(Math.ceil(jobs - 1e-6) - fleet.starting.length, policy.maxInstances + BEYOND_CAP);
+  const count = machinesToAdd(schedule, next, cost, useful);
   if (count === 0 && sources.length === 0 && known.length > 0)
     return need(1, () => `${describeWork(outlook, jobs)}, and no machine is ready or starting.`);
   return need(

@@ -52,7 +52,7 @@ function meet(need: Need, outlook: Outlook, sources: Source[], next: Additions):
   const memory = { ...outlook.memory, replacement: null };
   if (!limitedBy) return { decisions, summary: need.reason, warnings, memory };
 
-  const summary = `${need.reason} That takes ${counted(need.count, "more machine")}, and ${limitedBy} allows ${added.length}.`;
+  const summary = `${need.reason} That takes at least ${counted(need.count, "more machine")}, and ${limitedBy} allows ${added.length}.`;
   return {
     decisions: [...decisions, ...clearUnusable(outlook, need.count - added.length)],
     summary,

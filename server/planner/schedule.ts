@@ -1,4 +1,4 @@
-import { clamp } from "./arithmetic";
+import { clamp, sum } from "./arithmetic";
 import { jobsBy, type Source } from "./supply";
 
 /** Jobs that can start at one time and should start by another. */
@@ -21,11 +21,17 @@ export class Schedule {
 
   add(source: Source): void {
     for (const row of this.rows) {
+      if (row.batch.dueMinutes <= 0) continue;
       const { mean, variance } = jobsBy(source, row.batch.dueMinutes);
       row.byDue += mean;
       row.variance += variance;
       if (row.batch.fromMinutes > 0) row.byStart += jobsBy(source, row.batch.fromMinutes).mean;
     }
+  }
+
+  /** Those that are late already, whatever is added. */
+  overdueJobs(): number {
+    return sum(this.rows, ({ batch }) => (batch.dueMinutes <= 0 ? batch.jobs : 0));
   }
 
   /** How many jobs are expected to start after they are due. */

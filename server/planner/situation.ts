@@ -29,7 +29,7 @@ export interface Outlook extends Situation {
 }
 
 /** Machines are mostly rented several at a time, so the best offer alone would flatter the market. */
-const TYPICAL_PLACE = 2;
+const TYPICAL_PLACE = 1;
 
 const rememberedAppraisals = memoizeOne(appraiseOffers<Candidate>);
 

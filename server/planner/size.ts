@@ -36,11 +36,18 @@ export function additions(outlook: Outlook): Additions {
 }
 
 export function rentals({ offers, nextRental, experience }: Outlook): Additions {
+  // Past the offers in hand it hopes for the best: the next search corrects too few, and nothing corrects too many.
+  const unseen = {
+    machine: null,
+    source: { ...rentalSource(nextRental.prospect, experience), jobsPerHour: experience.fastestJobsPerHour },
+    // With no offer at all the price is unknown, and the gate will judge the real one.
+    dollarsPerHour: offers.at(-1)?.offer.dollarsPerHour ?? 0,
+  };
   return (index) => {
-    const { offer, prospect } = offers[index] ?? offers.at(-1) ?? nextRental;
-    // With no offer in hand the price is unknown, and the gate will judge the real one.
-    const dollarsPerHour = offers.length > 0 ? offer.dollarsPerHour : 0;
-    return { machine: null, source: rentalSource(prospect, experience), dollarsPerHour };
+    const listed = offers[index];
+    if (!listed) return unseen;
+    const source = rentalSource(listed.prospect, experience);
+    return { machine: null, source, dollarsPerHour: listed.offer.dollarsPerHour };
   };
 }
 
@@ -68,13 +75,14 @@ export function scheduleOn(batches: readonly Batch[], sources: readonly Source[]
 /** The number to add that makes their start-ups, and the `cost` of the jobs that are still late, the least. */
 export function machinesToAdd(
   schedule: Schedule,
-  next: (index: number) => Source,
+  next: Additions,
   cost: (lateJobs: number) => number,
   limit: number,
 ): number {
   let best = { count: 0, loss: cost(schedule.lateJobs()) };
-  for (let count = 1; count <= Math.min(limit, MAX_ADDITIONS) && count < best.loss; count++) {
-    schedule.add(next(count - 1));
+  const unavoidable = cost(schedule.overdueJobs());
+  for (let count = 1; count <= limit && count + unavoidable < best.loss; count++) {
+    schedule.add(next(count - 1).source);
     const loss = count + cost(schedule.lateJobs());
     if (loss < best.loss) best = { count, loss };
   }

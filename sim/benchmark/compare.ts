@@ -60,6 +60,13 @@ export function compare(scenario: Scenario, comparison: Comparison): Result[] {
   });
 }
 
+/** A baseline does not read the target, so its trials can be judged against any. */
+export function bestFor(targetMinutes: number, trials: readonly Trial[]): Trial {
+  return trials
+    .map((trial) => ({ ...trial, meetsTarget: trial.p95WaitMinutes <= targetMinutes }))
+    .reduce(better);
+}
+
 function better(a: Trial, b: Trial): Trial {
   if (a.meetsTarget !== b.meetsTarget) return a.meetsTarget ? a : b;
   const nearer = a.meetsTarget ? 0 : a.p95WaitMinutes - b.p95WaitMinutes;

@@ -12,12 +12,11 @@ async function watchAfter(lateSeconds: number) {
   const h = await createHarness({ settings: SANDBOX_SETTINGS, world: SANDBOX_WORLD, model: scriptedModel });
   const waves = new Waves(h.world);
   const startMs = h.clock.now().getTime();
-  const tick = async () => {
+  const second = () => (h.clock.now().getTime() - startMs) / SECOND_MS - lateSeconds;
+  do {
     waves.step();
     await h.tick(2);
-    return (h.clock.now().getTime() - startMs) / SECOND_MS - lateSeconds;
-  };
-  while ((await tick()) < 0);
+  } while (second() < 0);
   waves.visit();
 
   const seen: Record<string, number> = {};
@@ -28,8 +27,11 @@ async function watchAfter(lateSeconds: number) {
     drained: () => h.world.jobsLeft === 0,
     released: () => h.world.rentals.length === 0,
   });
-  for (let second = 0; second < 150 && parts.length > 0; second = await tick()) {
-    if (parts[0][1]()) seen[parts.shift()[0]] = second;
+  while (second() < 150 && parts.length > 0) {
+    waves.step();
+    // Before the tick, since one that rents several machines lasts many seconds.
+    if (parts[0][1]()) seen[parts.shift()[0]] = second();
+    await h.tick(2);
   }
   return { h, seen };
 }

@@ -1,0 +1,273 @@
+import { describe, expect, it } from "vitest";
+import { MINUTE_MS } from "@/server/core/clock";
+import {
+  afterArrivals,
+  type Changes,
+  demand,
+  machine,
+  offer,
+  rental,
+  rented,
+  snapshot,
+} from "@/test/planner";
+import { plan } from "./plan";
+
+const decide = (changes: Changes) => plan(snapshot(changes));
+const kinds = (changes: Changes) => decide(changes).decisions.map(({ kind }) => kind);
+/** Twelve bursts of 200 jobs, one every so many hours, and the last one just served. */
+const burstsEvery = (hours: number) =>
+  afterArrivals(Array.from({ length: 48 * hours + 1 }, (_, step) => (step % (4 * hours) === 0 ? 200 : 0)));
+
+describe("sizing", () => {
+  it("rents what can start the jobs in time, and fewer for a longer target", () => {
+    // A rental starts about 52 jobs within 2 hours, and 142 within 4.
+    expect(rented(decide({ demand: demand(520) }))).toBeOneOf([10, 11, 12]);
+    expect(rented(decide({ demand: demand(520), policy: { waitTargetMinutes: 240 } }))).toBeOneOf([4, 5]);
+  });
+
+  it("counts starting machines and the operator's own provers", () => {
+    const starting = [machine(1, { phase: "starting", minutesInPhase: 0 })];
+    expect(kinds({ demand: demand(10), machines: starting })).toEqual([]);
+    expect(kinds({ demand: demand(520, { ownJobsPerHour: 300 }) })).toEqual([]);
+  });
+
+  it("gives a job type its own target", () => {
+    const backlog = [{ type: "snap", waiting: 520, oldestWaitMinutes: 0 }];
+    const policy = { waitTargetMinutesByType: { snap: 90 } };
+    expect(rented(decide({ demand: demand(0, { backlog }), policy }))).toBeGreaterThan(15);
+  });
+
+  it("has machines ready for upcoming work, and not hours early", () => {
+    const upcoming = (inMinutes: number) => ({ demand: demand(0, { upcoming: [{ inMinutes, jobs: 500 }] }) });
+    expect(rented(decide(upcoming(50)))).toBeOneOf([5, 6, 7]);
+    expect(kinds(upcoming(180))).toEqual([]);
+    expect(kinds({ ...upcoming(70), machines: [machine(1)] })).toEqual([]);
+  });
+
+  it("rents ahead of steady demand only when the target is too short for a start-up", () => {
+    const past = { ...afterArrivals(new Array(200).fill(50)), offers: [offer(1)] };
+    expect(kinds(past)).toEqual([]);
+    expect(rented(decide({ ...past, policy: { waitTargetMinutes: 30 } }))).toBeGreaterThan(1);
+  });
+
+  it("takes the whole cap for a stream that outruns it, and not for one batch of that size", () => {
+    const after = (queue: number[]) =>
+      queue.reduce(
+        (last, waiting, minute) =>
+          decide({ nowMs: (minute + 1) * MINUTE_MS, memory: last.memory, demand: demand(waiting) }),
+        decide({}),
+      );
+    expect(rented(after([100, 200, 300, 400]))).toBe(100);
+    expect(rented(after([400, 400, 400, 400]))).toBeLessThan(12);
+  });
+
+  it("rents more readily once the late jobs have used up the target", () => {
+    const { memory } = decide({});
+    const withLate = (lateJobs: number) =>
+      rented(
+        decide({
+          demand: demand(520),
+          memory: { ...memory, tally: { jobs: 50_000, lateJobs, noticeJobMinutes: 0 } },
+        }),
+      );
+    expect(withLate(2_500)).toBeGreaterThan(withLate(0));
+  });
+
+  it("does nothing while demand is unknown, and says so", () => {
+    const result = decide({ demand: null, machines: [machine(1)], policy: { minInstances: 5 } });
+    expect(result).toMatchObject({
+      decisions: [],
+      wantedMachines: null,
+      summary: expect.stringContaining("unknown"),
+    });
+  });
+});
+
+describe("learning", () => {
+  it("replaces the first guesses with the fleet's own start-ups, duds and speeds", () => {
+    const history = Array.from({ length: 100 }, (_, id) =>
+      rental(
+        id,
+        id % 4 === 0 ? { startupMinutes: null, jobsPerHour: null } : { startupMinutes: 20, jobsPerHour: 80 },
+      ),
+    );
+    const { estimates } = decide({ history });
+    expect(estimates.startupMinutes).toBeCloseTo(20, 1);
+    expect(estimates.jobsPerHour).toBeCloseTo(80);
+    expect(estimates.dudRate).toBeCloseTo(0.24, 1);
+    expect(rented(decide({ history, demand: demand(520) }))).toBeOneOf([5, 6, 7]);
+  });
+
+  it("follows the arrival rate", () => {
+    expect(decide(afterArrivals(new Array(20).fill(30))).estimates.arrivalsPerHour).toBeCloseTo(120);
+  });
+});
+
+describe("an idle machine", () => {
+  const idle = { machines: [machine(1)], offers: [offer(9)], policy: { maxStoppedHours: 24 } };
+
+  it("is kept when work comes back within the hour, with the sums", () => {
+    const { decisions, summary } = decide({ ...idle, ...burstsEvery(1), policy: {} });
+    expect(decisions).toEqual([]);
+    expect(summary).toMatch(/keeping it costs \$0\.\d+, against \$\d\.\d+ for renting afresh/);
+  });
+
+  it("is stopped when work comes back in hours, or destroyed if stopping is ruled out", () => {
+    expect(kinds({ ...idle, ...burstsEvery(8) })).toEqual(["stop"]);
+    expect(kinds({ ...idle, ...burstsEvery(8), policy: {} })).toEqual(["destroy"]);
+  });
+
+  it("is destroyed when nothing says that work will come, or past the limit on idling", () => {
+    expect(kinds(idle)).toEqual(["destroy"]);
+    const overdue = { machines: [machine(1, { idleMinutes: 10 })], policy: { maxIdleMinutes: 10 } };
+    expect(kinds({ ...idle, ...burstsEvery(1), ...overdue })).toEqual(["destroy"]);
+  });
+
+  it("goes dearest first, down to the minimum", () => {
+    const machines = [machine(1), machine(2, { jobsPerHour: 30 }), machine(3, { dollarsPerHour: 0.4 })];
+    expect(decide({ machines, policy: { minInstances: 2 } }).decisions).toMatchObject([{ machineId: 2 }]);
+  });
+});
+
+describe("a stopped machine", () => {
+  const stopped = (changes = {}) => ({
+    machines: [machine(1, { phase: "stopped", ...changes })],
+    offers: [offer(9)],
+  });
+
+  it("is started before anything is rented, unless its host has refused", () => {
+    expect(kinds({ ...stopped(), demand: demand(20) })).toEqual(["start"]);
+    expect(kinds({ ...stopped({ startRefused: true }), demand: demand(20) })).toEqual(["rent"]);
+  });
+
+  it("makes way for a rental when it cannot start and fills the cap", () => {
+    const full = { ...stopped({ startRefused: true }), demand: demand(20), policy: { maxInstances: 1 } };
+    expect(decide(full).decisions).toMatchObject([{ kind: "destroy", cause: "expired" }]);
+  });
+
+  it("expires at the limit", () => {
+    const past = { ...burstsEvery(8), policy: { maxStoppedHours: 24 } };
+    expect(kinds({ ...past, ...stopped() })).toEqual([]);
+    expect(decide({ ...past, ...stopped({ minutesInPhase: 1_440 }) }).decisions).toMatchObject([
+      { cause: "expired" },
+    ]);
+  });
+});
+
+describe("replacing a poor machine", () => {
+  const poor = machine(1, { dollarsPerHour: 0.9, jobsHeld: 1, minutesInPhase: 900 });
+  const busy = {
+    ...afterArrivals(new Array(40).fill(12)),
+    demand: demand(5, { running: 1 }),
+    machines: [poor],
+  };
+  const cheap = [offer(9, { dollarsPerHour: 0.4 })];
+  const { memory } = decide({ ...busy, offers: cheap });
+
+  it("happens only when the saving repays the start-up", () => {
+    expect(kinds({ ...busy, offers: cheap })).toEqual(["rent"]);
+    expect(kinds({ ...busy, offers: [offer(9, { dollarsPerHour: 0.85 })] })).toEqual([]);
+    expect(kinds({ ...busy, offers: cheap, machines: [{ ...poor, minutesInPhase: 130 }] })).toEqual([]);
+    expect(decide(busy).wantsOffers).toBe(true);
+  });
+
+  it("keeps the old one until the new one works, then drops whichever is dearer", () => {
+    const beside = (changes) =>
+      decide({
+        ...busy,
+        memory,
+        offers: cheap,
+        machines: [poor, machine(2, { dollarsPerHour: 0.4, ...changes })],
+      }).decisions;
+    expect(beside({ phase: "starting" })).toEqual([]);
+    expect(beside({})).toMatchObject([{ kind: "destroy", machineId: 1, cause: "replaced" }]);
+    expect(beside({ jobsPerHour: 15 })).toMatchObject([{ kind: "destroy", machineId: 2 }]);
+  });
+
+  it("loses no healthy machine to a cheaper offer that always fails to rent", () => {
+    let last = { memory };
+    for (let minute = 1; minute <= 200; minute++) {
+      // The refused rental shows as starting for a moment, and is gone by the next reading.
+      const machines = minute % 2 ? [poor, machine(1 + minute, { phase: "starting" })] : [poor];
+      const backlog = demand(5, { running: 1 });
+      const result = decide({
+        nowMs: busy.nowMs + minute * MINUTE_MS,
+        memory: last.memory,
+        demand: backlog,
+        offers: cheap,
+        machines,
+      });
+      expect(result.decisions.filter(({ kind }) => kind !== "rent")).toEqual([]);
+      last = result;
+    }
+  });
+});
+
+describe("a contract that ends", () => {
+  it("is covered by a rental in time", () => {
+    const ending = (contractMinutesLeft: number) => ({
+      demand: demand(90),
+      machines: [machine(1, { jobsHeld: 1, contractMinutesLeft })],
+    });
+    expect(kinds(ending(600))).toEqual([]);
+    expect(kinds(ending(30))).toEqual(["rent"]);
+  });
+});
+
+describe("deadlines and caps", () => {
+  const due = (inMinutes: number) => ({
+    demand: demand(200, { deadlines: [{ inMinutes, jobs: 1 }] }),
+    policy: { waitTargetMinutes: 600 },
+  });
+
+  it("lets a deadline outrank cost", () => {
+    expect(rented(decide(due(6_000)))).toBe(1);
+    const urgent = decide(due(120));
+    expect(rented(urgent)).toBeGreaterThan(5);
+    expect(urgent).toMatchObject({ warnings: [], summary: expect.stringContaining("a deadline in 2 h") });
+  });
+
+  it("warns of a deadline that no rental could meet, and wastes nothing on it", () => {
+    const result = decide(due(20));
+    expect(result.warnings).toMatchObject([{ code: "deadline_at_risk" }]);
+    expect(rented(result)).toBe(1);
+  });
+
+  it.each([
+    [{ maxInstances: 3 }, "max_instances allows 3"],
+    [{ maxDollarsPerHour: 1 }, "the spending cap allows 2"],
+  ])("says when %o makes the target unreachable", (policy, words) => {
+    const { warnings } = decide({ demand: demand(520), offers: [offer(1)], policy });
+    expect(warnings).toEqual([{ code: "target_unreachable", message: expect.stringContaining(words) }]);
+  });
+});
+
+describe("proofshare", () => {
+  const market = (changes: Changes) => ({
+    demand: demand(0, { proofshare: { waiting: 8, running: 0 } }),
+    offers: [offer(9)],
+    policy: { maxDollarsPerJob: 0.02 },
+    ...changes,
+  });
+  const prover = (completedLast15m: number) => [machine(1, { jobsHeld: 1, completedLast15m })];
+
+  it("rents only while it is enabled and a proof would cost less than the limit", () => {
+    expect(rented(decide(market({})))).toBe(1);
+    expect(kinds(market({ policy: {} }))).toEqual([]);
+    expect(kinds(market({ policy: { maxDollarsPerJob: 0.005 } }))).toEqual([]);
+    expect(kinds(market({ demand: demand(0) }))).toEqual([]);
+  });
+
+  it("adds one machine at a time, each after the last has paid its way", () => {
+    expect(kinds(market({ machines: [machine(1, { phase: "starting" })] }))).toEqual([]);
+    expect(kinds(market({ machines: [machine(1, { minutesInPhase: 5 })] }))).toEqual([]);
+    expect(decide(market({ machines: prover(12) })).decisions).toMatchObject([{ kind: "rent", count: 1 }]);
+  });
+
+  it("releases a machine whose proofs cost more, and waits hours before it tries another", () => {
+    const { decisions, memory } = decide(market({ machines: prover(3) }));
+    expect(decisions).toMatchObject([{ kind: "destroy", machineId: 1 }]);
+    expect(kinds(market({ memory, nowMs: 60 * MINUTE_MS }))).toEqual([]);
+    expect(kinds(market({ memory, nowMs: 400 * MINUTE_MS }))).toEqual(["rent"]);
+  });
+});
