@@ -61,7 +61,7 @@ describe("the sandbox's opening story", () => {
       options: SANDBOX_WORLD,
     });
     const waves = new Waves(world);
-    world.addForeignInstance(null);
+    world.addOwnWorker("own", 600);
     waves.add(500);
     clock.advance(120 * SECOND_MS);
     const left = world.jobsLeft;
