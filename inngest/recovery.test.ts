@@ -1,16 +1,7 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { pino } from "pino";
-import { expect, it, onTestFinished } from "vitest";
-import { openApplication } from "@/cli/application";
-import { Closers } from "@/cli/closers";
-import { parseEnvironment } from "@/cli/environment/read";
+import { expect, it } from "vitest";
 import { addWake } from "@/server/agent/wakes";
-import { Secrets } from "@/server/core/secrets";
 import { SANDBOX_SETTINGS } from "@/sim/sandbox/settings";
-import { EVENT_KEY, SIGNING_KEY, startInngest } from "@/test/inngest-server";
-import { serveOnLoopback, startOutside } from "@/test/outside";
+import { startWithInngest, until } from "@/test/inngest-installation";
 
 const OBJECTIVES = "Keep the proofs of miner f01234 moving.";
 
@@ -25,53 +16,6 @@ function longRun(at: Date) {
   ];
   const run = { status: "done", driver: "inngest", triggers: [], observation: "", messages } as const;
   return { ...run, kept: true, inContext: true, startedAt: at, finishedAt: at };
-}
-
-const until = (condition: () => unknown) =>
-  expect.poll(condition, { timeout: 90_000, interval: 250, message: String(condition) }).toBeTruthy();
-
-/** The whole application but for its pages, in live mode against the simulated world, with Inngest configured. */
-async function startWithInngest() {
-  const closers = new Closers();
-  const stopping = new AbortController();
-  onTestFinished(() => {
-    stopping.abort();
-    return closers.closeAll();
-  });
-  const dataDir = mkdtempSync(join(tmpdir(), "inngest-"));
-  closers.add(() => rmSync(dataDir, { recursive: true }));
-  const [outside, inngest] = [await startOutside(), await startInngest()];
-  Object.assign(outside.world.options, {
-    startupMinutes: 0.05,
-    restartMinutes: 0.05,
-    speaksWorkerProtocol: false,
-    logPushSeconds: null,
-  });
-  const listener = await serveOnLoopback((request) => application.handle(request));
-  for (const server of [outside, inngest, listener]) closers.add(server.close);
-
-  const variables = {
-    ...outside.env,
-    FLEETWARDEN_DATA_DIR: dataDir,
-    FLEETWARDEN_PUBLIC_URL: listener.url,
-    INNGEST_BASE_URL: inngest.url,
-    INNGEST_EVENT_KEY: EVENT_KEY,
-    INNGEST_SIGNING_KEY: SIGNING_KEY,
-  };
-  const env = parseEnvironment(variables, new Secrets());
-  const log = pino({ level: process.env.TEST_LOG ?? "silent" });
-  const application = await openApplication(
-    { env, mode: "live", log, closers, shutdown: stopping.signal },
-    () => null,
-  );
-
-  async function api(method: string, path: string, body?: unknown) {
-    const headers = { authorization: `Bearer ${application.services.operatorToken}` };
-    const response = await fetch(listener.url + path, { method, headers, body: JSON.stringify(body) });
-    expect(response.ok, path).toBe(true);
-    return response.json();
-  }
-  return { ...outside, inngest, api, ctx: application.services.ctx, startJobs: application.startJobs };
 }
 
 it("resets and recovers with Inngest running every job, and carries on when Inngest dies", {
