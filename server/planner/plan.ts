@@ -100,7 +100,8 @@ function explainStaying(
 ): string {
   const work = `${counted(waitingJobs(demand), "job")} waiting and ${demand.running} running`;
   if (sources.length === 0) return `${work}, so no machine is needed.`;
+  if (demand.blocked) return `${work}, but idle workers leave them, so more machines would not help.`;
   const rate = Math.round(sum(sources, (source) => source.jobsPerHour));
   const fleet = `${counted(serving.length, "machine")}${demand.ownJobsPerHour > 0 ? " and your own provers" : ""}`;
-  return `${work}; ${fleet} can do ${rate} jobs an hour, and one more would not pay for the ${duration(policy.waitTargetMinutes)} target.${keptBecause ? ` ${keptBecause}` : ""}`;
+  return `${work}; ${fleet} can do ${counted(rate, "job")} an hour, enough for the ${duration(policy.waitTargetMinutes)} target.${keptBecause ? ` ${keptBecause}` : ""}`;
 }

@@ -137,13 +137,13 @@ describe("the planner", () => {
     [190, 2],
     [480, 3],
   ])("does not churn under a steady %i jobs an hour", (jobsPerHour, seed) => {
-    let released = 0;
+    let endings = [];
     run(scenario(steady(jobsPerHour, 72)), planner(), seed, ({ rentals }) => {
-      released = rentals.filter(
-        ({ ending, stateSince }) => ending === "released" && stateSince > 1_440,
-      ).length;
+      endings = rentals.filter(({ stateSince }) => stateSince > 1_440).map(({ ending }) => ending);
     });
-    expect(released).toBeLessThanOrEqual(3);
+    const count = (ending: string) => endings.filter((each) => each === ending).length;
+    // Making up for a lost machine may leave a spare, and a load between two fleet sizes swaps about once a day.
+    expect(count("released")).toBeLessThanOrEqual(count("failed") + count("dud") + 2);
   });
 
   it("keeps within the operator's caps in a replay, and misses the target for it", () => {

@@ -13,10 +13,10 @@ async function watchAfter(lateSeconds: number) {
   const waves = new Waves(h.world);
   const startMs = h.clock.now().getTime();
   const second = () => (h.clock.now().getTime() - startMs) / SECOND_MS - lateSeconds;
-  do {
+  while (second() < 0) {
     waves.step();
     await h.tick(2);
-  } while (second() < 0);
+  }
   waves.visit();
 
   const seen: Record<string, number> = {};

@@ -4,11 +4,11 @@ const GROUPED_BY_SPACES = /^\d{1,3}([ '’]\d{3})+([.,]\d+)?$/;
 /** Each way of writing a number, by its decimal mark. */
 const SPELLINGS = [
   {
-    pattern: /^(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?(e[+-]?\d+)?$/i,
+    pattern: /^(\d*(\.\d*)?(e[+-]?\d+)?|[1-9]\d{0,2}(,\d{3})+(\.\d*)?)$/i,
     plain: (text: string) => text.replaceAll(",", ""),
   },
   {
-    pattern: /^(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?(e[+-]?\d+)?$/i,
+    pattern: /^(\d*(,\d*)?(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d*)?)$/i,
     plain: (text: string) => text.replaceAll(".", "").replace(",", "."),
   },
 ];

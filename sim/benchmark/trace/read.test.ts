@@ -15,6 +15,8 @@ const SPELLINGS = {
     "\ufeffJobs in March;\r\n;\r\nMinute;Arrivals\r\n0;2,0\r\n\r\n2;1,0\r\nTotal;3\r\n",
   "tabs, with the columns swapped": "arrivals\tminute\n2\t0\n1\t2\n",
   "ISO times in two zones": "2026-03-14T09:30:05Z\n2026-03-14T10:30:59+01:00\n2026-03-14 09:32:00\n",
+  "every cell quoted": '"minute","arrivals"\n"0","2"\n"2","1"\n',
+  exponents: "minute,arrivals\n0,2.000E+00\n2,1.000E+00\n",
   "Unix seconds": "1773480600\n1773480630\n1773480720\n",
   "Unix milliseconds": "1773480600000\n1773480630000\n1773480720000\n",
   "American dates": "time\n3/14/2026 9:30 PM\n3/14/2026 9:30 PM\n3/14/2026 9:32 PM\n",
@@ -42,6 +44,7 @@ it.each([
   ["minute,arrivals\n0,1\n999999,1\n", "limit of 92 days"],
   ["2026-02-28 10:00\n2026-02-30 10:00\n", 'Line 2: "2026-02-30 10:00" is not a date'],
   ["01/02/2026 10:00\n02/02/2026 10:00\n", "--date-order"],
+  ["minute,arrivals\n#DIV/0!,2\n1,1\n", 'Line 2: "#DIV/0!" is not a minute'],
   ["PK\x03\x04", "Save it as CSV"],
 ])("refuses %j with its line and cause", (text, words) => {
   expect(() => read(text)).toThrow(words);

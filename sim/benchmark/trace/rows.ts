@@ -10,6 +10,8 @@ export interface Row {
 
 /** In order of preference: in a file with semicolons, commas are decimal marks. */
 const DELIMITERS = ["\t", ";", "|", ","];
+/** A spreadsheet's error, such as #DIV/0!, #N/A or ####, is a bad value and no comment. */
+const COMMENT = /^#(?![A-Z/0]+[!?]|N\/A|#{2,}$)/;
 const SAMPLE_LINES = 200;
 const MAX_LINE_CHARACTERS = 10_000;
 
@@ -28,7 +30,7 @@ export function readRows(bytes: Uint8Array): Row[] {
     }) as unknown as { record: string[]; info: Info }[];
     return records
       .map(({ record, info }) => ({ cells: record.map(tidy), line: info.lines }))
-      .filter(({ cells }) => cells.some((cell) => cell !== "") && !cells[0]?.startsWith("#"));
+      .filter(({ cells }) => cells.some((cell) => cell !== "") && !COMMENT.test(cells[0] ?? ""));
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     throw unreadable(
@@ -54,8 +56,8 @@ function decode(bytes: Uint8Array): string {
 function findDelimiter(text: string): string {
   const lines = text
     .split("\n", SAMPLE_LINES)
-    .map((line) => line.replace(/"[^"]*"/g, "x"))
-    .filter((line) => /\d/.test(line) && !line.startsWith("#"));
+    .filter((line) => /\d/.test(line) && !COMMENT.test(line))
+    .map((line) => line.replace(/"[^"]*"/g, "x"));
   const most = (has: (line: string) => boolean): boolean => lines.filter(has).length > lines.length / 2;
   // The comma of "Mar 5, 2026 10:00" separates nothing.
   const withoutDates = (line: string): string =>
