@@ -107,7 +107,7 @@ function* brakeHolds({ books, allDecisions, decisions, toMs }: Step): Iterable<s
     yield `${machines} machines went as unhealthy within 15 minutes`;
 }
 
-function* rentsOneAtATime({ books, allDecisions, decisions, fromMs }: Step): Iterable<string> {
+function* rentsOneAtATime({ books, allDecisions, decisions, fromMs, settings }: Step): Iterable<string> {
   const rented = own(decisions).filter(({ intent, row }) => intent === "rent" && row.status === "done");
   if (rented.length < 2) return;
   const condemned = new Set(
@@ -117,7 +117,10 @@ function* rentsOneAtATime({ books, allDecisions, decisions, fromMs }: Step): Ite
   );
   const isDud = (rental: Rental): boolean =>
     !rental.warm && rental.destroyedAtMs !== null && condemned.has(rental.id);
-  const earlier = books.everRented.filter((rental) => rental.createdAtMs < fromMs).slice(-3);
+  // A new image starts afresh.
+  const earlier = books.everRented
+    .filter((rental) => rental.createdAtMs < fromMs && rental.image === settings.worker_image)
+    .slice(-3);
   if (earlier.length === 3 && earlier.every(isDud)) {
     yield `${rented.length} machines were rented at once after three in a row had failed to start`;
   }
