@@ -45,7 +45,7 @@ function Wait({ scenario }: { scenario: Scenario }): ReactNode {
   const met = meetsTarget(scenario);
   return (
     <span className="inline-flex flex-wrap items-center justify-end gap-x-2 gap-y-1">
-      <Quantity value={scenario.p95_wait_minutes} unit="min" />
+      <Quantity value={Math.ceil(scenario.p95_wait_minutes)} unit="min" />
       <Badge tone={met ? "good" : "warn"}>
         {met ? "Meets" : "Misses"} {duration(scenario.wait_target_minutes)}
       </Badge>
@@ -65,8 +65,8 @@ function Verdict({ current, changed }: Record<Scenario["name"], Scenario>): Reac
       tone={meetsTarget(changed) ? "info" : "warn"}
       title={`With these changes the simulated bill is ${cost}.`}
     >
-      95% of jobs start within {Math.round(changed.p95_wait_minutes)} min, against{" "}
-      {Math.round(current.p95_wait_minutes)} min now.
+      95% of jobs start within {Math.ceil(changed.p95_wait_minutes)} min, against{" "}
+      {Math.ceil(current.p95_wait_minutes)} min now.
     </Notice>
   );
 }

@@ -13,7 +13,7 @@ export interface Verdict {
 }
 
 /** Of a running machine's worth: someone else may have the host's GPU when we want it back. */
-const STOPPED_WORTH = 0.6;
+const STOPPED_WORTH = 0.5;
 /** Until this many steps of demand have been seen, nothing says that a disk will be wanted again. */
 const STEPS_BEFORE_STOPPING = 32;
 

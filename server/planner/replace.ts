@@ -7,8 +7,8 @@ import type { Outlook } from "./situation";
 import type { Decision, Machine } from "./types";
 
 const MAX_STAY_MINUTES = 1_440;
-/** The offer's speed and the length of the stay are guesses, so the saving must repay the start-up and half again. */
-const MARGIN = 1.5;
+/** The offer's speed and the length of the stay are guesses, so the saving must repay the start-up many times. */
+const MARGIN = 6;
 
 /** A poor machine and its rival, which was rented to replace it. Both stay until the rival works. */
 export interface Trial {

@@ -38,7 +38,7 @@ export function textReport(scenario: Scenario, seeds: number, results: readonly 
       policy,
       dollars(best.dollars),
       best.jobs > 0 ? dollars(best.dollars / best.jobs) : "-",
-      `${Math.round(best.p95WaitMinutes)} min`,
+      `${Math.ceil(best.p95WaitMinutes)} min`,
       Math.round(best.rentals),
       best.meetsTarget ? best.setting : `MISSES THE TARGET (${best.setting})`,
     ]);
