@@ -139,7 +139,9 @@ describe("/api/overview", () => {
   });
 
   it("lists what needs the operator, gravest first, from a missing image on", async () => {
-    const { h, get } = await open({ settings: { worker_image: null, autonomy: "approve" } });
+    const { h, get } = await open({
+      settings: { worker_image: null, autonomy: "approve", wait_target_minutes: 60 },
+    });
     const needs = async () => (await get("/api/overview")).needs.map(({ level, path }) => `${level} ${path}`);
     h.world.addJobs(5);
     await h.tick();

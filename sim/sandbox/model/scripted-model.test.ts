@@ -38,7 +38,7 @@ it("looks into dead workers, and leaves renting and healing to the planner", asy
 
 it("serves the queue and releases the machines when the agent does the scaling", async () => {
   const { h } = await withScript({
-    settings: { scaling: "agent", max_idle_minutes: 5, wait_target_minutes: 30 },
+    settings: { scaling: "agent", max_idle_minutes: 5, wait_target_minutes: 30, tick_seconds: 300 },
   });
   h.world.addJobs(30);
   await h.runUntil(() => h.world.jobsLeft === 0 && h.world.rentals.length === 0, 180, 300);
