@@ -1,5 +1,14 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -7,7 +16,7 @@ import { afterAll, describe, expect, it } from "vitest";
 import { PACKAGE_ROOT, VERSION } from "@/server/core/package";
 import { NOWHERE, Product } from "./product";
 
-const TIMEOUT_MS = 480_000;
+const TIMEOUT_MS = 900_000;
 
 const scratch = mkdtempSync(join(tmpdir(), "fleetwarden-install-"));
 const products: Product[] = [];
@@ -31,20 +40,26 @@ async function run(folder: string, program: string, ...args: string[]) {
   return (await promisify(execFile)(program, args, { cwd: folder, env, maxBuffer: 1e8 })).stdout;
 }
 
-async function install(name: string, ...args: string[]) {
-  const prefix = join(scratch, name);
-  await run(
-    scratch,
-    "npm",
-    "install",
-    "--global",
-    "--prefix",
-    prefix,
-    "--prefer-offline",
-    "--no-audit",
-    ...args,
-  );
-  return prefix;
+interface Installed {
+  command: string;
+  root: string;
+}
+
+const INSTALL = ["install", "--prefer-offline", "--no-audit"];
+
+async function installGlobally(source: string): Promise<Installed> {
+  const prefix = join(scratch, "global");
+  await run(scratch, "npm", ...INSTALL, "--global", "--prefix", prefix, source);
+  return { command: join(prefix, "bin/fleetwarden"), root: join(prefix, "lib/node_modules/fleetwarden") };
+}
+
+async function installInFolder(source: string): Promise<Installed> {
+  const folder = join(scratch, "folder");
+  mkdirSync(folder);
+  writeFileSync(join(folder, "package.json"), "{}");
+  await run(folder, "npm", ...INSTALL, source);
+  const modules = join(folder, "node_modules");
+  return { command: join(modules, ".bin/fleetwarden"), root: join(modules, "fleetwarden") };
 }
 
 /** The working tree as a repository of its own, so that changes not yet committed are tested too. */
@@ -62,8 +77,7 @@ async function commitWorkingTree() {
 }
 
 /** The package's own files, each with the time of its last change. */
-function filesOf(prefix: string) {
-  const root = join(prefix, "lib/node_modules/fleetwarden");
+function filesOf(root: string) {
   const own = readdirSync(root).filter((name) => name !== "node_modules");
   const paths = own.flatMap((name) =>
     statSync(join(root, name)).isDirectory()
@@ -73,14 +87,14 @@ function filesOf(prefix: string) {
   return Object.fromEntries(paths.map((path) => [path, statSync(join(root, path)).mtimeMs]));
 }
 
-async function expectToDoTheMainJob(prefix: string) {
-  const installed = filesOf(prefix);
+async function expectToDoTheMainJob({ command, root }: Installed) {
+  const installed = filesOf(root);
   expect(
     Object.keys(installed).filter((path) => /^(server|app|cli|\.env|\.next\/cache)\b|\.test\.ts$/.test(path)),
   ).toEqual([]);
 
   const product = new Product({
-    command: [join(prefix, "bin/fleetwarden")],
+    command: [command],
     env: { FLEETWARDEN_DATA_DIR: "" },
   });
   products.push(product);
@@ -101,7 +115,7 @@ async function expectToDoTheMainJob(prefix: string) {
 
   const dataFolder = /Data: +(.+)/.exec(product.stdout)[1];
   expect(dataFolder.startsWith(product.folder) && existsSync(dataFolder), dataFolder).toBe(true);
-  expect(filesOf(prefix)).toEqual(installed);
+  expect(filesOf(root)).toEqual(installed);
 }
 
 // Much of each is waiting, for npm or for the sandbox's machines.
@@ -111,12 +125,10 @@ describe.concurrent("installed outside the checkout, with no build at first star
   it("runs from the tarball", async () => {
     // `npm test` has built it already, and building again would pull dist from under the other tests.
     await run(PACKAGE_ROOT, "npm", "pack", "--ignore-scripts", "--pack-destination", scratch);
-    await expectToDoTheMainJob(await install("from-tarball", join(scratch, `fleetwarden-${VERSION}.tgz`)));
+    await expectToDoTheMainJob(await installGlobally(join(scratch, `fleetwarden-${VERSION}.tgz`)));
   });
 
   it("runs from a git URL", async () => {
-    await expectToDoTheMainJob(
-      await install("from-git", "--install-links", `git+file://${await commitWorkingTree()}`),
-    );
+    await expectToDoTheMainJob(await installInFolder(`git+file://${await commitWorkingTree()}`));
   });
 });
