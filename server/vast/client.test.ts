@@ -70,7 +70,7 @@ describe("searching", () => {
       machine_id: { notin: [7, 8] },
       type: "on-demand",
       order: [["dph_total", "asc"]],
-      limit: 32,
+      limit: 64,
       allocated_storage: 250,
     });
     expect(offers).toMatchObject([

@@ -6,8 +6,11 @@ import { satisfies } from "./filter-match";
 import type { Transport } from "./transport";
 import { type Offer, type SearchQuery, type SearchResult, VastError } from "./types";
 
-/** An account may read 20,000 offer rows a day. At this size that is a search every 2.3 minutes. */
-const SEARCH_ROWS = 32;
+/**
+ * vast.ai sorts by price and the planner ranks by cost per job, so more rows give it better offers. An account may
+ * read 20,000 a day, and at this size a search every 10 minutes takes under half of them.
+ */
+export const SEARCH_ROWS = 64;
 
 /** Reasons in `removed` that are not clauses of the filter. */
 export const REMOVED = {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { plan } from "@/server/planner/plan";
 import { POLICY } from "@/test/planner";
 import { bestFor, compare } from "./compare";
 import { fixed } from "./policies/fixed";
@@ -9,7 +10,7 @@ import { JobQueue } from "./queue";
 import { replay } from "./replay";
 import { jsonReport, textReport } from "./report";
 import { type Policy, run } from "./run";
-import { type Scenario, STANDARD, WORLDS } from "./scenario";
+import { noticeMinutes, type Scenario, STANDARD, WORLDS } from "./scenario";
 import { EXAMPLE, generateTrace } from "./trace/generate";
 import { wholeJobs } from "./trace/scale";
 import { World } from "./world";
@@ -125,6 +126,43 @@ describe("the baselines", () => {
 });
 
 describe("the planner", () => {
+  /** What it is shown after each of the first minutes, once `alter` has had its way with the world. */
+  function shown(played: Scenario, minutes: number, alter = (_: World) => {}) {
+    const snapshots: string[] = [];
+    const world = new World(played, 1);
+    alter(world);
+    const act = planner({
+      plan(snapshot) {
+        snapshots.push(JSON.stringify(snapshot));
+        return plan(snapshot);
+      },
+    })(world);
+    while (world.minute < minutes) {
+      world.step();
+      act();
+    }
+    return snapshots;
+  }
+  const firstDifference = (a: string[], b: string[]) => a.findIndex((each, minute) => each !== b[minute]);
+
+  it.each(WORLDS)("sees a burst no sooner than the %s world announces it", (world) => {
+    const calm = scenario(steady(200, 4), { world });
+    const burst = { ...calm, arrivals: calm.arrivals.with(100, 500) };
+    expect(firstDifference(shown(calm, 110), shown(burst, 110))).toBe(100 - noticeMinutes(calm));
+  });
+
+  it.each([{ dud: true }, { jobsPerHour: 5 }])("cannot tell that a host has %o before it starts", (trait) => {
+    const market = scenario(steady(200, 2), { world: "market" });
+    let firstStart = Number.POSITIVE_INFINITY;
+    run(market, planner(), 1, ({ minute, fleet }) => {
+      if (fleet.some(({ state }) => state === "running")) firstStart = Math.min(firstStart, minute - 1);
+    });
+    const altered = shown(market, 90, (world) => {
+      for (const host of world.offers(300)) Object.assign(host, trait);
+    });
+    expect(firstDifference(shown(market, 90), altered)).toBe(firstStart);
+  });
+
   it.each(WORLDS)("meets the target on generated demand in the %s world", (world) => {
     const arrivals = generateTrace({ ...EXAMPLE, days: 2 }, 7);
     const { p95WaitMinutes, bill, dollars } = run(scenario(arrivals, { world }), planner(), 7);

@@ -1,10 +1,11 @@
 import type { Candidate, Demand, Hardware, Machine, PastRental, Snapshot } from "@/server/planner/types";
+import { SEARCH_ROWS } from "@/server/vast/search";
 import type { Host } from "../market";
 import { noticeMinutes } from "../scenario";
 import type { Rental, World } from "../world";
 
 /** The limits that reconcile works within. */
-const SEARCH = { rows: 32, freshMinutes: 10, usableMinutes: 60 };
+const SEARCH = { rows: SEARCH_ROWS, freshMinutes: 10, usableMinutes: 60 };
 const HISTORY_LENGTH = 300;
 const START_REFUSED_MINUTES = 30;
 
