@@ -26,11 +26,13 @@ afterAll(async () => {
   rmSync(scratch, { recursive: true, force: true });
 });
 
-/** Optional install scripts fetch Node's headers and Prisma's engine. We need neither, and here they get neither. */
+/** Optional install scripts fetch Prisma's engine and compile ssh2's add-ons. We need neither, and here both fail. */
 const env = {
   ...process.env,
   NODE_ENV: undefined,
   NODEJS_ORG_MIRROR: NOWHERE,
+  CC: "false",
+  CXX: "false",
   PRISMA_ENGINES_MIRROR: NOWHERE,
   CHECKPOINT_DISABLE: "1",
   npm_config_update_notifier: "false",
