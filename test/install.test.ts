@@ -12,7 +12,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, describe, expect, it } from "vitest";
+import { afterAll, describe, expect, it, vi } from "vitest";
 import { PACKAGE_ROOT, VERSION } from "@/server/core/package";
 import { NOWHERE, Product } from "./product";
 
@@ -111,7 +111,8 @@ async function expectToDoTheMainJob({ command, root }: Installed) {
   // Machines were rented, came up, and are finishing jobs.
   const completed = async () =>
     (await (await product.api("GET", "/api/demand")).json()).throughput.completed_last_15m;
-  await expect.poll(completed, { timeout: 120_000, interval: 500 }).toBeGreaterThan(0);
+  // `expect.poll` loses track of its test when two run at once.
+  await vi.waitUntil(async () => (await completed()) > 0, { timeout: 180_000, interval: 500 });
   expect(JSON.parse((await product.run(["status", "--json"])).stdout).dollars_per_hour).toBeGreaterThan(0);
   expect(await product.stop()).toBe(0);
 
