@@ -6,6 +6,7 @@ import { TABLES } from "@/server/backup/catalog";
 import { readBatches } from "@/server/backup/format";
 import { describeError } from "@/server/core/errors";
 import type { Prisma } from "@/server/db/types";
+import { GAP_MARGIN_MS, MIN_GAP_MS } from "@/server/vast/pace";
 import { SANDBOX_SETTINGS } from "@/sim/sandbox/settings";
 import { Random } from "@/sim/world/random";
 import { startOutside } from "./outside";
@@ -25,6 +26,9 @@ type Fleet = { instances: { vast_id: number | null; state: string; managed: bool
 const MAX_FLEET = 20;
 
 const PATIENCE_MS = 120_000;
+
+/** Rentals can be asked for faster than vast.ai takes them, so the audit may have to wait for all of them. */
+const RENTAL_GAP_MS = MIN_GAP_MS.create + GAP_MARGIN_MS;
 
 const SETTINGS = {
   ...SANDBOX_SETTINGS,
@@ -159,13 +163,17 @@ class Drill {
     const { bans, messages, rentals, destroys } = this.acknowledged;
     await this.call("PATCH", "/api/settings", { paused: true });
     await until("every acknowledged destroy", () => !world.rentals.some(({ id }) => destroys.includes(id)));
-    await until("every message to be handled, and every rental to be sent", async () => {
-      const { Trigger, Action } = await this.tables();
-      return (
-        !Trigger.some((row) => row.kind === "message" && row.runId === null) &&
-        !Action.some((row) => row.kind === "rent" && row.status === "pending")
-      );
-    });
+    await until(
+      "every message to be handled, and every rental to be sent",
+      async () => {
+        const { Trigger, Action } = await this.tables();
+        return (
+          !Trigger.some((row) => row.kind === "message" && row.runId === null) &&
+          !Action.some((row) => row.kind === "rent" && row.status === "pending")
+        );
+      },
+      PATIENCE_MS + rentals.length * RENTAL_GAP_MS,
+    );
 
     // Only what the product lists is destroyed, so an orphan would be left billing.
     await until("the last machine to go", async () => {
@@ -245,9 +253,9 @@ class Drill {
 }
 
 /** Errors count as "not yet": the product may be dying, or may refuse until its first tick. */
-async function until(what: string, condition: () => unknown): Promise<void> {
+async function until(what: string, condition: () => unknown, patienceMs = PATIENCE_MS): Promise<void> {
   let lastError = "";
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await delay(500)) {
+  for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await delay(500)) {
     try {
       if (await condition()) return;
     } catch (error) {
