@@ -1,4 +1,5 @@
 import type { Context } from "@/server/context";
+import { isOperator } from "@/server/core/actor";
 import { after, SECOND_MS } from "@/server/core/clock";
 import type { Action, Instance } from "@/server/db/types";
 import { changeInstance } from "@/server/fleet/save";
@@ -9,6 +10,13 @@ import { ifStillOpen, retryLater } from "./retry";
 export async function executeCordon(ctx: Context, action: Action, instance: Instance): Promise<void> {
   const draining = action.kind === "drain";
   const source = ctx.demand;
+  // A cordon that the operator set in the queue is not ours to claim or to lift, unless they ask.
+  const isOperators = instance.cordoned && !instance.cordonedByUs;
+  if (isOperators && !draining && !isOperator(action.actor)) {
+    return ifStillOpen(ctx, action, (tx) =>
+      conclude(tx, action.id, "done", "The operator's own cordon stays in place."),
+    );
+  }
   if (source?.cordon) {
     if (instance.workerId === null) {
       if (draining)
@@ -20,7 +28,7 @@ export async function executeCordon(ctx: Context, action: Action, instance: Inst
     } else {
       // Noted first, so that a cordon whose reply is lost is still ours to lift.
       await ifStillOpen(ctx, action, (tx) =>
-        changeInstance(tx, instance.id, (current) => ({ ...current, cordonedByUs: true })),
+        changeInstance(tx, instance.id, (current) => ({ ...current, cordonedByUs: !isOperators })),
       );
       try {
         await source.cordon(instance.workerId, draining);
