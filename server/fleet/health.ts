@@ -39,16 +39,19 @@ export function isReportedDead(instance: Instance, now: Date): boolean {
   return instance.vastStatus !== "running" && hasFatalStatus(instance);
 }
 
-/** Recent, and taken since the instance last started (rule 4). */
+/** Recent, taken since the instance last started, and not a failure that its becoming ready has disproved (rule 4). */
 export function isFresh(
   diagnosis: BriefDiagnosis,
   instance: Instance,
   maxAgeSeconds: number,
   now: Date,
 ): boolean {
-  if (!diagnosis.finishedAt || (diagnosis.startedAt ?? diagnosis.finishedAt) < instance.bootedAt)
-    return false;
-  return Math.abs(msSince(diagnosis.finishedAt, now)) <= maxAgeSeconds * SECOND_MS;
+  const { finding, startedAt, finishedAt } = diagnosis;
+  if (!finishedAt) return false;
+  const takenAt = startedAt ?? finishedAt;
+  if (takenAt < instance.bootedAt) return false;
+  if (finding === "failed" && instance.readyAt !== null && takenAt < instance.readyAt) return false;
+  return Math.abs(msSince(finishedAt, now)) <= maxAgeSeconds * SECOND_MS;
 }
 
 /** What a fresh diagnosis settles about a start-up, where the queue has said nothing. */

@@ -69,6 +69,19 @@ describe("a machine that fails", () => {
     expect((await h.instances())[0].failureStreak).toBeLessThanOrEqual(4);
   });
 
+  it("is looked at again, and not rebooted, when the queue hears from it after it was found silent", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { silent_worker_minutes: 2 } });
+    await h.set({ paused: true });
+    h.world.setFault(fleet[0].vastId, "tunnel_down");
+    await h.runUntil(() => h.db.diagnosis.count({ where: { finding: "failed" } }), 10, 150);
+
+    h.world.setFault(fleet[0].vastId, null);
+    await h.set({ paused: false });
+    await h.run(2);
+    expect(h.network.callsTo("reboot")).toEqual([]);
+    expect(ids(h)).toEqual([fleet[0].vastId]);
+  });
+
   it("gets one try at starting when it stops by itself", async () => {
     const { h, fleet } = await readyFleet(1, { settings: { max_instances: 1 } });
     h.world.stopUnasked(fleet[0].vastId);

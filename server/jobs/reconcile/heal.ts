@@ -7,7 +7,7 @@ import { isOutOfCredit } from "@/server/fleet/facts";
 import { type BriefDiagnosis, isFailingJobs, stoppedByItself } from "@/server/fleet/health";
 import { failedBenchmark } from "@/server/fleet/lifecycle";
 import { isReleasing } from "./follow-up";
-import { isLongBlind } from "./investigate";
+import { isHeardAgain, isLongBlind } from "./investigate";
 import type { Tick } from "./tick";
 
 /** A reboot or a revival is tried once. A machine that has then worked for a day has earned another. */
@@ -36,7 +36,7 @@ export async function heal(tick: Tick): Promise<void> {
     const remedy = remedyFor(instance, tick);
     if (remedy)
       await tick.ask({ kind: remedy.kind, instanceId: instance.id, cause: "unhealthy" }, remedy.reason);
-    else if (isLongBlind(tick) && tick.picture.findings.get(instance.id)?.idle === true) {
+    else if (isIdleWhileBlind(instance, tick)) {
       await tick.ask(
         { kind: "destroy", instanceId: instance.id, cause: "blind" },
         "Demand has been unknown past max_blind_minutes, and a diagnosis shows it idle.",
@@ -44,6 +44,11 @@ export async function heal(tick: Tick): Promise<void> {
     } else await reportIfStalled(tick, instance);
   }
   await endProbation(tick, instances);
+}
+
+/** Rule 2. A machine that we stopped is idle too, but its disk was kept on purpose. */
+function isIdleWhileBlind(instance: Instance, tick: Tick): boolean {
+  return isLongBlind(tick) && !instance.stoppedByUs && tick.picture.findings.get(instance.id)?.idle === true;
 }
 
 /** With no way to look inside, a hang and a long job look alike. It would bill for ever, so the operator is asked. */
@@ -74,7 +79,7 @@ function remedyFor(instance: Instance, tick: Tick): Remedy | null {
     }
     if (mayRevive(instance, tick))
       return { kind: "start", reason: "It stopped, and we did not ask. It gets one try at starting." };
-    if (finding?.finding === "failed") {
+    if (finding?.finding === "failed" && !isHeardAgain(instance, finding)) {
       return {
         kind: isWorthRebooting(instance, finding, tick) ? "reboot" : "destroy",
         reason: finding.summary ?? "It has failed.",

@@ -2,7 +2,13 @@ import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { requestDiagnoses } from "@/server/diagnosis/diagnose";
 import { stageDeadline, startupHasFailed } from "@/server/fleet/deadlines";
-import { hasFatalStatus, isFailingJobs, isSilent, stoppedByItself } from "@/server/fleet/health";
+import {
+  type BriefDiagnosis,
+  hasFatalStatus,
+  isFailingJobs,
+  isSilent,
+  stoppedByItself,
+} from "@/server/fleet/health";
 import { isInService, isStarting } from "@/server/fleet/lifecycle";
 import type { Tick } from "./tick";
 
@@ -10,6 +16,13 @@ import type { Tick } from "./tick";
 const RECHECK_TICKS = 15;
 
 const TROUBLED_STATUSES = ["offline", "unknown", "frozen"];
+
+const SILENCE = "The queue no longer hears from it.";
+
+/** The finding was made of a silence that has since ended, so it waits for the next look (rule 4). */
+export function isHeardAgain(instance: Instance, finding: BriefDiagnosis): boolean {
+  return finding.reason === SILENCE && instance.workerAlive === true;
+}
 
 /** Whether demand has been unknown for so long that idle machines may go (rule 2). */
 export function isLongBlind({ picture: { demand }, settings, now }: Tick): boolean {
@@ -32,7 +45,7 @@ function suspicion(instance: Instance, tick: Tick): string | null {
   }
   if (isLongBlind(tick)) return "Demand has been unknown for too long.";
   if (!picture.demand.stale && isInService(instance)) {
-    if (isSilent(instance)) return "The queue no longer hears from it.";
+    if (isSilent(instance)) return SILENCE;
     if (isFailingJobs(instance)) return "It fails every job.";
     const settled = minutesSince(instance.readyAt ?? now, now) >= settings.stuck_worker_minutes;
     if (settled && instance.completedLast15m === 0 && (instance.jobsHeld ?? 0) > 0)
