@@ -2,7 +2,6 @@ import { format } from "node:util";
 import { type DestinationStream, type Logger, pino } from "pino";
 import pretty from "pino-pretty";
 import { REDACTED, type Secrets } from "@/server/core/secrets";
-import { plainText } from "@/server/core/text";
 
 const SECRET_FIELD = /(secret|token|password|api_?key|private_?key|authorization|cookie)$/i;
 
@@ -10,7 +9,7 @@ const SECRET_FIELD = /(secret|token|password|api_?key|private_?key|authorization
 export function createLogger(level: string, secrets: Secrets, destination = standardError()): Logger {
   const clean = (field: string, value: unknown): unknown => {
     if (typeof value !== "string") return value;
-    return SECRET_FIELD.test(field) ? REDACTED : secrets.redact(plainText(value));
+    return SECRET_FIELD.test(field) ? REDACTED : secrets.clean(value);
   };
   return pino(
     {

@@ -1,5 +1,4 @@
 import { describeError } from "@/server/core/errors";
-import { plainText } from "@/server/core/text";
 import { program } from "./program";
 import { secrets } from "./secrets";
 
@@ -9,6 +8,6 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 try {
   await program.parseAsync();
 } catch (error) {
-  process.stderr.write(`fleetwarden: ${secrets.redact(plainText(describeError(error)))}\n`);
+  process.stderr.write(`fleetwarden: ${secrets.clean(describeError(error))}\n`);
   process.exitCode = 1;
 }

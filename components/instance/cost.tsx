@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { CAUSES } from "@/components/costs/causes";
 import { Card } from "@/components/ui/card";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Meter } from "@/components/ui/meter";
@@ -6,21 +7,13 @@ import { Money, Quantity } from "@/components/ui/money";
 import type { InstanceView } from "@/server/reports/fleet";
 import type { InstanceReport } from "@/server/reports/instance";
 
-const CAUSES = [
-  ["working", "Working"],
-  ["idle", "Idle"],
-  ["starting", "Starting"],
-  ["stopped", "Stopped"],
-  ["downloads", "Downloads"],
-] as const;
-
 interface CostProps {
   instance: InstanceView;
   dollars: InstanceReport["dollars"];
 }
 
 export function Cost({ instance, dollars }: CostProps): ReactNode {
-  const causes = CAUSES.filter(([cause]) => dollars[cause] > 0);
+  const causes = CAUSES.filter(({ key }) => dollars[key] > 0);
   return (
     <Card title="Cost">
       <Facts>
@@ -42,15 +35,15 @@ export function Cost({ instance, dollars }: CostProps): ReactNode {
       {causes.length > 0 && (
         <div className="mt-3 border-t pt-3 text-[13px]">
           <Facts>
-            {causes.map(([cause, label]) => (
-              <Fact key={cause} label={label}>
+            {causes.map(({ key, label }) => (
+              <Fact key={key} label={label}>
                 <span className="flex items-center gap-3">
                   <span className="w-16 shrink-0">
-                    <Money amount={dollars[cause]} />
+                    <Money amount={dollars[key]} />
                   </span>
                   <Meter
                     label={label}
-                    value={dollars[cause]}
+                    value={dollars[key]}
                     max={instance.dollars_spent}
                     tone="info"
                     className="flex-1"

@@ -1,6 +1,5 @@
 import type { Core } from "@/server/context";
 import { after, HOUR_MS } from "@/server/core/clock";
-import { plainText, truncate } from "@/server/core/text";
 import type { Action, ActionStatus, Prisma } from "@/server/db/types";
 import { fleetDollarsPerHour } from "@/server/fleet/costs";
 import type { Case } from "./case";
@@ -14,7 +13,7 @@ const MAX_TEXT_CHARACTERS = 1_000;
 export type Entry = Prisma.ActionCreateInput;
 
 export function ledgerText(core: Core, text: string): string {
-  return truncate(core.secrets.redact(plainText(text)), MAX_TEXT_CHARACTERS);
+  return core.secrets.clean(text, MAX_TEXT_CHARACTERS);
 }
 
 /** The request that a ledger row was made from. */

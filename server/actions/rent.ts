@@ -15,7 +15,7 @@ import { rankedOffers } from "./ranking";
 import { readSituation } from "./situation";
 import type { RentRequest } from "./types";
 
-export const MAX_RENTALS_AT_ONCE = 100;
+const MAX_RENTALS_AT_ONCE = 100;
 
 /** The offers that a request may take, best first, or why there are none. */
 export interface Shortlist {

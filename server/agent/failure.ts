@@ -1,6 +1,6 @@
 import type { Core } from "@/server/context";
 import { describeError } from "@/server/core/errors";
-import { plainText, truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text";
 import { LlmError, type LlmErrorCode, type Message } from "@/server/llm/types";
 import type { SettingKey } from "@/server/settings/schema";
 
@@ -19,7 +19,7 @@ export class LimitReached extends Error {
 
 export function failureOf(core: Core, error: unknown, messages: Message[]): Failure {
   const code = error instanceof LlmError ? error.code : error instanceof LimitReached ? "limit" : "internal";
-  const why = truncate(core.secrets.redact(plainText(describeError(error))), 600);
+  const why = core.secrets.clean(describeError(error), 600);
   const hint = code === "rejected" && "If the conversation itself is refused, a reset cures that.";
   return { code, message: [why, hint, partialReport(messages)].filter(Boolean).join(" ") };
 }

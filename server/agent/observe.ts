@@ -7,6 +7,7 @@ import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { fleetDollarsPerHour } from "@/server/fleet/costs";
 import { isOverdue } from "@/server/fleet/deadlines";
 import { isListingFresh, listingFact } from "@/server/fleet/facts";
+import { isSilent } from "@/server/fleet/health";
 import { liveInstances, ours } from "@/server/fleet/instances";
 import { isInService, isStarting } from "@/server/fleet/lifecycle";
 import { planFact, type StoredPlan } from "@/server/fleet/plan";
@@ -76,7 +77,7 @@ async function findTroubles(core: Core, settings: Settings, instances: Instance[
     const diagnosis = diagnoses.get(instance.id);
     if (diagnosis?.finding === "failed" && diagnosis.requestedAt >= instance.bootedAt) return "failed";
     if (isOverdue(instance, settings, now)) return "overdue";
-    return isInService(instance) && instance.workerAlive === false ? "silent" : null;
+    return isSilent(instance) ? "silent" : null;
   };
   const alerts = await core.db.alert.findMany({
     where: { clearedAt: null, severity: { not: "info" }, kind: { notIn: NOT_TROUBLE } },

@@ -48,12 +48,11 @@ export function cleanedAlert(
   core: Pick<Core, "secrets">,
   alert: AlertInput,
 ): Required<Omit<AlertInput, "key">> {
-  const clean = (text: string, max: number): string => truncate(core.secrets.redact(plainText(text)), max);
   return {
     kind: alert.kind,
     severity: alert.severity,
-    title: clean(alert.title, MAX_TITLE_CHARACTERS).replace(/\s+/g, " "),
-    detail: clean(alert.detail, MAX_DETAIL_CHARACTERS),
+    title: core.secrets.clean(alert.title, MAX_TITLE_CHARACTERS).replace(/\s+/g, " "),
+    detail: core.secrets.clean(alert.detail, MAX_DETAIL_CHARACTERS),
     path: alert.path ?? ALERT_KINDS[alert.kind].path,
   };
 }

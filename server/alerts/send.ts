@@ -1,7 +1,6 @@
 import type { Context, Core } from "@/server/context";
 import { describeError } from "@/server/core/errors";
 import { HttpStatusError, request } from "@/server/core/http";
-import { plainText, truncate } from "@/server/core/text";
 import { discord } from "./channels/discord";
 import { ntfy } from "./channels/ntfy";
 import { slack } from "./channels/slack";
@@ -45,7 +44,7 @@ export async function send(
   } catch (error) {
     const seconds = error instanceof HttpStatusError ? Number(error.headers.get("retry-after")) : 0;
     return {
-      message: truncate(ctx.secrets.redact(plainText(describeError(error))), 300),
+      message: ctx.secrets.clean(describeError(error), 300),
       retryAfterMs: seconds > 0 ? seconds * 1_000 : 0,
     };
   }

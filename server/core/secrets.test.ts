@@ -23,3 +23,9 @@ it("leaves other shortened text as it is", () => {
   const text = `${truncate("an ordinary sentence that goes on", 20)} and 0f1e…`;
   expect(secrets.redact(text)).toBe(text);
 });
+
+it("cleans a secret that a terminal escape has split", () => {
+  expect(secrets.clean(`${KEY.slice(0, 20)}\u001b[0m${KEY.slice(20)} was refused`, 15)).toBe(
+    "[redacted] was…",
+  );
+});

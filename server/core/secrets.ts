@@ -1,4 +1,4 @@
-import { ELLIPSIS } from "./text";
+import { ELLIPSIS, plainText, truncate } from "./text";
 
 export const REDACTED = "[redacted]";
 
@@ -36,6 +36,11 @@ export class Secrets {
       .map((piece, index, { length }) => (index < length - 1 ? this.redactEnd(piece) : piece))
       .join(ELLIPSIS);
     return SECRET_SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${REDACTED}`), withoutCut);
+  }
+
+  /** Outside text, fit to store or show. Escapes go first, since one could split a secret, and the cut comes last. */
+  clean(text: string, maxCharacters = Number.POSITIVE_INFINITY): string {
+    return truncate(this.redact(plainText(text)), maxCharacters);
   }
 
   /** Text is often shortened where it is parsed, before it gets here, and that may leave most of a secret at its end. */

@@ -15,3 +15,10 @@ export function truncate(text: string, maxCharacters: number): string {
     ? text
     : `${text.slice(0, maxCharacters - 1).toWellFormed()}${ELLIPSIS}`;
 }
+
+/** The end of the text, in whole lines where it has any, so that no secret is left half there. */
+export function lastLines(text: string, maxCharacters: number): string {
+  if (text.length <= maxCharacters) return text;
+  const tail = text.slice(-maxCharacters);
+  return tail.slice(tail.trimEnd().indexOf("\n") + 1).toWellFormed();
+}

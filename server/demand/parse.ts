@@ -1,13 +1,11 @@
 import type { z } from "zod";
+import { parseJson } from "@/server/core/body";
 
 /** Parses a source's reply, or says which field is wrong. */
 export function parseReply<T>(body: string, schema: z.ZodType<T>): T {
-  let json: unknown;
-  try {
-    json = JSON.parse(body);
-  } catch {
+  const json = parseJson(body);
+  if (json === undefined)
     throw new Error(body.trim() === "" ? "the reply is empty" : "the reply is not JSON");
-  }
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;

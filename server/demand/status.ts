@@ -1,7 +1,6 @@
 import type { Context, Core } from "@/server/context";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
-import { plainText, truncate } from "@/server/core/text";
 import { defineFact } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
@@ -80,7 +79,7 @@ async function readSource(ctx: Context, now: Date, settings: Settings): Promise<
   try {
     return await ctx.demand.read(now, settings);
   } catch (error) {
-    return truncate(ctx.secrets.redact(plainText(describeError(error))), 500);
+    return ctx.secrets.clean(describeError(error), 500);
   }
 }
 

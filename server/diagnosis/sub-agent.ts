@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
-import { plainText, truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text";
 import { Finding } from "@/server/db/types";
 import { askModel } from "@/server/llm/ask";
 import { promptTokens } from "@/server/llm/tokens";
@@ -56,8 +56,8 @@ export async function consultSubAgent(
     const json = message.content.slice(message.content.indexOf("{"), message.content.lastIndexOf("}") + 1);
     const reply = replySchema.parse(JSON.parse(json));
     const settled = settle(ruled, reply.finding, quotedLines(report, reply.quotes), evidence);
-    const explanation = ctx.secrets.redact(plainText(reply.explanation));
-    return { ruling: settled ?? ruled, explanation: truncate(explanation, MAX_EXPLANATION_CHARACTERS) };
+    const explanation = ctx.secrets.clean(reply.explanation, MAX_EXPLANATION_CHARACTERS);
+    return { ruling: settled ?? ruled, explanation };
   } catch (error) {
     ctx.log.warn({ error: truncate(describeError(error), 300) }, "the diagnostic sub-agent gave no answer");
     return { ruling: ruled, explanation: null };

@@ -1,7 +1,6 @@
 import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { after, HOUR_MS } from "@/server/core/clock";
-import { plainText, truncate } from "@/server/core/text";
 import type { Ban } from "@/server/db/types";
 
 export interface BanRequest {
@@ -15,7 +14,7 @@ export interface BanRequest {
 export async function banHost(core: Core, { hostId, reason, actor, hours }: BanRequest): Promise<Ban> {
   const createdAt = core.clock.now();
   const ban = {
-    reason: truncate(core.secrets.redact(plainText(reason)), 500),
+    reason: core.secrets.clean(reason, 500),
     actor,
     createdAt,
     expiresAt: after(createdAt, hours * HOUR_MS),

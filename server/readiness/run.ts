@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Context } from "@/server/context";
 import { describeError } from "@/server/core/errors";
-import { plainText, truncate } from "@/server/core/text";
 import { defineFact } from "@/server/db/facts";
 import { timeSchema } from "@/server/reports/wire";
 import { readSettings } from "@/server/settings/read";
@@ -39,7 +38,7 @@ export const checkupFact = defineFact<Checkup | null>("checkup", null);
 /** Tests all that a rental depends on, rents nothing, and keeps the results for the console. */
 export async function runChecks(ctx: Context, workerListener: Subject["workerListener"]): Promise<Checkup> {
   const subject = { ctx, settings: await readSettings(ctx), workerListener };
-  const clean = (text: string): string => truncate(ctx.secrets.redact(plainText(text)), 1_500);
+  const clean = (text: string): string => ctx.secrets.clean(text, 1_500);
   const checks = await Promise.all(
     Object.entries(CHECKS).map(async ([id, check]) => {
       const { status, message, fix } = await attempt(check, subject);

@@ -1,6 +1,5 @@
 import type { Core } from "@/server/context";
 import { after, MINUTE_MS } from "@/server/core/clock";
-import { plainText, truncate } from "@/server/core/text";
 import type { TriggerKind } from "@/server/db/types";
 
 export const MAX_MESSAGE_CHARACTERS = 8_000;
@@ -22,7 +21,7 @@ export async function raiseTrigger(core: Core, input: TriggerInput): Promise<num
   const now = core.clock.now();
   const key = input.key ?? null;
   const limit = input.kind === "message" ? MAX_MESSAGE_CHARACTERS : MAX_DETAIL_CHARACTERS;
-  const detail = truncate(core.secrets.redact(plainText(input.detail)), limit);
+  const detail = core.secrets.clean(input.detail, limit);
   const dueAt = input.dueAt ?? ((await isEcho(core, input)) ? after(now, ECHO.delayMs) : now);
 
   const [{ id }] = await core.db.$queryRaw<[{ id: number }]>`

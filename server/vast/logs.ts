@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { plainText } from "@/server/core/text";
+import { lastLines, plainText } from "@/server/core/text";
 import type { Transport } from "./transport";
 import { VastError } from "./types";
 
@@ -26,17 +26,10 @@ export async function readLogs(transport: Transport, vastUrl: string, vastId: nu
   for (let poll = 0; poll < POLLS; poll++) {
     await transport.wait(POLL_PAUSE_MS);
     const { status, text } = await transport.download(new URL(result_url));
-    if (status === 200) return transport.redact(plainText(lastLines(text)));
+    if (status === 200) return transport.redact(plainText(lastLines(text, MAX_LOG_CHARACTERS)));
   }
   throw new VastError(
     "unclear",
     `The host did not upload its log within ${(POLLS * POLL_PAUSE_MS) / 1_000} s`,
   );
-}
-
-/** Cuts at a line end where there is one, so that no secret is left half there. */
-function lastLines(text: string): string {
-  if (text.length <= MAX_LOG_CHARACTERS) return text;
-  const tail = text.slice(-MAX_LOG_CHARACTERS);
-  return tail.slice(tail.trimEnd().indexOf("\n") + 1);
 }

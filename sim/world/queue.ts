@@ -32,7 +32,7 @@ export interface Prover {
 /** How a worker that the queue can see treats its jobs. */
 export type Conduct = "works" | "fails" | "hangs";
 
-export const RECENT_MS = 15 * MINUTE_MS;
+const RECENT_MS = 15 * MINUTE_MS;
 
 /** A failing worker gives a job back after this share of the time that finishing it would take. */
 const TIME_TO_FAIL = 0.5;

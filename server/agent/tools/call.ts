@@ -23,13 +23,12 @@ export async function callTool(ctx: Context, call: ToolCall, caller: Caller): Pr
     return plainText(`400 invalid_arguments: ${faults.join("; ")}`);
   }
 
-  const clean = (text: string): string => ctx.secrets.redact(plainText(text));
   try {
     const result = await tool.run(ctx, input.data, caller);
-    return clean(typeof result === "string" ? result : JSON.stringify(result));
+    return ctx.secrets.clean(typeof result === "string" ? result : JSON.stringify(result));
   } catch (error) {
     if (isLeaseLost(error)) throw error;
-    if (error instanceof Problem) return clean(`${error.status} ${error.code}: ${error.message}`);
+    if (error instanceof Problem) return ctx.secrets.clean(`${error.status} ${error.code}: ${error.message}`);
     ctx.log.error({ err: error, tool: tool.name }, "an agent tool failed");
     return "500 tool_failed: The tool failed. Read the ledger before you ask for the same action again.";
   }

@@ -1,5 +1,5 @@
 import type { Core } from "@/server/context";
-import { plainText, truncate } from "@/server/core/text";
+import { lastLines, truncate } from "@/server/core/text";
 
 /** What is kept of one instance's logs. The oldest lines make room. */
 export const MAX_LOG_BYTES = 2 * 1024 * 1024;
@@ -29,14 +29,7 @@ export interface LogQuery {
 
 /** Makes a host's text fit to store and to show a model. A progress bar's carriage returns become lines. */
 export function cleanLog({ secrets }: Pick<Core, "secrets">, text: string): string {
-  return secrets.redact(plainText(text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")));
-}
-
-/** The end of the text, in whole lines where it has any. */
-export function lastLines(text: string, maxCharacters: number): string {
-  if (text.length <= maxCharacters) return text;
-  const tail = text.slice(-maxCharacters);
-  return tail.slice(tail.trimEnd().indexOf("\n") + 1).toWellFormed();
+  return secrets.clean(text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
 }
 
 export async function storeLog(core: Core, instanceId: number, source: string, raw: string): Promise<void> {
