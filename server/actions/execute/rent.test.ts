@@ -82,12 +82,14 @@ describe("renting exactly once", () => {
     expect(h.network.callsTo("create")).toHaveLength(1);
   });
 
-  it("calls off an unsent rental when the operator pauses", async () => {
+  it("calls off unsent rentals when the operator pauses, without waiting for their turns", async () => {
     const h = await quickHarness();
     await h.tick();
     await ask(h, "agent", { kind: "rent", count: 2 });
     await h.set({ paused: true });
+    const pausedAt = h.clock.now();
     await h.work();
+    expect(h.clock.now()).toEqual(pausedAt);
     expect(h.network.callsTo("create")).toEqual([]);
     expect(fleetDollarsPerHour(await h.instances())).toBe(0);
   });

@@ -25,6 +25,9 @@ class NotSent extends Error {}
 
 /** Makes the create call at most once for its label (rule 5). */
 export async function executeRent(ctx: Context, action: Action, instance: Instance): Promise<void> {
+  // A turn at vast.ai comes every few seconds. One that is called off must not keep a wanted one waiting.
+  if (!(await withFleetLock(ctx, (tx) => isStillWanted(tx, action.id, instance.id)))) return;
+
   const request = createRequest(ctx, instance, await readSettings(ctx));
   let vastId: number;
   try {
@@ -60,28 +63,34 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
     );
 }
 
-/** The point of no return. Rentals queue for their turn, so what may have changed since the gate is checked again. */
+/** Rentals queue for their turn, so what may have changed since the gate is checked again. Withdraws it if not. */
+async function isStillWanted(tx: Core, actionId: number, instanceId: number): Promise<boolean> {
+  const action = await tx.db.action.findUnique({ where: { id: actionId } });
+  if (action?.status !== "pending") return false;
+
+  const situation = await readSituation(tx);
+  const { paused, autonomy } = situation.settings;
+  const halted = (paused || autonomy === "observe") && !isOperator(action.actor);
+  const why = halted ? "Fleetwarden was told to stop acting before it was sent." : capBreach(situation);
+  if (!why) return true;
+
+  await changeInstance(tx, instanceId, (current, now) => markGone(current, why, now));
+  await conclude(tx, actionId, "withdrawn", why);
+  return false;
+}
+
+/** The point of no return. */
 function markSent(core: Core, actionId: number, instanceId: number): Promise<boolean> {
   return withFleetLock(core, async (tx) => {
-    const action = await tx.db.action.findUnique({ where: { id: actionId } });
-    if (action?.status !== "pending") return false;
+    if (!(await isStillWanted(tx, actionId, instanceId))) return false;
 
-    const situation = await readSituation(tx);
-    const { paused, autonomy } = situation.settings;
-    const halted = (paused || autonomy === "observe") && !isOperator(action.actor);
-    const why = halted ? "Fleetwarden was told to stop acting before it was sent." : capBreach(situation);
-    if (why) {
-      await changeInstance(tx, instanceId, (current, now) => markGone(current, why, now));
-      await conclude(tx, actionId, "withdrawn", why);
-      return false;
-    }
     await changeInstance(tx, instanceId, (current, now) => ({
       ...current,
       createSentAt: now,
       bootedAt: now,
       billedUntil: now,
     }));
-    await amend(tx, actionId, { status: "unconfirmed", sentAt: situation.now, dueAt: null });
+    await amend(tx, actionId, { status: "unconfirmed", sentAt: tx.clock.now(), dueAt: null });
     return true;
   });
 }
