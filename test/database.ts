@@ -11,6 +11,7 @@ import { ensureInstallation } from "@/server/db/installation";
 import { migrate } from "@/server/db/migrate";
 import { readMigrations } from "@/server/db/migrations";
 import { prismaOnPglite } from "@/server/db/pglite-client";
+import { preparedEngine } from "@/server/db/prepared-engine";
 import type { InSession } from "@/server/db/session";
 import type { Db, PrismaClient } from "@/server/db/types";
 import { type ManualClock, manualClock } from "./clock";
@@ -47,7 +48,7 @@ export async function closeTestDatabase(): Promise<void> {
 /** Another in-memory database, for a test that needs two. */
 export async function separateDatabase(): Promise<TestDatabase> {
   const pglite = await migratedPglite();
-  const db = prismaOnPglite(pglite);
+  const db = prismaOnPglite(preparedEngine(pglite));
   return {
     db,
     inSession: (body) => pglite.transaction(body),

@@ -33,7 +33,7 @@ export async function openEmbedded(dataDir: string, log: Logger): Promise<Embedd
       kind: "embedded",
       folder,
       db,
-      inSession: (body) => engine.transaction(body),
+      inSession: engine.inSession,
       close: () =>
         db
           .$disconnect()
@@ -97,7 +97,7 @@ function restarting(
   first: DurablePGlite,
   startAgain: () => Promise<DurablePGlite>,
   log: Logger,
-): Engine & { close(): Promise<void> } {
+): Engine & Pick<EmbeddedDatabase, "inSession" | "close"> {
   let current = first;
   let restart: Promise<void> | null = null;
   let closed = false;
@@ -124,8 +124,9 @@ function restarting(
   }
 
   return {
-    query: async (sql, parameters, options) => (await running()).query(sql, parameters, options),
-    transaction: async (body) => (await running()).transaction(body),
+    query: async (sql, parameters, options) => (await running()).engine.query(sql, parameters, options),
+    transaction: async (body) => (await running()).engine.transaction(body),
+    inSession: async (body) => (await running()).transaction(body),
     async close() {
       closed = true;
       await restart?.catch(() => {});

@@ -1,0 +1,103 @@
+import {
+  messages,
+  type PGlite,
+  parse,
+  protocol,
+  type QueryOptions,
+  type Results,
+} from "@electric-sql/pglite";
+import type { Engine } from "./pglite-client";
+import { type Replies, readReplies } from "./replies";
+
+/** The product has some 250 statements. Lists of ids make more, one for each length. */
+export const MAX_STATEMENTS = 400;
+
+/** A longer statement is a long list, which takes much memory to keep and seldom comes again. */
+const MAX_KEPT_PARAMETERS = 100;
+
+const UNNAMED = "";
+
+interface Statement {
+  name: string;
+  parameterTypes: number[];
+  fields: Results["fields"];
+}
+
+/** Wraps each exchange with PostgreSQL. */
+export type Supervisor = <T>(exchange: () => Promise<T>) => Promise<T>;
+
+const { serialize } = protocol;
+
+/**
+ * Runs Prisma's queries with each statement prepared once. PGlite's own `query` parses, plans and describes every
+ * call, which costs several times what most of ours take to run. Rows come as arrays, as Prisma asks for them.
+ */
+export function preparedEngine(pglite: PGlite, supervise: Supervisor = (exchange) => exchange()): Engine {
+  /** By their text, the least recently used first. */
+  const statements = new Map<string, Statement>();
+  let named = 0;
+
+  function exchange(...requests: Uint8Array[]): Promise<Replies> {
+    return supervise(async () => {
+      const chunks: Buffer[] = [];
+      const onRawData = (chunk: Uint8Array): void => void chunks.push(Buffer.from(chunk));
+      await pglite.execProtocolRawStream(Buffer.concat(requests), { syncToFs: false, onRawData });
+      return readReplies(Buffer.concat(chunks));
+    });
+  }
+
+  /** Sync commits a statement that is in no transaction. It goes apart, so that it never follows a crash. */
+  function send(...requests: Uint8Array[]): Promise<Replies> {
+    return exchange(...requests, serialize.flush()).finally(() => exchange(serialize.sync()));
+  }
+
+  async function prepare(name: string, text: string): Promise<Statement> {
+    const replies = (await send(serialize.parse({ name, text }), serialize.describe({ type: "S", name })))
+      .messages;
+    const fields = replies.find((reply) => reply instanceof messages.RowDescriptionMessage)?.fields ?? [];
+    return { name, fields, parameterTypes: parse.parseDescribeStatementResults(replies) };
+  }
+
+  async function kept(text: string): Promise<Statement> {
+    const statement = statements.get(text) ?? (await prepare(`kept ${++named}`, text));
+    statements.delete(text);
+    statements.set(text, statement);
+    for (const [oldest, { name }] of statements) {
+      if (statements.size <= MAX_STATEMENTS) break;
+      statements.delete(oldest);
+      await send(serialize.close({ type: "S", name }));
+    }
+    return statement;
+  }
+
+  async function run<T>(text: string, parameters: unknown[], options?: QueryOptions): Promise<Results<T>> {
+    const { name, fields, parameterTypes } =
+      parameters.length > MAX_KEPT_PARAMETERS ? await prepare(UNNAMED, text) : await kept(text);
+    const values = parameters.map((value, index) =>
+      value == null ? null : (pglite.serializers[parameterTypes[index] ?? 0] ?? String)(value),
+    );
+    const replies = await send(serialize.bind({ statement: name, values }), serialize.execute({}));
+    const parsers = fields.map(({ dataTypeID: type }) => options?.parsers?.[type] ?? pglite.parsers[type]);
+    const typed = (value: string | null, column: number): unknown => {
+      const parser = parsers[column];
+      return value === null || !parser ? value : parser(value);
+    };
+    const affectedRows = parse.parseResults(replies.messages, {})[0]?.affectedRows;
+    return { fields, affectedRows, rows: replies.rows.map((row) => row.map(typed) as T) };
+  }
+
+  const query: Engine["query"] = (text, parameters = [], options) =>
+    pglite.runExclusive(() => run(text, parameters, options));
+
+  return {
+    async query(...given) {
+      await pglite._checkReady();
+      return pglite._runExclusiveTransaction(() => query(...given));
+    },
+    transaction: (body) =>
+      // Once the transaction has ended, its own `query` gives the refusal.
+      pglite.transaction((tx) =>
+        body({ ...tx, query: (...given) => (tx.closed ? tx.query : query)(...given) }),
+      ),
+  };
+}
