@@ -413,6 +413,9 @@ CREATE INDEX "Action_status_dueAt_idx" ON "Action"("status", "dueAt");
 CREATE INDEX "Action_instanceId_idx" ON "Action"("instanceId");
 
 -- CreateIndex
+CREATE INDEX "Action_vastId_idx" ON "Action"("vastId");
+
+-- CreateIndex
 CREATE INDEX "Action_runId_idx" ON "Action"("runId");
 
 -- CreateIndex
@@ -468,6 +471,9 @@ CREATE INDEX "Instance_label_idx" ON "Instance"("label");
 
 -- CreateIndex
 CREATE INDEX "Instance_hostId_idx" ON "Instance"("hostId");
+
+-- CreateIndex
+CREATE INDEX "Instance_goneAt_idx" ON "Instance"("goneAt");
 
 -- CreateIndex
 CREATE INDEX "StateChange_instanceId_idx" ON "StateChange"("instanceId");

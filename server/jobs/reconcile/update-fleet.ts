@@ -13,7 +13,7 @@ import { type Brakes, brakesFact, excuseHosts, findFailedStarts } from "@/server
 import { findCommonCause } from "@/server/fleet/common-cause";
 import { type Credit, isOutOfCredit, type ListingStatus, listingFact } from "@/server/fleet/facts";
 import { type BriefDiagnosis, isFresh, observeFinding, plannerMaxAgeSeconds } from "@/server/fleet/health";
-import { ours } from "@/server/fleet/instances";
+import { NOT_GONE, ours } from "@/server/fleet/instances";
 import { matchWorkers } from "@/server/fleet/matching";
 import { observeWorker } from "@/server/fleet/observe-queue";
 import { type Change, saveInstances } from "@/server/fleet/save";
@@ -98,7 +98,7 @@ async function update(
   const settings = await readSettings(tx);
   const open = await tx.db.action.findMany({ where: { status: { in: OPEN } }, orderBy: { id: "asc" } });
   const stored = await tx.db.instance.findMany({
-    where: { OR: [{ state: { not: "gone" } }, { goneAt: { gt: after(now, -LINGER_MINUTES * MINUTE_MS) } }] },
+    where: { OR: [{ state: NOT_GONE }, { goneAt: { gt: after(now, -LINGER_MINUTES * MINUTE_MS) } }] },
     orderBy: { id: "asc" },
   });
 
