@@ -25,7 +25,7 @@ async function chooseMethod(ctx: Context, instanceId: number): Promise<"stop" | 
     policy: toPolicy(settings),
     machines,
     offers: (await cachedOffers(ctx, settings)).offers,
-    history: await pastRentals(ctx),
+    history: await pastRentals(ctx, settings),
     memory: await plannerMemoryFact.read(ctx),
   });
 }

@@ -16,5 +16,6 @@ export async function rankedOffers(
   if (offers.length === 0) return [];
   const now = core.clock.now();
   const machines = ours(await liveInstances(core)).map((instance) => toMachine(instance, settings, now));
-  return rankOffers(offers, { policy: toPolicy(settings), machines, history: await pastRentals(core) });
+  const history = await pastRentals(core, settings);
+  return rankOffers(offers, { policy: toPolicy(settings), machines, history });
 }

@@ -2,6 +2,7 @@ import type { Core } from "@/server/context";
 import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import type { PastRental } from "@/server/planner/types";
+import type { Settings } from "@/server/settings/schema";
 
 /** Enough to learn from, and recent enough to describe today's market. */
 const HISTORY_LENGTH = 300;
@@ -9,6 +10,10 @@ const HISTORY_LENGTH = 300;
 /** Over a shorter spell one job more or less moves the rate too much. */
 const MIN_BUSY_SECONDS = 1_800;
 
+/** A benchmark is the host's own word. One wild claim would make a single machine seem enough for any queue. */
+const MAX_CLAIM_OVER_GUESS = 4;
+
+type Guess = Pick<Settings, "jobs_per_hour">;
 type Measured = Pick<Instance, "busySeconds" | "jobsCompleted" | "benchmarkJobsPerHour">;
 
 /** By its work once there is enough of it, and by its benchmark until then. */
@@ -17,8 +22,15 @@ export function measuredJobsPerHour(instance: Measured): number | null {
   return worked ? (instance.jobsCompleted * 3_600) / instance.busySeconds : instance.benchmarkJobsPerHour;
 }
 
+/** The rate that the planner may count on. */
+export function credibleJobsPerHour(instance: Measured, { jobs_per_hour }: Guess): number | null {
+  const claim = instance.benchmarkJobsPerHour;
+  const benchmarkJobsPerHour = claim && Math.min(claim, MAX_CLAIM_OVER_GUESS * jobs_per_hour);
+  return measuredJobsPerHour({ ...instance, benchmarkJobsPerHour });
+}
+
 /** Oldest first. */
-export async function pastRentals({ db }: Pick<Core, "db">): Promise<PastRental[]> {
+export async function pastRentals({ db }: Pick<Core, "db">, settings: Guess): Promise<PastRental[]> {
   const rows = await db.instance.findMany({
     where: { startOutcome: { in: ["worked", "dud"] } },
     orderBy: { id: "desc" },
@@ -42,7 +54,7 @@ export async function pastRentals({ db }: Pick<Core, "db">): Promise<PastRental[
     gpuCount: row.gpuCount,
     ramGb: row.ramGb,
     startupMinutes: row.firstReadyAt && Math.max(0, minutesSince(row.rentedAt, row.firstReadyAt)),
-    jobsPerHour: measuredJobsPerHour(row),
+    jobsPerHour: credibleJobsPerHour(row, settings),
     busyHours: row.busySeconds / 3_600,
     failed: row.failed && row.firstReadyAt !== null,
   }));

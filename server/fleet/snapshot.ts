@@ -5,7 +5,7 @@ import type { Machine, Policy } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
 import { isOverdue } from "./deadlines";
 import { isFailingJobs, isSilent, stoppedByItself } from "./health";
-import { measuredJobsPerHour } from "./history";
+import { credibleJobsPerHour } from "./history";
 import { failedBenchmark, isStarting } from "./lifecycle";
 
 const HOLD_MINUTES = 30;
@@ -54,7 +54,7 @@ export function toMachine(instance: Instance, settings: Settings, now: Date): Ma
     restarting: phase === "starting" && instance.firstReadyAt !== null,
     dollarsPerHour: instance.dollarsPerHour,
     diskDollarsPerHour: instance.diskDollarsPerHour,
-    jobsPerHour: measuredJobsPerHour(instance),
+    jobsPerHour: credibleJobsPerHour(instance, settings),
     jobsHeld: instance.jobsHeld,
     idleMinutes: instance.idleSeconds / 60,
     completedLast15m: instance.completedLast15m,

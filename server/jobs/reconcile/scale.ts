@@ -69,7 +69,7 @@ async function snapshot(tick: Tick, books: Books): Promise<Snapshot> {
     demand: reading && toDemand(reading, picture.workload),
     machines: await machines(tick, books.instances),
     offers: (await cachedOffers(ctx, tick.settings)).offers,
-    history: await pastRentals(ctx),
+    history: await pastRentals(ctx, tick.settings),
     memory: await plannerMemoryFact.read(ctx),
   };
 }

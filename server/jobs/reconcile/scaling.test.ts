@@ -28,6 +28,14 @@ describe("the main job", () => {
     expect(Math.abs(todayDollars - billed) / billed).toBeLessThan(0.1);
   });
 
+  it("does not leave a long queue to one machine that claims a wild benchmark", async () => {
+    const { h } = await readyFleet(1, { settings: { max_instances: 3 } });
+    await h.db.instance.updateMany({ data: { benchmarkJobsPerHour: 1e6 } });
+    h.world.addJobs(1_500);
+    await h.run(3);
+    expect(h.world.rentals).toHaveLength(3);
+  });
+
   it("answers 59 waiting jobs, nothing finished and every worker dead by renting, never by shrinking", async () => {
     const { h, fleet } = await readyFleet(3, { settings: { max_idle_minutes: 600 } });
     await h.tick(1_000);

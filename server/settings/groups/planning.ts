@@ -17,7 +17,7 @@ export const planning = {
   jobs_per_hour: setting(
     z.number().positive(),
     50,
-    "A first guess at one machine's rate. Measurements replace it.",
+    "A first guess at one machine's rate. Measurements replace it, but a worker's own benchmark counts for at most four times as much.",
   ),
   startup_minutes: setting(
     minutes,
