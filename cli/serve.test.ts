@@ -106,7 +106,7 @@ describe("a start that cannot work", () => {
 });
 
 describe("a sandbox", () => {
-  const product = new Product();
+  const product = new Product({ fromNothing: true });
   beforeAll(async () => void (await product.start()));
   afterAll(() => product.remove());
 

@@ -97,6 +97,7 @@ async function expectToDoTheMainJob({ command, root }: Installed) {
 
   const product = new Product({
     command: [command],
+    fromNothing: true,
     env: { FLEETWARDEN_DATA_DIR: "" },
   });
   products.push(product);
