@@ -2,17 +2,15 @@ import type { Context, Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
 import { withFleetLock } from "@/server/db/fleet-lock";
-import type { Action } from "@/server/db/types";
+import { type Action, MAX_INT } from "@/server/db/types";
 import { raiseTrigger } from "@/server/triggers/raise";
 import { decide, offersFor, type Petition } from "./gate";
 import { amend, argsOf, conclude, ledgerText } from "./ledger";
 import type { Answer } from "./types";
 
-const MAX_ID = 2 ** 31 - 1;
-
 async function awaiting(core: Core, id: number): Promise<Action> {
   const action =
-    Number.isInteger(id) && Math.abs(id) <= MAX_ID
+    Number.isInteger(id) && Math.abs(id) <= MAX_INT
       ? await core.db.action.findUnique({ where: { id } })
       : null;
   if (!action) throw new Problem(404, "no_such_action", `There is no action ${id}.`);

@@ -13,7 +13,7 @@ import { type Engine, prismaOnPglite } from "./pglite-client";
 import { optimiseWasmSparingly } from "./wasm";
 
 /** The PostgreSQL inside the pinned PGlite. It cannot open another major version's files. */
-export const POSTGRES_MAJOR = "19";
+const POSTGRES_MAJOR = "19";
 
 /** A new database takes 40 MB, and recovering one may take a new log segment of 16. */
 const BYTES_TO_CREATE = 64 * MEGABYTE;

@@ -58,7 +58,7 @@ export function missingMigrations(
   return known.filter(({ name }) => !applied.some((migration) => migration.name === name));
 }
 
-export async function applyMigration(session: Session, migration: Migration): Promise<void> {
+async function applyMigration(session: Session, migration: Migration): Promise<void> {
   await session.exec(migration.sql);
   await session.query(
     `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)

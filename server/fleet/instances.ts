@@ -1,11 +1,9 @@
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
-import { type Instance, InstanceState } from "@/server/db/types";
+import { type Instance, InstanceState, MAX_INT } from "@/server/db/types";
 
 /** Adopted instances may share any label of their own. */
 const OUR_LABELS = /^fw-\w+-\w{14,}$/;
-
-const MAX_ID = 2 ** 31 - 1;
 
 /** A filter on `state`. It is a list because "not gone" cannot use the index, and reads every past rental. */
 export const NOT_GONE = { in: Object.values(InstanceState).filter((state) => state !== "gone") };
@@ -21,7 +19,7 @@ export function ours(instances: readonly Instance[]): Instance[] {
 }
 
 export async function instanceByVastId({ db }: Pick<Core, "db">, vastId: number): Promise<Instance> {
-  const possible = Number.isInteger(vastId) && Math.abs(vastId) <= MAX_ID;
+  const possible = Number.isInteger(vastId) && Math.abs(vastId) <= MAX_INT;
   const instance = possible ? await db.instance.findUnique({ where: { vastId } }) : null;
   if (!instance) throw new Problem(404, "no_such_instance", `No instance has the vast.ai id ${vastId}.`);
   return instance;

@@ -1,9 +1,7 @@
 import { z } from "zod";
+import { MAX_INT } from "@/server/db/types";
 
-/** The largest id that the database's columns hold. */
-const MAX_ID = 2 ** 31 - 1;
-
-export const idSchema = z.number().int().min(0).max(MAX_ID);
+export const idSchema = z.number().int().min(0).max(MAX_INT);
 export const timeSchema = z.iso.datetime();
 
 export function iso(time: Date | number | null | undefined): string | null {

@@ -9,8 +9,8 @@ import { Network, ORIGINS } from "@/sim/virtual/network";
 import { scripts } from "@/sim/virtual/scripts";
 import type { WorldOptions } from "@/sim/world/options";
 import { World } from "@/sim/world/world";
+import { localPacer } from "@/test/pacer";
 import { createVastClient } from "./client";
-import { localPacer } from "./pace";
 import type { VastOptions } from "./transport";
 import type { VastError } from "./types";
 

@@ -1,5 +1,3 @@
-import type { Clock } from "@/server/core/clock";
-
 /** Reserves the next turn for `key`, holds the one after it back by `gapMs`, and gives the ms to wait. */
 export type Pacer = (key: string, gapMs: number) => Promise<number>;
 
@@ -22,14 +20,3 @@ export type Endpoint = keyof typeof MIN_GAP_MS;
 
 /** Calls that leave exactly a gap apart can arrive closer together. */
 export const GAP_MARGIN_MS = 250;
-
-/** Paces one process alone. Replicas share their turns through the database instead. */
-export function localPacer(clock: Clock): Pacer {
-  const nextTurnMs = new Map<string, number>();
-  return async (key, gapMs) => {
-    const nowMs = clock.now().getTime();
-    const turnMs = Math.max(nowMs, nextTurnMs.get(key) ?? nowMs);
-    nextTurnMs.set(key, turnMs + gapMs);
-    return turnMs - nowMs;
-  };
-}

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { systemClock } from "@/server/core/clock";
 import { createVastClient } from "@/server/vast/client";
-import { localPacer } from "@/server/vast/pace";
+import { localPacer } from "@/test/pacer";
 import { type Sandbox, startSandbox } from "./start";
 
 function folder() {

@@ -1,7 +1,5 @@
-import type { Ban, Instance } from "@/server/db/types";
+import { type Ban, type Instance, MAX_INT } from "@/server/db/types";
 import type { OldBan, OldWorker } from "./replies";
-
-const MAX_HOST_ID = 2 ** 31 - 1;
 
 export interface TakeoverPlan {
   adoptions: { worker: OldWorker; instance: Instance & { vastId: number } }[];
@@ -27,7 +25,7 @@ export function planTakeover(
   const banned = new Set(current.bans.map((ban) => ban.hostId));
   for (const { machine_id, reason } of old.bans) {
     const hostId = Number(machine_id);
-    if (!/^\d+$/.test(machine_id) || hostId > MAX_HOST_ID) {
+    if (!/^\d+$/.test(machine_id) || hostId > MAX_INT) {
       plan.notes.push(`The ban of "${machine_id}" is left out: that is not a vast.ai machine id.`);
     } else if (!banned.has(hostId)) {
       banned.add(hostId);
