@@ -48,10 +48,11 @@ export async function closeTestDatabase(): Promise<void> {
 /** Another in-memory database, for a test that needs two. */
 export async function separateDatabase(): Promise<TestDatabase> {
   const pglite = await migratedPglite();
-  const db = prismaOnPglite(preparedEngine(pglite));
+  const engine = preparedEngine(pglite);
+  const db = prismaOnPglite(engine);
   return {
     db,
-    inSession: (body) => pglite.transaction(body),
+    inSession: engine.inSession,
     reset: () => resetDatabase(db),
     close: () => pglite.close(),
   };

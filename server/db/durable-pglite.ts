@@ -2,8 +2,7 @@ import fs from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type ExecProtocolOptions, messages, PGlite } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
-import type { Engine } from "./pglite-client";
-import { preparedEngine } from "./prepared-engine";
+import { type PreparedEngine, preparedEngine } from "./prepared-engine";
 
 const SETTINGS = [
   "fsync=on",
@@ -64,7 +63,7 @@ export function syncPath(path: string): void {
 export class DurablePGlite extends PGlite {
   /** Why PostgreSQL stopped. The files are sound, but only a new instance can use them. */
   crash: Error | null = null;
-  readonly engine: Engine = preparedEngine(this, (exchange) => this.supervise(exchange));
+  readonly engine: PreparedEngine = preparedEngine(this, (exchange) => this.supervise(exchange));
   private turnEndsAtMs = 0;
 
   constructor(folder: string) {

@@ -9,7 +9,8 @@ import { lockDirectory } from "./directory-lock";
 import { freeBytes, MEGABYTE } from "./disk";
 import { DurablePGlite, syncPath } from "./durable-pglite";
 import { diskFull, storageProblem } from "./failure";
-import { type Engine, prismaOnPglite } from "./pglite-client";
+import { prismaOnPglite } from "./pglite-client";
+import type { PreparedEngine } from "./prepared-engine";
 import { optimiseWasmSparingly } from "./wasm";
 
 /** The PostgreSQL inside the pinned PGlite. It cannot open another major version's files. */
@@ -97,7 +98,7 @@ function restarting(
   first: DurablePGlite,
   startAgain: () => Promise<DurablePGlite>,
   log: Logger,
-): Engine & Pick<EmbeddedDatabase, "inSession" | "close"> {
+): PreparedEngine & { close(): Promise<void> } {
   let current = first;
   let restart: Promise<void> | null = null;
   let closed = false;
@@ -126,7 +127,7 @@ function restarting(
   return {
     query: async (sql, parameters, options) => (await running()).engine.query(sql, parameters, options),
     transaction: async (body) => (await running()).engine.transaction(body),
-    inSession: async (body) => (await running()).transaction(body),
+    inSession: async (body) => (await running()).engine.inSession(body),
     async close() {
       closed = true;
       await restart?.catch(() => {});

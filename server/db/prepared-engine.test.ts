@@ -39,6 +39,15 @@ it("keeps apart the queries that a transaction makes at once, and takes none aft
   await expect(ended.query("SELECT 1")).rejects.toThrow("Transaction is closed");
 });
 
+it("prepares afresh after a session has replaced a type", async () => {
+  for (const label of ["old", "new"]) {
+    await engine.inSession((session) =>
+      session.exec(`DROP TYPE IF EXISTS mood; CREATE TYPE mood AS ENUM ('${label}')`),
+    );
+    expect((await engine.query("SELECT $1::mood", [label])).rows).toEqual([[label]]);
+  }
+});
+
 it("keeps a bounded number of statements, the ones in use among them, and no long list", async () => {
   for (let n = 0; n < MAX_STATEMENTS + 10; n++) {
     await engine.query(`SELECT ${n}`);

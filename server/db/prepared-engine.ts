@@ -8,6 +8,7 @@ import {
 } from "@electric-sql/pglite";
 import type { Engine } from "./pglite-client";
 import { type Replies, readReplies } from "./replies";
+import type { InSession } from "./session";
 
 /** The product has some 250 statements. Lists of ids make more, one for each length. */
 export const MAX_STATEMENTS = 400;
@@ -23,6 +24,10 @@ interface Statement {
   fields: Results["fields"];
 }
 
+export interface PreparedEngine extends Engine {
+  inSession: InSession;
+}
+
 /** Wraps each exchange with PostgreSQL. */
 export type Supervisor = <T>(exchange: () => Promise<T>) => Promise<T>;
 
@@ -32,7 +37,10 @@ const { serialize } = protocol;
  * Runs Prisma's queries with each statement prepared once. PGlite's own `query` parses, plans and describes every
  * call, which costs several times what most of ours take to run. Rows come as arrays, as Prisma asks for them.
  */
-export function preparedEngine(pglite: PGlite, supervise: Supervisor = (exchange) => exchange()): Engine {
+export function preparedEngine(
+  pglite: PGlite,
+  supervise: Supervisor = (exchange) => exchange(),
+): PreparedEngine {
   /** By their text, the least recently used first. */
   const statements = new Map<string, Statement>();
   let named = 0;
@@ -62,12 +70,16 @@ export function preparedEngine(pglite: PGlite, supervise: Supervisor = (exchange
     const statement = statements.get(text) ?? (await prepare(`kept ${++named}`, text));
     statements.delete(text);
     statements.set(text, statement);
+    await forgetAllBut(MAX_STATEMENTS);
+    return statement;
+  }
+
+  async function forgetAllBut(count: number): Promise<void> {
     for (const [oldest, { name }] of statements) {
-      if (statements.size <= MAX_STATEMENTS) break;
+      if (statements.size <= count) break;
       statements.delete(oldest);
       await send(serialize.close({ type: "S", name }));
     }
-    return statement;
   }
 
   async function run<T>(text: string, parameters: unknown[], options?: QueryOptions): Promise<Results<T>> {
@@ -90,6 +102,12 @@ export function preparedEngine(pglite: PGlite, supervise: Supervisor = (exchange
     pglite.runExclusive(() => run(text, parameters, options));
 
   return {
+    inSession: (body) =>
+      pglite.transaction(async (session) => {
+        // A session may replace the tables and types that the statements name, as a restore does.
+        await forgetAllBut(0);
+        return body(session);
+      }),
     async query(...given) {
       await pglite._checkReady();
       return pglite._runExclusiveTransaction(() => query(...given));
