@@ -60,10 +60,13 @@ export function preparedEngine(
   }
 
   async function prepare(name: string, text: string): Promise<Statement> {
-    const replies = (await send(serialize.parse({ name, text }), serialize.describe({ type: "S", name })))
-      .messages;
-    const fields = replies.find((reply) => reply instanceof messages.RowDescriptionMessage)?.fields ?? [];
-    return { name, fields, parameterTypes: parse.parseDescribeStatementResults(replies) };
+    const { descriptions } = await send(
+      serialize.parse({ name, text }),
+      serialize.describe({ type: "S", name }),
+    );
+    const fields =
+      descriptions.find((reply) => reply instanceof messages.RowDescriptionMessage)?.fields ?? [];
+    return { name, fields, parameterTypes: parse.parseDescribeStatementResults(descriptions) };
   }
 
   async function kept(text: string): Promise<Statement> {
@@ -94,8 +97,11 @@ export function preparedEngine(
       const parser = parsers[column];
       return value === null || !parser ? value : parser(value);
     };
-    const affectedRows = parse.parseResults(replies.messages, {})[0]?.affectedRows;
-    return { fields, affectedRows, rows: replies.rows.map((row) => row.map(typed) as T) };
+    return {
+      fields,
+      affectedRows: replies.changedRows,
+      rows: replies.rows.map((row) => row.map(typed) as T),
+    };
   }
 
   const query: Engine["query"] = (text, parameters = [], options) =>
