@@ -13,8 +13,6 @@ export default defineConfig({
   reporter: "list",
   use: {
     // With no GPU, each frame of a spinner is drawn by the processor that the product needs.
-    reducedMotion: "reduce",
-    // With no GPU, each frame of a spinner is drawn by the cores that the product needs.
     contextOptions: { reducedMotion: "reduce" },
     screenshot: "only-on-failure",
     launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },

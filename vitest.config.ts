@@ -5,8 +5,8 @@ import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config
 /** A file that replaces modules needs a process of its own. The others share theirs, to load modules once. */
 const MOCKING = ["sim/faults/mutants.test.ts"];
 
-/** It takes minutes, much of them waiting for npm. Projects run in the order of their names, so it starts first. */
-const INSTALL = ["test/install.test.ts"];
+/** These wait for npm or for real time. Projects run in the order of their names, so they start first. */
+const LONG = ["test/install.test.ts", "cli/{crash,secrets,serve}.test.ts", "inngest/recovery.test.ts"];
 
 function project(test: TestProjectInlineConfiguration["test"]): TestProjectInlineConfiguration {
   return {
@@ -26,12 +26,12 @@ export default defineConfig({
     // One more than the cores, because the tests that start servers spend much of their time waiting.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
-      project({ name: "install", include: INSTALL }),
+      project({ name: "long", include: LONG }),
       project({ name: "mocking", include: MOCKING }),
       project({
         name: "plain",
         include: ["**/*.test.ts"],
-        exclude: ["node_modules", ".next", "dist", "e2e", ...INSTALL, ...MOCKING],
+        exclude: ["node_modules", ".next", "dist", "e2e", ...LONG, ...MOCKING],
         isolate: false,
       }),
     ],

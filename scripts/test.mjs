@@ -1,52 +1,57 @@
 // Runs every check, even after one fails, and ends with `N passed, N failed`.
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ensureChromium } from "./lib/chromium.mjs";
-import { run } from "./lib/run.mjs";
+import { runAside } from "./lib/run.mjs";
 import { CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
 
 /** @typedef {{ passed: number, failed: number, skipped: number }} Counts */
 
 const reports = mkdtempSync(join(tmpdir(), "fleetwarden-reports-"));
 
-/** @type {Record<string, () => Counts>} */
+/** @type {Record<string, () => Promise<Counts>>} */
 const STEPS = {
   Lint: () => check("biome", ["check", "--error-on-warnings"]),
   Types: () => check("tsc", []),
   "Migration drift": () => check("npm", ["run", "-s", "db:check"]),
   "Generated docs": () => check("npm", ["run", "-s", "docs", "--", "--check"]),
   Vitest: vitest,
-  Playwright: playwright,
 };
 
-/** @type {(command: string, args: string[]) => Counts} */
-function check(command, args) {
-  const ok = run(command, args);
+/** @type {(command: string, args: string[]) => Promise<Counts>} */
+async function check(command, args) {
+  const ok = await runAside(command, args);
   return { passed: Number(ok), failed: Number(!ok), skipped: 0 };
 }
 
-/** @returns {Counts} */
-function vitest() {
+/** @returns {Promise<Counts>} */
+async function vitest() {
   const path = join(reports, "vitest.json");
-  const ok = run("vitest", ["run", "--reporter=default", "--reporter=json", `--outputFile.json=${path}`]);
-  return counted(ok, path, (report) => ({
+  const args = ["run", "--reporter=default", "--reporter=json", `--outputFile.json=${path}`];
+  return counted(await runAside("vitest", args), path, (report) => ({
     passed: report.numPassedTests,
     failed: report.numFailedTests,
     skipped: report.numPendingTests + report.numTodoTests,
   }));
 }
 
-/** @returns {Counts} */
-function playwright() {
+/** @type {(output: number) => Promise<Counts>} */
+async function playwright(output) {
   const path = join(reports, "playwright.json");
-  const env = { PLAYWRIGHT_JSON_OUTPUT_FILE: path };
-  const ok = ensureChromium() && run("playwright", ["test", "--reporter=list,json"], { env });
+  const options = { env: { PLAYWRIGHT_JSON_OUTPUT_FILE: path }, stdio: ["ignore", output, output] };
+  const ok = ensureChromium() && (await runAside("playwright", ["test", "--reporter=list,json"], options));
   return counted(ok, path, ({ stats }) => ({
     passed: stats.expected,
     failed: stats.unexpected + stats.flaky,
     skipped: stats.skipped,
   }));
+}
+
+/** @type {(name: string, step: () => Promise<Counts>) => Promise<Counts & { name: string, seconds: number }>} */
+async function timed(name, step) {
+  const beganAtMs = performance.now();
+  return { name, ...(await step()), seconds: Math.round((performance.now() - beganAtMs) / 1_000) };
 }
 
 /**
@@ -61,11 +66,17 @@ function counted(ok, path, read) {
 
 await setUp([CLIENT, SERVER, CONSOLE]);
 
-const results = Object.entries(STEPS).map(([name, step]) => {
+// Much of a browser test is waiting for the sandbox, so they run beside the rest, and report at the end.
+const browserLog = join(reports, "playwright.log");
+const browsing = timed("Playwright", () => playwright(openSync(browserLog, "w")));
+const results = [];
+for (const [name, step] of Object.entries(STEPS)) {
   console.log(`\n== ${name}`);
-  const beganAtMs = performance.now();
-  return { name, ...step(), seconds: Math.round((performance.now() - beganAtMs) / 1_000) };
-});
+  results.push(await timed(name, step));
+}
+console.log("\n== Playwright");
+results.push(await browsing);
+console.log(readFileSync(browserLog, "utf8"));
 rmSync(reports, { recursive: true, force: true });
 
 console.log("\n== Summary");
