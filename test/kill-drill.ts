@@ -6,7 +6,7 @@ import { TABLES } from "@/server/backup/catalog";
 import { readBatches } from "@/server/backup/format";
 import { describeError } from "@/server/core/errors";
 import type { Prisma } from "@/server/db/types";
-import { GAP_MARGIN_MS, MIN_GAP_MS } from "@/server/vast/pace";
+import { type Endpoint, GAP_MARGIN_MS, MIN_GAP_MS } from "@/server/vast/pace";
 import { SANDBOX_SETTINGS } from "@/sim/sandbox/settings";
 import { Random } from "@/sim/world/random";
 import { startOutside } from "./outside";
@@ -27,8 +27,10 @@ const MAX_FLEET = 20;
 
 const PATIENCE_MS = 120_000;
 
-/** Rentals can be asked for faster than vast.ai takes them, so the audit may have to wait for all of them. */
-const RENTAL_GAP_MS = MIN_GAP_MS.create + GAP_MARGIN_MS;
+/** Calls can be asked for faster than vast.ai takes them, so the audit may have to wait for all of their turns. */
+function patienceFor(endpoint: Endpoint, calls: number): number {
+  return PATIENCE_MS + calls * (MIN_GAP_MS[endpoint] + GAP_MARGIN_MS);
+}
 
 const SETTINGS = {
   ...SANDBOX_SETTINGS,
@@ -162,7 +164,11 @@ class Drill {
     const { world, network } = this.outside;
     const { bans, messages, rentals, destroys } = this.acknowledged;
     await this.call("PATCH", "/api/settings", { paused: true });
-    await until("every acknowledged destroy", () => !world.rentals.some(({ id }) => destroys.includes(id)));
+    await until(
+      "every acknowledged destroy",
+      () => !world.rentals.some(({ id }) => destroys.includes(id)),
+      patienceFor("destroy", destroys.length),
+    );
     await until(
       "every message to be handled, and every rental to be sent",
       async () => {
@@ -172,18 +178,22 @@ class Drill {
           !Action.some((row) => row.kind === "rent" && row.status === "pending")
         );
       },
-      PATIENCE_MS + rentals.length * RENTAL_GAP_MS,
+      patienceFor("create", rentals.length),
     );
 
     // Only what the product lists is destroyed, so an orphan would be left billing.
-    await until("the last machine to go", async () => {
-      const { instances }: Fleet = await this.call("GET", "/api/fleet");
-      for (const { vast_id, managed, state } of instances) {
-        if (!managed || !vast_id || state === "destroying") continue;
-        await this.product.api("POST", `/api/instances/${vast_id}/destroy`, { force: true });
-      }
-      return world.rentals.length === 0;
-    });
+    await until(
+      "the last machine to go",
+      async () => {
+        const { instances }: Fleet = await this.call("GET", "/api/fleet");
+        for (const { vast_id, managed, state } of instances) {
+          if (!managed || !vast_id || state === "destroying") continue;
+          await this.product.api("POST", `/api/instances/${vast_id}/destroy`, { force: true });
+        }
+        return world.rentals.length === 0;
+      },
+      patienceFor("destroy", world.rentals.length),
+    );
 
     const { Ban, Action, Instance, AgentRun } = await this.tables();
     const once = (what: string, wanted: unknown[], found: unknown[]) => {
