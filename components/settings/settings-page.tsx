@@ -61,7 +61,8 @@ function Form({ fields, stored }: { fields: SettingField[]; stored: Stored }): R
 
   async function save(): Promise<void> {
     if (!(await editing.save())) review();
-    else if (view === UNSAVED) show({ view: null });
+    // The operator may have gone to another view meanwhile.
+    else show((now) => (now.view === UNSAVED ? { view: null } : {}));
   }
 
   return (
