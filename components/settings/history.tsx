@@ -14,15 +14,16 @@ function written(value: unknown): string {
 const COLUMNS: Column<SettingChangeView>[] = [
   {
     header: "Change",
-    cell: ({ key, before, after }) => (
+    cell: ({ key, before, after, actor }) => (
       <>
         <span className="wrap-anywhere mb-1 block font-medium font-mono">{key}</span>
         <span className="text-subtle">from</span> <Code>{written(before)}</Code>{" "}
         <span className="text-subtle">to</span> <Code>{written(after)}</Code>
+        <span className="mt-1 block text-subtle text-xs sm:hidden">by {actor}</span>
       </>
     ),
   },
-  { header: "Who", cell: (row) => row.actor },
+  { header: "Who", from: "sm", cell: (row) => row.actor },
   { header: "When", numeric: true, className: "text-subtle", cell: (row) => <Time at={row.at} /> },
 ];
 
