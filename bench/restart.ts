@@ -17,6 +17,10 @@ function memoryMb({ pid }: Product, field: "VmRSS" | "VmHWM"): number {
   return Math.round((Number(kibibytes) * 1_024) / 1e6);
 }
 
+function memoryOf(product: Product): Record<string, number> {
+  return { "resident MB": memoryMb(product, "VmRSS"), "peak MB": memoryMb(product, "VmHWM") };
+}
+
 /** From starting the process until it has served both the whole fleet and a page. */
 async function secondsToServe(product: Product, size: number): Promise<number> {
   const beganMs = performance.now();
@@ -24,7 +28,8 @@ async function secondsToServe(product: Product, size: number): Promise<number> {
   const { instances } = (await (await product.api("GET", "/api/fleet")).json()) as { instances: unknown[] };
   const page = await product.api("GET", "/");
   await page.text();
-  if (instances.length !== size || !page.ok) throw new Error(`It served ${instances.length} instances.`);
+  if ((size > 0 && instances.length !== size) || !page.ok)
+    throw new Error(`It served ${instances.length} instances.`);
   return Math.round((performance.now() - beganMs) / 100) / 10;
 }
 
@@ -42,7 +47,7 @@ async function measure(size: number): Promise<Record<string, number>> {
     await product.stop();
     const afterStop = await secondsToServe(product, size);
     await sleep(workSeconds(size) * 1_000);
-    const memory = { "resident MB": memoryMb(product, "VmRSS"), "peak MB": memoryMb(product, "VmHWM") };
+    const memory = memoryOf(product);
     await product.stop("SIGKILL");
     const afterKill = await secondsToServe(product, size);
     return {
@@ -57,18 +62,32 @@ async function measure(size: number): Promise<Record<string, number>> {
   }
 }
 
+/** The sandbox, from an empty data directory. */
+async function measureFirstStart(): Promise<Record<string, number>> {
+  const product = new Product();
+  try {
+    const seconds = await secondsToServe(product, 0);
+    await sleep(workSeconds(0) * 1_000);
+    return { "seconds to a first start": seconds, ...memoryOf(product) };
+  } finally {
+    await product.remove();
+  }
+}
+
+const firstStart = await measureFirstStart();
+console.table([firstStart]);
 const rows = [];
 for (const size of process.argv.length > 2 ? process.argv.slice(2).map(Number) : SIZES)
   rows.push(await measure(size));
 console.table(rows);
-const isMet = rows.every((row) =>
+const isMet = [firstStart, ...rows].every((row) =>
   Object.entries(row).every(
     ([name, value]) =>
       !(name.startsWith("seconds") && value > TARGETS.seconds) &&
-      !(name === "resident MB" && value > TARGETS.residentMb),
+      !(name.endsWith("MB") && value > TARGETS.residentMb),
   ),
 );
 console.log(
-  `Targets: ${TARGETS.seconds} s and ${TARGETS.residentMb} MB resident. ${isMet ? "Met" : "MISSED"}.`,
+  `Targets: ${TARGETS.seconds} s and ${TARGETS.residentMb} MB at the peak. ${isMet ? "Met" : "MISSED"}.`,
 );
 process.exitCode = isMet ? 0 : 1;

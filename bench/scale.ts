@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { pino } from "pino";
+import { keepHeapSmall } from "@/cli/heap";
 import { HOUR_MS, SECOND_MS } from "@/server/core/clock";
 import { maintain } from "@/server/db/maintain";
 import { openDatabase } from "@/server/db/open";
@@ -24,6 +25,7 @@ const MEASURED_TICKS = 9;
 const MONTH = { days: 30, tickSeconds: 1_800, instances: 20 };
 const TARGETS = { tickMsAt200: 1_000, residentMb: 600, heapGrowthMb: 10 };
 
+keepHeapSmall();
 const dataDir = mkdtempSync(join(tmpdir(), "fleetwarden-scale-"));
 const database = await openDatabase({ dataDir }, pino({ level: "silent" }));
 setFlagsFromString("--expose-gc");

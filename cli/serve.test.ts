@@ -106,7 +106,7 @@ describe("a start that cannot work", () => {
 });
 
 describe("a sandbox", () => {
-  const product = new Product({ fromNothing: true });
+  const product = new Product();
   beforeAll(async () => void (await product.start()));
   afterAll(() => product.remove());
 

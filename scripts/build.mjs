@@ -1,3 +1,3 @@
-import { CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
+import { BLANK, CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
 
-await setUp([CLIENT, SERVER, CONSOLE]);
+await setUp([CLIENT, BLANK, SERVER, CONSOLE]);

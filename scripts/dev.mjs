@@ -5,9 +5,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { BUNDLE_OPTIONS } from "./lib/bundle.mjs";
 import { ROOT } from "./lib/run.mjs";
-import { CLIENT, SERVER, setUp } from "./lib/setup.mjs";
+import { BLANK, CLIENT, SERVER, setUp } from "./lib/setup.mjs";
 
-await setUp([CLIENT]);
+await setUp([CLIENT, BLANK]);
 const esbuild = await import("esbuild");
 
 // From here on dist follows the source, so its stamp no longer says what is in it.

@@ -97,7 +97,6 @@ async function expectToDoTheMainJob({ command, root }: Installed) {
 
   const product = new Product({
     command: [command],
-    fromNothing: true,
     env: { FLEETWARDEN_DATA_DIR: "" },
   });
   products.push(product);

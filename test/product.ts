@@ -1,10 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "@/server/core/package";
-import { copyBlankDatabase } from "./blank-database";
 
 const START_TIMEOUT_MS = 90_000;
 
@@ -18,8 +17,6 @@ export interface ProductOptions {
   args?: string[];
   /** The `fleetwarden` command, if not this checkout's build. */
   command?: string[];
-  /** The product creates its embedded database itself, as on a real first start. That takes seconds. */
-  fromNothing?: boolean;
 }
 
 export interface Finished {
@@ -60,7 +57,6 @@ export class Product {
 
   /** Resolves once it serves. A later start has the same ports and data. */
   async start(): Promise<this> {
-    if (!this.options.fromNothing) await this.provideDatabase();
     const server = this.spawn(["start", ...(this.options.args ?? [])]);
     this.server = server;
     const from = { stdout: this.stdout.length, stderr: this.stderr.length };
@@ -118,12 +114,6 @@ export class Product {
     });
     const [status] = await once(child, "close");
     return { status, ...output };
-  }
-
-  private async provideDatabase(): Promise<void> {
-    const isLive = this.env.VAST_API_KEY && !this.options.args?.includes("--sandbox");
-    const folder = join(this.dataDir, isLive ? "live" : "sandbox", "database");
-    if (!(isLive && this.env.DATABASE_URL) && !existsSync(folder)) await copyBlankDatabase(folder);
   }
 
   private spawn(args: string[], env: Record<string, string | undefined> = {}) {

@@ -20,6 +20,14 @@ export const CLIENT = {
 };
 
 /** @type {Build} */
+export const BLANK = {
+  doing: "Making an empty database",
+  sources: ["scripts/db-blank.mjs"],
+  stamp: "prisma/generated/.stamp",
+  command: [process.execPath, "scripts/db-blank.mjs"],
+};
+
+/** @type {Build} */
 export const SERVER = {
   doing: "Building the server",
   sources: ["cli", "inngest", "server", "sim", "scripts/lib/bundle.mjs"],

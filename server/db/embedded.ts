@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
 import type { Logger } from "pino";
+import { extract } from "tar";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError, Problem } from "@/server/core/errors";
+import { PACKAGE_ROOT } from "@/server/core/package";
 import type { EmbeddedDatabase } from "./database";
 import { lockDirectory } from "./directory-lock";
 import { freeBytes, MEGABYTE } from "./disk";
@@ -15,6 +16,9 @@ import { optimiseWasmSparingly } from "./wasm";
 
 /** The PostgreSQL inside the pinned PGlite. It cannot open another major version's files. */
 const POSTGRES_MAJOR = "19";
+
+/** Made by the build, in scripts/db-blank.mjs. */
+const BLANK = join(PACKAGE_ROOT, "prisma/generated/blank.tgz");
 
 /** A new database takes 40 MB, and recovering one may take a new log segment of 16. */
 const BYTES_TO_CREATE = 64 * MEGABYTE;
@@ -52,7 +56,8 @@ async function create(folder: string): Promise<void> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
   requireSpace(dirname(folder), BYTES_TO_CREATE);
-  await (await PGlite.create(draft)).close();
+  mkdirSync(draft, { mode: 0o700 });
+  await extract({ file: BLANK, cwd: draft, strict: true });
   for (const path of ["", ...readdirSync(draft, { recursive: true, encoding: "utf8" })]) {
     syncPath(join(draft, path));
   }
