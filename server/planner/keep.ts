@@ -35,8 +35,8 @@ export function weighKeeping(
     };
   }
   const saving = savingPerReuse(machine, situation);
-  // The forecast counts a job from when it is announced. Until it arrives, the machine idles about half of the time.
-  const notice = noticeMinutes(situation) / 2;
+  // The forecast counts a job from when it is announced. The machine idles on until it arrives.
+  const notice = noticeMinutes(situation);
   const stopMinutes =
     forecast.idleMinutesPerReuse(stoppedRank, stoppableMinutes(machine, situation)) + notice;
   const diskDollars = (machine.diskDollarsPerHour * stopMinutes) / 60;

@@ -11,7 +11,7 @@ const ALLOWED_LATE_SHARE = 0.05;
  * at its `aim`, and falls steeply above it. Demand that gives no notice needs more of the budget left for surprises.
  */
 const UNANNOUNCED = { aim: 0.03, highestThreshold: 0.55 };
-const ANNOUNCED = { aim: 0.04, highestThreshold: 1.05 };
+const ANNOUNCED = { aim: 0.045, highestThreshold: 1.05 };
 const THRESHOLD_AT_AIM = 0.3;
 const LOWEST_THRESHOLD = 0.01;
 /** Each such share more of late jobs makes a late job e times as dear. */
@@ -32,6 +32,19 @@ export function lateCost(situation: Situation): (lateJobs: number) => number {
     const threshold = THRESHOLD_AT_AIM * Math.exp((aim - lateShare) / LATE_SHARE_STEP);
     return lateJobs / (rentalJobs * clamp(threshold, LOWEST_THRESHOLD, highest));
   };
+}
+
+/**
+ * The minutes past the target that rentals are sized for. The target lets some jobs be late, and a fleet sized for
+ * none would leave that unused. It shrinks to nothing as half of the allowance goes, and only announced work gets it.
+ */
+export function graceMinutes(situation: Situation): number {
+  const { policy, experience, memory } = situation;
+  // The tally judges by the main target alone, so it could not tell when another was being missed.
+  if (Object.keys(policy.waitTargetMinutesByType).length > 0) return 0;
+  const announced = Math.min(1, noticeMinutes(situation) / experience.startupMinutes);
+  const used = memory.tally.lateJobs / (ALLOWED_LATE_SHARE * Math.max(1, memory.tally.jobs));
+  return ALLOWED_LATE_SHARE * policy.waitTargetMinutes * announced * Math.max(0, 1 - 2 * used);
 }
 
 /** How many more jobs may be late before the target is missed. */

@@ -3,13 +3,13 @@ import { sum } from "./arithmetic";
 import { machinesForDeadline } from "./deadlines";
 import { spellMinutes } from "./horizons";
 import { standbyMachines } from "./keep";
-import { lateCost } from "./lateness";
+import { graceMinutes, lateCost } from "./lateness";
 import { waitingJobs } from "./memory";
 import type { Batch } from "./schedule";
 import type { Outlook } from "./situation";
 import { type Additions, endsSoon, machinesToAdd, machinesToClear, scheduleOn } from "./size";
 import { jobsBy, type Source } from "./supply";
-import { isSurging } from "./surge";
+import { isNewWave, isSurging } from "./surge";
 import { forecastBatches, knownBatches } from "./workload";
 
 /** A number of machines to add, and why. */
@@ -23,8 +23,6 @@ const NONE: Need = { count: 0, reason: "" };
 const SPELLS_TO_CLEAR = 1.5;
 /** The search goes a little past the cap, to show that the cap is what binds. */
 const BEYOND_CAP = 10;
-/** As a multiple of the median. */
-const SLOW_STARTUP = 1.2;
 
 /** The largest of the needs, since the same machines meet them all. */
 export function greatestNeed(outlook: Outlook, sources: readonly Source[], next: Additions): Need {
@@ -60,7 +58,11 @@ function forBlockedWork({ serving }: Outlook): Need {
 function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions): Need {
   const { policy, fleet, serving } = outlook;
   const known = batchesToRentFor(outlook, sources);
-  const batches = [...known, ...forecastBatches(outlook)];
+  const grace = graceMinutes(outlook);
+  const batches = [...known, ...forecastBatches(outlook)].map((batch) => ({
+    ...batch,
+    dueMinutes: batch.dueMinutes + grace,
+  }));
   const jobs = sum(batches, (batch) => batch.jobs);
   if (jobs === 0) return NONE;
 
@@ -72,6 +74,12 @@ function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions
   const count = machinesToAdd(schedule, next, cost, useful);
   if (count === 0 && sources.length === 0 && known.length > 0)
     return need(1, () => `${describeWork(outlook, jobs)}, and no machine is ready or starting.`);
+  if (isNewWave(outlook, count) && serving.length + count < policy.maxInstances)
+    return need(
+      policy.maxInstances - serving.length,
+      () =>
+        `${describeWork(outlook, jobs)}; the burst is still growing and needs ${serving.length + count} of the ${counted(policy.maxInstances, "machine")} allowed, so the rest could not be rented in time for more.`,
+    );
   return need(
     count,
     () =>
@@ -79,10 +87,10 @@ function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions
   );
 }
 
-/** Announced work is rented for once a slow start-up would just be ready for it. */
+/** Announced work is rented for a median start-up ahead: a minute of idling costs about what a minute's delay does. */
 function batchesToRentFor(outlook: Outlook, sources: readonly Source[]): Batch[] {
   const { startupMinutes } = outlook.experience;
-  const near = knownBatches(outlook, SLOW_STARTUP * startupMinutes);
+  const near = knownBatches(outlook, startupMinutes);
   if (outlook.demand.upcoming.length === 0) return near;
   // A machine that will find work as soon as it is ready loses nothing by being rented early for later work too.
   const findsWork =

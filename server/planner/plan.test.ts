@@ -10,10 +10,16 @@ import {
   rented,
   snapshot,
 } from "@/test/planner";
+import { graceMinutes } from "./lateness";
 import { plan } from "./plan";
+import { assess } from "./situation";
 
 const decide = (changes: Changes) => plan(snapshot(changes));
 const kinds = (changes: Changes) => decide(changes).decisions.map(({ kind }) => kind);
+const tallied = (jobs: number, lateJobs: number, noticeMinutes = 0) => ({
+  ...decide({}).memory,
+  tally: { jobs, lateJobs, noticeJobMinutes: jobs * noticeMinutes },
+});
 /** Twelve bursts of 200 jobs, one every so many hours, and the last one just served. */
 const burstsEvery = (hours: number) =>
   afterArrivals(Array.from({ length: 48 * hours + 1 }, (_, step) => (step % (4 * hours) === 0 ? 200 : 0)));
@@ -40,6 +46,7 @@ describe("sizing", () => {
   it("has machines ready for upcoming work, and not hours early", () => {
     const upcoming = (inMinutes: number) => ({ demand: demand(0, { upcoming: [{ inMinutes, jobs: 500 }] }) });
     expect(rented(decide(upcoming(50)))).toBeOneOf([5, 6, 7]);
+    expect(kinds(upcoming(58))).toEqual([]);
     expect(kinds(upcoming(180))).toEqual([]);
     expect(kinds({ ...upcoming(70), machines: [machine(1)] })).toEqual([]);
   });
@@ -59,6 +66,29 @@ describe("sizing", () => {
       );
     expect(rented(after([100, 200, 300, 400]))).toBe(100);
     expect(rented(after([400, 400, 400, 400]))).toBeLessThan(12);
+  });
+
+  it("takes the whole cap when a second wave brings a burst near it, unless the target has room", () => {
+    const machines = Array.from({ length: 50 }, (_, id) =>
+      machine(id, { phase: "starting", minutesInPhase: 0 }),
+    );
+    const after = (waiting: number, jobs: number, changes: Changes = { machines }) =>
+      rented(decide({ ...changes, demand: demand(waiting), memory: tallied(jobs, 0) }));
+    expect(after(4_000, 20_000)).toBe(50);
+    expect(after(3_000, 20_000)).toBeLessThan(15);
+    expect(after(4_000, 200_000)).toBeLessThan(35);
+    expect(after(4_000, 20_000, {})).toBeLessThan(85);
+  });
+
+  it("lets the tail of announced work run a little late, only while few jobs have been", () => {
+    const withLate = (lateJobs: number, policy = {}) => {
+      const memory = tallied(1e6, lateJobs, 76);
+      return graceMinutes(assess(snapshot({ memory, policy })));
+    };
+    expect(withLate(0)).toBeCloseTo(6);
+    expect(withLate(25_000)).toBeCloseTo(0);
+    expect(withLate(0, { waitTargetMinutesByType: { snap: 30 } })).toBe(0);
+    expect(graceMinutes(assess(snapshot({ memory: tallied(1e6, 0) })))).toBe(0);
   });
 
   it("rents more readily once the late jobs have used up the target", () => {
@@ -121,6 +151,14 @@ describe("an idle machine", () => {
     expect(kinds(idle)).toEqual(["destroy"]);
     const overdue = { machines: [machine(1, { idleMinutes: 10 })], policy: { maxIdleMinutes: 10 } };
     expect(kinds({ ...idle, ...burstsEvery(1), ...overdue })).toEqual(["destroy"]);
+  });
+
+  it("is kept while announced work would keep it busy, although fewer could meet the target", () => {
+    const machines = [machine(1), machine(2), machine(3)];
+    const before = (inMinutes: number) =>
+      kinds({ machines, demand: demand(0, { upcoming: [{ inMinutes, jobs: 80 }] }) });
+    expect(before(5)).toEqual(["destroy"]);
+    expect(before(45)).toEqual(["destroy", "destroy"]);
   });
 
   it("goes dearest first, down to the minimum", () => {

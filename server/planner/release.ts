@@ -1,13 +1,17 @@
 import { counted, duration } from "@/server/core/format";
+import { jobsPerHourOf } from "./experience";
 import { weighKeeping } from "./keep";
 import { waitingJobs } from "./memory";
+import { jobsDoneBy } from "./schedule";
 import { assess, type Outlook, type Situation } from "./situation";
 import { canReturn, scheduleOn, sourcesOf } from "./size";
 import { machineSource } from "./supply";
 import type { Decision, Machine, Snapshot } from "./types";
-import { forecastBatches, knownBatches } from "./workload";
+import { forecastBatches, knownBatches, upcomingBatches } from "./workload";
 
 const RESTART_CHANCE = 0.5;
+/** A machine stays if announced work would fill this share of its time for the next start-up. */
+const BUSY_SHARE = 0.5;
 
 /** How to give up a machine that someone has decided to give up. */
 export function releaseMethod(
@@ -47,7 +51,7 @@ export function releaseSurplus(outlook: Outlook, spared: ReadonlySet<number>, ex
   if (candidates.length === 0) return surplus;
 
   const inSight = demand.blocked ? 1 : machinesForWorkInSight(outlook);
-  const floor = Math.max(policy.minInstances, inSight);
+  const floor = Math.max(policy.minInstances, inSight, demand.blocked ? 0 : machinesKeptBusy(outlook));
   // New work would find about half of those machines busy, so the others are nearer the head of the line.
   const occupied = Math.floor(inSight / 2);
   let serving = outlook.serving.length - extra;
@@ -88,6 +92,23 @@ function machinesForWorkInSight(outlook: Outlook): number {
   for (const machine of serving) {
     if (schedule.lateJobs() < 0.5) break;
     schedule.add(machineSource(machine, experience));
+    count += 1;
+  }
+  return count;
+}
+
+/** Work costs the same whichever machine does it, so one that announced work will keep busy is nearly free to keep. */
+function machinesKeptBusy(outlook: Outlook): number {
+  const { experience, fleet, demand } = outlook;
+  const minutes = experience.startupMinutes;
+  const batches = upcomingBatches(outlook, minutes);
+  let jobsPerHour = demand.ownJobsPerHour;
+  let count = 0;
+  for (const machine of fleet.ready) {
+    const more = jobsPerHourOf(machine, experience);
+    const jobs = jobsDoneBy(batches, jobsPerHour + more, minutes) - jobsDoneBy(batches, jobsPerHour, minutes);
+    if (jobs < (BUSY_SHARE * more * minutes) / 60) break;
+    jobsPerHour += more;
     count += 1;
   }
   return count;

@@ -47,3 +47,14 @@ export class Schedule {
     return late / LUCK.length;
   }
 }
+
+/** How many of the jobs a steady rate gets through within `minutes`, starting none before it arrives. */
+export function jobsDoneBy(batches: readonly Batch[], jobsPerHour: number, minutes: number): number {
+  let done = Number.POSITIVE_INFINITY;
+  let earlier = 0;
+  for (const { jobs, fromMinutes } of batches) {
+    done = Math.min(done, earlier + (jobsPerHour * Math.max(0, minutes - fromMinutes)) / 60);
+    earlier += jobs;
+  }
+  return Math.min(done, earlier);
+}

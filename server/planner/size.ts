@@ -79,11 +79,12 @@ export function machinesToAdd(
   cost: (lateJobs: number) => number,
   limit: number,
 ): number {
-  let best = { count: 0, loss: cost(schedule.lateJobs()) };
-  const unavoidable = cost(schedule.overdueJobs());
-  for (let count = 1; count <= limit && count + unavoidable < best.loss; count++) {
+  // Those that are late already are in the tally that sets the cost, and must not count twice.
+  const overdue = schedule.overdueJobs();
+  let best = { count: 0, loss: cost(schedule.lateJobs() - overdue) };
+  for (let count = 1; count <= limit && count < best.loss; count++) {
     schedule.add(next(count - 1).source);
-    const loss = count + cost(schedule.lateJobs());
+    const loss = count + cost(schedule.lateJobs() - overdue);
     if (loss < best.loss) best = { count, loss };
   }
   return best.count;

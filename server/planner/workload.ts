@@ -65,7 +65,7 @@ function waitingBatches({ demand, policy, memory }: Outlook): Batch[] {
 
 const UPCOMING_BATCHES = 16;
 
-function upcomingBatches({ demand, policy }: Outlook, withinMinutes: number): Batch[] {
+export function upcomingBatches({ demand, policy }: Outlook, withinMinutes: number): Batch[] {
   if (demand.upcoming.length === 0) return [];
   const slots = new Float64Array(UPCOMING_BATCHES + 1);
   const widthMinutes = withinMinutes / UPCOMING_BATCHES;
