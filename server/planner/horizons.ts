@@ -9,3 +9,8 @@ export function spellMinutes({ policy, experience }: Pick<Situation, "policy" | 
 export function noticeMinutes({ memory: { tally } }: Pick<Situation, "memory">): number {
   return tally.noticeJobMinutes / Math.max(1, tally.jobs);
 }
+
+/** How much of a start-up the notice covers. */
+export function headStartMinutes(situation: Pick<Situation, "memory" | "experience">): number {
+  return Math.min(noticeMinutes(situation), situation.experience.startupMinutes);
+}

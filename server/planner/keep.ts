@@ -1,6 +1,6 @@
 import { dollars, duration } from "@/server/core/format";
 import { dollarsPerJobOf, jobsPerHourOf } from "./experience";
-import { noticeMinutes, spellMinutes } from "./horizons";
+import { headStartMinutes, noticeMinutes, spellMinutes } from "./horizons";
 import { readinessWorth } from "./lateness";
 import type { Situation } from "./situation";
 import { endsSoon } from "./size";
@@ -98,8 +98,7 @@ function savingPerReuse(machine: Machine, situation: Situation): number {
   const jobs = (jobsPerHourOf(machine, experience) * spell) / 60;
   const { prospect, offer, setupDollars } = nextRental;
   const source = { ...rentalSource(prospect, experience), chance: 1 };
-  const rentals =
-    jobs / jobsBy(source, spell + Math.min(noticeMinutes(situation), experience.startupMinutes)).mean;
+  const rentals = jobs / jobsBy(source, spell + headStartMinutes(situation)).mean;
   const priceGap = offer.dollarsPerHour / prospect.jobsPerHour - dollarsPerJobOf(machine, experience);
   return Math.max(0, rentals * setupDollars + jobs * priceGap);
 }

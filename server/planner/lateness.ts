@@ -1,5 +1,5 @@
 import { clamp } from "./arithmetic";
-import { noticeMinutes, spellMinutes } from "./horizons";
+import { headStartMinutes, noticeMinutes, spellMinutes } from "./horizons";
 import type { Situation } from "./situation";
 import { jobsBy, rentalSource } from "./supply";
 
@@ -20,7 +20,7 @@ const LATE_SHARE_STEP = 0.01;
 /** What it costs to let some more jobs be late, counted in start-ups of a rental. */
 export function lateCost(situation: Situation): (lateJobs: number) => number {
   const { experience, nextRental, memory } = situation;
-  const headStart = Math.min(noticeMinutes(situation), experience.startupMinutes);
+  const headStart = headStartMinutes(situation);
   const rental = rentalSource(nextRental.prospect, experience);
   const rentalJobs = jobsBy(rental, spellMinutes(situation) + headStart).mean;
   const blend = (key: keyof typeof ANNOUNCED): number =>
@@ -42,7 +42,7 @@ export function graceMinutes(situation: Situation): number {
   const { policy, experience, memory } = situation;
   // The tally judges by the main target alone, so it could not tell when another was being missed.
   if (Object.keys(policy.waitTargetMinutesByType).length > 0) return 0;
-  const announced = Math.min(1, noticeMinutes(situation) / experience.startupMinutes);
+  const announced = headStartMinutes(situation) / experience.startupMinutes;
   const used = memory.tally.lateJobs / (ALLOWED_LATE_SHARE * Math.max(1, memory.tally.jobs));
   return ALLOWED_LATE_SHARE * policy.waitTargetMinutes * announced * Math.max(0, 1 - 2 * used);
 }
