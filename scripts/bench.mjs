@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, run } from "./lib/run.mjs";
-import { BLANK, CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
+import { PRODUCT, setUp } from "./lib/setup.mjs";
 
 const [name, ...args] = process.argv.slice(2);
 const names = readdirSync(join(ROOT, "bench")).flatMap((file) => /^([\w-]+)\.ts$/.exec(file)?.[1] ?? []);
@@ -12,5 +12,5 @@ if (!names.includes(name)) {
   process.exit(1);
 }
 // Some benchmarks start the built product.
-await setUp([CLIENT, BLANK, SERVER, CONSOLE]);
+await setUp(PRODUCT);
 process.exitCode = run("tsx", [`bench/${name}.ts`, ...args]) ? 0 : 1;

@@ -1,3 +1,3 @@
-import { BLANK, CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
+import { PRODUCT, setUp } from "./lib/setup.mjs";
 
-await setUp([CLIENT, BLANK, SERVER, CONSOLE]);
+await setUp(PRODUCT);

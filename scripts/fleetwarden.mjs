@@ -1,8 +1,8 @@
 // The `fleetwarden` command in a checkout. It runs in this process, so signals reach it.
-import { BLANK, CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
+import { BLANK, CLIENT, PRODUCT, SERVER, setUp } from "./lib/setup.mjs";
 
 const args = process.argv.slice(2);
 const willServe = args[0] === "start" && !args.includes("--help") && !args.includes("-h");
 
-await setUp(willServe ? [CLIENT, BLANK, SERVER, CONSOLE] : [CLIENT, BLANK, SERVER]);
+await setUp(willServe ? PRODUCT : [CLIENT, BLANK, SERVER]);
 await import("../bin/fleetwarden.js");

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ensureChromium } from "./lib/chromium.mjs";
 import { runAside } from "./lib/run.mjs";
-import { BLANK, CLIENT, CONSOLE, SERVER, setUp } from "./lib/setup.mjs";
+import { PRODUCT, setUp } from "./lib/setup.mjs";
 
 /** @typedef {{ passed: number, failed: number, skipped: number }} Counts */
 
@@ -64,7 +64,7 @@ function counted(ok, path, read) {
   return { ...counts, failed: Math.max(counts.failed, Number(!ok)) };
 }
 
-await setUp([CLIENT, BLANK, SERVER, CONSOLE]);
+await setUp(PRODUCT);
 
 // Much of a browser test is waiting for the sandbox, so they run beside the rest, and report at the end.
 const browserLog = join(reports, "playwright.log");

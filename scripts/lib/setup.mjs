@@ -36,13 +36,16 @@ export const SERVER = {
 };
 
 /** @type {Build} */
-export const CONSOLE = {
+const CONSOLE = {
   doing: "Building the console, which takes about a minute",
   sources: ["app", "components", "server", "next.config.js", "postcss.config.mjs"],
   stamp: ".next/.stamp",
   command: ["next", "build"],
   env: { NODE_ENV: "production" },
 };
+
+/** All that serving needs, in the order in which it is built. */
+export const PRODUCT = [CLIENT, BLANK, SERVER, CONSOLE];
 
 /**
  * Installs if the lockfile has changed, and runs the builds whose sources have. All output goes to stderr.
