@@ -1,5 +1,5 @@
 import { counted } from "@/server/core/format";
-import type { Checkup } from "@/server/readiness/run";
+import type { Checkup } from "@/server/setup/readiness/run";
 
 const WORDS = { pass: "ok", warn: "warn", fail: "FAIL", skip: "skip" };
 const INDENT = " ".repeat(6);

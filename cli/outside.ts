@@ -1,10 +1,10 @@
 import type { Context, Core } from "@/server/context";
 import { databasePacer } from "@/server/db/pace";
 import { createDemandSource, type SourceAddresses } from "@/server/demand/source";
-import { createSshClient } from "@/server/diagnosis/ssh/client";
-import { loadPrivateKey } from "@/server/diagnosis/ssh/load-key";
 import { createLlmClient } from "@/server/llm/client";
-import { createVastClient } from "@/server/vast/client";
+import { createVastClient } from "@/server/providers/vast/client";
+import { createSshClient } from "@/server/ssh/client";
+import { loadPrivateKey } from "@/server/ssh/load-key";
 import type { Setup } from "./core";
 import type { Environment } from "./environment/variables";
 

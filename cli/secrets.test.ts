@@ -4,7 +4,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { PROCEDURES } from "@/server/api/procedures";
 import { ROUTES } from "@/server/api/routes";
 import { PACKAGE_ROOT } from "@/server/core/package";
-import { generatePrivateKey } from "@/server/diagnosis/ssh/keys";
+import { generatePrivateKey } from "@/server/ssh/keys";
 import { startSandbox } from "@/sim/sandbox/start";
 import { Product } from "@/test/product";
 import { startReceiver } from "@/test/receiver";

@@ -5,9 +5,9 @@ import type { Secrets } from "@/server/core/secrets";
 import type { Signals } from "@/server/core/signals";
 import type { Db, Installation } from "@/server/db/types";
 import type { DemandSource } from "@/server/demand/types";
-import type { SshClient } from "@/server/diagnosis/ssh/client";
 import type { LlmClient } from "@/server/llm/client";
-import type { VastClient } from "@/server/vast/types";
+import type { VastClient } from "@/server/providers/vast/types";
+import type { SshClient } from "@/server/ssh/client";
 
 /** All that code may use inside a transaction: the database, and nothing that leaves the process. */
 export interface Core {

@@ -1,10 +1,10 @@
+import { handleWorkerRequest } from "@/server/api/worker/routes";
 import type { Context } from "@/server/context";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Config } from "@/server/core/config";
 import { voidLeases } from "@/server/db/lease";
 import type { Action, Alert, Db, Instance } from "@/server/db/types";
 import type { DemandSource } from "@/server/demand/types";
-import { handleWorkerRequest } from "@/server/fleet/worker/routes";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { updateSettings } from "@/server/settings/update";

@@ -1,5 +1,5 @@
 import type { Clock } from "@/server/core/clock";
-import type { Pacer } from "@/server/vast/pace";
+import type { Pacer } from "@/server/providers/vast/pace";
 
 /** Paces a client that has no database. */
 export function localPacer(clock: Clock): Pacer {

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe } from "vitest";
-import { generatePrivateKey } from "@/server/diagnosis/ssh/keys";
+import { generatePrivateKey } from "@/server/ssh/keys";
 import { freePort } from "./postgres-server";
 
 const SSHD = ["/usr/sbin/sshd", "/usr/bin/sshd"].find(existsSync);

@@ -6,9 +6,9 @@ import { beforeEach, expect, it, onTestFinished } from "vitest";
 import type { Setup } from "@/cli/core";
 import { openWorkerListener, type WorkerListener } from "@/cli/http/workers";
 import type { Context } from "@/server/context";
-import { newLabel, workerToken } from "@/server/fleet/identity";
-import { createInstances } from "@/server/fleet/save";
-import { readLogs } from "@/server/fleet/worker/logs";
+import { newLabel, workerToken } from "@/server/instances/identity";
+import { readLogs } from "@/server/instances/logs";
+import { createInstances } from "@/server/instances/save";
 import { type TestCore, testCore } from "@/test/database";
 
 const SCRIPT = join(import.meta.dirname, "fleetwarden-worker");

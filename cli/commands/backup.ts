@@ -3,9 +3,9 @@ import { rename, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Command } from "commander";
-import { backupName, readHeader, verifyBackup } from "@/server/backup/format";
 import { describeError } from "@/server/core/errors";
 import { counted } from "@/server/core/format";
+import { backupName, readHeader, verifyBackup } from "@/server/setup/backup/format";
 import { type ModeOptions, sandboxOption } from "../options";
 
 export const backupCommand = new Command("backup")

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { Command } from "commander";
-import { backupName, verifyBackup } from "@/server/backup/format";
 import { counted } from "@/server/core/format";
+import { backupName, verifyBackup } from "@/server/setup/backup/format";
 import { type ModeOptions, sandboxOption } from "../options";
 
 export const restoreCommand = new Command("restore")
@@ -14,8 +14,8 @@ export const restoreCommand = new Command("restore")
     const rows = await verifyBackup(path);
     const { withDatabase } = await import("../connect");
     const { markInUse } = await import("../mode");
-    const { writeBackup } = await import("@/server/backup/backup");
-    const { restoreBackup } = await import("@/server/backup/restore");
+    const { writeBackup } = await import("@/server/setup/backup/backup");
+    const { restoreBackup } = await import("@/server/setup/backup/restore");
 
     await withDatabase(options, async ({ core, database, dataDir }, { env, mode }) => {
       const { created_at } = await restoreBackup(core, database, path, {

@@ -1,9 +1,9 @@
 import { createServer, type RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { errorResponse } from "@/server/api/handler";
+import { handleWorkerRequest } from "@/server/api/worker/routes";
 import type { Context } from "@/server/context";
 import { describeError } from "@/server/core/errors";
-import { handleWorkerRequest } from "@/server/fleet/worker/routes";
 import type { Setup } from "../core";
 import { closeServer, listen, localOrigin } from "./listen";
 

@@ -14,7 +14,7 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { Money } from "@/components/ui/money";
 import { Time } from "@/components/ui/time";
 import { counted, dollars } from "@/server/core/format";
-import type { Progress } from "@/server/readiness/progress";
+import type { Progress } from "@/server/setup/readiness/progress";
 
 type Autonomy = Progress["autonomy"];
 

@@ -11,7 +11,7 @@ import { Card } from "@/components/ui/card";
 import { Code, Prose } from "@/components/ui/code";
 import { Empty } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
-import type { Checkup } from "@/server/readiness/run";
+import type { Checkup } from "@/server/setup/readiness/run";
 
 export function Checks({ checkup }: { checkup: Checkup | null }): ReactNode {
   const run = useMutation(trpc.readiness.check.mutationOptions());

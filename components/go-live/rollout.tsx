@@ -7,7 +7,7 @@ import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import type { Progress } from "@/server/readiness/progress";
+import type { Progress } from "@/server/setup/readiness/progress";
 
 /** Shown only while a new `worker_image` is on its way, or has been stopped. */
 export function Rollout({ rollout }: { rollout: Progress["rollout"] }): ReactNode {

@@ -18,8 +18,8 @@ import { Meter } from "@/components/ui/meter";
 import { Money } from "@/components/ui/money";
 import { Time } from "@/components/ui/time";
 import { TONE_TEXT } from "@/components/ui/tone";
-import type { Progress } from "@/server/readiness/progress";
-import type { Trial } from "@/server/readiness/trial";
+import type { Progress } from "@/server/setup/readiness/progress";
+import type { Trial } from "@/server/setup/readiness/trial";
 
 const SUGGESTED_DOLLARS = "5";
 

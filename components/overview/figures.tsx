@@ -5,7 +5,7 @@ import { Stat, Stats } from "@/components/ui/stat";
 import { span } from "@/components/ui/time-words";
 import { dollars } from "@/server/core/format";
 import type { InstanceState } from "@/server/db/types";
-import { isStarting } from "@/server/fleet/lifecycle";
+import { isStarting } from "@/server/instances/lifecycle";
 import type { Overview } from "@/server/reports/overview";
 
 function queueDetail({ stale, running, oldest_pending_seconds }: Overview["demand"]): string {

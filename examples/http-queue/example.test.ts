@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { expect, it, onTestFinished } from "vitest";
 import { demandFlags } from "@/server/demand/flags";
 import { createDemandSource } from "@/server/demand/source";
-import { matchWorkers } from "@/server/fleet/matching";
+import { matchWorkers } from "@/server/instances/matching";
 
 function run(script, env) {
   const child = spawn(process.execPath, [fileURLToPath(new URL(script, import.meta.url))], { env });

@@ -1,12 +1,12 @@
 import type { Core } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Action, Instance } from "@/server/db/types";
-import { banHost } from "@/server/fleet/bans";
-import { hourlyCost } from "@/server/fleet/costs";
-import { stoppedByItself } from "@/server/fleet/health";
-import { boot, isInService, markGone, moveTo } from "@/server/fleet/lifecycle";
-import { saveInstance } from "@/server/fleet/save";
-import { holderFor } from "@/server/fleet/snapshot";
+import { stoppedByItself } from "@/server/health/condition";
+import { boot, isInService, markGone, moveTo } from "@/server/instances/lifecycle";
+import { saveInstance } from "@/server/instances/save";
+import { banHost } from "@/server/market/bans";
+import { hourlyCost } from "@/server/money/costs";
+import { holderFor } from "@/server/pools/snapshot";
 import { capacityFact } from "./capacity";
 import {
   type Case,

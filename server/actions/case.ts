@@ -1,9 +1,9 @@
 import { isOperator } from "@/server/core/actor";
-import { isOverspending } from "@/server/fleet/budget";
-import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/fleet/health";
-import { failedBenchmark } from "@/server/fleet/lifecycle";
-import { waitingJobs } from "@/server/fleet/workload";
-import type { Offer } from "@/server/vast/types";
+import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/health/condition";
+import { failedBenchmark } from "@/server/instances/lifecycle";
+import { isOverspending } from "@/server/money/budget";
+import { waitingJobs } from "@/server/pools/queue-watch";
+import type { Offer } from "@/server/providers/vast/types";
 import type { Situation, Target } from "./situation";
 import type { ActionRequest, Asker, Cause, InstanceRequest, Mandate, Refusal } from "./types";
 

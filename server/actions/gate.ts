@@ -3,7 +3,7 @@ import { Problem } from "@/server/core/errors";
 import { counted, dollars } from "@/server/core/format";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { transaction } from "@/server/db/transaction";
-import { nameOf } from "@/server/fleet/instances";
+import { nameOf } from "@/server/instances/instances";
 import { admitCapacity, admitForInstance, costOf } from "./admit";
 import { type Case, namesInstance, type Objection } from "./case";
 import { judge } from "./guards/judge";

@@ -1,11 +1,11 @@
 import type { Context } from "@/server/context";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
-import { pastRentals } from "@/server/fleet/history";
-import { liveInstances, ours } from "@/server/fleet/instances";
-import { cachedOffers } from "@/server/fleet/offers";
-import { plannerMemoryFact } from "@/server/fleet/plan";
-import { toMachine, toPolicy } from "@/server/fleet/snapshot";
+import { liveInstances, ours } from "@/server/instances/instances";
+import { pastRentals } from "@/server/market/history";
+import { cachedOffers } from "@/server/market/offers";
 import { releaseMethod } from "@/server/planner/release";
+import { plannerMemoryFact } from "@/server/pools/plan";
+import { toMachine, toPolicy } from "@/server/pools/snapshot";
 import { readSettings } from "@/server/settings/read";
 import { type Fence, requestAction } from "./gate";
 import type { Answer, Asker } from "./types";

@@ -1,7 +1,7 @@
 import type { Core } from "@/server/context";
 import { after, HOUR_MS } from "@/server/core/clock";
 import type { Action, ActionStatus, Prisma } from "@/server/db/types";
-import { fleetDollarsPerHour } from "@/server/fleet/costs";
+import { fleetDollarsPerHour } from "@/server/money/costs";
 import type { Case } from "./case";
 import type { ActionRequest } from "./types";
 

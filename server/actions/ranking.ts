@@ -1,11 +1,11 @@
 import type { Core } from "@/server/context";
-import { pastRentals } from "@/server/fleet/history";
-import { liveInstances, ours } from "@/server/fleet/instances";
-import { toMachine, toPolicy } from "@/server/fleet/snapshot";
+import { liveInstances, ours } from "@/server/instances/instances";
+import { pastRentals } from "@/server/market/history";
 import { rankOffers } from "@/server/planner/offers";
 import type { RankedOffer } from "@/server/planner/types";
+import { toMachine, toPolicy } from "@/server/pools/snapshot";
+import type { Offer } from "@/server/providers/vast/types";
 import type { Settings } from "@/server/settings/schema";
-import type { Offer } from "@/server/vast/types";
 
 /** Offers in the order in which the gate would rent them. */
 export async function rankedOffers(

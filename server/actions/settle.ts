@@ -1,8 +1,8 @@
 import type { Core } from "@/server/context";
 import { minutesSince } from "@/server/core/clock";
 import type { Action, Instance } from "@/server/db/types";
-import { isHalted } from "@/server/fleet/lifecycle";
-import { LISTING_LAG_MINUTES } from "@/server/fleet/observe-listing";
+import { isHalted } from "@/server/instances/lifecycle";
+import { LISTING_LAG_MINUTES } from "@/server/instances/observe-listing";
 import { callOffStart } from "./execute/power";
 import { amend, conclude } from "./ledger";
 

@@ -1,4 +1,4 @@
-import { capBreach } from "@/server/fleet/budget";
+import { capBreach } from "@/server/money/budget";
 import { instanceLimits } from "./capacity";
 import type { Situation } from "./situation";
 import type { ActionRequest } from "./types";

@@ -1,9 +1,9 @@
 import type { Core } from "@/server/context";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
-import { liveInstances, ours } from "@/server/fleet/instances";
-import { markGone, moveTo } from "@/server/fleet/lifecycle";
-import { saveInstances } from "@/server/fleet/save";
+import { liveInstances, ours } from "@/server/instances/instances";
+import { markGone, moveTo } from "@/server/instances/lifecycle";
+import { saveInstances } from "@/server/instances/save";
 import { OPEN } from "./ledger";
 
 const WHY = "The database was restored before it was carried out.";

@@ -2,7 +2,7 @@ import { mkdtemp, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { writeBackup } from "@/server/backup/backup";
+import { writeBackup } from "@/server/setup/backup/backup";
 import type { RawRoute } from "./types";
 
 export const backupRoute: RawRoute = {

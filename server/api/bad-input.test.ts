@@ -1,5 +1,5 @@
 import { beforeAll, expect, it } from "vitest";
-import { TABLES } from "@/server/backup/catalog";
+import { TABLES } from "@/server/setup/backup/catalog";
 import { scriptedModel } from "@/sim/sandbox/model/scripted-model";
 import { testApi } from "@/test/api";
 import { readyFleet } from "@/test/fleet";

@@ -6,12 +6,15 @@ import type { Context } from "@/server/context";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { observeDemand } from "@/server/demand/status";
-import { readLogs, storeLog } from "@/server/fleet/worker/logs";
+import { readLogs, storeLog } from "@/server/instances/logs";
 import { promptTokens } from "@/server/llm/tokens";
 import type { ChatRequest } from "@/server/llm/types";
+import { VastError } from "@/server/providers/vast/types";
 import type { Settings } from "@/server/settings/schema";
 import { updateSettings } from "@/server/settings/update";
-import { VastError } from "@/server/vast/types";
+import { generatePrivateKey } from "@/server/ssh/keys";
+import { loadPrivateKey } from "@/server/ssh/load-key";
+import type { SshResult } from "@/server/ssh/types";
 import type { Scenario } from "@/sim/hosts/scenario";
 import { type SshState, stage } from "@/sim/hosts/staged";
 import { testApi } from "@/test/api";
@@ -20,9 +23,6 @@ import { diagnoseNow, dueDiagnoses, requestDiagnoses, runDiagnosis } from "./dia
 import { lookUp } from "./evidence/vast";
 import { latestDiagnoses } from "./latest";
 import { saveLogs } from "./save-logs";
-import { generatePrivateKey } from "./ssh/keys";
-import { loadPrivateKey } from "./ssh/load-key";
-import type { SshResult } from "./ssh/types";
 
 let core: TestCore;
 beforeEach(async () => {

@@ -5,7 +5,7 @@ import { Problem } from "@/server/core/errors";
 import type { Driver } from "@/server/core/signals";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Diagnosis } from "@/server/db/types";
-import { nameOf } from "@/server/fleet/instances";
+import { nameOf } from "@/server/instances/instances";
 import { examine } from "./examine";
 import { record } from "./record";
 

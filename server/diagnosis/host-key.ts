@@ -1,7 +1,7 @@
 import type { Core } from "@/server/context";
 import { withFleetLock } from "@/server/db/fleet-lock";
-import { instanceByVastId } from "@/server/fleet/instances";
-import { saveInstance } from "@/server/fleet/save";
+import { instanceByVastId } from "@/server/instances/instances";
+import { saveInstance } from "@/server/instances/save";
 
 /** For an image that makes a new host key at each start: the next key that it shows is pinned instead. */
 export function forgetHostKey(core: Core, vastId: number): Promise<void> {

@@ -1,8 +1,8 @@
 import type { Core } from "@/server/context";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Diagnosis, Instance } from "@/server/db/types";
-import { isStarting } from "@/server/fleet/lifecycle";
-import { saveInstance } from "@/server/fleet/save";
+import { isStarting } from "@/server/instances/lifecycle";
+import { saveInstance } from "@/server/instances/save";
 import type { Examination } from "./examine";
 import { latestDiagnoses } from "./latest";
 import { showsIdle } from "./rules/judge";

@@ -3,7 +3,7 @@ import type { Context } from "@/server/context";
 import { withDeadline } from "@/server/core/abort";
 import { SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
-import { type Log, SAVED_PREFIX, storeLog } from "@/server/fleet/worker/logs";
+import { type Log, SAVED_PREFIX, storeLog } from "@/server/instances/logs";
 import { readSettings } from "@/server/settings/read";
 import { probeHost } from "./evidence/host";
 import { containerLog, mayAskForLog, show } from "./evidence/vast";

@@ -4,7 +4,7 @@ import type { Context, Core } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import { acquireLease, assertLease } from "@/server/db/lease";
-import { liveInstances } from "@/server/fleet/instances";
+import { liveInstances } from "@/server/instances/instances";
 import { readSettings } from "@/server/settings/read";
 import { followUp } from "./reconcile/follow-up";
 import { heal } from "./reconcile/heal";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { afterEach, expect, it, vi } from "vitest";
+import { handleWorkerRequest } from "@/server/api/worker/routes";
 import { SECOND_MS } from "@/server/core/clock";
 import { MEGABYTE, storageFact } from "@/server/db/disk";
-import { handleWorkerRequest } from "@/server/fleet/worker/routes";
 import { testCore } from "@/test/database";
 import { createHarness } from "@/test/harness";
 import { describePostgres } from "@/test/postgres";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
-import { isOurLabel } from "@/server/fleet/identity";
-import { type Charge, VastError } from "@/server/vast/types";
+import { isOurLabel } from "@/server/instances/identity";
+import { type Charge, VastError } from "@/server/providers/vast/types";
 import { inMonth } from "./costs";
 import { timeSchema } from "./wire";
 

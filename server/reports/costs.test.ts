@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { expect, it } from "vitest";
-import { createInstances } from "@/server/fleet/save";
-import { VastError } from "@/server/vast/types";
+import { createInstances } from "@/server/instances/save";
+import { VastError } from "@/server/providers/vast/types";
 import { testCore } from "@/test/database";
 import { createHarness } from "@/test/harness";
 import { chargesReport } from "./charges";

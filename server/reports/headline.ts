@@ -1,5 +1,5 @@
 import { counted, dollars, duration } from "@/server/core/format";
-import type { MissedTarget } from "@/server/fleet/wait-target";
+import type { MissedTarget } from "@/server/pools/wait-target";
 import type { Settings } from "@/server/settings/schema";
 import type { DemandReport } from "./demand";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Core } from "@/server/context";
-import { activeBans } from "@/server/fleet/bans";
-import { measuredJobsPerHour } from "@/server/fleet/history";
+import { activeBans } from "@/server/market/bans";
+import { measuredJobsPerHour } from "@/server/market/history";
 import { ratio, timeSchema } from "./wire";
 
 /** The hosts of this many rentals are listed, each with its whole record. */

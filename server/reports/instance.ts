@@ -5,7 +5,7 @@ import { type Diagnosis, Finding, type Instance, type InstanceState } from "@/se
 import type { Report } from "@/server/diagnosis/evidence/report";
 import { isLive } from "@/server/diagnosis/probes/pipelines";
 import type { CuzkStatus } from "@/server/diagnosis/probes/status";
-import { stageDeadline } from "@/server/fleet/deadlines";
+import { stageDeadline } from "@/server/health/deadlines";
 import { type InstanceView, instanceView, readOutlook } from "./fleet";
 import { iso, timeSchema } from "./wire";
 

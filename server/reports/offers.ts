@@ -4,9 +4,9 @@ import type { Context, Core } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import { defineFact } from "@/server/db/facts";
-import { cachedOffers, findOffers } from "@/server/fleet/offers";
+import { cachedOffers, findOffers } from "@/server/market/offers";
+import { VastError } from "@/server/providers/vast/types";
 import { readSettings } from "@/server/settings/read";
-import { VastError } from "@/server/vast/types";
 import { iso, timeSchema } from "./wire";
 
 /** A survey uses vast.ai's daily quota of rows, which renting needs too. */

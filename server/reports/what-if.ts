@@ -3,9 +3,9 @@ import type { Context } from "@/server/context";
 import { after, DAY_MS, MINUTE_MS, msSince } from "@/server/core/clock";
 import { describeError, Problem } from "@/server/core/errors";
 import { recordedArrivals } from "@/server/demand/history";
-import { planFact } from "@/server/fleet/plan";
-import { toPolicy } from "@/server/fleet/snapshot";
 import type { Policy } from "@/server/planner/types";
+import { planFact } from "@/server/pools/plan";
+import { toPolicy } from "@/server/pools/snapshot";
 import { readSettings } from "@/server/settings/read";
 
 /** What a machine is taken to be like. */

@@ -6,7 +6,7 @@ import { Problem } from "@/server/core/errors";
 import { REDACTED } from "@/server/core/secrets";
 import { plainText, truncate } from "@/server/core/text";
 import { withFleetLock } from "@/server/db/fleet-lock";
-import { parseOfferFilter } from "@/server/vast/filter";
+import { parseOfferFilter } from "@/server/providers/vast/filter";
 import { publicSettings } from "./mask";
 import { readSettings } from "./read";
 import { SETTINGS, type SettingKey, type Settings } from "./schema";

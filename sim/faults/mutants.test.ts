@@ -15,9 +15,9 @@ import { fitPrompt } from "@/server/agent/context/fit";
 import { judge } from "@/server/agent/verdict";
 import { Secrets } from "@/server/core/secrets";
 import { assertLease, renewLease } from "@/server/db/lease";
-import { keepingCap } from "@/server/fleet/budget";
-import { createInstance, unlessGone } from "@/server/vast/instances";
-import { VastError } from "@/server/vast/types";
+import { keepingCap } from "@/server/money/budget";
+import { createInstance, unlessGone } from "@/server/providers/vast/instances";
+import { VastError } from "@/server/providers/vast/types";
 import { openEpisodeDatabase } from "./database";
 import { runEpisode } from "./episode";
 import { drawScenario } from "./scenario";
@@ -36,8 +36,8 @@ vi.mock("@/server/actions/true-cause", { spy: true });
 vi.mock("@/server/agent/context/fit", { spy: true });
 vi.mock("@/server/agent/verdict", { spy: true });
 vi.mock("@/server/db/lease", { spy: true });
-vi.mock("@/server/fleet/budget", { spy: true });
-vi.mock("@/server/vast/instances", { spy: true });
+vi.mock("@/server/money/budget", { spy: true });
+vi.mock("@/server/providers/vast/instances", { spy: true });
 
 const off = (guard) => () => vi.mocked(guard).mockReturnValue(null);
 const operator = (...whims) => ({ meddleChance: 1, whims });
@@ -97,7 +97,7 @@ const OTHERS = {
   "doubt about a create with no answer": {
     mutate: () =>
       vi.mocked(createInstance).mockImplementation(async (...args) => {
-        const real = await vi.importActual("@/server/vast/instances");
+        const real = await vi.importActual("@/server/providers/vast/instances");
         return real.createInstance(...args).catch((error) => {
           throw error.code === "unclear" ? new VastError("offer_unavailable", error.message) : error;
         });

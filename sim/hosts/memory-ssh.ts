@@ -1,6 +1,6 @@
-import type { SshClient } from "@/server/diagnosis/ssh/client";
-import type { SshFailure, SshResult, SshVisit } from "@/server/diagnosis/ssh/types";
-import type { SshAddress } from "@/server/vast/types";
+import type { SshAddress } from "@/server/providers/vast/types";
+import type { SshClient } from "@/server/ssh/client";
+import type { SshFailure, SshResult, SshVisit } from "@/server/ssh/types";
 import type { HostCondition } from "./condition";
 import { answerCommand } from "./shell";
 import { cuzkStatus, STATUS_PORT } from "./status";

@@ -1,5 +1,5 @@
 import type { InstanceState } from "@/server/db/types";
-import type { VastInstance } from "@/server/vast/types";
+import type { VastInstance } from "@/server/providers/vast/types";
 import type { HostCondition, HostFault, HostLogLine, HostLull } from "./condition";
 
 /** One machine at one moment, with the truth about it. Every span is in minutes before that moment. */

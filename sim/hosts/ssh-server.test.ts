@@ -1,7 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { logCommand } from "@/server/diagnosis/probes/commands";
-import { createSshClient } from "@/server/diagnosis/ssh/client";
-import { generatePrivateKey } from "@/server/diagnosis/ssh/keys";
+import { createSshClient } from "@/server/ssh/client";
+import { generatePrivateKey } from "@/server/ssh/keys";
 import type { HostCondition } from "./condition";
 import { answerCommand } from "./shell";
 import { createSshHosts } from "./ssh-server";

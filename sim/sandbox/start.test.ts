@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { systemClock } from "@/server/core/clock";
-import { createVastClient } from "@/server/vast/client";
+import { createVastClient } from "@/server/providers/vast/client";
 import { localPacer } from "@/test/pacer";
 import { type Sandbox, startSandbox } from "./start";
 

@@ -8,7 +8,7 @@ import type { DemandSource } from "@/server/demand/types";
 import { QUEUES } from "@/server/jobs/queues";
 import { reconcile } from "@/server/jobs/reconcile";
 import { createLlmClient } from "@/server/llm/client";
-import { createVastClient } from "@/server/vast/client";
+import { createVastClient } from "@/server/providers/vast/client";
 import { createMemorySsh } from "@/sim/hosts/memory-ssh";
 import { Random } from "@/sim/world/random";
 import type { World } from "@/sim/world/world";

@@ -2,7 +2,7 @@ import type { Context } from "@/server/context";
 import { isOperator } from "@/server/core/actor";
 import { after, SECOND_MS } from "@/server/core/clock";
 import type { Action, Instance } from "@/server/db/types";
-import { changeInstance } from "@/server/fleet/save";
+import { changeInstance } from "@/server/instances/save";
 import { conclude } from "../ledger";
 import { ifStillOpen, retryLater } from "./retry";
 

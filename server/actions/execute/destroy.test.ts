@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { fleetDollarsPerHour } from "@/server/fleet/costs";
+import { fleetDollarsPerHour } from "@/server/money/costs";
 import { ask, inState, openAlert, readyFleet } from "@/test/fleet";
 import { scripts } from "@/test/harness";
 

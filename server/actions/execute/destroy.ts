@@ -1,8 +1,8 @@
 import type { Context } from "@/server/context";
 import type { Action, Instance } from "@/server/db/types";
 import { saveLogs } from "@/server/diagnosis/save-logs";
-import { markGone } from "@/server/fleet/lifecycle";
-import { changeInstance } from "@/server/fleet/save";
+import { markGone } from "@/server/instances/lifecycle";
+import { changeInstance } from "@/server/instances/save";
 import { conclude } from "../ledger";
 import { attempt, ifStillOpen, retryLater } from "./retry";
 

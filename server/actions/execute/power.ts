@@ -1,7 +1,7 @@
 import type { Context, Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import type { Action, Instance } from "@/server/db/types";
-import { banHost } from "@/server/fleet/bans";
+import { banHost } from "@/server/market/bans";
 import { decide } from "../gate";
 import { amend, argsOf, conclude } from "../ledger";
 import type { InstanceRequest } from "../types";

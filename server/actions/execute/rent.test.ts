@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { activeBans } from "@/server/fleet/bans";
-import { fleetDollarsPerHour } from "@/server/fleet/costs";
+import { activeBans } from "@/server/market/bans";
+import { fleetDollarsPerHour } from "@/server/money/costs";
 import { actionsOf, ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { scripts } from "@/test/harness";
 

@@ -3,7 +3,7 @@ import { after, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action } from "@/server/db/types";
-import { VastError } from "@/server/vast/types";
+import { VastError } from "@/server/providers/vast/types";
 import { amend, ledgerText, OPEN } from "../ledger";
 
 /** With the wait for its turn, a destroy is then repeated within a minute (rule 5). */

@@ -1,10 +1,10 @@
 import { isOperator } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
-import { isCommonCauseStanding, isKeptAsSuspect } from "@/server/fleet/brakes";
-import { isOnItsWay } from "@/server/fleet/deadlines";
-import { isReportedDead } from "@/server/fleet/health";
-import { isStarting } from "@/server/fleet/lifecycle";
+import { isCommonCauseStanding, isKeptAsSuspect } from "@/server/health/brakes";
+import { isReportedDead } from "@/server/health/condition";
+import { isOnItsWay } from "@/server/health/deadlines";
+import { isStarting } from "@/server/instances/lifecycle";
 import {
   ask,
   type Case,

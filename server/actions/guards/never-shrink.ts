@@ -1,6 +1,6 @@
 import { isOperator } from "@/server/core/actor";
-import { nameOf } from "@/server/fleet/instances";
-import { isHeld } from "@/server/fleet/snapshot";
+import { nameOf } from "@/server/instances/instances";
+import { isHeld } from "@/server/pools/snapshot";
 import { instanceLimits } from "../capacity";
 import {
   ask,

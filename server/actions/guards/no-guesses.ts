@@ -1,5 +1,5 @@
-import { nameOf } from "@/server/fleet/instances";
-import { failedBenchmark, isInService } from "@/server/fleet/lifecycle";
+import { nameOf } from "@/server/instances/instances";
+import { failedBenchmark, isInService } from "@/server/instances/lifecycle";
 import {
   ask,
   type Case,

@@ -1,4 +1,4 @@
-import { nameOf } from "@/server/fleet/instances";
+import { nameOf } from "@/server/instances/instances";
 import { type Case, type Objection, refuse } from "../case";
 
 /** Rule 8. */

@@ -1,5 +1,5 @@
 import type { InstanceState } from "@/server/db/types";
-import { duplicates, nameOf } from "@/server/fleet/instances";
+import { duplicates, nameOf } from "@/server/instances/instances";
 import { type Case, type InstanceCase, isGrowth, namesInstance, type Objection, refuse } from "../case";
 import type { InstanceRequest } from "../types";
 

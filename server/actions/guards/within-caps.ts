@@ -1,6 +1,6 @@
 import { counted, dollars } from "@/server/core/format";
-import { describeCap, growingCap } from "@/server/fleet/budget";
-import { fleetDollarsPerHour, hourlyCost } from "@/server/fleet/costs";
+import { describeCap, growingCap } from "@/server/money/budget";
+import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
 import { instanceLimits } from "../capacity";
 import { type Case, isAutomatic, isGrowth, type Objection, refuse, workMayWait } from "../case";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { findOffers } from "@/server/fleet/offers";
+import { findOffers } from "@/server/market/offers";
 import { offersReport } from "@/server/reports/offers";
 import { asRows } from "./rows";
 import { defineTool } from "./tool";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { openAlerts } from "@/server/alerts/list";
-import { readSpend } from "@/server/fleet/costs";
-import { liveInstances } from "@/server/fleet/instances";
-import { planFact } from "@/server/fleet/plan";
+import { liveInstances } from "@/server/instances/instances";
+import { readSpend } from "@/server/money/costs";
+import { planFact } from "@/server/pools/plan";
 import { defineTool } from "./tool";
 
 export const readPlan = defineTool({

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { approve, reject } from "@/server/actions/approvals";
 import { readCapacity } from "@/server/actions/capacity";
-import { createInstances } from "@/server/fleet/save";
+import { createInstances } from "@/server/instances/save";
 import { countTokens } from "@/server/llm/tokens";
 import { readSettings } from "@/server/settings/read";
 import { createAgentHarness } from "@/test/agent";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { requestAction } from "@/server/actions/gate";
-import { banHost, liftBan } from "@/server/fleet/bans";
+import { banHost, liftBan } from "@/server/market/bans";
 import { banSchema, hostRecords, listBans } from "@/server/reports/hosts";
 import { offersReport, offersSchema, refreshOffers } from "@/server/reports/offers";
 import { idSchema } from "@/server/reports/wire";

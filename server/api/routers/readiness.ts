@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { resumeRollout } from "@/server/fleet/rollout";
-import { previewTakeover, takeOver } from "@/server/fleet/takeover/take-over";
-import { progressSchema, readProgress } from "@/server/readiness/progress";
-import { checkupSchema, runChecks } from "@/server/readiness/run";
-import { startTrial } from "@/server/readiness/trial";
+import { resumeRollout } from "@/server/pools/rollout";
+import { progressSchema, readProgress } from "@/server/setup/readiness/progress";
+import { checkupSchema, runChecks } from "@/server/setup/readiness/run";
+import { startTrial } from "@/server/setup/readiness/trial";
+import { previewTakeover, takeOver } from "@/server/setup/takeover/take-over";
 import { answerSchema, replyWith } from "../answer";
 import { readProcedure, router, writeProcedure } from "../trpc";
 

@@ -4,12 +4,12 @@ import { SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
-import { cleanLog, type Log } from "@/server/fleet/worker/logs";
+import { cleanLog, type Log } from "@/server/instances/logs";
+import type { VastInstance } from "@/server/providers/vast/types";
 import type { Settings } from "@/server/settings/schema";
-import type { VastInstance } from "@/server/vast/types";
+import type { CommandOutput, SshResult, SshVisit } from "@/server/ssh/types";
 import { logCommand, probeCommands } from "../probes/commands";
 import { parseDisks, parseDownload, parseLogFile, parseOomKills, parseProcesses } from "../probes/parse";
-import type { CommandOutput, SshResult, SshVisit } from "../ssh/types";
 import type { HostReading } from "./types";
 
 /** Includes the wait for a free session. */

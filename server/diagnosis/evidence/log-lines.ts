@@ -1,6 +1,6 @@
 import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
-import type { Log } from "@/server/fleet/worker/logs";
+import type { Log } from "@/server/instances/logs";
 import type { LogLine, LogReading, Observations } from "./types";
 
 /** Lines this much older than the newest say nothing about the present. */

@@ -4,7 +4,7 @@ import { describeError } from "@/server/core/errors";
 import { truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
 import { readDemand } from "@/server/demand/status";
-import { cleanLog, type Log, latestPushes } from "@/server/fleet/worker/logs";
+import { cleanLog, type Log, latestPushes } from "@/server/instances/logs";
 import type { Settings } from "@/server/settings/schema";
 import { parseStatus } from "../probes/status";
 import { type HostVisit, probeHost } from "./host";

@@ -2,7 +2,7 @@ import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import { truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
-import type { Log } from "@/server/fleet/worker/logs";
+import type { Log } from "@/server/instances/logs";
 import { isLive } from "../probes/pipelines";
 import type { CuzkStatus } from "../probes/status";
 import type { Evidence, HostReading, Line } from "./types";

@@ -1,7 +1,7 @@
 import type { Instance } from "@/server/db/types";
-import type { Log } from "@/server/fleet/worker/logs";
+import type { Log } from "@/server/instances/logs";
+import type { VastInstance } from "@/server/providers/vast/types";
 import type { Settings } from "@/server/settings/schema";
-import type { VastInstance } from "@/server/vast/types";
 import type { Disk, Download } from "../probes/parse";
 import type { Process } from "../probes/processes";
 import type { CuzkStatus } from "../probes/status";

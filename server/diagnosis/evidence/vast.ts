@@ -2,9 +2,9 @@ import type { Context } from "@/server/context";
 import { within } from "@/server/core/abort";
 import { msSince, SECOND_MS } from "@/server/core/clock";
 import { lastLines } from "@/server/core/text";
-import { NOT_GONE } from "@/server/fleet/instances";
-import { cleanLog, type Log } from "@/server/fleet/worker/logs";
-import type { VastClient, VastInstance } from "@/server/vast/types";
+import { NOT_GONE } from "@/server/instances/instances";
+import { cleanLog, type Log } from "@/server/instances/logs";
+import type { VastClient, VastInstance } from "@/server/providers/vast/types";
 
 const ROW_TIMEOUT_MS = 15 * SECOND_MS;
 const LOGS_TIMEOUT_MS = 10 * SECOND_MS;

@@ -1,8 +1,8 @@
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
-import { hasFatalStatus, isReportedDead } from "@/server/fleet/health";
-import { isHalted, isStarting } from "@/server/fleet/lifecycle";
+import { hasFatalStatus, isReportedDead } from "@/server/health/condition";
+import { isHalted, isStarting } from "@/server/instances/lifecycle";
 import { wasRestarted } from "../evidence/log-lines";
 import type { Evidence } from "../evidence/types";
 import type { Cause } from "../signatures/define";

@@ -1,4 +1,4 @@
-import { failedBenchmark, isHalted } from "@/server/fleet/lifecycle";
+import { failedBenchmark, isHalted } from "@/server/instances/lifecycle";
 import { benchmarkLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
 import { hasWork } from "../probes/pipelines";

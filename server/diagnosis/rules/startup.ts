@@ -2,7 +2,7 @@ import { max } from "date-fns/max";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
-import { isOverdue, stageDeadline, startupHasFailed } from "@/server/fleet/deadlines";
+import { isOverdue, stageDeadline, startupHasFailed } from "@/server/health/deadlines";
 import type { Evidence, Line } from "../evidence/types";
 import { isBusy, isRunning, upMinutes } from "../probes/processes";
 import { isCertain, matchSignatures } from "../signatures/all";

@@ -1,6 +1,6 @@
 import { latest, MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
-import { isFailingJobs } from "@/server/fleet/health";
+import { isFailingJobs } from "@/server/health/condition";
 import { queueLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
 import { gpuBlockedMinutes } from "../probes/pipelines";

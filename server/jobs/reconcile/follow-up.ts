@@ -4,12 +4,12 @@ import type { DrainArgs } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { dollars } from "@/server/core/format";
 import type { Action, Instance } from "@/server/db/types";
-import { capBreach, DRAIN_PATIENCE_MINUTES } from "@/server/fleet/budget";
-import { readSpend } from "@/server/fleet/costs";
-import { duplicates } from "@/server/fleet/instances";
-import { failedBenchmark } from "@/server/fleet/lifecycle";
-import { isLongMissing } from "@/server/fleet/observe-listing";
-import { isBlocked, waitingJobs } from "@/server/fleet/workload";
+import { duplicates } from "@/server/instances/instances";
+import { failedBenchmark } from "@/server/instances/lifecycle";
+import { isLongMissing } from "@/server/instances/observe-listing";
+import { capBreach, DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
+import { readSpend } from "@/server/money/costs";
+import { isBlocked, waitingJobs } from "@/server/pools/queue-watch";
 import type { Tick } from "./tick";
 
 /** Time for a destroy to go through, in which a trial goes on billing. */

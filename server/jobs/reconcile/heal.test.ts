@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { approve } from "@/server/actions/approvals";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
-import { activeBans } from "@/server/fleet/bans";
-import { findOffers } from "@/server/fleet/offers";
+import { activeBans } from "@/server/market/bans";
+import { findOffers } from "@/server/market/offers";
 import { destroyRental } from "@/sim/world/lifecycle";
 import { actionsOf, ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { createHarness, scripts } from "@/test/harness";

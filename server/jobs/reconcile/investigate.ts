@@ -1,15 +1,15 @@
 import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { requestDiagnoses } from "@/server/diagnosis/diagnose";
-import { stageDeadline, startupHasFailed } from "@/server/fleet/deadlines";
 import {
   type BriefDiagnosis,
   hasFatalStatus,
   isFailingJobs,
   isSilent,
   stoppedByItself,
-} from "@/server/fleet/health";
-import { isInService, isStarting } from "@/server/fleet/lifecycle";
+} from "@/server/health/condition";
+import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
+import { isInService, isStarting } from "@/server/instances/lifecycle";
 import type { Tick } from "./tick";
 
 /** A suspicion that stands is looked into again after this many ticks: five minutes by default. */

@@ -2,11 +2,11 @@ import type { Context } from "@/server/context";
 import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { type DemandStatus, observeDemand } from "@/server/demand/status";
-import { type Credit, creditFact, isOutOfCredit, listingFact } from "@/server/fleet/facts";
-import { ours } from "@/server/fleet/instances";
-import { isHalted } from "@/server/fleet/lifecycle";
-import type { Listing } from "@/server/fleet/observe-listing";
-import { VastError, type VastInstance } from "@/server/vast/types";
+import { type Credit, creditFact, isOutOfCredit, listingFact } from "@/server/instances/facts";
+import { ours } from "@/server/instances/instances";
+import { isHalted } from "@/server/instances/lifecycle";
+import type { Listing } from "@/server/instances/observe-listing";
+import { VastError, type VastInstance } from "@/server/providers/vast/types";
 
 /** Each costs two seconds of vast.ai's pacing. */
 const MAX_LOOKUPS = 3;

@@ -3,7 +3,7 @@ import { OPEN } from "@/server/actions/ledger";
 import type { Core } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
 import { type Instance, Prisma } from "@/server/db/types";
-import { rentPauseFact } from "@/server/fleet/brakes";
+import { rentPauseFact } from "@/server/health/brakes";
 
 /** Replicas' clocks may differ by this much. */
 const MAX_SKEW_MS = MINUTE_MS;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { resumeRollout, rolloutFact } from "@/server/fleet/rollout";
+import { resumeRollout, rolloutFact } from "@/server/pools/rollout";
 import { actionsOf, ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { scripts } from "@/test/harness";
 

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { counted } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
-import { isFailingJobs } from "@/server/fleet/health";
-import { nameOf } from "@/server/fleet/instances";
+import { isFailingJobs } from "@/server/health/condition";
+import { nameOf } from "@/server/instances/instances";
+import { waitingJobs } from "@/server/pools/queue-watch";
 import {
   followImage,
   hasDoneAJob,
@@ -10,8 +11,7 @@ import {
   type Rollout,
   replacement,
   rolloutFact,
-} from "@/server/fleet/rollout";
-import { waitingJobs } from "@/server/fleet/workload";
+} from "@/server/pools/rollout";
 import type { Scaling } from "./scale";
 import type { Tick } from "./tick";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { demandFlags } from "@/server/demand/flags";
 import { readDemand } from "@/server/demand/status";
-import { fleetDollarsPerHour, readSpend } from "@/server/fleet/costs";
+import { fleetDollarsPerHour, readSpend } from "@/server/money/costs";
 import { actionsOf, ask, dropMinimum, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { createHarness } from "@/test/harness";
 

@@ -1,8 +1,8 @@
 import type { Core } from "@/server/context";
 import type { Action, Instance } from "@/server/db/types";
-import { discovered, type Listing, observeAbsence, observeRow } from "@/server/fleet/observe-listing";
-import { type Change, createInstances } from "@/server/fleet/save";
-import type { VastInstance } from "@/server/vast/types";
+import { discovered, type Listing, observeAbsence, observeRow } from "@/server/instances/observe-listing";
+import { type Change, createInstances } from "@/server/instances/save";
+import type { VastInstance } from "@/server/providers/vast/types";
 
 /** Pairs each row of a good listing with its record, making the records that are missing, and observes them all. */
 export async function takeInListing(

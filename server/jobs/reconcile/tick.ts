@@ -4,7 +4,7 @@ import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import type { Action, Instance } from "@/server/db/types";
 import type { DemandReading } from "@/server/demand/types";
-import { liveInstances, ours } from "@/server/fleet/instances";
+import { liveInstances, ours } from "@/server/instances/instances";
 import type { Settings } from "@/server/settings/schema";
 import type { Picture } from "./update-fleet";
 

@@ -9,18 +9,23 @@ import type { Action, Instance } from "@/server/db/types";
 import type { DemandStatus } from "@/server/demand/status";
 import type { DemandSource } from "@/server/demand/types";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
-import { type Brakes, brakesFact, excuseHosts, findFailedStarts } from "@/server/fleet/brakes";
-import { findCommonCause } from "@/server/fleet/common-cause";
-import { type Credit, isOutOfCredit, type ListingStatus, listingFact } from "@/server/fleet/facts";
-import { type BriefDiagnosis, isFresh, observeFinding, plannerMaxAgeSeconds } from "@/server/fleet/health";
-import { NOT_GONE, ours } from "@/server/fleet/instances";
-import { matchWorkers } from "@/server/fleet/matching";
-import { observeWorker } from "@/server/fleet/observe-queue";
-import { type Change, saveInstances } from "@/server/fleet/save";
-import { type Workload, watchWorkload, workloadFact } from "@/server/fleet/workload";
+import { type Brakes, brakesFact, excuseHosts, findFailedStarts } from "@/server/health/brakes";
+import { findCommonCause } from "@/server/health/common-cause";
+import {
+  type BriefDiagnosis,
+  isFresh,
+  observeFinding,
+  plannerMaxAgeSeconds,
+} from "@/server/health/condition";
+import { type Credit, isOutOfCredit, type ListingStatus, listingFact } from "@/server/instances/facts";
+import { NOT_GONE, ours } from "@/server/instances/instances";
+import { matchWorkers } from "@/server/instances/matching";
+import { observeWorker } from "@/server/instances/observe-queue";
+import { type Change, saveInstances } from "@/server/instances/save";
+import { type Workload, watchWorkload, workloadFact } from "@/server/pools/queue-watch";
+import { VastError } from "@/server/providers/vast/types";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
-import { VastError } from "@/server/vast/types";
 import type { Readings } from "./readings";
 import { rewindIfSetBack } from "./rewind";
 import { takeInListing } from "./take-in-listing";

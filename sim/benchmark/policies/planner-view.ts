@@ -1,5 +1,5 @@
 import type { Candidate, Demand, Hardware, Machine, PastRental, Snapshot } from "@/server/planner/types";
-import { SEARCH_ROWS } from "@/server/vast/search";
+import { SEARCH_ROWS } from "@/server/providers/vast/search";
 import type { Host } from "../market";
 import { noticeMinutes } from "../scenario";
 import type { Rental, World } from "../world";

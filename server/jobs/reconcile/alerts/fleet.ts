@@ -1,8 +1,8 @@
 import type { AlertInput } from "@/server/alerts/raise";
 import { minutesSince } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
-import { isCommonCauseStanding } from "@/server/fleet/brakes";
-import { duplicates } from "@/server/fleet/instances";
+import { isCommonCauseStanding } from "@/server/health/brakes";
+import { duplicates } from "@/server/instances/instances";
 import { isDrainStuck } from "../follow-up";
 import { alert, listIds, type Standing } from "./standing";
 

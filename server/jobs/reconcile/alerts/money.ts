@@ -1,7 +1,7 @@
 import type { AlertInput } from "@/server/alerts/raise";
 import { dollars, duration } from "@/server/core/format";
-import { capBreach, describeCap, growingCap } from "@/server/fleet/budget";
-import { fleetDollarsPerHour } from "@/server/fleet/costs";
+import { capBreach, describeCap, growingCap } from "@/server/money/budget";
+import { fleetDollarsPerHour } from "@/server/money/costs";
 import { alert, type Standing } from "./standing";
 
 /** Refusals that no cap, brake or operator chose. */

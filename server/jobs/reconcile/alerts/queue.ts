@@ -2,9 +2,9 @@ import type { AlertInput } from "@/server/alerts/raise";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
 import type { DemandReading } from "@/server/demand/types";
-import { isFailingJobs, isSilent, stoppedByItself } from "@/server/fleet/health";
-import { missedTarget } from "@/server/fleet/wait-target";
-import { isBlocked } from "@/server/fleet/workload";
+import { isFailingJobs, isSilent, stoppedByItself } from "@/server/health/condition";
+import { isBlocked } from "@/server/pools/queue-watch";
+import { missedTarget } from "@/server/pools/wait-target";
 import { alert, type Standing } from "./standing";
 
 /** One failed reading is weather; the operator is told once it lasts (rule 2). */

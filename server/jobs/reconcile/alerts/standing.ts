@@ -2,9 +2,9 @@ import type { AlertKind } from "@/server/alerts/kinds";
 import type { AlertInput } from "@/server/alerts/raise";
 import type { Action, Instance } from "@/server/db/types";
 import type { DemandFlags } from "@/server/demand/flags";
-import type { Search } from "@/server/fleet/offers";
-import type { Rollout } from "@/server/fleet/rollout";
-import type { Runway } from "@/server/fleet/runway";
+import type { Search } from "@/server/market/offers";
+import type { Runway } from "@/server/money/runway";
+import type { Rollout } from "@/server/pools/rollout";
 import type { Scaling } from "../scale";
 import type { Tick } from "../tick";
 

@@ -1,0 +1,102 @@
+import type { Core } from "@/server/context";
+import { Problem } from "@/server/core/errors";
+import { withFleetLock } from "@/server/db/fleet-lock";
+import type { Instance, InstanceState } from "@/server/db/types";
+import { failedBenchmark, isStarting, markReady, moveTo } from "@/server/instances/lifecycle";
+import { saveInstance } from "@/server/instances/save";
+import { type Caller, instanceByLabel, instanceByUuid, uuidOf } from "./caller";
+
+const DEFAULT_MIN_JOBS_PER_HOUR = 50;
+
+const STAGES: readonly InstanceState[] = ["unconfirmed", "loading", "parameters", "benchmark"];
+
+export function register(
+  core: Core,
+  caller: Caller,
+  label: string,
+  minRate: number | null,
+): Promise<Instance> {
+  return withFleetLock(core, async (tx) => {
+    const found = alive(await instanceByLabel(tx, caller, label));
+    const asked = minRate ?? found.minJobsPerHour ?? 0;
+    const minJobsPerHour = asked > 0 ? asked : DEFAULT_MIN_JOBS_PER_HOUR;
+    const instance = await registered(tx, caller, found.workerUuid ? found : { ...found, minJobsPerHour });
+    return save(tx, found, advance(instance, "parameters", tx.clock.now()));
+  });
+}
+
+export function runnerOf(core: Core, caller: Caller, uuid: string): Promise<Instance> {
+  return change(core, caller, uuid, (instance) => instance);
+}
+
+export function reportParameters(core: Core, caller: Caller, uuid: string): Promise<Instance> {
+  return change(core, caller, uuid, (instance, now) => advance(instance, "benchmark", now));
+}
+
+/** Only records the rate. Reconcile releases a machine under its minimum, through the gate (rule 1). */
+export function reportBenchmark(core: Core, caller: Caller, uuid: string, rate: number): Promise<Instance> {
+  return change(core, caller, uuid, (instance, now) => ({
+    ...advance(instance, "benchmark", now),
+    benchmarkJobsPerHour: rate,
+    minJobsPerHour: instance.minJobsPerHour ?? DEFAULT_MIN_JOBS_PER_HOUR,
+    // Only the first result is progress, or a script in a loop could put off its deadline.
+    ...(instance.benchmarkJobsPerHour === null && isStarting(instance) ? { progressAt: now } : {}),
+  }));
+}
+
+export function reportRunning(core: Core, caller: Caller, uuid: string): Promise<Instance> {
+  return change(core, caller, uuid, (instance, now) => {
+    if (failedBenchmark(instance)) throw killed();
+    return markReady(alive(instance), now);
+  });
+}
+
+/** Whether the worker should take no new job. */
+export function shouldDrain(instance: Instance): boolean {
+  const leaving = ["draining", "stopped", "destroying"].includes(instance.state);
+  return leaving || instance.cordonedByUs || failedBenchmark(instance);
+}
+
+type Step = (instance: Instance, now: Date) => Instance;
+
+function change(core: Core, caller: Caller, uuid: string, step: Step): Promise<Instance> {
+  return withFleetLock(core, async (tx) => {
+    const found = await instanceByUuid(tx, caller, uuid);
+    return save(tx, found, step(await registered(tx, caller, found), tx.clock.now()));
+  });
+}
+
+/** Stages only go forward, so a repeated or late call changes nothing. */
+function advance(instance: Instance, stage: InstanceState, now: Date): Instance {
+  const behind = isStarting(instance) && STAGES.indexOf(instance.state) < STAGES.indexOf(stage);
+  return behind ? moveTo(instance, stage, now) : instance;
+}
+
+async function registered(tx: Core, caller: Caller, instance: Instance): Promise<Instance> {
+  const withToken = caller.tokenLabel !== null;
+  const where = { instanceId: instance.id };
+  if (instance.workerUuid !== null && instance.runnerId !== null) {
+    if (withToken)
+      await tx.db.registration.updateMany({ where: { ...where, withToken: false }, data: { withToken } });
+    return instance;
+  }
+  const { id } = await tx.db.registration.create({ data: { ...where, withToken } });
+  return { ...instance, workerUuid: uuidOf(tx, instance), runnerId: id };
+}
+
+async function save(tx: Core, before: Instance, after: Instance): Promise<Instance> {
+  if (JSON.stringify(before) === JSON.stringify(after)) return before;
+  if (after.readyAt !== before.readyAt || failedBenchmark(after) !== failedBenchmark(before)) {
+    tx.signals.nudge("reconcile");
+  }
+  return saveInstance(tx, before, after);
+}
+
+function alive(instance: Instance): Instance {
+  if (instance.state === "destroying") throw killed();
+  return instance;
+}
+
+function killed(): Problem {
+  return new Problem(404, "released", "This instance has been released.");
+}

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import type { Core } from "@/server/context";
+import { Problem } from "@/server/core/errors";
+import { storageProblem } from "@/server/db/failure";
+import { failedBenchmark } from "@/server/instances/lifecycle";
+import { storeLog } from "@/server/instances/logs";
+import { readSettings } from "@/server/settings/read";
+import { checked, readJson, readLines } from "./body";
+import { authenticate, type Caller, instanceByUuid } from "./caller";
+import { register, reportBenchmark, reportParameters, reportRunning, runnerOf, shouldDrain } from "./calls";
+
+interface Route {
+  method: "GET" | "POST";
+  /** Gives the reply's JSON, or null for 204. */
+  answer(core: Core, caller: Caller, request: Request): Promise<object | null>;
+}
+
+const name = z
+  .string()
+  .trim()
+  .regex(/^[\x20-\x7e]{1,256}$/, "expected 1 to 256 printable characters");
+const MAX_JOBS_PER_HOUR = 1e9;
+const withUuid = z.object({ uuid: name });
+const registration = z.object({ label: name, min_rate: z.number().max(MAX_JOBS_PER_HOUR).nullish() });
+const benchmark = withUuid.extend({ rate: z.number().min(0).max(MAX_JOBS_PER_HOUR) });
+const pushHeaders = z.object({ "X-Instance-UUID": name });
+
+const ROUTES: Record<string, Route> = {
+  "/register": {
+    method: "POST",
+    async answer(core, caller, request) {
+      const { label, min_rate } = await readJson(request, registration);
+      const instance = await register(core, caller, label, min_rate ?? null);
+      return { uuid: instance.workerUuid, runner_id: instance.runnerId };
+    },
+  },
+  "/param-done": {
+    method: "POST",
+    async answer(core, caller, request) {
+      await reportParameters(core, caller, (await readJson(request, withUuid)).uuid);
+      return { ok: true };
+    },
+  },
+  "/bench-done": {
+    method: "POST",
+    async answer(core, caller, request) {
+      const { uuid, rate } = await readJson(request, benchmark);
+      return { ok: true, passed: !failedBenchmark(await reportBenchmark(core, caller, uuid, rate)) };
+    },
+  },
+  "/runner-id": {
+    method: "GET",
+    async answer(core, caller, request) {
+      return { runner_id: (await runnerOf(core, caller, uuidInQuery(request))).runnerId };
+    },
+  },
+  "/running": {
+    method: "POST",
+    async answer(core, caller, request) {
+      await reportRunning(core, caller, (await readJson(request, withUuid)).uuid);
+      return { ok: true };
+    },
+  },
+  "/drain": {
+    method: "GET",
+    async answer(core, caller, request) {
+      return { drain: shouldDrain(await instanceByUuid(core, caller, uuidInQuery(request))) };
+    },
+  },
+  "/api/log-push": {
+    method: "POST",
+    async answer(core, caller, request) {
+      const headers = checked({ "X-Instance-UUID": request.headers.get("x-instance-uuid") }, pushHeaders);
+      const instance = await instanceByUuid(core, caller, headers["X-Instance-UUID"]);
+      // Reading the settings makes `worker_env` known as secrets, even on a replica that has just started.
+      await readSettings(core);
+      const source = request.headers.get("x-log-source") || "worker";
+      const plainSource = core.secrets
+        .redact(source)
+        .replace(/[^\w.-]/g, "_")
+        .slice(0, 40);
+      await storeLog(core, instance.id, plainSource, await readLines(request));
+      return null;
+    },
+  },
+};
+
+/** All that the worker listener serves. `peerAddress` is the socket's, and matters only to calls without a token. */
+export async function handleWorkerRequest(
+  core: Core,
+  request: Request,
+  peerAddress: string | undefined,
+): Promise<Response> {
+  const route = ROUTES[new URL(request.url).pathname];
+  if (!route)
+    return Response.json({ error: "This listener serves only the worker protocol." }, { status: 404 });
+  if (request.method !== route.method) {
+    return new Response("method not allowed\n", { status: 405, headers: { allow: route.method } });
+  }
+  try {
+    const reply = await route.answer(core, await authenticate(core, request.headers, peerAddress), request);
+    return reply ? Response.json(reply) : new Response(null, { status: 204 });
+  } catch (error) {
+    if (error instanceof Problem) return Response.json({ error: error.message }, { status: error.status });
+    // The storage watch reports an outage once; here every worker's every call would.
+    const isOutage = storageProblem(error) !== null;
+    if (!isOutage) core.log.error({ err: error }, "a worker call failed");
+    const status = isOutage ? 503 : 500;
+    return Response.json({ error: "Fleetwarden could not record the call. Try again." }, { status });
+  }
+}
+
+function uuidInQuery(request: Request): string {
+  return checked({ uuid: new URL(request.url).searchParams.get("uuid") }, withUuid).uuid;
+}

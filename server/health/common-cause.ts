@@ -1,0 +1,109 @@
+import { HOUR_MS } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import { isInService, isStarting } from "@/server/instances/lifecycle";
+import { type BriefDiagnosis, isFailingJobs, isReportedDead, isSilent, stoppedByItself } from "./condition";
+
+/** A test may have met the cause before it passed, or had no room under the caps, so it is made again this often. */
+const RETEST_MS = 2 * HOUR_MS;
+
+/** Trouble that several workers share, as one incident (rule 7). */
+export interface CommonCause {
+  sinceMs: number;
+  instanceIds: number[];
+  /** The likely cause, in a sentence. */
+  explanation: string;
+  /** A machine rented since has worked, so the hosts are at fault after all. */
+  disproved: boolean;
+  /** When the latest test began. */
+  testedAtMs: number;
+  /** The one suspect that may be rebooted or replaced, as the next test; null until that is due. */
+  nextTestId: number | null;
+}
+
+export interface FleetHealth {
+  instances: readonly Instance[];
+  /** Fresh ones only. */
+  diagnoses: ReadonlyMap<number, BriefDiagnosis>;
+  outOfCredit: boolean;
+  now: Date;
+}
+
+type Suspects = Pick<CommonCause, "instanceIds" | "explanation">;
+
+function isTrouble(diagnosis: BriefDiagnosis | undefined): diagnosis is BriefDiagnosis {
+  return diagnosis?.finding === "failed" || diagnosis?.finding === "degraded";
+}
+
+function stoppedForCredit({ instances, outOfCredit }: FleetHealth): Suspects | null {
+  const stopped = outOfCredit ? instances.filter(stoppedByItself) : [];
+  if (stopped.length === 0) return null;
+  return { instanceIds: stopped.map(({ id }) => id), explanation: "The vast.ai credit has run out." };
+}
+
+/** Two diagnoses that name the same cause outside the host. */
+function sameDiagnosis({ instances, diagnoses }: FleetHealth): Suspects | null {
+  const groups = new Map<string | null, Suspects>();
+  for (const instance of instances.filter(isInService)) {
+    const diagnosis = diagnoses.get(instance.id);
+    if (!isTrouble(diagnosis) || !diagnosis.shared) continue;
+    const group = groups.get(diagnosis.cause) ?? { instanceIds: [], explanation: diagnosis.summary ?? "" };
+    group.instanceIds.push(instance.id);
+    groups.set(diagnosis.cause, group);
+  }
+  const [largest] = [...groups.values()].sort((a, b) => b.instanceIds.length - a.instanceIds.length);
+  return largest && largest.instanceIds.length >= 2 ? largest : null;
+}
+
+/** Most of the fleet is in trouble, and nothing has been found on the hosts that explains it. */
+function unexplainedTogether({ instances, diagnoses, now }: FleetHealth): Suspects | null {
+  const inService = instances.filter(isInService);
+  const unexplained = inService.filter((instance) => {
+    const diagnosis = diagnoses.get(instance.id);
+    const explained = isReportedDead(instance, now) || (isTrouble(diagnosis) && !diagnosis.shared);
+    return (isSilent(instance) || isFailingJobs(instance)) && !explained;
+  });
+  if (unexplained.length < 3 || unexplained.length * 2 < inService.length) return null;
+  return {
+    instanceIds: unexplained.map(({ id }) => id),
+    explanation: unexplained.every(isSilent)
+      ? "They went silent together. Check the tunnel and the queue's database."
+      : "They fail their jobs together. Check that they can reach the sector storage and the chain.",
+  };
+}
+
+function works(instance: Instance): boolean {
+  const finishesWhatItTakes = instance.jobsHeld === 0 || instance.completedLast15m !== 0;
+  return instance.workerAlive === true && instance.failureStreak === 0 && finishesWhatItTakes;
+}
+
+export function findCommonCause(health: FleetHealth, previous: CommonCause | null): CommonCause | null {
+  const credit = stoppedForCredit(health);
+  const suspects = credit ?? sameDiagnosis(health) ?? unexplainedTogether(health);
+  if (!suspects) return null;
+
+  const sinceMs = Math.min(previous?.sinceMs ?? Number.POSITIVE_INFINITY, health.now.getTime());
+  const testPassed = health.instances.some((each) => (each.readyAt?.getTime() ?? 0) > sinceMs && works(each));
+  const testedAtMs = latestTestMs(health, previous);
+  const due = !credit && health.now.getTime() - testedAtMs >= RETEST_MS;
+  return {
+    ...suspects,
+    sinceMs,
+    disproved: !credit && testPassed,
+    testedAtMs,
+    nextTestId: due ? newestFailed(health, suspects) : null,
+  };
+}
+
+function latestTestMs({ instances, now }: FleetHealth, previous: CommonCause | null): number {
+  if (!previous || instances.some(isStarting)) return now.getTime();
+  const { nextTestId, testedAtMs } = previous;
+  const justGone =
+    nextTestId !== null && !instances.some((each) => each.id === nextTestId && isInService(each));
+  return justGone ? now.getTime() : Math.min(testedAtMs, now.getTime());
+}
+
+/** That is the last test, if there was one, so the fleet that the cause met is kept. */
+function newestFailed({ diagnoses }: FleetHealth, { instanceIds }: Suspects): number | null {
+  const failed = instanceIds.filter((id) => diagnoses.get(id)?.finding === "failed");
+  return failed.length > 0 ? Math.max(...failed) : null;
+}

@@ -1,0 +1,68 @@
+import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
+import type { Diagnosis, Instance } from "@/server/db/types";
+import { isHalted, isInService, isStarting, markReady } from "@/server/instances/lifecycle";
+import type { Settings } from "@/server/settings/schema";
+
+/** Failures in a row after which a worker is cordoned. Curio gives some jobs only three tries. */
+const FAILING_STREAK = 3;
+
+const OFFLINE_MINUTES = 10;
+
+/** A diagnosis without its bulky evidence. */
+export type BriefDiagnosis = Omit<Diagnosis, "evidence" | "measures">;
+
+/** It was in service, and the queue no longer hears from it. */
+export function isSilent(instance: Instance): boolean {
+  return isInService(instance) && instance.workerAlive === false;
+}
+
+/** It heartbeats, and fails every job. */
+export function isFailingJobs(instance: Instance): boolean {
+  return isInService(instance) && instance.failureStreak >= FAILING_STREAK;
+}
+
+export function stoppedByItself(instance: Instance): boolean {
+  return instance.state === "stopped" && !instance.stoppedByUs;
+}
+
+export function hasFatalStatus({ statusMessage }: Pick<Instance, "statusMessage">): boolean {
+  return /OCI runtime create failed|^Error\b/i.test(statusMessage ?? "");
+}
+
+/** vast.ai itself says that it is dead, and the queue does not contradict it (rule 7). */
+export function isReportedDead(instance: Instance, now: Date): boolean {
+  if (instance.workerAlive === true && (instance.completedLast15m ?? 0) > 0) return false;
+  if (isHalted(instance)) return !instance.stoppedByUs;
+  if (instance.vastStatus === "offline" || instance.vastStatus === "unknown") {
+    return minutesSince(instance.vastStatusSince ?? now, now) >= OFFLINE_MINUTES;
+  }
+  return instance.vastStatus !== "running" && hasFatalStatus(instance);
+}
+
+/** Recent, taken since the instance last started, and not a failure that its becoming ready has disproved (rule 4). */
+export function isFresh(
+  diagnosis: BriefDiagnosis,
+  instance: Instance,
+  maxAgeSeconds: number,
+  now: Date,
+): boolean {
+  const { finding, startedAt, finishedAt } = diagnosis;
+  if (!finishedAt) return false;
+  const takenAt = startedAt ?? finishedAt;
+  if (takenAt < instance.bootedAt) return false;
+  if (finding === "failed" && instance.readyAt !== null && takenAt < instance.readyAt) return false;
+  return Math.abs(msSince(finishedAt, now)) <= maxAgeSeconds * SECOND_MS;
+}
+
+/** What a fresh diagnosis settles about a start-up, where the queue has said nothing. */
+export function observeFinding(instance: Instance, { finding }: BriefDiagnosis, now: Date): Instance {
+  if (!isStarting(instance)) return instance;
+  if (finding === "healthy" && instance.workerId === null) return markReady(instance, now);
+  if (instance.firstReadyAt !== null || instance.rentedBy === null) return instance;
+  return { ...instance, startOutcome: finding === "failed" ? (instance.startOutcome ?? "dud") : null };
+}
+
+/** The planner reads a diagnosis at the tick after it asked, however far apart ticks are. */
+export function plannerMaxAgeSeconds(settings: Settings): number {
+  return Math.max(settings.diagnosis_max_age_seconds, 2 * settings.tick_seconds);
+}

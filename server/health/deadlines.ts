@@ -1,0 +1,59 @@
+import { after, earliest, latest, MINUTE_MS } from "@/server/core/clock";
+import type { Instance, InstanceState } from "@/server/db/types";
+import { isStarting } from "@/server/instances/lifecycle";
+import type { Settings } from "@/server/settings/schema";
+
+type Timing = Pick<Settings, "startup_minutes" | "max_startup_minutes">;
+type Startup = Pick<Instance, "state" | "bootedAt" | "progressAt">;
+
+/** How long a stage may show no progress, in usual start-ups: 25, 90 and 45 minutes by default. */
+const STAGE_PATIENCE: Partial<Record<InstanceState, number>> = {
+  loading: 0.5,
+  parameters: 1.8,
+  benchmark: 0.9,
+};
+
+/** An image that does not speak the worker protocol shows nothing until it is ready, so each gets this long. */
+const OVERDUE_AFTER_STARTUPS = 1.8;
+
+const FAILS_AFTER_OVERDUE_MINUTES = 30;
+
+function withinLimit(instance: Startup, timing: Timing, time: Date): Date {
+  return earliest(time, after(instance.bootedAt, timing.max_startup_minutes * MINUTE_MS));
+}
+
+/** When the current stage deserves a look, unless it progresses first. Null when it has no deadline. */
+export function stageDeadline(instance: Startup, timing: Timing): Date | null {
+  const patience = STAGE_PATIENCE[instance.state];
+  if (patience === undefined) return null;
+  return withinLimit(
+    instance,
+    timing,
+    after(instance.progressAt, patience * timing.startup_minutes * MINUTE_MS),
+  );
+}
+
+function overdueAt(instance: Startup, timing: Timing): Date | null {
+  const deadline = stageDeadline(instance, timing);
+  if (!deadline) return null;
+  const grace = after(instance.bootedAt, OVERDUE_AFTER_STARTUPS * timing.startup_minutes * MINUTE_MS);
+  return withinLimit(instance, timing, latest(deadline, grace));
+}
+
+/** It no longer counts as capacity (rule 4). */
+export function isOverdue(instance: Startup, timing: Timing, now: Date): boolean {
+  const time = overdueAt(instance, timing);
+  return time !== null && now >= time;
+}
+
+/** Overdue for 30 more minutes without progress, or past `max_startup_minutes` (rule 4). */
+export function startupHasFailed(instance: Startup, timing: Timing, now: Date): boolean {
+  const time = overdueAt(instance, timing);
+  if (!time) return false;
+  return now >= withinLimit(instance, timing, after(time, FAILS_AFTER_OVERDUE_MINUTES * MINUTE_MS));
+}
+
+/** Starting, and still expected to arrive. */
+export function isOnItsWay(instance: Startup, timing: Timing, now: Date): boolean {
+  return isStarting(instance) && !isOverdue(instance, timing, now);
+}

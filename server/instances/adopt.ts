@@ -1,0 +1,58 @@
+import type { Context } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
+import { Problem } from "@/server/core/errors";
+import { withFleetLock } from "@/server/db/fleet-lock";
+import type { Instance } from "@/server/db/types";
+import { VastError } from "@/server/providers/vast/types";
+import { instanceByVastId } from "./instances";
+import { saveInstance } from "./save";
+
+export interface Adoption {
+  instance: Instance;
+  /** Why our SSH key could not be attached. The instance is adopted all the same. */
+  sshKeyError: string | null;
+}
+
+/** Makes an instance ours as it stands, without a restart (rule 8). */
+export async function adoptInstance(ctx: Context, vastId: number, actor: Actor): Promise<Adoption> {
+  const instance = await withFleetLock(ctx, async (tx) => {
+    const found = await instanceByVastId(tx, vastId);
+    if (found.state === "gone")
+      throw new Problem(409, "instance_gone", `Instance ${vastId} no longer exists.`);
+    if (found.managed) return found;
+
+    const now = tx.clock.now();
+    const readyAt = found.state === "running" ? now : null;
+    const clocks = { billedUntil: now, bootedAt: now, progressAt: now, readyAt, firstReadyAt: readyAt };
+    await tx.db.action.create({
+      data: {
+        kind: "adopt",
+        status: "done",
+        actor,
+        reason: "Adopted as it stood.",
+        args: { kind: "adopt", instanceId: found.id },
+        evidence: {},
+        instanceId: found.id,
+        vastId,
+        dollarsPerHour: found.dollarsPerHour,
+        createdAt: now,
+        updatedAt: now,
+      },
+    });
+    tx.signals.nudge("reconcile");
+    return saveInstance(tx, found, {
+      ...found,
+      ...clocks,
+      managed: true,
+      ...(found.state === "stopped" && { stoppedByUs: true, heldBy: actor }),
+    });
+  });
+
+  try {
+    await ctx.vast.attachSshKey(vastId, ctx.ssh.publicKey);
+    return { instance, sshKeyError: null };
+  } catch (error) {
+    if (!(error instanceof VastError)) throw error;
+    return { instance, sshKeyError: error.message };
+  }
+}

@@ -1,0 +1,118 @@
+import { clamp } from "date-fns/clamp";
+import { minutesSince } from "@/server/core/clock";
+import type { Installation, Instance, InstanceState } from "@/server/db/types";
+import type { VastInstance } from "@/server/providers/vast/types";
+import { isOurLabel } from "./identity";
+import { boot, isHalted, markGone, moveTo } from "./lifecycle";
+import type { NewInstance } from "./save";
+
+/** How far behind the truth a listing may run (rule 5). */
+export const LISTING_LAG_MINUTES = 5;
+
+/** One good listing. */
+export interface Listing {
+  /** When its first page was asked for: it says nothing about what happened later. */
+  startedAt: Date;
+  rows: VastInstance[];
+  /** Omitted by the list, and then unknown to vast.ai when asked for by id. */
+  confirmedGone: ReadonlySet<number>;
+}
+
+function shownState(row: VastInstance): InstanceState {
+  if (isHalted({ vastStatus: row.actualStatus })) return "stopped";
+  return row.actualStatus === "running" ? "running" : "loading";
+}
+
+/** The record of an instance that we meet first in a listing: a stranger's, or ours from after a backup. */
+export function discovered(row: VastInstance, installation: Installation, now: Date): NewInstance {
+  const managed = isOurLabel(installation, row.label);
+  const rentedAt = row.createdAt ?? now;
+  return {
+    vastId: row.id,
+    label: row.label,
+    managed,
+    state: managed ? "loading" : shownState(row),
+    rentedAt,
+    // Ours has billed since it was rented, and the day's and the month's caps must count that.
+    billedUntil: managed ? clamp(rentedAt, { start: installation.createdAt, end: now }) : now,
+    image: row.image,
+    dollarsPerHour: row.dollarsPerHour ?? 0,
+  };
+}
+
+function withRow(instance: Instance, row: VastInstance, now: Date): Instance {
+  const statusChanged = row.actualStatus !== instance.vastStatus;
+  const moved = statusChanged || row.statusMessage !== instance.statusMessage;
+  return {
+    ...instance,
+    vastId: row.id,
+    label: instance.managed ? instance.label : row.label,
+    hostId: row.hostId ?? instance.hostId,
+    gpuName: instance.gpuName ?? row.gpuName,
+    gpuCount: instance.gpuCount ?? row.gpuCount,
+    ramGb: instance.ramGb ?? row.ramGb,
+    cpuCores: instance.cpuCores ?? row.cpuCores,
+    location: instance.location ?? row.location,
+    dollarsPerHour: row.dollarsPerHour || instance.dollarsPerHour,
+    diskDollarsPerHour: row.diskDollarsPerHour ?? instance.diskDollarsPerHour,
+    contractEndsAt: row.contractEndsAt ?? instance.contractEndsAt,
+    listedAt: now,
+    missingSince: null,
+    vastStatus: row.actualStatus,
+    vastStatusSince: statusChanged ? now : (instance.vastStatusSince ?? now),
+    intendedStatus: row.intendedStatus,
+    statusMessage: row.statusMessage,
+    progressAt: moved ? now : instance.progressAt,
+  };
+}
+
+/** An instance that we thought gone is listed after all. */
+function returned(instance: Instance, row: VastInstance, now: Date): Instance {
+  const wasDestroyed = instance.listedAt !== null && instance.missingSince === null;
+  if (instance.managed && wasDestroyed) {
+    if (minutesSince(instance.goneAt ?? now, now) < LISTING_LAG_MINUTES) return instance;
+    return { ...moveTo(withRow(instance, row, now), "destroying", now), goneAt: null };
+  }
+  return { ...boot(withRow(instance, row, now), now), goneAt: null, goneReason: null, failed: false };
+}
+
+/**
+ * Brings a record into line with its row. `acting` says that a stop, start or reboot of ours is under way, so
+ * that a status at odds with the state is expected.
+ */
+export function observeRow(
+  before: Instance,
+  row: VastInstance,
+  acting: boolean,
+  listing: Listing,
+  now: Date,
+): Instance {
+  if (before.state === "gone") return returned(before, row, now);
+  const instance = withRow(before, row, now);
+  if (!instance.managed) return moveTo(instance, shownState(row), now);
+  if (instance.state === "unconfirmed") return moveTo(instance, "loading", now);
+  if (instance.state === "destroying" || acting || instance.stateSince > listing.startedAt) return instance;
+  if (isHalted(instance)) return moveTo(instance, "stopped", now);
+  return instance.state === "stopped" && instance.vastStatus === "running" ? boot(instance, now) : instance;
+}
+
+/** Brings a record into line with a good listing that omits it. */
+export function observeAbsence(instance: Instance, listing: Listing, now: Date): Instance {
+  if (instance.state === "gone" || instance.state === "destroying") return instance;
+  const existedSince = instance.listedAt ?? instance.createSentAt;
+  if (existedSince === null || existedSince > listing.startedAt) return instance;
+
+  const missing = { ...instance, missingSince: instance.missingSince ?? now };
+  if (instance.vastId === null) {
+    return isLongMissing(missing, now) ? markGone(missing, "vast.ai never listed it.", now) : missing;
+  }
+  if (instance.managed && !listing.confirmedGone.has(instance.vastId)) return missing;
+  // Whatever destroys one new machine may destroy the next, so it counts as a failed start, though not the host's.
+  const startOutcome = instance.startOutcome ?? (instance.rentedBy === null ? null : "excused");
+  return markGone({ ...missing, startOutcome }, "It was destroyed outside Fleetwarden.", now);
+}
+
+/** Good listings have omitted it for longer than a listing can lag. */
+export function isLongMissing(instance: Instance, now: Date): boolean {
+  return instance.missingSince !== null && minutesSince(instance.missingSince, now) >= LISTING_LAG_MINUTES;
+}

@@ -1,0 +1,143 @@
+import type { Context, Core } from "@/server/context";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, utcDay } from "@/server/core/clock";
+import { defineFact } from "@/server/db/facts";
+import { NOT_GONE } from "@/server/instances/instances";
+import { REMOVED } from "@/server/providers/vast/search";
+import { type Offer, VastError } from "@/server/providers/vast/types";
+import { readSettings } from "@/server/settings/read";
+import type { Settings } from "@/server/settings/schema";
+import { activeBans } from "./bans";
+
+export interface Search {
+  /** The filter and disk that were asked for. */
+  query: string;
+  searchedAtMs: number | null;
+  offers: Offer[];
+  removed: Record<string, number>;
+  /** Why the latest search failed; null when it did not. */
+  error: string | null;
+  /** No search is made before this time: the quota has run out, or the last one failed. */
+  pausedUntilMs: number | null;
+  /** The rows fetched on one UTC day, toward vast.ai's quota. */
+  used: { day: string; rows: number };
+}
+
+export const searchFact = defineFact<Search>("search", {
+  query: "",
+  searchedAtMs: null,
+  offers: [],
+  removed: {},
+  error: null,
+  pausedUntilMs: null,
+  used: { day: "", rows: 0 },
+});
+
+export interface FoundOffers extends Pick<Search, "searchedAtMs" | "error" | "pausedUntilMs"> {
+  /** Unranked. None is on a banned host, or on a host where we have an instance. */
+  offers: Offer[];
+  /** How many offers each clause of the filter removed, and how many were on such hosts. */
+  removed: Record<string, number>;
+}
+
+const FRESH_MS = 10 * MINUTE_MS;
+const MIN_GAP_MS = 10 * SECOND_MS;
+const RETRY_MS = 20 * SECOND_MS;
+
+/** While searches fail, old offers are better than none: the worst outcome is a refused create. */
+const USABLE_MS = HOUR_MS;
+
+/** Of vast.ai's 20,000 rows a day, a burst is available at once, the rest accrues, and some stay for people. */
+const ROW_BUDGET = { burst: 3_000, daily: 13_000 };
+
+function queryOf(settings: Settings): string {
+  return `${settings.worker_disk_gb} GB; ${settings.offer_filter}`;
+}
+
+/** The hosts that are banned, and those where we already have an instance: one each spreads the risk. */
+async function excludedHosts(core: Core): Promise<Set<number>> {
+  const rented = await core.db.instance.findMany({
+    where: { managed: true, state: NOT_GONE },
+    select: { hostId: true },
+    orderBy: { id: "asc" },
+  });
+  return new Set([...(await activeBans(core)), ...rented].flatMap(({ hostId }) => hostId ?? []));
+}
+
+function usable(search: Search, excluded: Set<number>, settings: Settings, nowMs: number): FoundOffers {
+  const { searchedAtMs, error, pausedUntilMs } = search;
+  const current = search.query === queryOf(settings) && nowMs - (searchedAtMs ?? 0) < USABLE_MS;
+  if (!current) return { offers: [], removed: {}, searchedAtMs, error, pausedUntilMs };
+
+  const offers = search.offers.filter(({ hostId }) => !excluded.has(hostId));
+  const count = (search.removed[REMOVED.excluded] ?? 0) + search.offers.length - offers.length;
+  const removed = { ...search.removed, ...(count > 0 && { [REMOVED.excluded]: count }) };
+  return { offers, removed, searchedAtMs, error, pausedUntilMs };
+}
+
+function rowsUsedToday(search: Search, now: Date): number {
+  return search.used.day === utcDay(now) ? search.used.rows : 0;
+}
+
+function maySearch(search: Search, now: Date): boolean {
+  const pauseMs = (search.pausedUntilMs ?? 0) - now.getTime();
+  const allowance = ROW_BUDGET.burst + (ROW_BUDGET.daily * (now.getTime() % DAY_MS)) / DAY_MS;
+  return (pauseMs <= 0 || pauseMs > DAY_MS) && rowsUsedToday(search, now) < allowance;
+}
+
+async function searchAgain(
+  ctx: Context,
+  last: Search,
+  settings: Settings,
+  excluded: Set<number>,
+): Promise<Search> {
+  const excludeHostIds = [...excluded];
+  try {
+    const found = await ctx.vast.search({
+      filter: settings.offer_filter,
+      diskGb: settings.worker_disk_gb,
+      excludeHostIds,
+    });
+    const now = ctx.clock.now();
+    const rows = Object.values(found.removed).reduce((sum, count) => sum + count, found.offers.length);
+    const used = { day: utcDay(now), rows: rowsUsedToday(last, now) + rows };
+    return {
+      ...found,
+      query: queryOf(settings),
+      searchedAtMs: now.getTime(),
+      error: null,
+      pausedUntilMs: null,
+      used,
+    };
+  } catch (error) {
+    if (!(error instanceof VastError)) throw error;
+    const pauseMs = Math.min(DAY_MS, Math.max(RETRY_MS, error.retryAfterMs ?? 0));
+    return { ...last, error: error.message, pausedUntilMs: ctx.clock.now().getTime() + pauseMs };
+  }
+}
+
+/** The latest search's offers. Never calls vast.ai. */
+export async function cachedOffers(core: Core, settings: Settings): Promise<FoundOffers> {
+  return usable(await searchFact.read(core), await excludedHosts(core), settings, core.clock.now().getTime());
+}
+
+/** Searches only on need: when the latest search is old, was for another filter, or has fewer than `atLeast` left. */
+export async function findOffers(
+  ctx: Context,
+  { atLeast = 1 }: { atLeast?: number } = {},
+): Promise<FoundOffers> {
+  const settings = await readSettings(ctx);
+  const last = await searchFact.read(ctx);
+  const excluded = await excludedHosts(ctx);
+  const now = ctx.clock.now();
+  const cached = usable(last, excluded, settings, now.getTime());
+
+  const ageMs = Math.abs(now.getTime() - (last.searchedAtMs ?? 0));
+  const hosts = new Set(cached.offers.map((offer) => offer.hostId)).size;
+  const needed = last.query !== queryOf(settings) || ageMs >= (hosts < atLeast ? MIN_GAP_MS : FRESH_MS);
+  if (!needed || !maySearch(last, now)) return cached;
+
+  const search = await searchAgain(ctx, last, settings, excluded);
+  await searchFact.write(ctx, search);
+  ctx.signals.changed();
+  return usable(search, excluded, settings, ctx.clock.now().getTime());
+}

@@ -1,0 +1,74 @@
+import type { Core } from "@/server/context";
+import { DAY_MS, HOUR_MS, utcDay } from "@/server/core/clock";
+import type { Instance, Spend } from "@/server/db/types";
+import { ours } from "@/server/instances/instances";
+import { isHalted, isStarting } from "@/server/instances/lifecycle";
+
+export interface SpendSoFar {
+  todayDollars: number;
+  monthDollars: number;
+}
+
+/** What it may be billing now. Only vast.ai's word that it has stopped lowers the price (rule 6). */
+export function hourlyCost(instance: Instance): number {
+  if (instance.state === "gone") return 0;
+  const diskOnly = isHalted(instance) && (instance.state === "stopped" || instance.state === "destroying");
+  return diskOnly ? instance.diskDollarsPerHour : instance.dollarsPerHour;
+}
+
+export function fleetDollarsPerHour(instances: readonly Instance[]): number {
+  const total = ours(instances).reduce((sum, instance) => sum + hourlyCost(instance), 0);
+  // Ten machines at $0.10 must fit a cap of $1.
+  return Math.round(total * 1e6) / 1e6;
+}
+
+export function dollarsOf(entry: Spend): number {
+  return entry.working + entry.idle + entry.starting + entry.stopped + entry.downloads;
+}
+
+export async function readSpend({ db, clock }: Pick<Core, "db" | "clock">): Promise<SpendSoFar> {
+  const today = utcDay(clock.now());
+  const [row] = await db.$queryRaw<SpendSoFar[]>`
+    SELECT coalesce(sum(dollars) FILTER (WHERE day = ${today}), 0) AS "todayDollars",
+           coalesce(sum(dollars), 0) AS "monthDollars"
+    FROM (SELECT day, working + idle + starting + stopped + downloads AS dollars
+          FROM "Spend" WHERE day BETWEEN ${`${today.slice(0, 7)}-01`} AND ${today}) AS month`;
+  return row ?? { todayDollars: 0, monthDollars: 0 };
+}
+
+function causeOf(instance: Instance): "working" | "idle" | "starting" | "stopped" {
+  if (instance.state === "stopped") return "stopped";
+  if (isStarting(instance) || instance.firstReadyAt === null) return "starting";
+  return instance.jobsHeld === 0 || instance.workerAlive === false ? "idle" : "working";
+}
+
+/**
+ * What an instance has cost since it was last billed, an entry for each UTC day. Billing begins once vast.ai
+ * has listed it, and reaches back to the rental.
+ */
+export function billChange(before: Instance, next: Instance, now: Date): Spend[] {
+  if (!before.managed || next.listedAt === null) return [];
+  const blank = {
+    instanceId: before.id,
+    working: 0,
+    idle: 0,
+    starting: 0,
+    stopped: 0,
+    downloads: 0,
+    jobs: 0,
+  };
+  const today = { ...blank, day: utcDay(now), jobs: next.jobsCompleted - before.jobsCompleted };
+  if (before.listedAt === null) today.downloads = next.downloadDollars;
+
+  const entries = [today];
+  const dollarsPerHour = hourlyCost(before.state === "gone" ? next : before);
+  for (let fromMs = before.billedUntil.getTime(); fromMs < now.getTime(); ) {
+    const untilMs = Math.min(now.getTime(), (Math.floor(fromMs / DAY_MS) + 1) * DAY_MS);
+    const day = utcDay(new Date(fromMs));
+    const entry = day === today.day ? today : { ...blank, day };
+    entry[causeOf(before)] = (dollarsPerHour * (untilMs - fromMs)) / HOUR_MS;
+    if (entry !== today) entries.push(entry);
+    fromMs = untilMs;
+  }
+  return entries;
+}

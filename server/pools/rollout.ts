@@ -1,0 +1,99 @@
+import type { Core } from "@/server/context";
+import { Problem } from "@/server/core/errors";
+import { defineFact } from "@/server/db/facts";
+import { withFleetLock } from "@/server/db/fleet-lock";
+import type { Instance } from "@/server/db/types";
+import type { DemandReading } from "@/server/demand/types";
+import { ours } from "@/server/instances/instances";
+import type { Settings } from "@/server/settings/schema";
+
+/** The move of a running fleet to a new `worker_image`. */
+export interface Rollout {
+  image: string | null;
+  /** The image that is known to work. */
+  previousImage: string | null;
+  status: "done" | "rolling" | "stopped";
+  /** A machine with the new image has done a job. */
+  proven: boolean;
+  /** Instances up to this id are older than the rollout, or have already replaced a machine. */
+  afterInstanceId: number;
+  /** Where it stands, in a sentence. */
+  message: string;
+}
+
+export const rolloutFact = defineFact<Rollout>("rollout", {
+  image: null,
+  previousImage: null,
+  status: "done",
+  proven: false,
+  afterInstanceId: 0,
+  message: "",
+});
+
+/** The machines that the rollout has still to replace. */
+export function outdated(rollout: Rollout, instances: readonly Instance[]): Instance[] {
+  return ours(instances).filter((each) => each.image !== rollout.image && each.state !== "destroying");
+}
+
+/** Takes in a change of `worker_image`. With no machine at work there is nothing to protect, and no rollout. */
+export function followImage(rollout: Rollout, settings: Settings, instances: readonly Instance[]): Rollout {
+  const image = settings.worker_image;
+  if (image === null || image === rollout.image) return rollout;
+  const previousImage = rollout.status === "done" ? rollout.image : rollout.previousImage;
+  const atWork = ours(instances).some((each) => each.state === "running" && each.image !== image);
+  const rolling = previousImage !== null && atWork;
+  return {
+    image,
+    previousImage,
+    status: rolling ? "rolling" : "done",
+    proven: image === previousImage,
+    afterInstanceId: instances.reduce((highest, each) => Math.max(highest, each.id), 0),
+    message: rolling ? `Rolling out ${image}, one machine at a time.` : "",
+  };
+}
+
+/** Goes on after a failure that the operator does not blame on the image. */
+export function resumeRollout(core: Core): Promise<void> {
+  return withFleetLock(core, async (tx) => {
+    const rollout = await rolloutFact.read(tx);
+    if (rollout.status !== "stopped") throw new Problem(409, "not_stopped", "No rollout is stopped.");
+    const { _max } = await tx.db.instance.aggregate({ _max: { id: true } });
+    await rolloutFact.write(tx, {
+      ...rollout,
+      status: "rolling",
+      afterInstanceId: _max.id ?? 0,
+      message: "Resuming.",
+    });
+    tx.signals.nudge("reconcile");
+    tx.signals.changed();
+  });
+}
+
+/** The machine whose first job will let an outdated one go. */
+export function replacement(rollout: Rollout, instances: readonly Instance[]): Instance | undefined {
+  if (rollout.status !== "rolling") return undefined;
+  return ours(instances).find((each) => each.id > rollout.afterInstanceId && each.image === rollout.image);
+}
+
+/**
+ * Where the queue does not count each worker's jobs, being ready has to do. A worker's own word does not,
+ * if the queue lists workers and this one is not among them: that is how a bad image often fails.
+ */
+export function hasDoneAJob(instance: Instance, reading: DemandReading | null): boolean {
+  if (instance.state !== "running") return false;
+  if (reading?.workers === null) return true;
+  return instance.workerAlive === true && (instance.completedLast15m !== 0 || instance.jobsCompleted > 0);
+}
+
+/** An image that has not proved itself gets one machine; the queue is served with the one before. */
+export function imageToRent(
+  stored: Rollout,
+  settings: Settings,
+  instances: readonly Instance[],
+): string | null {
+  if (settings.worker_image === null) return null;
+  const rollout = followImage(stored, settings, instances);
+  const untested =
+    rollout.status === "rolling" && !rollout.proven && replacement(rollout, instances) !== undefined;
+  return untested || rollout.status === "stopped" ? rollout.previousImage : rollout.image;
+}

@@ -1,0 +1,82 @@
+import { isOperator } from "@/server/core/actor";
+import { minutesSince } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import { isFailingJobs, isSilent, stoppedByItself } from "@/server/health/condition";
+import { isOverdue } from "@/server/health/deadlines";
+import { failedBenchmark, isStarting } from "@/server/instances/lifecycle";
+import { credibleJobsPerHour } from "@/server/market/history";
+import type { Machine, Policy } from "@/server/planner/types";
+import type { Settings } from "@/server/settings/schema";
+
+const HOLD_MINUTES = 30;
+
+/**
+ * The planner does not undo what the agent or the operator has done until it has stood for a while. A disk that
+ * the operator chose to keep stays until they say otherwise.
+ */
+export function isHeld({ trialDollars, heldBy, state, stateSince, readyAt }: Instance, now: Date): boolean {
+  if (trialDollars !== null) return true;
+  if (heldBy === null) return false;
+  if (state === "stopped") return isOperator(heldBy) || minutesSince(stateSince, now) < HOLD_MINUTES;
+  return readyAt === null || minutesSince(readyAt, now) < HOLD_MINUTES;
+}
+
+/** What `heldBy` becomes when this actor rents, starts or stops a machine. */
+export function holderFor(actor: string): string | null {
+  return actor === "planner" ? null : actor;
+}
+
+function phaseOf(instance: Instance, settings: Settings, now: Date): Machine["phase"] {
+  if (instance.state === "destroying") return "leaving";
+  if (instance.state === "draining") return "draining";
+  if (instance.state === "stopped") return stoppedByItself(instance) ? "unfit" : "stopped";
+  if (isStarting(instance))
+    return isOverdue(instance, settings, now) || failedBenchmark(instance) ? "unfit" : "starting";
+  // A cordon that stands on a running machine is the operator's own, or about to be lifted.
+  if (instance.cordoned && !instance.cordonedByUs) return "draining";
+  return isSilent(instance) || isFailingJobs(instance) ? "unfit" : "ready";
+}
+
+/** An instance as the planner sees it. */
+export function toMachine(instance: Instance, settings: Settings, now: Date): Machine {
+  const phase = phaseOf(instance, settings, now);
+  return {
+    id: instance.id,
+    hostId: instance.hostId,
+    gpuName: instance.gpuName,
+    gpuCount: instance.gpuCount,
+    ramGb: instance.ramGb,
+    phase,
+    minutesInPhase: Math.max(
+      0,
+      minutesSince(phase === "starting" ? instance.bootedAt : instance.stateSince, now),
+    ),
+    restarting: phase === "starting" && instance.firstReadyAt !== null,
+    dollarsPerHour: instance.dollarsPerHour,
+    diskDollarsPerHour: instance.diskDollarsPerHour,
+    jobsPerHour: credibleJobsPerHour(instance, settings),
+    jobsHeld: instance.jobsHeld,
+    idleMinutes: instance.idleSeconds / 60,
+    completedLast15m: instance.completedLast15m,
+    contractMinutesLeft: instance.contractEndsAt && -minutesSince(instance.contractEndsAt, now),
+    held: isHeld(instance, now) || (phase === "draining" && instance.state === "running"),
+  };
+}
+
+/** The operator's settings as the planner sees them, before the agent's steering and the brakes. */
+export function toPolicy(settings: Settings): Policy {
+  return {
+    waitTargetMinutes: settings.wait_target_minutes,
+    waitTargetMinutesByType: settings.wait_target_minutes_by_type,
+    minInstances: Math.min(settings.min_instances, settings.max_instances),
+    maxInstances: settings.max_instances,
+    maxDollarsPerHour: settings.max_dollars_per_hour,
+    maxDollarsPerJob: settings.max_dollars_per_job,
+    jobsPerHour: settings.jobs_per_hour,
+    startupMinutes: settings.startup_minutes,
+    maxIdleMinutes: settings.max_idle_minutes,
+    maxStarting: null,
+    maxStoppedHours: settings.max_stopped_hours,
+    downloadGb: settings.worker_download_gb,
+  };
+}

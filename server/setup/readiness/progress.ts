@@ -1,0 +1,53 @@
+import { z } from "zod";
+import type { Core } from "@/server/context";
+import { rolloutFact } from "@/server/pools/rollout";
+import { actionSchema, listActions } from "@/server/reports/actions";
+import { readSettings } from "@/server/settings/read";
+import { SETTINGS } from "@/server/settings/schema";
+import { checkupFact, checkupSchema } from "./run";
+import { latestTrial, trialSchema } from "./trial";
+
+const OBSERVATIONS_SHOWN = 5;
+
+export const progressSchema = z.object({
+  checkup: checkupSchema.nullable().describe("The latest run of the checks"),
+  autonomy: SETTINGS.autonomy.schema,
+  observed: z.array(actionSchema).describe("The latest actions that `observe` recorded and did not take"),
+  trial: trialSchema.nullable(),
+  caps: z.object({
+    max_instances: z.number(),
+    max_dollars_per_hour: z.number(),
+    max_dollars_per_day: z.number().nullable(),
+    max_dollars_per_month: z.number().nullable(),
+  }),
+  rollout: z
+    .object({
+      status: z.enum(["done", "rolling", "stopped"]),
+      image: z.string().nullable(),
+      previous_image: z.string().nullable(),
+      message: z.string(),
+    })
+    .describe("The move of a running fleet to a new `worker_image`"),
+});
+
+export type Progress = z.infer<typeof progressSchema>;
+
+/** How far this installation has come on its way to spending by itself. Calls nothing outside. */
+export async function readProgress(core: Core): Promise<Progress> {
+  const { autonomy, max_instances, max_dollars_per_hour, max_dollars_per_day, max_dollars_per_month } =
+    await readSettings(core);
+  const rollout = await rolloutFact.read(core);
+  return {
+    checkup: await checkupFact.read(core),
+    autonomy,
+    observed: (await listActions(core, { status: "observed", limit: OBSERVATIONS_SHOWN })).actions,
+    trial: await latestTrial(core),
+    caps: { max_instances, max_dollars_per_hour, max_dollars_per_day, max_dollars_per_month },
+    rollout: {
+      status: rollout.status,
+      image: rollout.image,
+      previous_image: rollout.previousImage,
+      message: rollout.message,
+    },
+  };
+}
