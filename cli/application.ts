@@ -30,7 +30,11 @@ export async function openApplication(
   const config: Config = {
     ...core.config,
     runner: inngestSettings ? "inngest" : "embedded",
-    ...(sandbox && { sandboxUrl: sandbox.controlUrl, workerUrl: workerListener()?.address ?? null }),
+    ...(sandbox && {
+      sandboxUrl: sandbox.controlUrl,
+      vastUrl: sandbox.addresses.vast.url,
+      workerUrl: workerListener()?.address ?? null,
+    }),
   };
   const ctx = await connectOutside(setup, { ...core, config }, sandbox?.addresses ?? liveAddresses(env));
   const inngest =

@@ -64,6 +64,9 @@ function configOf(env: Environment, mode: Mode): Config {
     runner: "embedded",
     publicUrl: env.FLEETWARDEN_PUBLIC_URL ?? localOrigin(env.FLEETWARDEN_HOST, env.PORT),
     workerUrl: env.FLEETWARDEN_WORKER_URL ?? null,
+    vastUrl: env.VAST_URL,
+    tunnels: [],
+    registryLogin: null,
     sandboxUrl: null,
     alerts: {
       slackUrl: env.FLEETWARDEN_SLACK_URL ?? null,

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { PGlite } from "@electric-sql/pglite";
 import { pino } from "pino";
 import type { Core } from "@/server/context";
+import type { Tunnel } from "@/server/core/config";
 import { Secrets } from "@/server/core/secrets";
 import type { JobName, Signals } from "@/server/core/signals";
 import { ensureInstallation } from "@/server/db/installation";
@@ -80,6 +81,9 @@ export async function testCore<Overrides extends Partial<Core>>(
       runner: "embedded",
       publicUrl: "http://127.0.0.1:3000",
       workerUrl: "http://127.0.0.1:1235",
+      vastUrl: "http://127.0.0.1:9",
+      tunnels: [] as Tunnel[],
+      registryLogin: null,
       sandboxUrl: null,
       alerts: {
         slackUrl: null,

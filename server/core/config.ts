@@ -1,3 +1,17 @@
+/** A port on each rental's loopback, and where Fleetwarden connects it. */
+export interface Tunnel {
+  rentalPort: number;
+  host: string;
+  port: number;
+}
+
+/** The login for private images. */
+export interface RegistryLogin {
+  registry: string;
+  user: string;
+  token: string;
+}
+
 /** The part of the environment that the server reads. Clients get their addresses and keys when they are built. */
 export interface Config {
   mode: "sandbox" | "live";
@@ -6,6 +20,10 @@ export interface Config {
   publicUrl: string;
   /** Where workers reach the worker listener; null when the operator has not said. */
   workerUrl: string | null;
+  /** vast.ai's origin, at which an unattended machine destroys itself. */
+  vastUrl: string;
+  tunnels: Tunnel[];
+  registryLogin: RegistryLogin | null;
   /** The sandbox's control address; null in live mode. */
   sandboxUrl: string | null;
   alerts: {

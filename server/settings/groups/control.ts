@@ -2,6 +2,11 @@ import { z } from "zod";
 import { setting } from "../define";
 
 export const control = {
+  workload: setting(
+    z.enum(["curio", "generic"]),
+    "curio",
+    "`curio` for Filecoin proofs, or `generic` for any other GPU job. It chooses the defaults of the settings that you have not set, and the console's words.",
+  ),
   autonomy: setting(
     z.enum(["observe", "approve", "auto"]),
     "approve",

@@ -4,6 +4,21 @@ import { setting } from "../define";
 const query = z.string().trim().min(1).max(2_000).nullable();
 
 export const demand = {
+  queue_kind: setting(
+    z.enum(["bullmq", "celery", "rq", "rabbitmq", "sql"]).nullable(),
+    null,
+    "The kind of queue at `QUEUE_URL`.",
+  ),
+  queue_names: setting(
+    z.array(z.string().trim().min(1).max(255)).max(100),
+    [],
+    "The queues to serve. For Curio and `DEMAND_URL` they are job types. Empty serves all of them.",
+  ),
+  queue_sql: setting(
+    z.string().trim().min(1).max(10_000).nullable(),
+    null,
+    "With `queue_kind` `sql`: one SELECT, whose columns are named as `DEMAND_URL`'s fields.",
+  ),
   curio_network: setting(
     z.enum(["mainnet", "calibration"]),
     "mainnet",

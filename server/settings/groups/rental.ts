@@ -28,6 +28,11 @@ export const rental = {
     {},
     "Variables for the worker. Values of 8 characters or more are treated as secrets and never shown again.",
   ),
+  worker_vars: setting(
+    environment,
+    {},
+    "Variables for the worker that are not secret. They are shown, exported and left in logs.",
+  ),
   worker_disk_gb: setting(z.number().min(8).max(20_000), 250, "The disk to rent with each machine."),
   worker_download_gb: setting(
     z.number().min(0).max(20_000),
