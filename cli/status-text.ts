@@ -44,7 +44,7 @@ function queueText({
   observed_at,
 }: Status["demand"]): string {
   if (pending === null) return `unknown${error ? `: ${error}` : ""}`;
-  const counts = `${pending} waiting, ${running} running, ${counted(alive_workers ?? 0, "worker")} alive`;
+  const counts = `${pending} waiting, ${running ?? "an unknown number"} running, ${counted(alive_workers ?? 0, "worker")} alive`;
   return `${counts}${workers_dead ? " (workers_dead)" : ""}${stale ? `; stale, last read at ${observed_at}` : ""}`;
 }
 

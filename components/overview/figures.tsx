@@ -8,10 +8,11 @@ import type { InstanceState } from "@/server/db/types";
 import { isStarting } from "@/server/instances/lifecycle";
 import type { Overview } from "@/server/reports/overview";
 
-function queueDetail({ stale, running, oldest_pending_seconds }: Overview["demand"]): string {
-  if (running === null) return "Not read yet";
+function queueDetail({ stale, pending, running, oldest_pending_seconds }: Overview["demand"]): string {
+  if (pending === null) return "Not read yet";
   if (stale) return "At the last good reading";
-  return `${running} running${oldest_pending_seconds ? `, oldest ${span(oldest_pending_seconds / 60)}` : ""}`;
+  const held = running === null ? "Running jobs are not counted" : `${running} running`;
+  return `${held}${oldest_pending_seconds ? `, oldest ${span(oldest_pending_seconds / 60)}` : ""}`;
 }
 
 function fleetDetail(instances: Overview["instances"]): string {

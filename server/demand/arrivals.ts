@@ -31,7 +31,7 @@ export function arrivalsBetween(
 
 /** Proofshare follows capacity, so replaying it under another fleet would mean nothing. */
 function ownWork(reading: DemandReading): { jobs: number; completedLast15m: number | null } {
-  let jobs = reading.pending + reading.running;
+  let jobs = reading.pending + (reading.running ?? 0);
   let completedLast15m = reading.completedLast15m;
   for (const count of reading.queue.filter(({ followsCapacity }) => followsCapacity)) {
     jobs -= count.pending + count.running;

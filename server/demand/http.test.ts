@@ -92,3 +92,12 @@ it("gives up on a reply that never ends", async () => {
   const { url } = await startReceiver((response) => response.write("{"));
   await expect(request(fetch, url, {}, 100)).rejects.toThrow("no answer within 0.1 s");
 });
+
+it.each([
+  [{ pending: 0 }, null],
+  [{ pending: 0, workers: [{ id: "1", running: 2 }, { id: "2" }] }, null],
+  [{ pending: 0, workers: [] }, 0],
+  [{ pending: 0, running: 0 }, 0],
+])("takes the running jobs of %j as %s", async (body, running) => {
+  expect((await read(body)).running).toBe(running);
+});

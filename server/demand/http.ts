@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { request } from "@/server/core/http";
 import { plainText } from "@/server/core/text";
+import { jobsHeldBy } from "./held";
 import { parseReply } from "./parse";
 import {
   BARE_READING,
@@ -105,11 +106,10 @@ function toReading(body: z.infer<typeof reply>): DemandReading {
   }));
   const toDue = (list: z.infer<typeof due> | null | undefined): DemandReading["upcoming"] =>
     (list ?? []).map((row) => ({ inSeconds: row.in_seconds, jobs: row.jobs }));
-  const held = workers?.reduce((sum, row) => sum + (row.alive ? (row.jobsHeld ?? 0) : 0), 0);
   return {
     ...BARE_READING,
     pending: body.pending,
-    running: body.running ?? held ?? 0,
+    running: body.running ?? jobsHeldBy(workers ?? null),
     oldestPendingSeconds: body.oldest_pending_seconds ?? null,
     completedLast15m: body.completed_last_15m ?? null,
     completedLastHour: body.completed_last_hour ?? null,

@@ -95,6 +95,6 @@ it.each(["/prom", "/prom/", "/prom/api/v1", "/prom/api/v1/query"])("finds the AP
 
 it("tells the checks when claimed jobs would be invisible", async () => {
   const inspect = (settings) => prometheusSource("http://unused.invalid", {}).inspect(new Date(), settings);
-  expect(await inspect(DEFAULT_SETTINGS)).toMatchObject([{ status: "fail" }]);
+  expect(await inspect(DEFAULT_SETTINGS)).toMatchObject([{ status: "warn" }]);
   expect(await inspect({ ...DEFAULT_SETTINGS, prometheus_running_query: "running" })).toEqual([]);
 });

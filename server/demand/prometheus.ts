@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { HttpStatusError, request } from "@/server/core/http";
 import { plainText, truncate } from "@/server/core/text";
+import { jobsHeldBy } from "./held";
 import { parseReply } from "./parse";
 import {
   BARE_READING,
@@ -70,15 +71,14 @@ export function prometheusSource(url: string, tools: SourceTools): DemandSource 
         ask("prometheus_workers_query", settings.prometheus_workers_query, toWorkers),
       ]);
       if (pending === null) throw new Error("Set prometheus_query to the PromQL for the jobs that wait.");
-      const held = workers?.reduce((sum, worker) => sum + (worker.jobsHeld ?? 0), 0);
-      return { ...BARE_READING, pending, running: running ?? held ?? 0, completedLast15m, workers };
+      return { ...BARE_READING, pending, running: running ?? jobsHeldBy(workers), completedLast15m, workers };
     },
     async inspect(_now, settings) {
       if (settings.prometheus_running_query || settings.prometheus_workers_query) return [];
       const message =
-        "No query counts the jobs that workers hold, so a busy machine would be released as idle.";
+        "No query counts the jobs that workers hold, so only its GPU shows whether a machine is busy.";
       return [
-        { status: "fail", message, fix: "Set `prometheus_running_query` or `prometheus_workers_query`." },
+        { status: "warn", message, fix: "Set `prometheus_running_query` or `prometheus_workers_query`." },
       ];
     },
     close: async () => {},

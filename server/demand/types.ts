@@ -30,8 +30,8 @@ export interface JobTypeCount {
 export interface DemandReading {
   /** Every job that waits: unowned tasks, ready pipeline rows without a task, and stranded tasks. */
   pending: number;
-  /** Jobs held by alive workers. */
-  running: number;
+  /** Jobs held by alive workers. Null when the source does not say, which is not the same as none. */
+  running: number | null;
   oldestPendingSeconds: number | null;
   completedLast15m: number | null;
   completedLastHour: number | null;
@@ -72,7 +72,7 @@ export interface DemandSource {
 
 /** What a source that knows nothing but its counts reports for the rest. */
 export const BARE_READING: Omit<DemandReading, "pending"> = {
-  running: 0,
+  running: null,
   oldestPendingSeconds: null,
   completedLast15m: null,
   completedLastHour: null,

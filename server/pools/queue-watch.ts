@@ -139,7 +139,7 @@ export function toDemand(reading: DemandReading, workload: Workload): Demand {
   );
   return {
     backlog: backlogOf(reading),
-    running: Math.max(0, reading.running - proofshare.running),
+    running: Math.max(0, (reading.running ?? 0) - proofshare.running),
     completedLast15m:
       reading.completedLast15m &&
       Math.max(0, reading.completedLast15m - proofshareTotal(reading, "completedLast15m")),

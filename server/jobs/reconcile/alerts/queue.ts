@@ -91,13 +91,14 @@ function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertI
 /** The net under the other alerts: a source that lists no workers shows their death in no other way. */
 function nothingFinishing(standing: Standing, reading: DemandReading): AlertInput | null {
   const { demand, workload } = standing.tick.picture;
-  const isExplained = reading.running === 0 && (standing.flags.workersDead || isBlocked(workload));
+  const isExplained = !reading.running && (standing.flags.workersDead || isBlocked(workload));
   const stalled = reading.pending > 0 && reading.completedLast15m === 0 && !isExplained;
   const lasting = standing.minutesHeld("nothing finishes", stalled) >= NOTHING_FINISHES_MINUTES;
   // An outage keeps it standing, but cannot raise it: jobs may be finishing unseen.
   if (!lasting || (demand.stale && !standing.heldBefore("nothing finished"))) return null;
   standing.minutesHeld("nothing finished", true);
-  const detail = `${counted(reading.pending, "job waits", "jobs wait")} and workers hold ${reading.running}, yet none has finished for ${NOTHING_FINISHES_MINUTES} minutes.`;
+  const held = reading.running === null ? "" : ` and workers hold ${reading.running}`;
+  const detail = `${counted(reading.pending, "job waits", "jobs wait")}${held}, yet none has finished for ${NOTHING_FINISHES_MINUTES} minutes.`;
   return alert("nothing_finishing", "critical", "Jobs are waiting, and none is finishing", detail);
 }
 

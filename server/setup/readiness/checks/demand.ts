@@ -26,7 +26,9 @@ export const demand: Check = {
     }
 
     const findings = [...inspected, ...blindSpots(reading)];
-    const summary = `It reports ${counted(reading.pending, "job")} waiting and ${reading.running} running.`;
+    const running =
+      reading.running === null ? ", and does not count those that run" : ` and ${reading.running} running`;
+    const summary = `It reports ${counted(reading.pending, "job")} waiting${running}.`;
     if (findings.length === 0) return { status: "pass", message: summary };
     return {
       status: findings.some(({ status }) => status === "fail") ? "fail" : "warn",
