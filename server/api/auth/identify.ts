@@ -17,6 +17,12 @@ export const UNGUESSABLE_LENGTH = 32;
 /** A session's cookie: the token's id, when the session ends, and a signature. */
 const SESSION = /^(\d{1,9})\.(\d{1,15})\.([\w-]{43})$/;
 
+interface Session {
+  tokenId: number;
+  endsAtMs: number;
+  signature: string;
+}
+
 export interface Identity extends Caller {
   tokenId: number;
   tokenHash: string;
@@ -26,8 +32,24 @@ export interface Identity extends Caller {
 export async function identify(services: Services, headers: Headers): Promise<Identity | null> {
   const bearer = headers.get("authorization")?.match(/^Bearer +(.+)$/i)?.[1];
   if (bearer) return identifyBearer(services, bearer, headers);
-  const session = parse(headers.get("cookie") ?? "")[cookieName(services.ctx)];
-  return session ? identifySession(services, session) : null;
+  const session = sessionIn(services.ctx, headers);
+  return session && identifySession(services, session);
+}
+
+/** Makes the request's cookie worthless, wherever a copy of it may be. */
+export async function endSession(services: Services, headers: Headers): Promise<void> {
+  const { ctx } = services;
+  const session = sessionIn(ctx, headers);
+  if (!session || !(await identifySession(services, session))) return;
+  const data = { signature: session.signature, expiresAt: new Date(session.endsAtMs) };
+  await ctx.db.endedSession.createMany({ data, skipDuplicates: true });
+  await ctx.db.endedSession.deleteMany({ where: { expiresAt: { lt: ctx.clock.now() } } });
+}
+
+function sessionIn(core: Core, headers: Headers): Session | null {
+  const cookie = parse(headers.get("cookie") ?? "")[cookieName(core)];
+  const [, tokenId, endsAtMs, signature] = SESSION.exec(cookie ?? "") ?? [];
+  return signature ? { tokenId: Number(tokenId), endsAtMs: Number(endsAtMs), signature } : null;
 }
 
 /**
@@ -48,15 +70,16 @@ export async function identifyToken(services: Services, token: string): Promise<
   return namedIdentity(await findActiveToken(services.ctx, { hash }));
 }
 
-async function identifySession(services: Services, session: string): Promise<Identity | null> {
+async function identifySession(services: Services, session: Session): Promise<Identity | null> {
   const { ctx } = services;
-  const [, id, endsAtMs, signature] = SESSION.exec(session) ?? [];
-  if (!signature || Number(endsAtMs) <= ctx.clock.now().getTime()) return null;
+  const { tokenId, endsAtMs, signature } = session;
+  if (endsAtMs <= ctx.clock.now().getTime()) return null;
   const identity =
-    Number(id) === OPERATOR_TOKEN_ID
+    tokenId === OPERATOR_TOKEN_ID
       ? operatorIdentity(services)
-      : namedIdentity(await findActiveToken(ctx, { id: Number(id) }));
-  return identity && isSame(signature, sign(ctx, identity, Number(endsAtMs))) ? identity : null;
+      : namedIdentity(await findActiveToken(ctx, { id: tokenId }));
+  if (!identity || !isSame(signature, sign(ctx, identity, endsAtMs))) return null;
+  return (await ctx.db.endedSession.count({ where: { signature } })) === 0 ? identity : null;
 }
 
 /** A `Set-Cookie` value that starts a session, or with no identity ends it. */

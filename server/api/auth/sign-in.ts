@@ -4,7 +4,7 @@ import { readJsonObject } from "../body";
 import { isOverHttps } from "../origin";
 import type { ApiContext, RawRoute } from "../types";
 import { PEER_HEADER } from "./attempts";
-import { identifyToken, sessionCookie } from "./identify";
+import { endSession, identifyToken, sessionCookie } from "./identify";
 
 const signInBody = z.object({ token: z.string() });
 
@@ -54,10 +54,11 @@ export const signOutRoute: RawRoute = {
   method: "POST",
   path: "/api/sign-out",
   access: "read",
-  summary: "Removes the session cookie",
+  summary: "Ends the session, so that no copy of its cookie works",
   contentType: "application/json",
-  async handle(request, { ctx }) {
-    const cookie = sessionCookie(ctx, null, isOverHttps(request.headers, ctx.config));
+  async handle(request, api) {
+    await endSession(api, request.headers);
+    const cookie = sessionCookie(api.ctx, null, isOverHttps(request.headers, api.ctx.config));
     return Response.json({ ok: true }, { headers: { "set-cookie": cookie } });
   },
 };

@@ -1,3 +1,4 @@
+import { stopOrderFact } from "@/server/actions/stop-all";
 import { voidPendingActions } from "@/server/actions/void";
 import type { Core } from "@/server/context";
 import { msSince } from "@/server/core/clock";
@@ -67,12 +68,15 @@ export async function restoreBackup(
 async function replaceWithStaged(tx: Core): Promise<void> {
   await tx.db.$executeRawUnsafe(BE_ALONE).catch(refuseWhileServing);
   const revoked = await tx.db.token.findMany({ where: { revokedAt: { not: null } } });
+  const signedOut = await tx.db.endedSession.findMany();
   await tx.db.$executeRawUnsafe(SWAP);
 
   const restored = { ...tx, installation: await tx.db.installation.findFirstOrThrow() };
   await updateSettings(restored, { paused: true }, "operator");
   await voidPendingActions(restored);
   await voidLeases(restored);
+  await stopOrderFact.write(restored, null);
+  await tx.db.endedSession.createMany({ data: signedOut, skipDuplicates: true });
   for (const { hash, revokedAt } of revoked) {
     await tx.db.token.updateMany({ where: { hash, revokedAt: null }, data: { revokedAt } });
   }
