@@ -2,6 +2,7 @@ import { VARIABLE_GROUPS } from "@/cli/environment/variables";
 import { jsonSchemaOf } from "@/server/api/procedures";
 import type { SettingDefinition } from "@/server/settings/define";
 import { SETTING_GROUPS } from "@/server/settings/schema";
+import { GENERIC_DEFAULTS } from "@/server/workloads/generic/defaults";
 import { code, describeType, fenced, table } from "./markdown";
 
 export function configurationPage(): string[] {
@@ -19,7 +20,17 @@ export function configurationPage(): string[] {
       `  -d '{"max_instances": 8, "max_dollars_per_day": 60}'`,
     ),
     ...settingTables(),
+    "### The defaults of `generic`",
+    "The tables above give the defaults of the workload `curio`. With `generic`, these differ:",
+    table(
+      ["Setting", "Default"],
+      Object.entries(GENERIC_DEFAULTS).map(([key, value]) => [code(key), written(value)]),
+    ),
   ];
+}
+
+function written(value: unknown): string {
+  return code(typeof value === "string" && value ? value : JSON.stringify(value));
 }
 
 function variableTables(): string[] {
@@ -36,11 +47,7 @@ function settingTables(): string[] {
   return Object.entries(SETTING_GROUPS).flatMap(([heading, settings]) => {
     const rows = Object.entries<SettingDefinition<unknown>>(settings).map(([key, setting]) => [
       code(key),
-      code(
-        typeof setting.default === "string" && setting.default
-          ? setting.default
-          : JSON.stringify(setting.default),
-      ),
+      written(setting.default),
       describeType(jsonSchemaOf(setting.schema, "input")),
       setting.help,
     ]);

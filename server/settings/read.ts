@@ -1,14 +1,17 @@
 import type { Core } from "@/server/context";
-import { DEFAULT_SETTINGS, type Settings } from "./schema";
+import { withDefaults } from "./defaults";
+import { SETTINGS, type Settings } from "./schema";
+
+/** The settings that the operator has set. The others follow their defaults. */
+export async function readChosen({ db }: Pick<Core, "db">): Promise<Partial<Settings>> {
+  const rows = await db.setting.findMany();
+  const known = rows.filter((row) => Object.hasOwn(SETTINGS, row.key));
+  return Object.fromEntries(known.map((row) => [row.key, row.value]));
+}
 
 /** Reads afresh each time, so that a change takes effect at once on every replica. */
 export async function readSettings(core: Pick<Core, "db" | "secrets">): Promise<Settings> {
-  const rows = await core.db.setting.findMany();
-  const stored = rows.filter((row) => Object.hasOwn(DEFAULT_SETTINGS, row.key));
-  const settings: Settings = {
-    ...DEFAULT_SETTINGS,
-    ...Object.fromEntries(stored.map((row) => [row.key, row.value])),
-  };
+  const settings = withDefaults(await readChosen(core));
   core.secrets.add(...Object.values(settings.worker_env));
   return settings;
 }

@@ -43,3 +43,27 @@ it("never shows a worker's secret, and keeps it when the masked value comes back
     "tunnel-secret-1",
   );
 });
+
+it("moves the defaults with the workload and the command, but no value that the operator set", async () => {
+  const core = await testCore();
+  await updateSettings(core, { worker_disk_gb: 250 }, "operator");
+  const moved = await updateSettings(core, { workload: "generic", worker_command: "work" }, "operator");
+  expect(moved).toEqual(await readSettings(core));
+  expect(moved).toMatchObject({ worker_disk_gb: 250, worker_processes: [], max_unattended_minutes: 120 });
+
+  await updateSettings(core, { max_unattended_minutes: null }, "operator", ["worker_disk_gb"]);
+  expect(await readSettings(core)).toMatchObject({ worker_disk_gb: 60, max_unattended_minutes: null });
+});
+
+it.each([
+  ["curio", "generic", 60],
+  ["generic", "curio", 250],
+])("takes a %s export whole, and pins none of its defaults", async (workload, other, diskGb) => {
+  const exported = await updateSettings(await testCore(), { workload, startup_minutes: 7 }, "operator");
+  const core = await testCore();
+  expect((await readSettings(core)).startup_minutes).toBe(50);
+  expect(await updateSettings(core, exported, "operator")).toEqual(exported);
+
+  const moved = await updateSettings(core, { workload: other, worker_command: "work" }, "operator");
+  expect(moved).toMatchObject({ startup_minutes: 7, worker_disk_gb: diskGb, max_unattended_minutes: 120 });
+});

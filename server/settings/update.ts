@@ -7,31 +7,51 @@ import { REDACTED } from "@/server/core/secrets";
 import { plainText, truncate } from "@/server/core/text";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { parseOfferFilter } from "@/server/providers/vast/filter";
+import { defaultsFor, withDefaults } from "./defaults";
 import { publicSettings } from "./mask";
-import { readSettings } from "./read";
+import { readChosen } from "./read";
 import { SETTINGS, type SettingKey, type Settings } from "./schema";
 
-/** Applies every key of the patch or none, and records who changed what. */
-export async function updateSettings(core: Core, patch: unknown, actor: Actor): Promise<Settings> {
+const KEYS = Object.keys(SETTINGS) as SettingKey[];
+
+/**
+ * Applies every key of the patch or none, and records who changed what. A value is kept even when it equals its
+ * default, which may move later. The keys in `unset` go back to following their defaults.
+ */
+export async function updateSettings(
+  core: Core,
+  patch: unknown,
+  actor: Actor,
+  unset: readonly SettingKey[] = [],
+): Promise<Settings> {
   const parsed = parsePatch(patch);
 
   // Under the gate's lock, so that no request is admitted against a cap that has just been lowered.
   return withFleetLock(core, async (tx) => {
-    const before = await readSettings(tx);
-    const next = { ...before, ...parsed };
-    next.worker_env = restoreMasked(next.worker_env, before.worker_env);
-    checkTogether(next, parsed);
+    const chosen = await readChosen(tx);
+    const before = withDefaults(chosen);
+    const asked = { ...parsed };
+    if (asked.worker_env) asked.worker_env = restoreMasked(asked.worker_env, before.worker_env);
+    const kept: Partial<Settings> = Object.fromEntries(
+      Object.entries(chosen).filter(([key]) => !unset.includes(key as SettingKey)),
+    );
+    const choices = choicesIn(asked, kept);
+    const next = withDefaults({ ...kept, ...choices });
+    checkTogether(next, choices);
 
-    const at = tx.clock.now();
-    for (const key of Object.keys(parsed) as SettingKey[]) {
-      if (isDeepStrictEqual(before[key], next[key])) continue;
-      const json = (settings: Settings): string => JSON.stringify(settings[key]);
+    if (unset.length > 0) await tx.db.setting.deleteMany({ where: { key: { in: [...unset] } } });
+    for (const [key, value] of Object.entries(choices)) {
       await tx.db.$executeRaw`
-        INSERT INTO "Setting" (key, value) VALUES (${key}, ${json(next)}::text::jsonb)
+        INSERT INTO "Setting" (key, value) VALUES (${key}, ${JSON.stringify(value)}::text::jsonb)
         ON CONFLICT (key) DO UPDATE SET value = excluded.value`;
+    }
+    const at = tx.clock.now();
+    for (const key of new Set([...(Object.keys(parsed) as SettingKey[]), ...unset])) {
+      if (isDeepStrictEqual(before[key], next[key])) continue;
+      const json = (settings: Settings): string => JSON.stringify(publicSettings(settings)[key]);
       await tx.db.$executeRaw`
         INSERT INTO "SettingChange" (key, before, after, actor, at)
-        VALUES (${key}, ${json(publicSettings(before))}::text::jsonb, ${json(publicSettings(next))}::text::jsonb,
+        VALUES (${key}, ${json(before)}::text::jsonb, ${json(next)}::text::jsonb,
                 ${actor}, ${at.toISOString()}::text::timestamptz)`;
     }
     tx.secrets.add(...Object.values(next.worker_env));
@@ -42,11 +62,23 @@ export async function updateSettings(core: Core, patch: unknown, actor: Actor): 
   });
 }
 
+/**
+ * A patch that names most of the settings is an export coming back, and an export lists defaults too. Those
+ * are nobody's choice, so they go on following the workload.
+ */
+function choicesIn(patch: Partial<Settings>, chosen: Partial<Settings>): Partial<Settings> {
+  if (Object.keys(patch).length <= KEYS.length / 2) return patch;
+  const otherwise = { ...defaultsFor({ ...chosen, ...patch }), ...chosen };
+  return Object.fromEntries(
+    Object.entries(patch).filter(([key, value]) => !isDeepStrictEqual(value, otherwise[key as SettingKey])),
+  );
+}
+
 function invalid(message: string): Problem {
   return new Problem(400, "invalid_settings", message);
 }
 
-function parsePatch(patch: unknown): Partial<Settings> {
+export function parsePatch(patch: unknown): Partial<Settings> {
   if (typeof patch !== "object" || patch === null || Array.isArray(patch)) {
     throw invalid("Settings must be a JSON object of keys and values.");
   }

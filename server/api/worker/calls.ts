@@ -4,9 +4,11 @@ import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance, InstanceState } from "@/server/db/types";
 import { failedBenchmark, isStarting, markReady, moveTo } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
+import { readSettings } from "@/server/settings/read";
 import { type Caller, instanceByLabel, instanceByUuid, uuidOf } from "./caller";
 
-const DEFAULT_MIN_JOBS_PER_HOUR = 50;
+/** What vast-manager's images, made for Curio, expect when they name no minimum. */
+const CURIO_MIN_JOBS_PER_HOUR = 50;
 
 const STAGES: readonly InstanceState[] = ["unconfirmed", "loading", "parameters", "benchmark"];
 
@@ -19,7 +21,7 @@ export function register(
   return withFleetLock(core, async (tx) => {
     const found = alive(await instanceByLabel(tx, caller, label));
     const asked = minRate ?? found.minJobsPerHour ?? 0;
-    const minJobsPerHour = asked > 0 ? asked : DEFAULT_MIN_JOBS_PER_HOUR;
+    const minJobsPerHour = asked > 0 ? asked : await unnamedMinimum(tx);
     const instance = await registered(tx, caller, found.workerUuid ? found : { ...found, minJobsPerHour });
     return save(tx, found, advance(instance, "parameters", tx.clock.now()));
   });
@@ -34,11 +36,17 @@ export function reportParameters(core: Core, caller: Caller, uuid: string): Prom
 }
 
 /** Only records the rate. Reconcile releases a machine under its minimum, through the gate (rule 1). */
-export function reportBenchmark(core: Core, caller: Caller, uuid: string, rate: number): Promise<Instance> {
+export async function reportBenchmark(
+  core: Core,
+  caller: Caller,
+  uuid: string,
+  rate: number,
+): Promise<Instance> {
+  const minimum = await unnamedMinimum(core);
   return change(core, caller, uuid, (instance, now) => ({
     ...advance(instance, "benchmark", now),
     benchmarkJobsPerHour: rate,
-    minJobsPerHour: instance.minJobsPerHour ?? DEFAULT_MIN_JOBS_PER_HOUR,
+    minJobsPerHour: instance.minJobsPerHour ?? minimum,
     // Only the first result is progress, or a script in a loop could put off its deadline.
     ...(instance.benchmarkJobsPerHour === null && isStarting(instance) ? { progressAt: now } : {}),
   }));
@@ -55,6 +63,13 @@ export function reportRunning(core: Core, caller: Caller, uuid: string): Promise
 export function shouldDrain(instance: Instance): boolean {
   const leaving = ["draining", "stopped", "destroying"].includes(instance.state);
   return leaving || instance.cordonedByUs || failedBenchmark(instance);
+}
+
+/** The minimum rate of a worker that names none. */
+async function unnamedMinimum(core: Core): Promise<number | null> {
+  const { workload, min_jobs_per_hour } = await readSettings(core);
+  if (min_jobs_per_hour === 0) return null;
+  return workload === "curio" ? CURIO_MIN_JOBS_PER_HOUR : min_jobs_per_hour;
 }
 
 type Step = (instance: Instance, now: Date) => Instance;

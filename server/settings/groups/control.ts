@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { WORKLOADS } from "@/server/workloads/types";
 import { setting } from "../define";
 
 export const control = {
   workload: setting(
-    z.enum(["curio", "generic"]),
+    z.enum(WORKLOADS),
     "curio",
     "`curio` for Filecoin proofs, or `generic` for any other GPU job. It chooses the defaults of the settings that you have not set, and the console's words.",
   ),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CURIO_DEFAULTS } from "@/server/workloads/curio/defaults";
 import { setting } from "../define";
 
 const minutes = z.number().positive();
@@ -6,22 +7,22 @@ const minutes = z.number().positive();
 export const planning = {
   wait_target_minutes: setting(
     minutes,
-    120,
+    CURIO_DEFAULTS.wait_target_minutes,
     "95% of jobs should start within this time. The planner finds the cheapest way to meet it.",
   ),
   wait_target_minutes_by_type: setting(
     z.record(z.string().min(1).max(64), minutes),
     {},
-    'Wait targets of single job types, such as `{"UpdateProve": 60}`.',
+    'Wait targets of single job types, such as `{"urgent": 60}`.',
   ),
   jobs_per_hour: setting(
     z.number().positive(),
-    50,
+    CURIO_DEFAULTS.jobs_per_hour,
     "A first guess at one machine's rate. Measurements replace it, but a worker's own benchmark counts for at most four times as much.",
   ),
   startup_minutes: setting(
     minutes,
-    50,
+    CURIO_DEFAULTS.startup_minutes,
     "A first guess at the time from renting to the first job. Measurements replace it.",
   ),
   max_idle_minutes: setting(
@@ -34,5 +35,9 @@ export const planning = {
     24,
     "The longest that the planner keeps a stopped machine's disk for a quick restart. 0 always destroys.",
   ),
-  max_startup_minutes: setting(minutes, 180, "A machine that is not ready after this long has failed."),
+  max_startup_minutes: setting(
+    minutes,
+    CURIO_DEFAULTS.max_startup_minutes,
+    "A machine that is not ready after this long has failed.",
+  ),
 };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CURIO_DEFAULTS } from "@/server/workloads/curio/defaults";
 import { setting } from "../define";
 
 /** vast.ai's lowest documented limit is 4,048 characters, and our own prefix needs some of them. */
@@ -13,7 +14,7 @@ export const rental = {
     z
       .string()
       .trim()
-      .regex(/^[\w][\w./:@-]{0,499}$/, "expected an image name such as acme/prover:1.2")
+      .regex(/^[\w][\w./:@-]{0,499}$/, "expected an image name such as acme/worker:1.2")
       .nullable(),
     null,
     "The Docker image that each rental runs. Nothing is rented until it is set. A new image rolls out one machine at a time.",
@@ -33,20 +34,24 @@ export const rental = {
     {},
     "Variables for the worker that are not secret. They are shown, exported and left in logs.",
   ),
-  worker_disk_gb: setting(z.number().min(8).max(20_000), 250, "The disk to rent with each machine."),
+  worker_disk_gb: setting(
+    z.number().min(8).max(20_000),
+    CURIO_DEFAULTS.worker_disk_gb,
+    "The disk to rent with each machine.",
+  ),
   worker_download_gb: setting(
     z.number().min(0).max(20_000),
-    144,
+    CURIO_DEFAULTS.worker_download_gb,
     "What a new machine downloads before it can work. Hosts charge for it by the gigabyte.",
   ),
   min_jobs_per_hour: setting(
-    z.number().positive(),
-    30,
-    "Given to each worker as `MIN_RATE`, which it sends back when it registers. A machine whose benchmark is slower is released.",
+    z.number().min(0),
+    CURIO_DEFAULTS.min_jobs_per_hour,
+    "Given to each worker as `MIN_RATE`, which it sends back when it registers. A machine whose benchmark is slower is released. 0 sets no minimum.",
   ),
   offer_filter: setting(
     z.string().trim().max(2_000),
-    "gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 disk_space>=250 inet_down>100 cuda_vers>=13.0 dph<=0.9",
+    CURIO_DEFAULTS.offer_filter,
     "Which offers may be rented, in the syntax and units of `vastai search offers`.",
   ),
 };

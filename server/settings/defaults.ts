@@ -1,0 +1,20 @@
+import { GENERIC_DEFAULTS } from "@/server/workloads/generic/defaults";
+import { DEFAULT_SETTINGS, type Settings } from "./schema";
+
+const SUPERVISED_UNATTENDED_MINUTES = 120;
+
+/** The value of each setting that the operator has not set. Some follow the workload, and one the command. */
+export function defaultsFor({
+  workload,
+  worker_command,
+}: Partial<Pick<Settings, "workload" | "worker_command">>): Settings {
+  return {
+    ...DEFAULT_SETTINGS,
+    ...(workload === "generic" && GENERIC_DEFAULTS),
+    ...(worker_command && { max_unattended_minutes: SUPERVISED_UNATTENDED_MINUTES }),
+  };
+}
+
+export function withDefaults(chosen: Partial<Settings>): Settings {
+  return { ...defaultsFor(chosen), ...chosen };
+}

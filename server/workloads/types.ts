@@ -1,0 +1,22 @@
+export const WORKLOADS = ["curio", "generic"] as const;
+
+export type WorkloadName = (typeof WORKLOADS)[number];
+
+/** The settings whose defaults depend on the kind of job. */
+export interface WorkloadDefaults {
+  offer_filter: string;
+  worker_disk_gb: number;
+  worker_download_gb: number;
+  min_jobs_per_hour: number;
+  wait_target_minutes: number;
+  jobs_per_hour: number;
+  startup_minutes: number;
+  max_startup_minutes: number;
+  log_paths: string[];
+  setup_processes: string[];
+  worker_processes: string[];
+  download_path: string | null;
+  status_port: number | null;
+  log_start_text: string | null;
+  log_success_texts: string[];
+}
