@@ -12,9 +12,9 @@ import { ensureInstallation } from "@/server/db/installation";
 import { migrate } from "@/server/db/migrate";
 import { readMigrations } from "@/server/db/migrations";
 import { prismaOnPglite } from "@/server/db/pglite-client";
-import { preparedEngine } from "@/server/db/prepared-engine";
 import type { InSession } from "@/server/db/session";
 import type { Db, PrismaClient } from "@/server/db/types";
+import { preparedEngine } from "@/sim/database/prepared-engine";
 import { type ManualClock, manualClock } from "./clock";
 
 export { type ManualClock, manualClock };

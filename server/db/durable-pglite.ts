@@ -2,7 +2,6 @@ import fs from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type ExecProtocolOptions, messages, PGlite } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
-import { type PreparedEngine, preparedEngine } from "./prepared-engine";
 
 const SETTINGS = [
   "fsync=on",
@@ -63,28 +62,23 @@ export function syncPath(path: string): void {
 export class DurablePGlite extends PGlite {
   /** Why PostgreSQL stopped. The files are sound, but only a new instance can use them. */
   crash: Error | null = null;
-  readonly engine: PreparedEngine = preparedEngine(this, (exchange) => this.supervise(exchange));
   private turnEndsAtMs = 0;
 
   constructor(folder: string) {
     super({ fs: new SyncingFS(folder), startParams: START_PARAMETERS });
   }
 
-  override execProtocolStream(
+  override async execProtocolStream(
     message: Uint8Array,
     options?: ExecProtocolOptions,
   ): Promise<messages.BackendMessage[]> {
-    return this.supervise(() => super.execProtocolStream(message, options));
-  }
-
-  private async supervise<T>(exchange: () => Promise<T>): Promise<T> {
     if (performance.now() > this.turnEndsAtMs) {
       await nextTurn();
       this.turnEndsAtMs = performance.now() + MAX_TURN_MS;
     }
     if (this.crash) throw this.crash;
     try {
-      return await exchange();
+      return await super.execProtocolStream(message, options);
     } catch (error) {
       if (!(error instanceof messages.DatabaseError && error.severity === "ERROR"))
         this.crash = error as Error;

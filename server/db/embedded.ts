@@ -10,8 +10,7 @@ import { lockDirectory } from "./directory-lock";
 import { freeBytes, MEGABYTE } from "./disk";
 import { DurablePGlite, syncPath } from "./durable-pglite";
 import { diskFull, storageProblem } from "./failure";
-import { prismaOnPglite } from "./pglite-client";
-import type { PreparedEngine } from "./prepared-engine";
+import { type Engine, prismaOnPglite } from "./pglite-client";
 import { optimiseWasmSparingly } from "./wasm";
 
 /** The PostgreSQL inside the pinned PGlite. It cannot open another major version's files. */
@@ -38,7 +37,7 @@ export async function openEmbedded(dataDir: string, log: Logger): Promise<Embedd
       kind: "embedded",
       folder,
       db,
-      inSession: engine.inSession,
+      inSession: (body) => engine.transaction(body),
       close: () =>
         db
           .$disconnect()
@@ -103,7 +102,7 @@ function restarting(
   first: DurablePGlite,
   startAgain: () => Promise<DurablePGlite>,
   log: Logger,
-): PreparedEngine & { close(): Promise<void> } {
+): Engine & { close(): Promise<void> } {
   let current = first;
   let restart: Promise<void> | null = null;
   let closed = false;
@@ -130,9 +129,8 @@ function restarting(
   }
 
   return {
-    query: async (sql, parameters, options) => (await running()).engine.query(sql, parameters, options),
-    transaction: async (body) => (await running()).engine.transaction(body),
-    inSession: async (body) => (await running()).engine.inSession(body),
+    query: async (sql, parameters, options) => (await running()).query(sql, parameters, options),
+    transaction: async (body) => (await running()).transaction(body),
     async close() {
       closed = true;
       await restart?.catch(() => {});

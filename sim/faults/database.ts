@@ -1,6 +1,6 @@
 import { prismaOnPglite } from "@/server/db/pglite-client";
-import { preparedEngine } from "@/server/db/prepared-engine";
 import type { PrismaClient } from "@/server/db/types";
+import { preparedEngine } from "@/sim/database/prepared-engine";
 import { migratedPglite, resetDatabase } from "@/test/database";
 
 /** One in-memory PostgreSQL, which episodes use one after another. */

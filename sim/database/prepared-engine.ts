@@ -6,9 +6,9 @@ import {
   type QueryOptions,
   type Results,
 } from "@electric-sql/pglite";
-import type { Engine } from "./pglite-client";
+import type { Engine } from "@/server/db/pglite-client";
+import type { InSession } from "@/server/db/session";
 import { type Replies, readReplies } from "./replies";
-import type { InSession } from "./session";
 
 /** The product has some 250 statements. Lists of ids make more, one for each length. */
 export const MAX_STATEMENTS = 400;
@@ -28,35 +28,27 @@ export interface PreparedEngine extends Engine {
   inSession: InSession;
 }
 
-/** Wraps each exchange with PostgreSQL. */
-export type Supervisor = <T>(exchange: () => Promise<T>) => Promise<T>;
-
 const { serialize } = protocol;
 
 /**
  * Runs Prisma's queries with each statement prepared once. PGlite's own `query` parses, plans and describes every
  * call, which costs several times what most of ours take to run. Rows come as arrays, as Prisma asks for them.
+ * It relies on PGlite's private members, so it is only for the in-memory databases of simulations and tests.
  */
-export function preparedEngine(
-  pglite: PGlite,
-  supervise: Supervisor = (exchange) => exchange(),
-): PreparedEngine {
+export function preparedEngine(pglite: PGlite): PreparedEngine {
   /** By their text, the least recently used first. */
   const statements = new Map<string, Statement>();
   let named = 0;
 
-  function exchange(...requests: Uint8Array[]): Promise<Replies> {
-    return supervise(async () => {
-      const chunks: Buffer[] = [];
-      const onRawData = (chunk: Uint8Array): void => void chunks.push(Buffer.from(chunk));
-      await pglite.execProtocolRawStream(Buffer.concat(requests), { syncToFs: false, onRawData });
-      return readReplies(Buffer.concat(chunks));
+  /** Sync commits a statement that is in no transaction. */
+  async function send(...requests: Uint8Array[]): Promise<Replies> {
+    const chunks: Buffer[] = [];
+    const onRawData = (chunk: Uint8Array): void => void chunks.push(Buffer.from(chunk));
+    await pglite.execProtocolRawStream(Buffer.concat([...requests, serialize.sync()]), {
+      syncToFs: false,
+      onRawData,
     });
-  }
-
-  /** Sync commits a statement that is in no transaction. It goes apart, so that it never follows a crash. */
-  function send(...requests: Uint8Array[]): Promise<Replies> {
-    return exchange(...requests, serialize.flush()).finally(() => exchange(serialize.sync()));
+    return readReplies(Buffer.concat(chunks));
   }
 
   async function prepare(name: string, text: string): Promise<Statement> {
