@@ -43,6 +43,7 @@ export function discovered(row: VastInstance, installation: Installation, now: D
 function withRow(instance: Instance, row: VastInstance, now: Date): Instance {
   const statusChanged = row.actualStatus !== instance.vastStatus;
   const moved = statusChanged || row.statusMessage !== instance.statusMessage;
+  const sshAddresses = [row.sshDirect, row.sshProxy].flatMap((address) => (address ? { ...address } : []));
   return {
     ...instance,
     vastId: row.id,
@@ -62,6 +63,7 @@ function withRow(instance: Instance, row: VastInstance, now: Date): Instance {
     vastStatusSince: statusChanged ? now : (instance.vastStatusSince ?? now),
     intendedStatus: row.intendedStatus,
     statusMessage: row.statusMessage,
+    sshAddresses: sshAddresses.length > 0 ? sshAddresses : instance.sshAddresses,
     progressAt: moved ? now : instance.progressAt,
   };
 }
