@@ -1,9 +1,6 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { getRequestListener } from "@hono/node-server";
 import { systemClock } from "@/server/core/clock";
 import { SCRIPTED_MODEL, scriptedModel } from "@/sim/sandbox/model/scripted-model";
+import { serveOnLoopback } from "@/sim/serve";
 import type { WorldOptions } from "@/sim/world/options";
 import type { SshPortOf } from "@/sim/world/vast-api/listing";
 import { World } from "@/sim/world/world";
@@ -42,17 +39,16 @@ export async function serveWorld(
     return pathname.startsWith("/model/") ? scriptedModel(request) : world.handleVast(request);
   }
 
-  const server = createServer(getRequestListener(route, { overrideGlobalObjects: false }));
-  server.keepAliveTimeout = 0;
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const server = await serveOnLoopback(route);
+  let isOpen = true;
   const pulsing = (async () => {
-    while (server.listening) {
+    while (isOpen) {
       await world.letWorkersSpeak(fetch);
       await systemClock.sleep(PULSE_MS);
     }
   })();
 
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { origin } = server;
   return {
     world,
     env: { VAST_API_KEY, VAST_URL: origin, DEMAND_URL: `${origin}/demand` },
@@ -62,7 +58,8 @@ export async function serveWorld(
       OPENAI_MODEL: SCRIPTED_MODEL,
     },
     async close() {
-      server.close().closeAllConnections();
+      isOpen = false;
+      server.close();
       await pulsing;
     },
   };

@@ -1,11 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import { systemClock } from "@/server/core/clock";
 import type { Settings } from "@/server/settings/schema";
+import { serveOnLoopback } from "@/sim/serve";
 import { handleControl } from "./control";
 import { LiveWorld } from "./live-world";
 import { SCRIPTED_MODEL, scriptedModel } from "./model/scripted-model";
@@ -47,11 +44,8 @@ export async function startSandbox({ dataDir, log }: SandboxOptions): Promise<Sa
     return response;
   }
 
-  const server = createServer(getRequestListener(route, { overrideGlobalObjects: false }));
-  // Node's default would close idle connections just as a paced call is about to reuse one.
-  server.keepAliveTimeout = 0;
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const server = await serveOnLoopback(route);
+  const { origin } = server;
   return {
     vastUrl: origin,
     vastApiKey,
@@ -60,7 +54,7 @@ export async function startSandbox({ dataDir, log }: SandboxOptions): Promise<Sa
     model: { baseUrl: `${origin}/model/v1`, apiKey: "sandbox-model-key", model: SCRIPTED_MODEL },
     settings: SANDBOX_SETTINGS,
     async close() {
-      server.close().closeAllConnections();
+      server.close();
       await live.stop();
     },
   };

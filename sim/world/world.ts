@@ -10,14 +10,13 @@ import { emptyQueue, enqueue, idleProver } from "./queue";
 import { Random } from "./random";
 import type { Rental, WorldState } from "./state";
 import { VastApi } from "./vast-api/api";
-import type { SshPortOf } from "./vast-api/listing";
+import type { View } from "./vast-api/listing";
 import { speak } from "./worker";
 
-export interface WorldSetup {
+export interface WorldSetup extends Pick<View, "sshPortOf" | "realOutputOf"> {
   seed: number;
   clock: Pick<Clock, "now">;
   vastApiKey: string;
-  sshPortOf: SshPortOf;
   options?: Partial<WorldOptions>;
   /** Carries on from a saved state, in place of a new one. */
   saved?: WorldState;
@@ -33,7 +32,7 @@ export class World {
   private readonly random: Random;
   private readonly vast: VastApi;
 
-  constructor({ seed, clock, vastApiKey, sshPortOf, options, saved }: WorldSetup) {
+  constructor({ seed, clock, vastApiKey, options, saved, ...machines }: WorldSetup) {
     this.clock = clock;
     this.options = { ...DEFAULT_WORLD, ...options };
     this.random = new Random(seed, "market");
@@ -51,7 +50,7 @@ export class World {
       events: [],
       searchRows: { day: 0, used: 0 },
     };
-    this.vast = new VastApi({ state: this.current, options: this.options, sshPortOf }, vastApiKey);
+    this.vast = new VastApi({ state: this.current, options: this.options, ...machines }, vastApiKey);
   }
 
   /** The truth, up to date. Whoever runs the world may write to it. */

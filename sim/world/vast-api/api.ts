@@ -89,12 +89,13 @@ export class VastApi {
 
   /** Stands for a public bucket, which refuses a foreign key and an object that is not there yet. */
   private logFile(vastId: number, authorization: string | null): Response {
-    const { state, options } = this.view;
+    const { state, options, realOutputOf } = this.view;
     const rental = state.rentals.find(({ id }) => id === vastId);
     const readyAtMs = (this.logRequestedMs.get(vastId) ?? state.nowMs) + LOG_UPLOAD_MS;
     if (authorization !== null || !rental || rental.offline || state.nowMs < readyAtMs) {
       return new Response("<Error><Code>AccessDenied</Code></Error>", { status: 403 });
     }
+    if (realOutputOf) return new Response(realOutputOf(rental));
     const condition = conditionOf(state, options, rental);
     const lines = condition
       ? hostLog(condition).map((line) => line.text)

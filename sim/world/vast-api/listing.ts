@@ -15,6 +15,8 @@ export interface View {
   state: WorldState;
   options: WorldOptions;
   sshPortOf: SshPortOf;
+  /** For machines that really run: what one has printed. Nothing about their insides is then made up. */
+  realOutputOf?: (rental: Rental) => string;
 }
 
 const MAX_PAGE_ROWS = 25;
@@ -107,8 +109,9 @@ function statusOf(
   return { actual_status: "loading", status_msg: `${(0xa1b2c3 * layer).toString(16)}: Pull complete` };
 }
 
-function usageOf({ state }: View, rental: Rental): object {
-  if (rental.phase === "loading") return { gpu_util: null, gpu_temp: null, mem_usage: null, mem_limit: null };
+function usageOf({ state, realOutputOf }: View, rental: Rental): object {
+  if (rental.phase === "loading" || realOutputOf)
+    return { gpu_util: null, gpu_temp: null, mem_usage: null, mem_limit: null };
   const proving = conductOf(rental, state) === "works" && rental.prover.held.length > 0;
   const busy = proving || (rental.phase === "benchmark" && !rental.fault);
   const missed = (Math.floor(state.nowMs / 60_000) + rental.id) % MISSED_SAMPLE_MINUTES === 0;
