@@ -12,8 +12,8 @@ import { threadedSimulator } from "./simulator";
 export interface Application {
   services: Services;
   handle: Handler;
-  /** Until this is called nothing happens by itself. */
-  startJobs(): void;
+  /** Until this is called nothing happens by itself. A command's jobs run without the agent and without Inngest. */
+  startJobs(options?: { forCommand: boolean }): void;
 }
 
 /** The composition root: the one place where the database, the clients, the jobs and the API meet. */
@@ -59,8 +59,9 @@ export async function openApplication(
   return {
     services,
     handle: createApiHandler(services),
-    startJobs() {
-      const runner = startRunner({ ctx, hub, database, remote: inngest?.remote });
+    startJobs(options) {
+      const jobs = options?.forCommand ? { ctx: { ...ctx, llm: null } } : { ctx, remote: inngest?.remote };
+      const runner = startRunner({ ...jobs, hub, database });
       closers.add(() => runner.stop());
     },
   };

@@ -1,5 +1,6 @@
 import { createTRPCClient, httpLink, type TRPCClient } from "@trpc/client";
 import type { AppRouter } from "@/server/api/root";
+import { hasRunningServer } from "@/server/db/database";
 import { Closers } from "./closers";
 import type { Setup, Storage } from "./core";
 import { readEnvironment } from "./environment/read";
@@ -16,6 +17,10 @@ export interface Api {
   fetch(path: string, init?: RequestInit): Promise<Response>;
   /** Null when no server is running, and the API runs in this process. */
   serverUrl: string | null;
+  /** A server manages the fleet: the one at `serverUrl`, or a replica on another computer. */
+  isServed: boolean;
+  /** If no server does, manages the fleet from this process until the command ends, without the agent. */
+  runJobs(): Promise<void>;
 }
 
 /** Gives a command the API: the running server's, or else the same code in this process, with no jobs. */
@@ -25,17 +30,28 @@ export async function withApi<T>(
 ): Promise<T> {
   const env = readEnvironment(secrets);
   const server = await findRunningServer(env, options);
-  if (server) return body({ ...client(server.url, server.token, fetch), serverUrl: server.url });
+  if (server) {
+    const served = { serverUrl: server.url, isServed: true, runJobs: async () => {} };
+    return body({ ...client(server.url, server.token, fetch), ...served });
+  }
 
   return withSetup(env, options, async (setup) => {
     if (options.needsData) await requireData(env, setup.mode);
     const { openApplication } = await import("./application");
-    const { services, handle } = await openApplication(setup, () => null);
+    const { services, handle, startJobs } = await openApplication(setup, () => null);
+    const isServed = await hasRunningServer(services.database);
+    async function runJobs(): Promise<void> {
+      if (isServed) return;
+      const { openWorkerListener } = await import("./http/workers");
+      (await openWorkerListener(setup)).serve(services.ctx);
+      startJobs({ forCommand: true });
+    }
     const send = (request: Request): Promise<Response> => {
       request.headers.set("host", "localhost");
       return handle(request);
     };
-    return body({ ...client("http://localhost", services.commandToken, send), serverUrl: null });
+    const inProcess = client("http://localhost", services.commandToken, send);
+    return body({ ...inProcess, serverUrl: null, isServed, runJobs });
   });
 }
 
@@ -75,7 +91,7 @@ function client(
   origin: string,
   token: string,
   send: (request: Request) => Promise<Response>,
-): Omit<Api, "serverUrl"> {
+): Pick<Api, "trpc" | "fetch"> {
   const call = (path: string, init?: RequestInit): Promise<Response> => {
     const request = new Request(new URL(path, origin), init);
     request.headers.set("authorization", `Bearer ${token}`);

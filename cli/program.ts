@@ -6,8 +6,17 @@ import { restoreCommand } from "./commands/restore";
 import { simulateCommand } from "./commands/simulate";
 import { startCommand } from "./commands/start";
 import { statusCommand } from "./commands/status";
+import { stopAllCommand } from "./commands/stop-all";
 
-const COMMANDS = [startCommand, doctorCommand, statusCommand, simulateCommand, backupCommand, restoreCommand];
+const COMMANDS = [
+  startCommand,
+  doctorCommand,
+  statusCommand,
+  stopAllCommand,
+  simulateCommand,
+  backupCommand,
+  restoreCommand,
+];
 
 export const program = new Command("fleetwarden")
   .description("Keeps rented vast.ai GPU machines matched to a job queue.")

@@ -4,6 +4,7 @@ import { banner } from "./banner";
 import { Closers } from "./closers";
 import type { Setup } from "./core";
 import { readEnvironment } from "./environment/read";
+import { sayWhatBills } from "./farewell";
 import { keepHeapSmall } from "./heap";
 import { openConsole } from "./http/console";
 import { localOrigin } from "./http/listen";
@@ -51,6 +52,7 @@ async function start(asked: Setup, isHotReloading: boolean): Promise<void> {
   await consoleServer.serve(application);
   markInUse(env, mode);
   application.startJobs();
+  closers.add(() => sayWhatBills(application.services));
   // Added again, to close first: no request should find the database gone.
   closers.add(() => Promise.all([consoleServer.close(), workers.close()]));
 

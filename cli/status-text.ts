@@ -1,11 +1,13 @@
 import type { Config } from "@/server/core/config";
 import { counted, dollars, duration } from "@/server/core/format";
-import { plainText } from "@/server/core/text";
 import type { Overview } from "@/server/reports/overview";
+import { oneLine } from "./billing-text";
 
 export interface Status extends Overview, Pick<Config, "mode" | "runner"> {
   /** Null when no server runs here, and the figures are the last that were stored. */
   server_url: string | null;
+  /** No server is running anywhere, and machines of ours may bill. The headline then names them. */
+  unattended: boolean;
 }
 
 export function formatStatus(status: Status): string {
@@ -23,11 +25,6 @@ export function formatStatus(status: Status): string {
   return [status.headline.text, "", ...rows.map(([label, text]) => label.padEnd(11) + oneLine(text))].join(
     "\n",
   );
-}
-
-/** Reasons and titles can quote a host or a model, which must not be able to forge a line. */
-function oneLine(text: string): string {
-  return plainText(text).replace(/\s+/g, " ");
 }
 
 function modeText({ mode, autonomy, paused }: Status): string {

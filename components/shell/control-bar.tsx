@@ -9,8 +9,9 @@ import { trpc } from "@/components/client/trpc";
 import { Status } from "@/components/status/status";
 import { Button } from "@/components/ui/button";
 import type { Banner } from "@/server/api/banner";
+import { StopAllButton } from "./stop-all-button";
 
-/** Who is in control, and the button that takes it back. */
+/** Who is in control, and the buttons that take it back. */
 export function ControlBar({ banner }: { banner: Banner }): ReactNode {
   const update = useMutation(trpc.settings.update.mutationOptions());
   return (
@@ -37,6 +38,7 @@ export function ControlBar({ banner }: { banner: Banner }): ReactNode {
       >
         {banner.paused ? "Resume" : "Pause"}
       </Button>
+      <StopAllButton />
     </>
   );
 }

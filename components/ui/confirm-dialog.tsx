@@ -12,6 +12,8 @@ interface ConfirmDialogProps {
   confirmLabel: string;
   danger?: boolean;
   busy?: boolean;
+  /** False once there is nothing left to call off. */
+  cancellable?: boolean;
   disabledReason?: string | null | false;
   /** A second way forward, between Cancel and the confirming button. */
   alternative?: ReactNode;
@@ -47,7 +49,7 @@ export function ConfirmDialog(props: ConfirmDialogProps): ReactNode {
             </div>
             {props.children}
             <div className="flex flex-wrap justify-end gap-2">
-              <Button onClick={props.onClose}>Cancel</Button>
+              {props.cancellable !== false && <Button onClick={props.onClose}>Cancel</Button>}
               {props.alternative}
               <Button
                 type="submit"

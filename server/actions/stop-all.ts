@@ -4,10 +4,10 @@ import { minutesSince } from "@/server/core/clock";
 import { defineFact } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
-import { listingFact } from "@/server/instances/facts";
 import { isOurLabel } from "@/server/instances/identity";
 import { liveInstances, ours } from "@/server/instances/instances";
 import { DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
+import { VastError } from "@/server/providers/vast/types";
 import { readSettings } from "@/server/settings/read";
 import { updateSettings } from "@/server/settings/update";
 import { type Fence, petition } from "./gate";
@@ -24,67 +24,86 @@ export interface StopOrder {
   /** Machines may finish the jobs that they hold, for as long as any drain may take. */
   drain: boolean;
   /** Ours when the order was given, adopted ones included. */
-  instanceIds: number[];
+  vastIds: number[];
+  /** Destroyed by our books, and yet in vast.ai's latest list. */
+  stillListed: number[];
 }
 
 export const stopOrderFact = defineFact<StopOrder | null>("stop_order", null);
+
+const HURRY_MINUTES = 2;
 
 const REASON = "The operator stopped everything.";
 
 /** Pauses, and asks the gate to destroy every instance of ours. It needs neither the queue nor a diagnosis. */
 export async function stopAll(ctx: Context, actor: Actor, drain: boolean): Promise<void> {
-  await withFleetLock(ctx, async (tx) => {
+  const { order, fleet } = await withFleetLock(ctx, async (tx) => {
     await updateSettings(tx, { paused: true }, actor);
-    const instanceIds = ours(await liveInstances(tx)).map(({ id }) => id);
-    await stopOrderFact.write(tx, { actor, atMs: tx.clock.now().getTime(), drain, instanceIds });
+    const fleet = ours(await liveInstances(tx));
+    const vastIds = fleet.flatMap(({ vastId }) => vastId ?? []);
+    const order = { actor, atMs: tx.clock.now().getTime(), drain, vastIds, stillListed: [] };
+    await stopOrderFact.write(tx, order);
+    return { order, fleet };
   });
-  await pursueStopOrder(ctx);
+  await destroyAll(ctx, order, fleet);
 }
 
-/** Asks again for whatever the order has not reached yet. Each tick calls it, until the order is over. */
-export async function pursueStopOrder(ctx: Context, fence?: Fence): Promise<void> {
-  if ((await stopOrderFact.read(ctx)) === null) return;
-  const standing = await withFleetLock(ctx, standingOrder);
-  if (!standing) return;
+/** Each tick carries the order on, until vast.ai's list shows nothing that it covers, or the operator resumes. */
+export async function pursueStopOrder(ctx: Context, fence: Fence): Promise<void> {
+  const order = await stopOrderFact.read(ctx);
+  if (!order) return;
+  if (!(await readSettings(ctx)).paused) return replaceOrder(ctx, order, null);
 
-  const { order, left } = standing;
-  const force = !order.drain || minutesSince(new Date(order.atMs), ctx.clock.now()) >= DRAIN_PATIENCE_MINUTES;
-  for (const instance of left) {
-    if (instance.state === "destroying" || (!force && (await isDrainingToGo(ctx, instance)))) continue;
-    await petition(
-      ctx,
-      {
-        request: { kind: "destroy", instanceId: instance.id, force },
-        asker: { actor: order.actor, reason: REASON },
-        mandate: { kind: "follow_up", parentId: null },
-      },
-      fence,
-    );
-  }
-}
+  // Someone is waiting for the answer, so the next tick comes early.
+  if (minutesSince(new Date(order.atMs), ctx.clock.now()) < HURRY_MINUTES) ctx.signals.nudge("reconcile");
+  const fleet = ours(await liveInstances(ctx));
+  const left = fleet.filter((instance) => isCovered(ctx, order, instance));
+  if (left.length > 0) return destroyAll(ctx, order, left, fence);
 
-/** Ends the order once the operator resumes, or once nothing is left and vast.ai's list has been read since. */
-async function standingOrder(tx: Core): Promise<{ order: StopOrder; left: Instance[] } | null> {
-  const order = await stopOrderFact.read(tx);
-  if (!order) return null;
-  const left = ours(await liveInstances(tx)).filter((instance) => isCovered(tx, order, instance));
-  const listedSince = ((await listingFact.read(tx)).observedAtMs ?? 0) > order.atMs;
-  const { paused } = await readSettings(tx);
-  if (paused && (left.length > 0 || !listedSince)) return { order, left };
-  await stopOrderFact.write(tx, null);
-  tx.signals.changed();
-  return null;
+  const stillListed = await findStillListed(ctx, order, fleet);
+  if (stillListed) await replaceOrder(ctx, order, stillListed.length > 0 ? { ...order, stillListed } : null);
 }
 
 /** What the operator rents or adopts after giving the order is spared. */
 function isCovered({ installation }: Core, order: StopOrder, instance: Instance): boolean {
-  if (order.instanceIds.includes(instance.id)) return true;
+  if (instance.vastId !== null && order.vastIds.includes(instance.vastId)) return true;
   const rentedSince = instance.rentedBy !== null && instance.rentedAt.getTime() > order.atMs;
   return isOurLabel(installation, instance.label) && !rentedSince;
+}
+
+async function destroyAll(ctx: Context, order: StopOrder, left: Instance[], fence?: Fence): Promise<void> {
+  const force = !order.drain || minutesSince(new Date(order.atMs), ctx.clock.now()) >= DRAIN_PATIENCE_MINUTES;
+  for (const instance of left) {
+    if (instance.state === "destroying" || (!force && (await isDrainingToGo(ctx, instance)))) continue;
+    const request = { kind: "destroy", instanceId: instance.id, force } as const;
+    const asker = { actor: order.actor, reason: REASON };
+    await petition(ctx, { request, asker, mandate: { kind: "follow_up", parentId: null } }, fence);
+  }
 }
 
 /** Any other drain may be undone, or may end in a stop that leaves the disk billing. */
 async function isDrainingToGo({ db }: Core, { drainActionId }: Instance): Promise<boolean> {
   const drain = drainActionId === null ? null : await db.action.findUnique({ where: { id: drainActionId } });
   return drain !== null && isOperator(drain.actor) && argsOf<DrainArgs>(drain).next === "destroy";
+}
+
+/** Asks for the list afresh, since the tick's own may be older than the last destroy. Null when it cannot be read. */
+async function findStillListed(ctx: Context, order: StopOrder, spared: Instance[]): Promise<number[] | null> {
+  try {
+    return (await ctx.vast.list())
+      .filter(({ id, label }) => order.vastIds.includes(id) || isOurLabel(ctx.installation, label))
+      .filter(({ label }) => !spared.some((instance) => instance.label === label))
+      .map(({ id }) => id);
+  } catch (error) {
+    if (error instanceof VastError) return null;
+    throw error;
+  }
+}
+
+/** Leaves alone an order that the operator has given since. */
+function replaceOrder(core: Core, old: StopOrder, next: StopOrder | null): Promise<void> {
+  return withFleetLock(core, async (tx) => {
+    if ((await stopOrderFact.read(tx))?.atMs === old.atMs) await stopOrderFact.write(tx, next);
+    tx.signals.changed();
+  });
 }

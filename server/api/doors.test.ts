@@ -275,6 +275,18 @@ describe("signing in", () => {
     expect(await sessionStatus({ ...session, cookie: session.cookie.replace("=1.", "=0.") })).toBe(401);
   });
 
+  it("ends for every copy of its cookie when it is signed out, and leaves other sessions alone", async () => {
+    const leaving = await sessionOf(OPERATOR_TOKEN);
+    await h.clock.advance(MINUTE_MS);
+    const staying = await sessionOf(OPERATOR_TOKEN);
+    const fromConsole = { ...leaving, origin: "http://localhost:3000" };
+    expect((await api.rest("POST", "/api/sign-out", {}, fromConsole)).status).toBe(200);
+
+    expect(await sessionStatus(leaving)).toBe(401);
+    expect(await sessionStatus({ ...leaving, cookie: leaving.cookie.replace("=0.", "=00.0") })).toBe(401);
+    expect(await sessionStatus(staying)).toBe(200);
+  });
+
   it("is rate-limited by address, even for a burst and for the right token, for a minute", async () => {
     const from = { [PEER_HEADER]: "10.0.0.1" };
     const burst = await Promise.all(Array.from({ length: 30 }, (_, guess) => signIn(`guess-${guess}`, from)));

@@ -33,3 +33,12 @@ export interface ChannelListener {
 }
 
 export type Database = EmbeddedDatabase | ServerDatabase;
+
+/** Whether a server is running on this database, on any computer. An embedded one is open to this process alone. */
+export async function hasRunningServer({ kind, db }: Database): Promise<boolean> {
+  if (kind === "embedded") return false;
+  const [row] = await db.$queryRawUnsafe<{ free: boolean }[]>(
+    `SELECT pg_try_advisory_xact_lock(${SERVING_LOCK}) AS free`,
+  );
+  return row?.free === false;
+}

@@ -1,3 +1,4 @@
+import { pursueStopOrder } from "@/server/actions/stop-all";
 import { watchAgent } from "@/server/agent/health";
 import { recordTick } from "@/server/alerts/heartbeat";
 import type { Context, Core } from "@/server/context";
@@ -47,6 +48,7 @@ export async function reconcile(ctx: Context): Promise<boolean> {
     const plan = await scale(tick);
     await rollOut(tick, plan);
     await report(tick, plan);
+    await pursueStopOrder(ctx, fence);
     await watchAgent(ctx, tick.settings);
     await recordTick(ctx);
     return true;

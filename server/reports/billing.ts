@@ -9,6 +9,7 @@ import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
 
 export const billingSchema = z.object({
   stopping: z.boolean().describe("A stop-all is under way, and vast.ai has not confirmed all of it yet"),
+  still_listed: z.array(z.number()).describe("vast.ai said that it destroyed these, and yet lists them"),
   instances: z
     .array(
       z.object({
@@ -36,13 +37,14 @@ export type Billing = z.infer<typeof billingSchema>;
 
 /** What may still cost money. */
 export async function billingReport(core: Core): Promise<Billing> {
-  const stopping = (await stopOrderFact.read(core)) !== null;
+  const order = await stopOrderFact.read(core);
   const all = await liveInstances(core);
   const fleet = ours(all);
   const destroys = await core.db.action.findMany({ where: { kind: "destroy", status: { in: OPEN } } });
   const errors = new Map(destroys.map(({ instanceId, outcome }) => [instanceId, outcome]));
   return {
-    stopping,
+    stopping: order !== null,
+    still_listed: order?.stillListed ?? [],
     instances: fleet.map((instance) => ({
       vast_id: instance.vastId,
       label: instance.label,

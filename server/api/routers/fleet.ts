@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { requestAction } from "@/server/actions/gate";
+import { stopAll } from "@/server/actions/stop-all";
 import type { InstanceRequest } from "@/server/actions/types";
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
@@ -7,6 +8,7 @@ import { plainText } from "@/server/core/text";
 import { adoptInstance } from "@/server/instances/adopt";
 import { instanceByVastId } from "@/server/instances/instances";
 import { pinWorker } from "@/server/instances/matching";
+import { billingReport, billingSchema } from "@/server/reports/billing";
 import { fleetReport, fleetSchema, pastInstances } from "@/server/reports/fleet";
 import { answerSchema, remark, remarkSchema, replyWith } from "../answer";
 import { type Meta, readProcedure, router, writeProcedure } from "../trpc";
@@ -48,6 +50,33 @@ export const fleetRouter = router({
     .query(({ ctx: { ctx } }) => fleetReport(ctx)),
 
   past: readProcedure.query(({ ctx: { ctx } }) => pastInstances(ctx)),
+
+  billing: readProcedure
+    .meta({ rest: { method: "GET", path: "/api/fleet/billing", summary: "What may still bill" } })
+    .output(billingSchema)
+    .query(({ ctx: { ctx } }) => billingReport(ctx)),
+
+  stopAll: writeProcedure
+    .meta({
+      rest: {
+        method: "POST",
+        path: "/api/fleet/stop-all",
+        summary: "Pause, and destroy everything of ours; `/api/fleet/billing` shows how far it has come",
+        status: 202,
+      },
+    })
+    .input(
+      z
+        .strictObject({
+          drain: z.boolean().nullish().describe("Waits up to 45 minutes for the jobs in hand"),
+        })
+        .prefault({}),
+    )
+    .output(billingSchema)
+    .mutation(async ({ ctx: { ctx, actor }, input }) => {
+      await stopAll(ctx, actor, input.drain ?? false);
+      return billingReport(ctx);
+    }),
 
   stop: requestProcedure
     .meta(accepted("stop", `Stop an instance and keep its disk; ${NEEDS_DIAGNOSIS}`))
