@@ -24,6 +24,7 @@ const RETENTION: Record<Prisma.ModelName, Pruner | "books" | "bounded"> = {
   SettingChange: "books",
   Token: "books",
   Installation: "bounded",
+  EndedSession: "bounded",
   Setting: "bounded",
   Fact: "bounded",
   AgentNote: "bounded",
