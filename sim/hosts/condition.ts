@@ -49,6 +49,8 @@ export interface HostCondition {
   completedAtMs?: readonly number[];
   fault: { kind: HostFault; sinceMs: number } | null;
   lull?: HostLull;
+  /** `nvidia-smi` prints nothing, or shows the GPU idle whatever the worker does. */
+  gpu?: "missing" | "zero";
   /** When a proof failed on its GPU. cuzk goes on listing it, and shows the GPU busy until the next one. */
   abandonedAtMs?: number;
   /** Further lines in its logs: left by an earlier start, or planted. */

@@ -58,10 +58,11 @@ function diskTable(host: HostCondition): string[] {
   ];
 }
 
-function gpuTable({ fault, lull, stage, jobsHeld }: HostCondition): string[] {
+function gpuTable({ fault, lull, stage, jobsHeld, gpu }: HostCondition): string[] {
+  if (gpu === "missing") return [];
   const error = fault && FAULTS[fault.kind].gpuError;
   if (error) return [error];
-  const busy = !fault && !lull && (stage === "benchmark" || jobsHeld > 0);
+  const busy = !fault && !lull && !gpu && (stage === "benchmark" || jobsHeld > 0);
   return [
     "name, utilization.gpu [%], memory.used [MiB], memory.total [MiB], temperature.gpu",
     busy

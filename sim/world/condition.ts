@@ -8,6 +8,7 @@ import type { Rental, WorldState } from "./state";
 export function conditionOf(state: WorldState, options: WorldOptions, rental: Rental): HostCondition | null {
   const { phase } = rental;
   if (phase === "loading" || phase === "stopped" || rental.offline) return null;
+  const { gpuReadings } = options;
   const fault = faultOf(rental, state);
   return {
     nowMs: state.nowMs,
@@ -18,6 +19,7 @@ export function conditionOf(state: WorldState, options: WorldOptions, rental: Re
     jobsHeld: rental.prover.held.length,
     jobsCompleted: rental.prover.completed,
     fault: fault && { kind: fault.kind, sinceMs: Math.max(fault.sinceMs, rental.bootedAtMs) },
+    gpu: gpuReadings === "missing" || gpuReadings === "zero" ? gpuReadings : undefined,
     ssh: rental.ssh,
     authorizedKeys: rental.authorizedKeys,
   };

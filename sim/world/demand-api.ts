@@ -1,9 +1,19 @@
 import { SECOND_MS } from "@/server/core/clock";
 import { conductOf } from "./faults";
+import type { WorldOptions } from "./options";
 import type { WorldState } from "./state";
 
 /** The queue, in the form that `DEMAND_URL` takes. */
-export function demandReply(state: WorldState): Response {
+export function demandReply(state: WorldState, { demandDetail, demandFault }: WorldOptions): Response {
+  const showedEmpty = demandFault === "alternates" && !state.source?.showedEmpty;
+  const shown = showedEmpty ? { ...state, queue: { ...state.queue, waiting: [] } } : state;
+  const frozenReply = demandFault === "frozen" ? state.source?.frozenReply : undefined;
+  const reply = frozenReply ?? describe(shown, demandDetail);
+  state.source = { showedEmpty, frozenReply: demandFault === "frozen" ? reply : undefined };
+  return Response.json(reply);
+}
+
+function describe(state: WorldState, detail: WorldOptions["demandDetail"]): object {
   const { queue, nowMs } = state;
   const rented = state.rentals
     .filter((rental) => conductOf(rental, state) !== "silent")
@@ -21,8 +31,11 @@ export function demandReply(state: WorldState): Response {
     oldest_pending_seconds: oldestMs === undefined ? null : Math.round((nowMs - oldestMs) / SECOND_MS),
     completed_last_15m: queue.completedAtMs.length,
   };
+  if (detail === "pending") return { pending: counts.pending };
+  if (detail === "running") return { pending: counts.pending, running: counts.running };
+  if (detail === "counts") return counts;
   const upcoming = queue.coming
     .filter((work) => work.announced)
     .map((work) => ({ in_seconds: Math.round((work.atMs - nowMs) / SECOND_MS), jobs: work.jobs }));
-  return Response.json({ ...counts, workers, upcoming, queue: [{ type: "PoRep", ...counts }] });
+  return { ...counts, workers, upcoming, queue: [{ type: "PoRep", ...counts }] };
 }

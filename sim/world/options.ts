@@ -24,6 +24,17 @@ export interface WorldOptions {
   /** Null for workers that push no logs. */
   logPushSeconds: number | null;
 
+  /** What the queue reports: everything, all but its workers, the jobs that wait and run, or only those that wait. */
+  demandDetail: "workers" | "counts" | "running" | "pending";
+  /** `frozen` repeats one reply, as a stuck cache would. `alternates` shows an empty queue at every other reading. */
+  demandFault: "frozen" | "alternates" | null;
+  /** Where a GPU's work shows. With `zero` it always reads as idle, as under jobs that need only the CPU. */
+  gpuReadings: "everywhere" | "ssh_only" | "missing" | "zero";
+  /** How far the listing's GPU figures run behind. */
+  gpuLagSeconds: number;
+  /** A job in the queue kills the container, or the worker, of each machine that takes it, and then waits again. */
+  poisonJob: "container" | "worker" | null;
+
   rateLimits: boolean;
   /** How long a new instance is missing from listings, and a destroyed one lingers in them. */
   listLagSeconds: number;
@@ -52,6 +63,11 @@ export const DEFAULT_WORLD: WorldOptions = {
   speaksWorkerProtocol: true,
   drainPollSeconds: 15,
   logPushSeconds: null,
+  demandDetail: "workers",
+  demandFault: null,
+  gpuReadings: "everywhere",
+  gpuLagSeconds: 80,
+  poisonJob: null,
   rateLimits: true,
   listLagSeconds: 3,
   searchLagSeconds: 60,

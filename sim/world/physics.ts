@@ -1,7 +1,8 @@
 import { HOUR_MS, SECOND_MS } from "@/server/core/clock";
 import { billTime, charge } from "./billing";
 import { conductOf } from "./faults";
-import { progressOf, stepLifecycle } from "./lifecycle";
+import { noteGpuUse } from "./gpu";
+import { powerOff, progressOf, stepLifecycle } from "./lifecycle";
 import type { WorldOptions } from "./options";
 import { admitArrivals, dropJobs, work } from "./queue";
 import type { Random } from "./random";
@@ -21,7 +22,17 @@ export function advanceWorld(state: WorldState, options: WorldOptions, random: R
     const step = { nowMs: state.nowMs, stepMs, slots: options.jobsPerWorker };
     for (const { prover } of state.ownWorkers) work(prover, state.queue, { ...step, conduct: "works" });
     for (const rental of state.rentals) stepRental(state, options, rental, stepMs);
+    if (options.poisonJob) poisonOne(state, options.poisonJob);
+    for (const rental of state.rentals) noteGpuUse(state, options, rental);
   }
+}
+
+/** There is one such job, so it kills one machine at a time. */
+function poisonOne(state: WorldState, kills: "container" | "worker"): void {
+  const victim = state.rentals.find(({ prover }) => prover.held.length > 0 && prover.workedMs > 0);
+  if (!victim) return;
+  if (kills === "container") powerOff(state, victim);
+  else victim.fault = { kind: "killed", sinceMs: state.nowMs };
 }
 
 function stepRental(state: WorldState, options: WorldOptions, rental: Rental, stepMs: number): void {

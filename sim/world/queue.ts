@@ -10,6 +10,8 @@ export interface Queue {
   coming: { atMs: number; jobs: number; announced: boolean }[];
   /** No worker takes any of the waiting work. */
   blocked: boolean;
+  /** This many of the next jobs to end fail on their own input, whoever has them, and are not tried again. */
+  badJobs?: number;
   completedAtMs: number[];
   added: number;
   completed: number;
@@ -78,6 +80,7 @@ export function work(
   while (prover.held.length > 0 && prover.workedMs >= jobMs) {
     prover.workedMs -= jobMs;
     if (step.conduct === "fails") fail(prover, queue, step.nowMs);
+    else if (queue.badJobs) reject(prover, queue, step.nowMs);
     else finish(prover, queue, step.nowMs);
     claim(prover, queue, step.slots);
   }
@@ -110,6 +113,13 @@ function finish(prover: Prover, queue: Queue, nowMs: number): void {
 function fail(prover: Prover, queue: Queue, nowMs: number): void {
   queue.waiting.unshift(...prover.held.splice(0, 1));
   prover.failedAtMs.push(nowMs);
+}
+
+function reject(prover: Prover, queue: Queue, nowMs: number): void {
+  prover.held.shift();
+  prover.failedAtMs.push(nowMs);
+  queue.badJobs = (queue.badJobs ?? 1) - 1;
+  queue.added--;
 }
 
 function forgetOld(timesMs: number[], nowMs: number): void {

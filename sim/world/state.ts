@@ -44,6 +44,8 @@ export interface Rental {
   statusMessage: string | null;
 
   prover: Prover;
+  /** When its GPU lately began and ceased to work, oldest first. */
+  gpuChanges?: { atMs: number; busy: boolean }[];
   /** What its worker has told the listener since the container started. */
   protocol: {
     uuid: string | null;
@@ -82,6 +84,8 @@ export interface WorldState {
   ownWorkers: { name: string; prover: Prover }[];
   /** Trouble outside the hosts, such as the tunnel, which every worker suffers. */
   sharedFault: Fault | null;
+  /** What a faulty demand source remembers: the reply that it is stuck on, and whether its last one was empty. */
+  source?: { frozenReply?: object; showedEmpty?: boolean };
   creditDollars: number;
   dollarsBilled: number;
   events: RentalEvent[];

@@ -81,7 +81,7 @@ export class World {
     return this.vast.answer(request, body);
   };
 
-  readonly handleDemand = async (): Promise<Response> => demandReply(this.state);
+  readonly handleDemand = async (): Promise<Response> => demandReply(this.state, this.options);
 
   /** Lets every worker make the calls that it owes the worker listener. */
   async letWorkersSpeak(fetcher: typeof fetch): Promise<void> {

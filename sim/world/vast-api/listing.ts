@@ -1,6 +1,7 @@
 import { SECOND_MS } from "@/server/core/clock";
 import { runningDollarsPerHour } from "../billing";
-import { conductOf, isStuckLoading } from "../faults";
+import { isStuckLoading } from "../faults";
+import { isGpuBusy, listedGpu } from "../gpu";
 import { diskDollarsPerHour } from "../hosts";
 import { progressOf } from "../lifecycle";
 import type { WorldOptions } from "../options";
@@ -21,9 +22,6 @@ export interface View {
 
 const MAX_PAGE_ROWS = 25;
 const IMAGE_LAYERS = 12;
-
-/** Every this many minutes the GPU's sample goes missing. */
-const MISSED_SAMPLE_MINUTES = 7;
 
 export function list(view: View, query: URLSearchParams): Response {
   const token = query.get("after_token");
@@ -112,15 +110,10 @@ function statusOf(
 function usageOf({ state, realOutputOf }: View, rental: Rental): object {
   if (rental.phase === "loading" || realOutputOf)
     return { gpu_util: null, gpu_temp: null, mem_usage: null, mem_limit: null };
-  const proving = conductOf(rental, state) === "works" && rental.prover.held.length > 0;
-  const busy = proving || (rental.phase === "benchmark" && !rental.fault);
-  const missed = (Math.floor(state.nowMs / 60_000) + rental.id) % MISSED_SAMPLE_MINUTES === 0;
-  const [gpu_util, gpu_temp] = missed ? [0, 0] : busy ? [87.5, 68] : [0, 36];
   const idleGb = rental.phase === "running" ? 69 : 4;
   return {
-    gpu_util,
-    gpu_temp,
-    mem_usage: busy ? rental.host.ramGb * 0.8 : idleGb,
+    ...listedGpu(state, options, rental),
+    mem_usage: isGpuBusy(state, rental) ? rental.host.ramGb * 0.8 : idleGb,
     mem_limit: rental.host.ramGb,
   };
 }
