@@ -45,7 +45,7 @@ export async function recordDemandSample(
   const rows = WIDTHS.map(
     ({ seconds }) => Prisma.sql`(
       ${seconds}::int, ${floorTo(now, seconds)}::timestamptz, 1, ${good ? 1 : 0}::int, ${flags.workersDead ? 1 : 0}::int,
-      ${good?.pending ?? 0}::float8, ${good?.running ?? 0}::float8, ${flags.aliveWorkers ?? 0}::float8,
+      ${good?.pending ?? 0}::float8, ${good ? good.running : 0}::float8, ${flags.aliveWorkers ?? 0}::float8,
       ${good?.pending ?? null}::float8, ${good?.oldestPendingSeconds ?? null}::float8, ${status.arrivals ?? 0}::float8,
       ${fleet.runningInstances}::float8, ${fleet.startingInstances}::float8, ${fleet.dollarsPerHour}::float8)`,
   );
@@ -84,7 +84,7 @@ export async function readDemandHistory(
     SELECT date_bin(make_interval(secs => ${stepSeconds}::float8), at, 'epoch') AS at,
       sum("pendingSum") / nullif(sum("goodTicks"), 0) AS pending,
       max("pendingMax") AS "pendingMax",
-      sum("runningSum") / nullif(sum("goodTicks"), 0) AS running,
+      sum("runningSum") / nullif(sum("goodTicks") FILTER (WHERE "runningSum" IS NOT NULL), 0) AS running,
       sum("aliveWorkersSum") / nullif(sum("goodTicks"), 0) AS "aliveWorkers",
       max("oldestPendingSeconds") AS "oldestPendingSeconds",
       sum(arrivals) AS arrivals,
