@@ -1,6 +1,6 @@
 import type { Context } from "@/server/context";
 import { VERSION } from "@/server/core/package";
-import { SET_A_SOURCE } from "@/server/demand/source";
+import { SET_A_SOURCE, sourcesInUse } from "@/server/demand/source";
 import type { Setup } from "./core";
 import { misspeltVariables } from "./environment/read";
 import { modeFolder } from "./mode";
@@ -11,6 +11,7 @@ const LIVE_ONLY = [
   "CURIO_DATABASE_URL",
   "DEMAND_URL",
   "PROMETHEUS_URL",
+  "QUEUE_URL",
 ] as const;
 
 const MIN_STRONG_TOKEN_LENGTH = 16;
@@ -38,12 +39,17 @@ export function banner(setup: Setup, ctx: Context, operatorToken: string): strin
 /** What is set but has no effect, or is missing, and would otherwise be found out late. */
 function notes({ env, mode }: Setup, ctx: Context): string[] {
   const ignored = mode === "sandbox" ? LIVE_ONLY.filter((name) => env[name]) : [];
+  const [source] = sourcesInUse((name) => env[name]);
   const isTokenWeak = env.FLEETWARDEN_TOKEN && env.FLEETWARDEN_TOKEN.length < MIN_STRONG_TOKEN_LENGTH;
   return [
     ...misspeltVariables().map(
       (name) => `${name} is set, but there is no such variable. Check its spelling.`,
     ),
     ignored.length > 0 && `The sandbox does not use ${ignored.join(" or ")}.`,
+    mode === "live" &&
+      env.QUEUE_URL &&
+      source !== "QUEUE_URL" &&
+      `QUEUE_URL is ignored, because ${source} is set.`,
     !ctx.demand && `Nothing is rented without a demand source. ${SET_A_SOURCE}`,
     !env.OPENAI_MODEL &&
       (env.OPENAI_API_KEY || env.OPENAI_BASE_URL) &&

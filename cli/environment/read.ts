@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import type { Secrets } from "@/server/core/secrets";
+import { sourcesInUse } from "@/server/demand/source";
 import { readEnvironmentFile } from "./file";
-import { DEMAND_VARIABLES, type Environment, VARIABLES, type Variable } from "./variables";
+import { type Environment, VARIABLES, type Variable } from "./variables";
 
 type Source = Record<string, string | undefined>;
 
@@ -56,7 +57,7 @@ function passwordsIn(address: string | undefined): string[] {
 
 function conflicts(given: Set<string>): string[] {
   const faults: string[] = [];
-  const sources = Object.keys(DEMAND_VARIABLES).filter((name) => given.has(name));
+  const sources = sourcesInUse((name) => given.has(name));
   if (sources.length > 1) faults.push(`${sources.join(" and ")} are each a demand source. Set only one.`);
   if (given.has("FLEETWARDEN_WEBHOOK_URL") && !given.has("FLEETWARDEN_WEBHOOK_SECRET")) {
     faults.push("FLEETWARDEN_WEBHOOK_SECRET must be set, to sign the calls to FLEETWARDEN_WEBHOOK_URL.");

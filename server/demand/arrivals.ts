@@ -34,7 +34,7 @@ function ownWork(reading: DemandReading): { jobs: number; completedLast15m: numb
   let jobs = reading.pending + (reading.running ?? 0);
   let completedLast15m = reading.completedLast15m;
   for (const count of reading.queue.filter(({ followsCapacity }) => followsCapacity)) {
-    jobs -= count.pending + count.running;
+    jobs -= count.pending + (count.running ?? 0);
     if (completedLast15m !== null) completedLast15m -= count.completedLast15m ?? 0;
   }
   return { jobs, completedLast15m };

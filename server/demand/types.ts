@@ -19,7 +19,7 @@ export interface QueueWorker {
 export interface JobTypeCount {
   type: string;
   pending: number;
-  running: number;
+  running: number | null;
   oldestPendingSeconds: number | null;
   /** Proofshare: it counts toward the flags, but never sizes or holds the fleet. */
   followsCapacity: boolean;
@@ -46,12 +46,18 @@ export interface DemandReading {
   proofshareEnabled: boolean;
   /** Sectors whose retries ran out: not demand, but the operator must restart them. */
   exhaustedJobs: number;
+  /** What the operator should know about the queue, though it could be read. */
+  notices?: SourceNotice[];
 }
 
 export interface SourceFinding {
   status: "warn" | "fail";
   message: string;
   fix: string;
+}
+
+export interface SourceNotice extends SourceFinding {
+  code: "unknown_name" | "no_queues" | "paused" | "early_ack" | "hoarding" | "unknown_column";
 }
 
 export interface DemandSource {

@@ -29,7 +29,7 @@ export const demandSchema = z.object({
     z.object({
       type: z.string(),
       pending: z.number(),
-      running: z.number(),
+      running: count,
       oldest_pending_seconds: count,
       completed_last_15m: count,
       wait_target_minutes: count.describe("Null for work that follows capacity, such as proofshare"),

@@ -29,7 +29,7 @@ export function toReading(rows: CurioRows): DemandReading {
   const provable = sectors.filter(({ stage }) => PROVABLE.includes(stage));
   return {
     pending: sum(queue, (count) => count.pending),
-    running: sum(queue, (count) => count.running),
+    running: sum(queue, (count) => count.running ?? 0),
     oldestPendingSeconds: longest(queue.map((count) => count.oldestPendingSeconds)),
     completedLast15m: sum(rows.results, (result) => result.completedLast15m),
     completedLastHour: sum(rows.results, (result) => result.completedLastHour),

@@ -19,6 +19,21 @@ export const demand = {
     null,
     "With `queue_kind` `sql`: one SELECT, whose columns are named as `DEMAND_URL`'s fields.",
   ),
+  queue_prefix: setting(
+    z.string().trim().min(1).max(255).nullable(),
+    null,
+    "What a queue's keys in Redis begin with, if you changed it: BullMQ's `prefix`, or Celery's `global_keyprefix`.",
+  ),
+  celery_acks_late: setting(
+    z.boolean(),
+    false,
+    "Says that Celery's workers run with `task_acks_late`. Only then does Redis show the tasks that are running.",
+  ),
+  celery_visibility_seconds: setting(
+    z.number().min(1).max(31_536_000),
+    3_600,
+    "Celery's `visibility_timeout`. A task that a worker has held for longer counts as waiting again.",
+  ),
   curio_network: setting(
     z.enum(["mainnet", "calibration"]),
     "mainnet",

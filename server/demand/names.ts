@@ -1,0 +1,52 @@
+import { distance } from "fastest-levenshtein";
+import { plainText, truncate } from "@/server/core/text";
+import type { SourceNotice } from "./types";
+
+const MAX_NAME_CHARACTERS = 300;
+const NAMES_SHOWN = 5;
+
+/** A name from outside, safe to store and show. */
+export function plainName(name: string): string {
+  return plainText(truncate(name, MAX_NAME_CHARACTERS));
+}
+
+export function quoted(name: string): string {
+  return `"${truncate(plainName(name), 80)}"`;
+}
+
+export function quotedList(names: readonly string[]): string {
+  const rest = names.length - NAMES_SHOWN;
+  return names.slice(0, NAMES_SHOWN).map(quoted).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** The candidate that `name` is most likely a slip for. Case, a hash tag's braces and a prefix are overlooked. */
+export function nearestName(name: string, candidates: readonly string[]): string | null {
+  const core = (text: string): string =>
+    plainName(text)
+      .toLowerCase()
+      .replace(/^.*:|[{}]/g, "");
+  const wanted = core(name);
+  const [best] = candidates
+    .map((candidate) => ({ candidate, edits: distance(wanted, core(candidate)) }))
+    .sort((a, b) => a.edits - b.edits);
+  return best && best.edits <= Math.max(2, wanted.length / 3) ? best.candidate : null;
+}
+
+export interface MissingName {
+  nearest: string | null;
+  notice: SourceNotice;
+}
+
+/** What to say of a name in `queue_names` that the source does not have, given the `others` that it has. */
+export function missingName(noun: string, name: string, others: readonly string[]): MissingName {
+  const nearest = nearestName(name, others);
+  const listed = others.length > 0 ? ` The source has ${quotedList(others)}.` : "";
+  const hint = nearest === null ? listed : ` Did you mean ${quoted(nearest)}?`;
+  const notice: SourceNotice = {
+    code: "unknown_name",
+    status: "warn",
+    message: `There is no ${noun} named ${quoted(name)}.${hint}`,
+    fix: "Correct `queue_names`. If the name is right, it counts as empty until its first job arrives.",
+  };
+  return { nearest, notice };
+}

@@ -1,0 +1,52 @@
+import type { DemandSource, SourceDefinition, SourceTools } from "../types";
+import { bullmq } from "./bullmq";
+import type { QueueKind, QueueReader, QueueSettings } from "./types";
+
+type KindName = NonNullable<QueueSettings["queue_kind"]>;
+
+const KINDS: Partial<Record<KindName, QueueKind>> = { bullmq };
+
+export const queue: SourceDefinition = {
+  help: "A queue of the kind in `queue_kind`: `redis://`, `rediss://`, RabbitMQ's management address, or `postgres://`. Beside another source it is ignored.",
+  // Its form depends on a setting, so a reading says what is wrong with it, and the server runs meanwhile.
+  checkAddress: () => {},
+  open: queueSource,
+};
+
+/** The queues that Fleetwarden reads by itself (docs/queues.md). */
+export function queueSource(address: string, tools: SourceTools): DemandSource {
+  const readers = new Map<QueueKind, QueueReader>();
+  return {
+    troubleshooting: "Check `QUEUE_URL`, `queue_kind` and `queue_names` against docs/queues.md.",
+    cordonDelaySeconds: 0,
+    async read(now, settings) {
+      const kind = chosenKind(address, settings.queue_kind);
+      try {
+        const reader = readers.get(kind) ?? kind.open(address, tools);
+        readers.set(kind, reader);
+        return await reader.read(now, settings);
+      } catch (cause) {
+        throw new Error(`${kind.title} could not be read`, { cause });
+      }
+    },
+    async close() {
+      for (const reader of readers.values()) reader.close();
+    },
+  };
+}
+
+/** No message quotes the address, which holds a password. */
+function chosenKind(address: string, name: KindName | null): QueueKind {
+  const scheme = /^[\w+]+:/.exec(address)?.[0].toLowerCase() ?? "";
+  const kind = name && KINDS[name];
+  if (!kind) {
+    const fitting = Object.entries(KINDS).filter(([, each]) => each.address.schemes.includes(scheme));
+    const choices = (fitting.length > 0 ? fitting : Object.entries(KINDS)).map(([each]) => each);
+    throw new Error(`QUEUE_URL is set, but queue_kind is not. Set it to ${choices.join(" or ")}.`);
+  }
+  // A PostgreSQL socket's address has a user and no host, which `URL` refuses.
+  if (kind.address.schemes.includes(scheme) && URL.canParse(address.replace("@/", "@socket/"))) return kind;
+  throw new Error(
+    `With queue_kind ${name}, QUEUE_URL must look like ${kind.address.example}, with special characters in the password percent-encoded.`,
+  );
+}
