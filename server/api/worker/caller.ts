@@ -73,6 +73,12 @@ export async function instanceByUuid(core: Core, caller: Caller, uuid: string): 
   return instance;
 }
 
+/** For the calls of our own scripts, which always have their token. */
+export function instanceByToken(core: Core, caller: Caller): Promise<Instance> {
+  if (caller.tokenLabel === null) throw tokenRequired();
+  return tokenHolder(core, caller.tokenLabel);
+}
+
 /** Derived like the token, so that a worker's uuid still holds after a restore from before it registered. */
 export function uuidOf({ installation }: Core, instance: Instance): string {
   if (instance.workerUuid) return instance.workerUuid;

@@ -2,12 +2,15 @@ import { z } from "zod";
 import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { storageProblem } from "@/server/db/failure";
+import type { Instance } from "@/server/db/types";
 import { failedBenchmark } from "@/server/instances/lifecycle";
 import { storeLog } from "@/server/instances/logs";
+import { supervisorStatus } from "@/server/instances/supervisor";
 import { readSettings } from "@/server/settings/read";
 import { checked, readJson, readLines } from "./body";
-import { authenticate, type Caller, instanceByUuid } from "./caller";
+import { authenticate, type Caller, instanceByToken, instanceByUuid } from "./caller";
 import { register, reportBenchmark, reportParameters, reportRunning, runnerOf, shouldDrain } from "./calls";
+import { hearSupervisor, hearWatch } from "./supervisor";
 
 interface Route {
   method: "GET" | "POST";
@@ -23,6 +26,7 @@ const MAX_JOBS_PER_HOUR = 1e9;
 const withUuid = z.object({ uuid: name });
 const registration = z.object({ label: name, min_rate: z.number().max(MAX_JOBS_PER_HOUR).nullish() });
 const benchmark = withUuid.extend({ rate: z.number().min(0).max(MAX_JOBS_PER_HOUR) });
+const supervisorReport = z.object({ up_seconds: z.int(), status: supervisorStatus });
 const pushHeaders = z.object({ "X-Instance-UUID": name });
 
 const ROUTES: Record<string, Route> = {
@@ -67,11 +71,23 @@ const ROUTES: Record<string, Route> = {
       return { drain: shouldDrain(await instanceByUuid(core, caller, uuidInQuery(request))) };
     },
   },
+  "/supervisor": {
+    method: "POST",
+    async answer(core, caller, request) {
+      const { status, up_seconds } = await readJson(request, supervisorReport);
+      return hearSupervisor(core, await instanceByToken(core, caller), status, up_seconds);
+    },
+  },
+  "/contact": {
+    method: "POST",
+    async answer(core, caller) {
+      return hearWatch(core, await instanceByToken(core, caller));
+    },
+  },
   "/api/log-push": {
     method: "POST",
     async answer(core, caller, request) {
-      const headers = checked({ "X-Instance-UUID": request.headers.get("x-instance-uuid") }, pushHeaders);
-      const instance = await instanceByUuid(core, caller, headers["X-Instance-UUID"]);
+      const instance = await pusher(core, caller, request.headers.get("x-instance-uuid"));
       // Reading the settings makes `worker_env` known as secrets, even on a replica that has just started.
       await readSettings(core);
       const source = request.headers.get("x-log-source") || "worker";
@@ -108,6 +124,13 @@ export async function handleWorkerRequest(
     const status = isOutage ? 503 : 500;
     return Response.json({ error: "Fleetwarden could not record the call. Try again." }, { status });
   }
+}
+
+/** A supervisor never registers, so it has no uuid, and is known by its token alone. */
+async function pusher(core: Core, caller: Caller, uuid: string | null): Promise<Instance> {
+  const holder = uuid === null && caller.tokenLabel !== null ? await instanceByToken(core, caller) : null;
+  if (holder?.supervised) return holder;
+  return instanceByUuid(core, caller, checked({ "X-Instance-UUID": uuid }, pushHeaders)["X-Instance-UUID"]);
 }
 
 function uuidInQuery(request: Request): string {

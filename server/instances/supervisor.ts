@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { type Instance, MAX_INT } from "@/server/db/types";
+
+const count = z.int().min(0).max(MAX_INT);
+
+/** What worker/supervisor.sh writes to its `status` file, and worker/report.sh sends. */
+export const supervisorStatus = z.object({
+  state: z.enum([
+    /** `worker_onstart` is still running. */
+    "preparing",
+    "onstart_failed",
+    "awaiting_tunnels",
+    /** The worker runs, and is not ready yet. */
+    "loading",
+    "ready",
+    /** The worker has exited, and the supervisor pauses before the next try. */
+    "restarting",
+    /** The worker has had its TERM, and has not ended yet. */
+    "finishing",
+    "ended",
+    /** The supervisor itself has been killed. */
+    "lost",
+  ]),
+  /** The drain that it is obeying, by the number that we gave it. */
+  drain: count.nullable().default(null),
+  /** How many times in a row the worker has exited soon after its start. */
+  crashes: count.default(0),
+  exit_status: count.nullable().default(null),
+  /** Whether the latest TERM killed a ready worker outright; null until one has had a TERM. */
+  died_on_term: z.boolean().nullable().default(null),
+});
+export type SupervisorStatus = z.infer<typeof supervisorStatus>;
+
+/** The latest status that the listener received, and when. */
+export type SupervisorReport = SupervisorStatus & { atMs: number };
+
+/** With the supervisor's back-off, this many have taken at least seven seconds. */
+export const CRASH_LOOP_EXITS = 4;
+
+/** Null when the supervisor has said nothing since the machine's latest start. */
+export function latestReport(
+  instance: Pick<Instance, "supervisorReport" | "bootedAt">,
+): SupervisorReport | null {
+  const report = instance.supervisorReport as SupervisorReport | null;
+  return report && report.atMs >= instance.bootedAt.getTime() ? report : null;
+}
+
+/** A worker that has come up again after its crashes gets the chance to stay up. */
+export function isCrashLooping({ state, crashes }: SupervisorStatus): boolean {
+  return crashes >= CRASH_LOOP_EXITS && (state === "restarting" || state === "loading");
+}
