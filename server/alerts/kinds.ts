@@ -24,6 +24,8 @@ const KINDS = {
   blocked: { path: "/demand" },
   unmatched: { path: "/fleet" },
   drain_stuck: { path: "/fleet" },
+  dies_on_term: { path: "/fleet" },
+  out_of_contact: { path: "/fleet" },
   cannot_rent: { path: "/offers" },
   rollout_stopped: { path: "/go-live" },
   invariant: { path: "/activity" },

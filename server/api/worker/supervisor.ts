@@ -81,7 +81,7 @@ function awaitsReboot({ rebootedAt }: Instance, upSeconds: number, now: Date): b
 }
 
 function inContact(instance: Instance, settings: Pace, now: Date): Instance {
-  return { ...instance, contactAt: now, unattendedMinutes: settings.max_unattended_minutes };
+  return { ...instance, contactAt: now, unattendedMinutes: settings.max_unattended_minutes ?? 0 };
 }
 
 function withStatus(before: Instance, status: SupervisorStatus, now: Date): Instance {
