@@ -7,10 +7,10 @@ import type { Core } from "@/server/context";
 import type { Config } from "@/server/core/config";
 import type { Installation } from "@/server/db/types";
 import { createRequest } from "@/server/instances/launch";
-import { withDefaults } from "@/server/settings/defaults";
-import type { Settings } from "@/server/settings/schema";
 import type { SupervisorStatus } from "@/server/instances/supervisor";
 import type { CreateRequest } from "@/server/providers/vast/types";
+import { withDefaults } from "@/server/settings/defaults";
+import type { Settings } from "@/server/settings/schema";
 
 /** A rental as plain processes on this computer: its real on-start script, run with its real variables. */
 export class LocalRental {

@@ -3,7 +3,7 @@ import { readdirSync, statSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "vitest";
-import { launchLocally, type LocalRental } from "@/test/rental";
+import { type LocalRental, launchLocally } from "@/test/rental";
 
 const PATIENTLY = { timeout: 90_000, interval: 200 };
 
@@ -41,7 +41,11 @@ describe.concurrent("a drain", () => {
     ["node w.js & wait"],
     ["node helper.js & node w.js", "helper\n"],
   ])("sends one TERM to the worker in `%s`, and waits for its end", async ([command, after = ""], test) => {
-    const rental = launchLocally(test, { worker_command: command, worker_ready_command: READY }, { files: FILES, env: { npm_config_update_notifier: "false" } });
+    const rental = launchLocally(
+      test,
+      { worker_command: command, worker_ready_command: READY },
+      { files: FILES, env: { npm_config_update_notifier: "false" } },
+    );
     await reaches(test, rental, { state: "ready" });
     rental.hold(true);
     await reaches(test, rental, { state: "ended", died_on_term: false });
@@ -71,7 +75,11 @@ describe.concurrent("a drain", () => {
   );
 
   it("that is undone lets the job finish, and then starts the worker again", async (test) => {
-    const rental = launchLocally(test, { worker_command: "node w.js", worker_ready_command: READY }, { files: FILES });
+    const rental = launchLocally(
+      test,
+      { worker_command: "node w.js", worker_ready_command: READY },
+      { files: FILES },
+    );
     await reaches(test, rental, { state: "ready" });
     rental.hold(true);
     await test.expect.poll(() => rental.read("events"), PATIENTLY).toContain("term");
@@ -97,7 +105,10 @@ describe.concurrent("worker_onstart", () => {
   });
 
   it("keeps the worker from starting when it gives up", async (test) => {
-    const rental = launchLocally(test, { worker_onstart: "set -e; fetch-model", worker_command: "touch ran" });
+    const rental = launchLocally(test, {
+      worker_onstart: "set -e; fetch-model",
+      worker_command: "touch ran",
+    });
     await reaches(test, rental, { state: "onstart_failed", exit_status: 127 });
     await test.expect.poll(() => rental.log(), PATIENTLY).toContain("fetch-model: command not found");
     test.expect(readdirSync(rental.home)).not.toContain("ran");
@@ -108,16 +119,24 @@ describe.concurrent("the supervisor", () => {
   it("restarts a crashing worker after longer and longer pauses, and ends what it left behind", async (test) => {
     const rental = launchLocally(test, { worker_command: "(sleep 4; echo left >>events) & exit 7" });
     await reaches(test, rental, { state: "restarting", crashes: 3, exit_status: 7 });
-    await test.expect.poll(() => rental.log().match(/again in \d+/g), PATIENTLY).toEqual([1, 2, 4].map((s) => `again in ${s}`));
+    await test.expect
+      .poll(() => rental.log().match(/again in \d+/g), PATIENTLY)
+      .toEqual([1, 2, 4].map((s) => `again in ${s}`));
   });
 
   it("waits for the tunnels, and not for a listener that never answers", async (test) => {
     const [silent, tunnel] = [createServer(), createServer()];
     test.onTestFinished(() => void [silent, tunnel].map((server) => server.close()));
     await Promise.all([silent, tunnel].map((server) => once(server.listen(0, "127.0.0.1"), "listening")));
-    const [silentPort, port] = [silent, tunnel].map((server) => (server.address() as AddressInfo).port) as [number, number];
+    const [silentPort, port] = [silent, tunnel].map((server) => (server.address() as AddressInfo).port) as [
+      number,
+      number,
+    ];
     tunnel.close();
-    const config = { workerUrl: `http://127.0.0.1:${silentPort}`, tunnels: [{ rentalPort: port, host: "queue", port: 1 }] };
+    const config = {
+      workerUrl: `http://127.0.0.1:${silentPort}`,
+      tunnels: [{ rentalPort: port, host: "queue", port: 1 }],
+    };
     const rental = launchLocally(test, { worker_command: "sleep 600" }, { config });
     await reaches(test, rental, { state: "awaiting_tunnels" });
     tunnel.listen(port, "127.0.0.1");
@@ -125,9 +144,13 @@ describe.concurrent("the supervisor", () => {
   });
 
   it("keeps a bounded log, with its newest lines", async (test) => {
-    const rental = launchLocally(test, { worker_command: "yes 0123456789 | head -c 40000000; echo the end; sleep 600" });
+    const rental = launchLocally(test, {
+      worker_command: "yes 0123456789 | head -c 40000000; echo the end; sleep 600",
+    });
     await test.expect.poll(() => rental.log().slice(-20), PATIENTLY).toContain("the end");
-    const sizes = readdirSync(rental.stateDir).map((name) => statSync(join(rental.stateDir, name), { throwIfNoEntry: false })?.size ?? 0);
+    const sizes = readdirSync(rental.stateDir).map(
+      (name) => statSync(join(rental.stateDir, name), { throwIfNoEntry: false })?.size ?? 0,
+    );
     test.expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(25e6);
   });
 });

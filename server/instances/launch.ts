@@ -51,7 +51,10 @@ export function createRequest(
 
 /** What a rental's record keeps of how it was launched, since the settings may change while it runs. */
 export function launchedWith(settings: LaunchSettings): Pick<Instance, "supervised" | "unattendedMinutes"> {
-  return { supervised: settings.worker_command !== null, unattendedMinutes: hasScripts(settings) ? (settings.max_unattended_minutes ?? 0) : null };
+  return {
+    supervised: settings.worker_command !== null,
+    unattendedMinutes: hasScripts(settings) ? (settings.max_unattended_minutes ?? 0) : null,
+  };
 }
 
 /** Every variable of a rental but the two that name it. */

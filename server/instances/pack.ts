@@ -32,7 +32,10 @@ export function packedVariables(supervision: Supervision | null): Record<string,
   const files = {
     ...Object.fromEntries(scripts.map((name) => [name, script(name)])),
     ...(supervision && {
- command: supervision.command, "ready-command": supervision.readyCommand, "tunnel-ports": supervision.tunnelPorts.join(" ") }),
+      command: supervision.command,
+      "ready-command": supervision.readyCommand,
+      "tunnel-ports": supervision.tunnelPorts.join(" "),
+    }),
   };
   const unpacker = [
     `fleetwarden=${STATE_DIR}`,

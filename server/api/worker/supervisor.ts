@@ -51,7 +51,11 @@ export async function hearSupervisor(
 ): Promise<SupervisorReply> {
   const settings = await readSettings(core);
   const observe = (current: Instance, now: Date): Instance =>
-    inContact(awaitsReboot(current, upSeconds, now) ? current : withStatus(current, status, now), settings, now);
+    inContact(
+      awaitsReboot(current, upSeconds, now) ? current : withStatus(current, status, now),
+      settings,
+      now,
+    );
 
   let instance = found;
   if (isWorthStoring(found, observe(found, core.clock.now()), settings)) {
@@ -90,6 +94,7 @@ function withStatus(before: Instance, status: SupervisorStatus, now: Date): Inst
   const advanced = isStarting(before) && status.crashes === 0 && status.state !== latestReport(before)?.state;
   const instance = {
     ...before,
+    supervised: true,
     supervisorReport: { ...status, atMs: now.getTime() },
     workerEndedAt: ended ? (before.workerEndedAt ?? now) : null,
     progressAt: advanced ? now : before.progressAt,
