@@ -181,3 +181,17 @@ test("a lost connection is shown, and the page catches up by itself", async ({ p
   await live.set({ paused: false });
   await expect(page.getByRole("button", { name: "Pause" })).toBeVisible();
 });
+
+test("Stop all asks first, and stays open until vast.ai has confirmed it", async ({ page, live }) => {
+  await live.set({ autonomy: "auto", min_instances: 1 });
+  await expect.poll(() => live.world.rentals.length, { timeout: 60_000 }).toBeGreaterThan(0);
+  await page.goto("/");
+  await page.getByRole("button", { name: "Stop all" }).click();
+  const dialog = page.getByRole("dialog");
+  await expect(dialog).toContainText(/Pause, and destroy \d+ machine/);
+  await dialog.getByRole("button", { name: "Destroy everything" }).click();
+  await expect(dialog).toContainText("nothing of ours is rented", { timeout: 60_000 });
+  expect(live.world.rentals).toEqual([]);
+  await dialog.getByRole("button", { name: "Close" }).click();
+  await expect(page.getByRole("button", { name: "Resume" })).toBeVisible();
+});
