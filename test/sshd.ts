@@ -34,7 +34,7 @@ export async function startSshd(publicKey: string, extraConfig: string[] = []) {
     "PidFile none",
     "StrictModes no",
     // So that no start-up file of the user's own is run.
-    `SetEnv HOME=${folder}`,
+    `SetEnv HOME=${folder} FLEETWARDEN_STATE_DIR=${join(folder, "state")}`,
     "PermitUserRC no",
     ...extraConfig,
   ];

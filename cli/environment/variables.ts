@@ -2,6 +2,8 @@ import { z } from "zod";
 import { describeError } from "@/server/core/errors";
 import { SOURCES, type SourceVariable } from "@/server/demand/source";
 import type { SourceDefinition } from "@/server/demand/types";
+import { TUNNELLED_LISTENER_PORT } from "@/server/instances/on-machine";
+import { parseTunnels } from "@/server/ssh/tunnels";
 
 export interface Variable {
   schema: z.ZodType;
@@ -52,6 +54,15 @@ function sourceAddress({ checkAddress }: SourceDefinition): z.ZodString {
     }
   });
 }
+
+const tunnels = text.transform((value, context) => {
+  try {
+    return parseTunnels(value, [TUNNELLED_LISTENER_PORT]);
+  } catch (error) {
+    context.addIssue(`cannot be read: ${describeError(error)}`);
+    return z.NEVER;
+  }
+});
 
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
@@ -125,7 +136,11 @@ const workers = {
   FLEETWARDEN_WORKER_HOST: { schema: host.prefault("127.0.0.1"), help: "The address that it listens on." },
   FLEETWARDEN_WORKER_URL: {
     schema: baseAddress.optional(),
-    help: "The address at which rented machines reach it, usually through a tunnel.",
+    help: "The address at which rented machines reach it. Unset, those with `worker_command` reach it through our tunnel.",
+  },
+  FLEETWARDEN_TUNNELS: {
+    schema: tunnels.prefault(""),
+    help: "`PORT:HOST:PORT`, comma-separated: a port on each rental's loopback, and where Fleetwarden connects it. See [tunnels](tunnels.md).",
   },
 } satisfies Record<string, Variable>;
 

@@ -7,6 +7,8 @@ import { voidAbandonedLeases, voidLeases } from "@/server/db/lease";
 import { maintain } from "@/server/db/maintain";
 import { startDispatcher } from "./dispatcher";
 import { clearInngestAlert, Handover } from "./handover";
+import { startLinks } from "./links";
+import type { ListenerPorts } from "./links/targets";
 import { type Loop, logFailure, startLoop } from "./loop";
 import { prune } from "./prune";
 import { QUEUES } from "./queues";
@@ -26,6 +28,8 @@ export interface RunnerOptions {
   database: Database;
   /** Inngest, when it is configured. */
   remote?: RemoteDriver;
+  /** Where tunnels deliver the worker protocol. */
+  listener?: ListenerPorts;
 }
 
 export interface Runner {
@@ -34,7 +38,7 @@ export interface Runner {
 }
 
 /** Every job has a loop of its own, so a slow model or a hung host delays nothing else. */
-export function startRunner({ ctx, hub, database, remote }: RunnerOptions): Runner {
+export function startRunner({ ctx, hub, database, remote, listener }: RunnerOptions): Runner {
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
@@ -48,6 +52,7 @@ export function startRunner({ ctx, hub, database, remote }: RunnerOptions): Runn
     action: startDispatcher(ctx, signal, QUEUES.action, handover),
     diagnosis: startDispatcher(ctx, signal, QUEUES.diagnosis, handover),
     agent: startDispatcher(ctx, signal, QUEUES.agent, handover),
+    links: startLinks(ctx, signal, listener ?? null),
     alerts: every(CHORE_MS, "alerts", () => deliverAlerts(ctx)),
     storage: every(CHORE_MS, "storage", createStorageWatch(ctx, database)),
     upkeep: every(UPKEEP_MS, "upkeep", createUpkeep(ctx, database)),

@@ -1,14 +1,19 @@
+import { addAbortListener } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
 import pLimit from "p-limit";
-import { connect } from "./connect";
+import { connect, type Login } from "./connect";
 import { publicKeyOf } from "./keys";
+import { Link } from "./link";
 import { fetchStatus, openSession, runCommand } from "./session";
-import type { SshFailure, SshResult, SshVisit } from "./types";
+import type { SshDestination, SshFailure, SshRefusal, SshResult, SshVisit } from "./types";
 
 export interface SshClient {
   /** In OpenSSH's one-line form, to attach to each rental. */
   readonly publicKey: string;
   /** One connection, bounded in time and output. A failure is a result, never an error. */
   visit(visit: SshVisit): Promise<SshResult>;
+  /** A connection that stays open until it is closed or lost. The signal only gives up the login. */
+  link(destination: SshDestination): Promise<{ ok: true; link: Link } | SshRefusal>;
 }
 
 export interface SshOptions {
@@ -24,6 +29,8 @@ export interface SshOptions {
 /** OpenSSH allows ten channels on a connection, and frees a closed one a moment late. */
 const MAX_CHANNELS = 5;
 
+const HEAD_START_MS = 2_000;
+
 /** When the addresses fail in different ways, the one that says most is reported. */
 const MOST_TELLING: readonly SshFailure[] = ["key_refused", "host_key_changed", "timeout", "unreachable"];
 
@@ -31,31 +38,59 @@ export function createSshClient(options: SshOptions): SshClient {
   const { privateKey, username = "root", connectMs = 7_000, sessionMs = 10_000, maxSessions = 20 } = options;
   const sessions = pLimit(maxSessions);
 
-  async function visit({ addresses, hostKey, commands, statusPort, signal }: SshVisit): Promise<SshResult> {
-    const failures: { failure: SshFailure; message: string }[] = [];
+  /** Tries the addresses in turn. One that neither answers nor refuses has a head start, and then runs beside the next. */
+  async function logIn({ addresses, hostKey, signal }: SshDestination): Promise<Login | SshRefusal> {
+    const won = new AbortController();
+    const giveUp = (): void => won.abort();
+    const listening = addAbortListener(signal, giveUp);
+    if (signal.aborted) giveUp();
+    const attempts: Promise<Login | SshRefusal>[] = [];
     for (const address of addresses) {
-      const attempt = await connect({ address, username, privateKey, hostKey, timeoutMs: connectMs, signal });
-      if (!attempt.ok) {
-        failures.push(attempt);
-        continue;
-      }
-      const session = openSession(attempt.client, sessionMs, signal);
-      try {
-        const [statusBody, outputs] = await Promise.all([
-          statusPort === null ? null : fetchStatus(session, statusPort),
-          pLimit(MAX_CHANNELS).map(commands, (command) => runCommand(session, command)),
-        ]);
-        return { ok: true, hostKey: attempt.hostKey, outputs, statusBody };
-      } finally {
-        session.close();
-      }
+      const target = { address, username, privateKey, hostKey, timeoutMs: connectMs, signal: won.signal };
+      const attempt = connect(target).then((result) => {
+        if (result.ok) won.abort();
+        return result;
+      });
+      attempts.push(attempt);
+      await Promise.race([attempt, delay(HEAD_START_MS, null, { ref: false })]);
+      if (won.signal.aborted) break;
     }
-    return {
-      ok: false,
-      failure: MOST_TELLING.find((kind) => failures.some(({ failure }) => failure === kind)) ?? "unreachable",
-      message: failures.map(({ message }) => message).join("; ") || "vast.ai lists no SSH address for it",
-    };
+    const results = await Promise.all(attempts);
+    listening[Symbol.dispose]();
+    const [login, ...spare] = results.filter((result) => result.ok);
+    for (const { socket } of spare) socket.destroy();
+    return login ?? mostTelling(results.filter((result) => !result.ok));
   }
 
-  return { publicKey: publicKeyOf(privateKey), visit: (request) => sessions(visit, request) };
+  async function visit({ commands, statusPort, ...destination }: SshVisit): Promise<SshResult> {
+    const login = await logIn(destination);
+    if (!login.ok) return login;
+    const session = openSession(login.client, sessionMs, destination.signal);
+    try {
+      const [statusBody, outputs] = await Promise.all([
+        statusPort === null ? null : fetchStatus(session, statusPort),
+        pLimit(MAX_CHANNELS).map(commands, (command) => runCommand(session, command)),
+      ]);
+      return { ok: true, hostKey: login.hostKey, outputs, statusBody };
+    } finally {
+      session.close();
+    }
+  }
+
+  return {
+    publicKey: publicKeyOf(privateKey),
+    visit: (request) => sessions(visit, request),
+    async link(destination) {
+      const login = await logIn(destination);
+      return login.ok ? { ok: true, link: new Link(login.client, login.socket, login.hostKey) } : login;
+    },
+  };
+}
+
+function mostTelling(refusals: readonly SshRefusal[]): SshRefusal {
+  return {
+    ok: false,
+    failure: MOST_TELLING.find((kind) => refusals.some(({ failure }) => failure === kind)) ?? "unreachable",
+    message: refusals.map(({ message }) => message).join("; ") || "vast.ai lists no SSH address for it",
+  };
 }

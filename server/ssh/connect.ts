@@ -1,8 +1,9 @@
-import ssh2, { type Client, type ClientErrorExtensions } from "ssh2";
+import { connect as connectSocket, type Socket } from "node:net";
+import ssh2, { type Algorithms, type Client, type ClientErrorExtensions } from "ssh2";
 import { describeError } from "@/server/core/errors";
 import type { SshAddress } from "@/server/providers/vast/types";
 import { fingerprint } from "./keys";
-import type { SshFailure } from "./types";
+import type { SshFailure, SshRefusal } from "./types";
 
 interface Target {
   address: SshAddress;
@@ -13,14 +14,37 @@ interface Target {
   signal: AbortSignal;
 }
 
-type Attempt =
-  { ok: true; client: Client; hostKey: string } | { ok: false; failure: SshFailure; message: string };
+export interface Login {
+  ok: true;
+  client: Client;
+  socket: Socket;
+  hostKey: string;
+}
+
+type Attempt = Login | SshRefusal;
+
+const ALGORITHMS: Algorithms = {
+  // Without its native binding, ssh2 has OpenSSL's AES and only a far slower ChaCha20.
+  cipher: [
+    "aes128-gcm@openssh.com",
+    "aes256-gcm@openssh.com",
+    "aes128-ctr",
+    "aes192-ctr",
+    "aes256-ctr",
+    "chacha20-poly1305@openssh.com",
+  ],
+  compress: ["none"],
+};
+
+/** ssh2 only sends the pings. Whoever keeps the connection judges its silence. */
+const PINGS = { keepaliveInterval: 1_000, keepaliveCountMax: Number.MAX_SAFE_INTEGER };
 
 /** Logs in at one address. The caller must destroy the client that it is given. */
 export function connect(target: Target): Promise<Attempt> {
   const { address, username, privateKey, hostKey, timeoutMs, signal } = target;
   return new Promise((resolve) => {
     const client = new ssh2.Client();
+    let socket: Socket | undefined;
     let shown = "";
 
     const settle = (attempt: Attempt): void => {
@@ -29,7 +53,7 @@ export function connect(target: Target): Promise<Attempt> {
     };
     const fail = (failure: SshFailure, reason: string): void => {
       settle({ ok: false, failure, message: `${address.host}:${address.port}: ${reason}` });
-      client.destroy();
+      socket?.destroy();
     };
     const onAbort = (): void => fail("timeout", "given up before it answered");
     const onError = (error: Error & ClientErrorExtensions): void => {
@@ -49,12 +73,12 @@ export function connect(target: Target): Promise<Attempt> {
     // `on`, not `once`: a timeout is followed by a second error, which would otherwise end the process.
     client.on("error", onError);
     client.on("close", () => fail("unreachable", "the connection was closed before the login"));
-    client.on("ready", () => {
-      client.setNoDelay(true);
-      settle({ ok: true, client, hostKey: shown });
-    });
     try {
-      client.connect({ ...address, username, privateKey, hostVerifier, readyTimeout: timeoutMs });
+      const sock = connectSocket({ ...address, noDelay: true }).on("error", () => {});
+      socket = sock;
+      client.on("ready", () => settle({ ok: true, client, socket: sock, hostKey: shown }));
+      const options = { username, privateKey, hostVerifier, readyTimeout: timeoutMs, algorithms: ALGORITHMS };
+      client.connect({ sock, ...options, ...PINGS });
     } catch (error) {
       fail("unreachable", describeError(error));
     }

@@ -30,7 +30,9 @@ export function openSession(client: Client, timeoutMs: number, signal: AbortSign
   return { client, ended, close };
 }
 
-export async function runCommand(session: Session, command: string): Promise<CommandOutput> {
+type Running = Pick<Session, "client" | "ended">;
+
+export async function runCommand(session: Running, command: string): Promise<CommandOutput> {
   const channel = await openChannel(session, (opened) => session.client.exec(command, opened));
   if (!channel) return { text: "", complete: false };
   channel.stderr.resume();
@@ -57,7 +59,7 @@ export async function fetchStatus(session: Session, port: number): Promise<strin
 
 type Opened = (error: Error | undefined, channel: ClientChannel) => void;
 
-function openChannel(session: Session, open: (opened: Opened) => void): Promise<ClientChannel | null> {
+function openChannel(session: Running, open: (opened: Opened) => void): Promise<ClientChannel | null> {
   // ssh2 throws, rather than calls back, once the connection is gone.
   const opening = new Promise<ClientChannel | null>((resolve) =>
     open((error, channel) => resolve(error ? null : channel.on("error", () => {}))),
@@ -65,7 +67,7 @@ function openChannel(session: Session, open: (opened: Opened) => void): Promise<
   return Promise.race([opening, session.ended]);
 }
 
-async function readBounded(session: Session, stream: Readable): Promise<CommandOutput> {
+async function readBounded(session: Running, stream: Readable): Promise<CommandOutput> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   const reading = new Promise<boolean>((resolve) => {

@@ -1,14 +1,17 @@
 import type { SshAddress } from "@/server/providers/vast/types";
 
-export interface SshVisit {
+export interface SshDestination {
   /** Tried in turn: direct, then vast.ai's proxy. */
   addresses: SshAddress[];
   /** The fingerprint that the host must show; null on first use. */
   hostKey: string | null;
+  signal: AbortSignal;
+}
+
+export interface SshVisit extends SshDestination {
   commands: string[];
   /** A port inside the container whose `/status` is fetched through the connection. */
   statusPort: number | null;
-  signal: AbortSignal;
 }
 
 export interface CommandOutput {
@@ -19,6 +22,12 @@ export interface CommandOutput {
 
 export type SshFailure = "unreachable" | "timeout" | "key_refused" | "host_key_changed";
 
+export interface SshRefusal {
+  ok: false;
+  failure: SshFailure;
+  message: string;
+}
+
 export type SshResult =
   | {
       ok: true;
@@ -28,4 +37,4 @@ export type SshResult =
       /** Null when nothing answered on the port. */
       statusBody: string | null;
     }
-  | { ok: false; failure: SshFailure; message: string };
+  | SshRefusal;

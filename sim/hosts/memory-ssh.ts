@@ -1,6 +1,6 @@
 import type { SshAddress } from "@/server/providers/vast/types";
 import type { SshClient } from "@/server/ssh/client";
-import type { SshFailure, SshResult, SshVisit } from "@/server/ssh/types";
+import type { SshFailure, SshRefusal, SshResult, SshVisit } from "@/server/ssh/types";
 import type { HostCondition } from "./condition";
 import { answerCommand } from "./shell";
 import { cuzkStatus, STATUS_PORT } from "./status";
@@ -16,6 +16,7 @@ export function createMemorySsh(hostAt: (address: SshAddress) => HostCondition |
       const host = visit.addresses.map(hostAt).find((found) => found && found.ssh !== "refused");
       return host ? answer(host, visit) : failed("unreachable", "the connection was refused");
     },
+    link: async () => failed("unreachable", "a simulated host keeps no connection open"),
   };
 }
 
@@ -32,6 +33,6 @@ function answer(host: HostCondition, { hostKey, commands, statusPort }: SshVisit
   };
 }
 
-function failed(failure: SshFailure, message: string): SshResult {
+function failed(failure: SshFailure, message: string): SshRefusal {
   return { ok: false, failure, message };
 }

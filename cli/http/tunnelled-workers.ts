@@ -1,0 +1,39 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { errorResponse } from "@/server/api/handler";
+import type { Services } from "@/server/api/types";
+import { handleWorkerRequest } from "@/server/api/worker/routes";
+import type { ListenerPorts } from "@/server/jobs/links/targets";
+import type { Closers } from "../closers";
+import { closeServer } from "./listen";
+
+/**
+ * Serves the worker protocol to tunnels, on a free loopback port that is opened at the first call. The routes
+ * are not told the caller's address, which would be our own, so no call passes for a private one without a token.
+ */
+export function listenerForTunnels(
+  { ctx, workerListener }: Pick<Services, "ctx" | "workerListener">,
+  closers: Closers,
+): ListenerPorts {
+  const server = createServer(
+    getRequestListener((request) => handleWorkerRequest(ctx, request, undefined), {
+      overrideGlobalObjects: false,
+      errorHandler: (failure) => errorResponse(ctx, failure),
+    }),
+  );
+  closers.add(() => closeServer(server));
+  let opening: Promise<unknown> | undefined;
+  return {
+    usual() {
+      const state = workerListener();
+      return state && !state.error ? Number(new URL(state.address).port || 80) : null;
+    },
+    async tokenOnly() {
+      opening ??= once(server.listen(0, "127.0.0.1"), "listening");
+      await opening;
+      return (server.address() as AddressInfo).port;
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import type { Core } from "@/server/context";
+import { latest, minutesSince } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import type { SshAddress } from "@/server/providers/vast/types";
+
+/** A rental may miss all but the last of these, and still not give us up. */
+const CONTACTS_PER_LIMIT = 6;
+const MAX_GAP_MINUTES = 5;
+
+/** vast.ai's statuses under which no container runs. It may be wrong about an `offline` host, so that is tried. */
+const NO_CONTAINER = ["created", "loading", "exited", "stopped"];
+
+const FIELDS = {
+  id: true,
+  vastId: true,
+  bootedAt: true,
+  sshAddresses: true,
+  sshHostKey: true,
+  supervised: true,
+  unattendedMinutes: true,
+  contactAt: true,
+  tunnelError: true,
+} as const;
+
+/** What it takes to keep in touch with an instance. */
+export type Rental = Pick<Instance, keyof typeof FIELDS> & { vastId: number };
+
+/** A rental was told that we are here, and how long to wait for the next word. */
+export interface Contact {
+  at: Date;
+  unattendedMinutes: number;
+}
+
+/**
+ * Our rentals whose containers should be up. One that is being destroyed is left out, so that its watch ends
+ * the bill if our own destroy never gets through.
+ */
+export async function runningRentals({ db }: Pick<Core, "db">, only: "watched" | "all"): Promise<Rental[]> {
+  const rentals = await db.instance.findMany({
+    select: FIELDS,
+    where: {
+      managed: true,
+      state: { in: ["loading", "parameters", "benchmark", "running", "draining"] },
+      vastId: { not: null },
+      vastStatus: { notIn: NO_CONTAINER },
+      ...(only === "watched" && { OR: [{ supervised: true }, { unattendedMinutes: { not: null } }] }),
+    },
+    orderBy: { id: "asc" },
+  });
+  return rentals as Rental[];
+}
+
+export function addressesOf({ sshAddresses }: Rental): SshAddress[] {
+  return sshAddresses as unknown as SshAddress[];
+}
+
+/** Whether its watch should hear from us now. `limitMinutes` is the present setting, with 0 for none. */
+export function isContactDue(rental: Rental, limitMinutes: number, now: Date): boolean {
+  const { supervised, unattendedMinutes, contactAt, bootedAt } = rental;
+  if (!supervised && unattendedMinutes === null) return false;
+  // A boot starts the watch again with the limit that it was rented with.
+  if (contactAt === null || contactAt < bootedAt || (unattendedMinutes ?? 0) !== limitMinutes) return true;
+  const gapMinutes = Math.min(MAX_GAP_MINUTES, limitMinutes / CONTACTS_PER_LIMIT || MAX_GAP_MINUTES);
+  return Math.abs(minutesSince(contactAt, now)) >= gapMinutes;
+}
+
+export function withContact(instance: Instance, { at, unattendedMinutes }: Contact): Instance {
+  return { ...instance, contactAt: latest(instance.contactAt ?? at, at), unattendedMinutes };
+}

@@ -1,0 +1,93 @@
+import type { Context } from "@/server/context";
+import { SECOND_MS } from "@/server/core/clock";
+import { Problem } from "@/server/core/errors";
+import { acquireLease } from "@/server/db/lease";
+import { isContactDue, type Rental, runningRentals } from "@/server/instances/contact";
+import { NOT_GONE } from "@/server/instances/instances";
+import { TUNNELLED_LISTENER_PORT } from "@/server/instances/on-machine";
+import { readSettings } from "@/server/settings/read";
+import { type News, recordNews, tunnelErrorOf } from "./links/record";
+import { type Forward, RentalLink } from "./links/rental-link";
+import { type ListenerPorts, Targets } from "./links/targets";
+import { type Loop, startLoop } from "./loop";
+
+const PASS_MS = SECOND_MS;
+
+/** Short enough that another replica has the tunnels up within ten seconds. */
+const LEASE_MS = 6 * SECOND_MS;
+
+/**
+ * Keeps one SSH connection to each rental that has tunnels or a watch, on the replica that holds the lease.
+ * Without the database it keeps the connections that it has, and neither opens another nor tells a watch that
+ * we are here: another replica may have taken over, and nobody may be managing the fleet.
+ */
+export function startLinks(ctx: Context, signal: AbortSignal, listener: ListenerPorts | null): Loop {
+  const links = new Map<number, RentalLink>();
+  const targets = new Targets(listener);
+  const tunnels: Forward[] = ctx.config.tunnels.map((tunnel) => ({
+    rentalPort: tunnel.rentalPort,
+    dial: (closing) => targets.dial(tunnel, closing),
+  }));
+  const toListener: Forward = {
+    rentalPort: TUNNELLED_LISTENER_PORT,
+    dial: (closing) => targets.dialListener(closing),
+  };
+
+  function keepOnly(rentals: readonly Rental[]): void {
+    const wanted = new Set(rentals.map(({ id }) => id));
+    for (const [id, link] of links) {
+      if (wanted.has(id)) continue;
+      link.close();
+      links.delete(id);
+    }
+  }
+
+  /** Tells the rental's link what is wanted, and returns what it has found since the last pass. */
+  function tend(rental: Rental, limitMinutes: number): News | [] {
+    const link = links.get(rental.id) ?? new RentalLink(ctx, loop.wake);
+    links.set(rental.id, link);
+    const forwards = rental.supervised && !ctx.config.workerUrl ? [...tunnels, toListener] : tunnels;
+    const { contact, newHostKey: hostKey, problem } = link;
+    const isDue = !contact && isContactDue(rental, limitMinutes, ctx.clock.now());
+    link.tend({ rental, forwards, unattendedMinutes: isDue ? limitMinutes : null });
+
+    // A restart of ours must not make a standing problem look new.
+    const found = problem === undefined ? rental.tunnelError : tunnelErrorOf(ctx, problem ?? targets.problem);
+    const tunnelError = forwards.length > 0 ? found : null;
+    const isNews = contact || hostKey || tunnelError !== rental.tunnelError;
+    return isNews ? { instanceId: rental.id, contact, hostKey, tunnelError } : [];
+  }
+
+  async function pass(): Promise<void> {
+    const rentals = await runningRentals(ctx, tunnels.length > 0 ? "all" : "watched");
+    const over = await pastProblems(ctx, rentals);
+    const lease = rentals.length + over.length > 0 ? await acquireLease(ctx, "links", LEASE_MS) : null;
+    keepOnly(lease ? rentals : []);
+    if (!lease) return;
+
+    const limitMinutes = (await readSettings(ctx)).max_unattended_minutes ?? 0;
+    targets.recheck(signal);
+    const news = [...over, ...rentals.flatMap((rental) => tend(rental, limitMinutes))];
+    if (news.length === 0) return;
+    await recordNews(ctx, lease, news);
+    for (const stored of news) links.get(stored.instanceId)?.forget(stored);
+  }
+
+  const loop = startLoop(ctx, "links", signal, async () => {
+    await pass().catch((error) => {
+      if (!(error instanceof Problem && error.code === "lease_lost")) throw error;
+    });
+    return PASS_MS;
+  });
+  return { wake: loop.wake, stopped: loop.stopped.then(() => keepOnly([])) };
+}
+
+/** A rental that has stopped, or no longer needs a tunnel, has no broken one. */
+async function pastProblems({ db }: Context, rentals: readonly Rental[]): Promise<News[]> {
+  const kept = new Set(rentals.map(({ id }) => id));
+  const broken = await db.instance.findMany({
+    select: { id: true },
+    where: { state: NOT_GONE, tunnelError: { not: null } },
+  });
+  return broken.flatMap(({ id }) => (kept.has(id) ? [] : { instanceId: id, tunnelError: null }));
+}

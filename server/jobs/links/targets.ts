@@ -1,0 +1,65 @@
+import type { Socket } from "node:net";
+import type { Tunnel } from "@/server/core/config";
+import { describeError } from "@/server/core/errors";
+import { dial } from "@/server/ssh/dial";
+import { targetOf } from "@/server/ssh/tunnels";
+
+/** This process's worker listener, as tunnels see it. */
+export interface ListenerPorts {
+  /** Where workers call it; null while that port is taken by another program. */
+  usual(): number | null;
+  /** A second port, on the loopback, at which every call needs its token. */
+  tokenOnly(): Promise<number>;
+}
+
+/** The near ends of the tunnels. It remembers which of them refused us, until they answer again. */
+export class Targets {
+  private readonly refusals = new Map<Tunnel, string>();
+  private readonly rechecking = new Set<Tunnel>();
+
+  constructor(private readonly listener: ListenerPorts | null) {}
+
+  /** Why a tunnel leads nowhere; null when none is known to. */
+  get problem(): string | null {
+    return [...this.refusals.values()].sort().join("; ") || null;
+  }
+
+  async dialListener(signal: AbortSignal): Promise<Socket> {
+    if (!this.listener) throw new Error("This process has no worker listener.");
+    return dial({ host: "127.0.0.1", port: await this.listener.tokenOnly() }, signal);
+  }
+
+  async dial(tunnel: Tunnel, signal: AbortSignal): Promise<Socket> {
+    let socket: Socket;
+    try {
+      socket = await dial(tunnel, signal);
+      this.refusals.delete(tunnel);
+    } catch (error) {
+      const problem = `Fleetwarden cannot connect to ${targetOf(tunnel)}, where port ${tunnel.rentalPort} leads`;
+      if (!signal.aborted) this.refusals.set(tunnel, `${problem}: ${describeError(error)}`);
+      throw error;
+    }
+    if (!this.isOurListener(socket)) return socket;
+    // The listener would take our own address for a private caller's, and might ask for no token.
+    socket.destroy();
+    return this.dialListener(signal);
+  }
+
+  /** Tries those that refused again, since the workers may have given up doing so. */
+  recheck(signal: AbortSignal): void {
+    for (const tunnel of this.refusals.keys()) {
+      if (this.rechecking.has(tunnel)) continue;
+      this.rechecking.add(tunnel);
+      void this.dial(tunnel, signal)
+        .then((socket) => socket.destroy())
+        .catch(() => {})
+        .finally(() => this.rechecking.delete(tunnel));
+    }
+  }
+
+  /** Judged by where the connection arrived, since this computer has many names. */
+  private isOurListener({ remotePort, remoteAddress = "", localAddress }: Socket): boolean {
+    const isLocal = remoteAddress === localAddress || /^(::ffff:)?127\./.test(remoteAddress);
+    return isLocal && remotePort === this.listener?.usual();
+  }
+}

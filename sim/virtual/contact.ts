@@ -1,0 +1,27 @@
+import type { Context } from "@/server/context";
+import { withFleetLock } from "@/server/db/fleet-lock";
+import { addressesOf, isContactDue, runningRentals, withContact } from "@/server/instances/contact";
+import { contactCommand } from "@/server/instances/on-machine";
+import { changeInstance } from "@/server/instances/save";
+import { readSettings } from "@/server/settings/read";
+
+/** Makes the SSH contacts that are due. The simulated hosts keep no connection open, so each is a visit. */
+export async function makeContacts(ctx: Context): Promise<void> {
+  const rentals = await runningRentals(ctx, "watched");
+  if (rentals.length === 0) return;
+  const unattendedMinutes = (await readSettings(ctx)).max_unattended_minutes ?? 0;
+  const at = ctx.clock.now();
+  for (const rental of rentals.filter((each) => isContactDue(each, unattendedMinutes, at))) {
+    const visit = await ctx.ssh.visit({
+      addresses: addressesOf(rental),
+      hostKey: rental.sshHostKey,
+      commands: [contactCommand(unattendedMinutes)],
+      statusPort: null,
+      signal: ctx.shutdown,
+    });
+    if (!visit.ok) continue;
+    await withFleetLock(ctx, (tx) =>
+      changeInstance(tx, rental.id, (instance) => withContact(instance, { at, unattendedMinutes })),
+    );
+  }
+}
