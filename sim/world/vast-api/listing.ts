@@ -107,7 +107,7 @@ function statusOf(
   return { actual_status: "loading", status_msg: `${(0xa1b2c3 * layer).toString(16)}: Pull complete` };
 }
 
-function usageOf({ state, realOutputOf }: View, rental: Rental): object {
+function usageOf({ state, options, realOutputOf }: View, rental: Rental): object {
   if (rental.phase === "loading" || realOutputOf)
     return { gpu_util: null, gpu_temp: null, mem_usage: null, mem_limit: null };
   const idleGb = rental.phase === "running" ? 69 : 4;
