@@ -21,22 +21,26 @@ export async function openApplication(
   setup: Setup,
   workerListener: Services["workerListener"],
 ): Promise<Application> {
-  const { env, mode, closers } = setup;
+  const { env, mode, plan, closers } = setup;
   const { PORT: _port, FLEETWARDEN_WORKER_PORT: _workerPort, ...texts } = env;
-  const inngestSettings = inngestOptions(texts, env.FLEETWARDEN_HOST);
+  const inngestSettings = plan ? null : inngestOptions(texts, env.FLEETWARDEN_HOST);
+  if (plan) await (await import("./rehearsal/open")).clearRehearsal(env);
   const { core, database, hub } = await openStorage(setup);
   const sandbox = mode === "sandbox" ? await (await import("./sandbox")).openSandbox(setup, core) : null;
+  const rehearsal = plan && (await (await import("./rehearsal/open")).openRehearsal(setup, plan, core));
+  const simulated = sandbox ?? rehearsal;
 
   const config: Config = {
     ...core.config,
     runner: inngestSettings ? "inngest" : "embedded",
-    ...(sandbox && {
-      sandboxUrl: sandbox.controlUrl,
-      vastUrl: sandbox.addresses.vast.url,
+    sandboxUrl: sandbox?.controlUrl ?? null,
+    ...(simulated && {
+      vastUrl: simulated.addresses.vast.url,
+      tunnels: [],
       workerUrl: workerListener()?.address ?? null,
     }),
   };
-  const ctx = await connectOutside(setup, { ...core, config }, sandbox?.addresses ?? liveAddresses(env));
+  const ctx = await connectOutside(setup, { ...core, config }, simulated?.addresses ?? liveAddresses(env));
   const inngest =
     inngestSettings && (await import("@/inngest/driver")).createInngestDriver(ctx, inngestSettings);
 
@@ -63,6 +67,7 @@ export async function openApplication(
       const jobs = options?.forCommand ? { ctx: { ...ctx, llm: null } } : { ctx, remote: inngest?.remote };
       const runner = startRunner({ ...jobs, hub, database });
       closers.add(() => runner.stop());
+      rehearsal?.startTermCheck(ctx);
     },
   };
 }

@@ -3,7 +3,7 @@ import { VERSION } from "@/server/core/package";
 import { SET_A_SOURCE, sourcesInUse } from "@/server/demand/source";
 import type { Setup } from "./core";
 import { misspeltVariables } from "./environment/read";
-import { modeFolder } from "./mode";
+import { type Mode, modeFolder } from "./mode";
 
 const LIVE_ONLY = [
   "VAST_API_KEY",
@@ -14,16 +14,19 @@ const LIVE_ONLY = [
   "QUEUE_URL",
 ] as const;
 
+const HEADLINES: Record<Mode, string> = {
+  live: "is live: it can spend money at vast.ai.",
+  sandbox: "is running its sandbox: the machines, the queue and the dollars are simulated.",
+  rehearsal:
+    "is running a rehearsal: real jobs run on this computer, rentals are simulated, and it spends nothing.",
+};
+
 const MIN_STRONG_TOKEN_LENGTH = 16;
 
 /** What the operator reads at start. It is the one place where a generated token is shown. */
 export function banner(setup: Setup, ctx: Context, operatorToken: string): string {
   const { env, mode } = setup;
   const { publicUrl } = ctx.config;
-  const headline =
-    mode === "live"
-      ? "is live: it can spend money at vast.ai."
-      : "is running its sandbox: the machines, the queue and the dollars are simulated.";
   const signIn = env.FLEETWARDEN_TOKEN
     ? `${publicUrl}/sign-in (with FLEETWARDEN_TOKEN)`
     : `${publicUrl}/api/sign-in?token=${operatorToken}`;
@@ -33,11 +36,11 @@ export function banner(setup: Setup, ctx: Context, operatorToken: string): strin
     `Data:    ${data}`,
     ...notes(setup, ctx).map((note) => `Note:    ${note}`),
   ];
-  return `\nFleetwarden ${VERSION} ${headline}\n\n${lines.map((line) => `  ${line}\n`).join("")}\n`;
+  return `\nFleetwarden ${VERSION} ${HEADLINES[mode]}\n\n${lines.map((line) => `  ${line}\n`).join("")}\n`;
 }
 
 /** What is set but has no effect, or is missing, and would otherwise be found out late. */
-function notes({ env, mode }: Setup, ctx: Context): string[] {
+function notes({ env, mode, plan }: Setup, ctx: Context): string[] {
   const ignored = mode === "sandbox" ? LIVE_ONLY.filter((name) => env[name]) : [];
   const [source] = sourcesInUse((name) => env[name]);
   const isTokenWeak = env.FLEETWARDEN_TOKEN && env.FLEETWARDEN_TOKEN.length < MIN_STRONG_TOKEN_LENGTH;
@@ -50,6 +53,7 @@ function notes({ env, mode }: Setup, ctx: Context): string[] {
       env.QUEUE_URL &&
       source !== "QUEUE_URL" &&
       `QUEUE_URL is ignored, because ${source} is set.`,
+    plan && plan.skipped.length > 0 && `A rehearsal skips ${plan.skipped.join(", ")}.`,
     !ctx.demand && `Nothing is rented without a demand source. ${SET_A_SOURCE}`,
     !env.OPENAI_MODEL &&
       (env.OPENAI_API_KEY || env.OPENAI_BASE_URL) &&

@@ -8,7 +8,7 @@ import type { Environment } from "./environment/variables";
 import { createLogger } from "./logger";
 import { chooseMode, requireData } from "./mode";
 import type { ModeOptions } from "./options";
-import { findRunningServer } from "./running-server";
+import { findRehearsal, findRunningServer } from "./running-server";
 import { secrets } from "./secrets";
 
 export interface Api {
@@ -29,7 +29,8 @@ export async function withApi<T>(
   body: (api: Api) => Promise<T>,
 ): Promise<T> {
   const env = readEnvironment(secrets);
-  const server = await findRunningServer(env, options);
+  const usual = options.rehearse ? null : await findRunningServer(env, options);
+  const server = usual ?? (await findRehearsal(env, options));
   if (server) {
     const served = { serverUrl: server.url, isServed: true, runJobs: async () => {} };
     return body({ ...client(server.url, server.token, fetch), ...served });

@@ -12,12 +12,15 @@ import type { Closers } from "./closers";
 import type { Environment } from "./environment/variables";
 import { localOrigin } from "./http/listen";
 import { createModeFolder, type Mode } from "./mode";
+import type { RehearsalPlan } from "./rehearsal/plan";
 import { secrets } from "./secrets";
 
 /** What is settled before anything is opened. */
 export interface Setup {
   env: Environment;
   mode: Mode;
+  /** Present in a rehearsal. */
+  plan?: RehearsalPlan;
   log: Logger;
   closers: Closers;
   /** Aborts when the process begins to stop. */
@@ -60,7 +63,8 @@ export async function openStorage({ env, mode, log, closers }: Setup): Promise<S
 /** The application adds what only it knows: the runner and the sandbox's addresses. */
 function configOf(env: Environment, mode: Mode): Config {
   return {
-    mode,
+    mode: mode === "live" ? "live" : "sandbox",
+    rehearsal: mode === "rehearsal",
     runner: "embedded",
     publicUrl: env.FLEETWARDEN_PUBLIC_URL ?? localOrigin(env.FLEETWARDEN_HOST, env.PORT),
     workerUrl: env.FLEETWARDEN_WORKER_URL ?? null,
@@ -74,7 +78,7 @@ function configOf(env: Environment, mode: Mode): Config {
       ntfyUrl: env.FLEETWARDEN_NTFY_URL ?? null,
       webhookUrl: env.FLEETWARDEN_WEBHOOK_URL ?? null,
       webhookSecret: env.FLEETWARDEN_WEBHOOK_SECRET ?? null,
-      // A sandbox must not tell the monitor that the real fleet is being watched.
+      // A sandbox or a rehearsal must not tell the monitor that the real fleet is being watched.
       heartbeatUrl: mode === "live" ? (env.FLEETWARDEN_HEARTBEAT_URL ?? null) : null,
     },
   };

@@ -16,8 +16,8 @@ export function formatCheckup(checkup: Checkup, serverUrl: string | null): strin
   return [...entries, [summary(checkup), source].filter(Boolean).join("\n")].join("\n\n");
 }
 
-function summary({ checks, mode }: Checkup): string {
+function summary({ checks, mode, rehearsal }: Checkup): string {
   const count = (wanted: string): number => checks.filter(({ status }) => status === wanted).length;
   const tally = `${counted(count("fail"), "failure")}, ${counted(count("warn"), "warning")}. Nothing was rented.`;
-  return mode === "sandbox" ? `Sandbox: ${tally}` : tally;
+  return mode === "sandbox" ? `${rehearsal ? "Rehearsal" : "Sandbox"}: ${tally}` : tally;
 }

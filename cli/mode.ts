@@ -8,7 +8,7 @@ import { describeError } from "@/server/core/errors";
 import type { Environment } from "./environment/variables";
 import type { ModeOptions } from "./options";
 
-export type Mode = Config["mode"];
+export type Mode = Config["mode"] | "rehearsal";
 
 const IN_USE_FILE = "in-use";
 const UNDEFINED_TABLE = "42P01";
@@ -59,7 +59,7 @@ export async function requireData(env: Environment, mode: Mode): Promise<void> {
   throw new Error(`Fleetwarden has never been started ${mode === "live" ? "live " : ""}${place}. ${fix}`);
 }
 
-async function hasBeenLive(env: Environment): Promise<boolean> {
+export async function hasBeenLive(env: Environment): Promise<boolean> {
   if (existsSync(join(modeFolder(env, "live"), IN_USE_FILE))) return true;
   // A new container has an empty folder. Only live mode writes to PostgreSQL, so a tick on record there says enough.
   return env.DATABASE_URL ? hasTicked(env.DATABASE_URL) : false;

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { hashToken } from "@/server/api/auth/tokens";
 import type { Setup } from "./core";
 import type { Environment } from "./environment/variables";
-import { type Mode, modeFolder } from "./mode";
+import { hasBeenLive, type Mode, modeFolder } from "./mode";
 import type { ModeOptions } from "./options";
 
 /** What a server leaves in its folder so that commands can find it. The token dies with the process. */
@@ -33,6 +33,15 @@ export async function findRunningServer(
     const isOtherDatabase = mode === "live" && env.DATABASE_URL && note?.database !== databaseId(env);
     if (note && !isOtherDatabase && (await answers(note))) return note;
   }
+  return null;
+}
+
+/** Unless it is asked for, a rehearsal never answers for an installation that may have real machines. */
+export async function findRehearsal(env: Environment, options: ModeOptions): Promise<RunningServer | null> {
+  const note = options.sandbox ? null : readNote(notePath(env, "rehearsal"));
+  if (note && (await answers(note))) return options.rehearse || !(await hasBeenLive(env)) ? note : null;
+  if (options.rehearse)
+    throw new Error("No rehearsal is running. `fleetwarden start --rehearse` starts one.");
   return null;
 }
 

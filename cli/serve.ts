@@ -12,11 +12,12 @@ import { openWorkerListener } from "./http/workers";
 import { captureConsole, createLogger } from "./logger";
 import { chooseMode, markInUse } from "./mode";
 import type { ModeOptions } from "./options";
+import { planRehearsal, type RehearsalOptions } from "./rehearsal/plan";
 import { announceServer } from "./running-server";
 import { secrets } from "./secrets";
 import { exitWhenFlushed, watchForShutdown } from "./shutdown";
 
-export interface ServeOptions extends ModeOptions {
+export interface ServeOptions extends ModeOptions, RehearsalOptions {
   hotReload?: boolean;
 }
 
@@ -27,11 +28,13 @@ export async function serve(options: ServeOptions): Promise<void> {
   const log = createLogger(env.FLEETWARDEN_LOG_LEVEL, secrets);
   // In development, Next's own messages are easier to read as they are.
   if (!options.hotReload) captureConsole(log);
-  const mode = await chooseMode(env, options);
-  const shutdown = watchForShutdown(log);
+  const plan = options.rehearse ? await planRehearsal(env, options) : undefined;
+  const mode = plan ? "rehearsal" : await chooseMode(env, options);
+  // A rehearsal's workers finish their jobs first, however long they take.
+  const shutdown = watchForShutdown(log, { mayDrag: mode === "rehearsal" });
   const closers = new Closers();
   try {
-    await start({ env, mode, log, closers, shutdown }, options.hotReload ?? false);
+    await start({ env, mode, plan, log, closers, shutdown }, options.hotReload ?? false);
     if (!shutdown.aborted) await once(shutdown, "abort");
   } finally {
     await closers.closeAll();
@@ -44,7 +47,12 @@ async function start(asked: Setup, isHotReloading: boolean): Promise<void> {
   const consoleServer = await openConsole(asked, isHotReloading);
   const setup = { ...asked, env: { ...asked.env, PORT: consoleServer.port } };
   const { env, mode, log, closers } = setup;
-  const workers = await openWorkerListener(setup);
+  // A rehearsal leaves the listener's port to the live installation, whose workers call it.
+  const listener = mode === "rehearsal" && {
+    FLEETWARDEN_WORKER_HOST: "127.0.0.1",
+    FLEETWARDEN_WORKER_PORT: 0,
+  };
+  const workers = await openWorkerListener({ ...setup, env: { ...env, ...listener } });
   const application = await openApplication(setup, workers.state);
   const { ctx, commandToken, operatorToken } = application.services;
 
@@ -52,7 +60,7 @@ async function start(asked: Setup, isHotReloading: boolean): Promise<void> {
   await consoleServer.serve(application);
   markInUse(env, mode);
   application.startJobs();
-  closers.add(() => sayWhatBills(application.services));
+  if (mode !== "rehearsal") closers.add(() => sayWhatBills(application.services));
   // Added again, to close first: no request should find the database gone.
   closers.add(() => Promise.all([consoleServer.close(), workers.close()]));
 

@@ -7,8 +7,8 @@ const MAX_SHUTDOWN_MS = 25_000;
 /** Under `npm start` one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const SAME_SIGNAL_MS = 1_000;
 
-/** Aborts at the first signal to stop. A second one, or a shutdown that drags, ends the process at once. */
-export function watchForShutdown(log: Logger): AbortSignal {
+/** Aborts at the first signal to stop. A second one ends the process at once, as does a shutdown that drags, unless it may. */
+export function watchForShutdown(log: Logger, { mayDrag = false } = {}): AbortSignal {
   const controller = new AbortController();
   let beganAtMs = 0;
 
@@ -19,7 +19,7 @@ export function watchForShutdown(log: Logger): AbortSignal {
     }
     beganAtMs = performance.now();
     log.info({ reason }, "Stopping");
-    setTimeout(giveUp, MAX_SHUTDOWN_MS, "Stopping without waiting any longer").unref();
+    if (!mayDrag) setTimeout(giveUp, MAX_SHUTDOWN_MS, "Stopping without waiting any longer").unref();
     controller.abort();
   }
 

@@ -1,34 +1,44 @@
+import type { Banner } from "@/server/api/banner";
 import type { Config } from "@/server/core/config";
 import { counted, dollars, duration } from "@/server/core/format";
 import type { Overview } from "@/server/reports/overview";
 import { oneLine } from "./billing-text";
 
-export interface Status extends Overview, Pick<Config, "mode" | "runner"> {
+export interface Status
+  extends Overview,
+    Pick<Config, "mode" | "rehearsal" | "runner">,
+    Pick<Banner, "term_check"> {
   /** Null when no server runs here, and the figures are the last that were stored. */
   server_url: string | null;
   /** No server is running anywhere, and machines of ours may bill. The headline then names them. */
   unattended: boolean;
 }
 
+type Row = [label: string, text: string];
+
 export function formatStatus(status: Status): string {
   const needs = status.needs.map(({ level, title, detail }) => `[${level}] ${title}. ${detail}`);
-  const rows: [label: string, text: string][] = [
+  const rows: Row[] = [
     ["Server", status.server_url ?? "not running here, so these are the last figures stored"],
     ["Mode", modeText(status)],
     ["Queue", queueText(status.demand)],
     ["Fleet", fleetText(status)],
     ["Cost", costText(status)],
     ["Planner", status.plan?.summary ?? "has not run yet"],
+    ...(status.term_check ? [["On TERM", status.term_check.message] satisfies Row] : []),
     ["Needs you", needs[0] ?? "nothing"],
-    ...needs.slice(1).map((need): [string, string] => ["", need]),
+    ...needs.slice(1).map((need): Row => ["", need]),
   ];
   return [status.headline.text, "", ...rows.map(([label, text]) => label.padEnd(11) + oneLine(text))].join(
     "\n",
   );
 }
 
-function modeText({ mode, autonomy, paused }: Status): string {
-  return `${mode === "live" ? "live" : "sandbox (simulated)"}, autonomy ${autonomy}${paused ? ", paused" : ""}`;
+function modeText({ mode, rehearsal, autonomy, paused }: Status): string {
+  const simulated = rehearsal
+    ? "rehearsal (workers run on this computer; nothing is spent)"
+    : "sandbox (simulated)";
+  return `${mode === "live" ? "live" : simulated}, autonomy ${autonomy}${paused ? ", paused" : ""}`;
 }
 
 function queueText({

@@ -25,7 +25,7 @@ export function stopEverything(options: StopAllOptions): Promise<boolean> {
   return withApi({ ...options, needsData: true }, async (api) => {
     const isLive = (await api.trpc.system.health.query()).mode === "live";
     // This throws if the sandbox has answered for an installation whose real machines may be billing.
-    if (!isLive) await chooseMode(readEnvironment(secrets), options);
+    if (!isLive && !options.rehearse) await chooseMode(readEnvironment(secrets), options);
     if (!options.yes) await askFirst(api, options);
 
     const ordered = await api.trpc.fleet.stopAll.mutate({ drain: options.drain });

@@ -85,6 +85,7 @@ export async function testCore<Overrides extends Partial<Core>>(
       tunnels: [] as Tunnel[],
       registryLogin: null,
       sandboxUrl: null,
+      rehearsal: false,
       alerts: {
         slackUrl: null,
         discordUrl: null,

@@ -1,11 +1,12 @@
 import { Command } from "commander";
 import { formatCheckup } from "../doctor-text";
-import { type ModeOptions, sandboxOption } from "../options";
+import { type ModeOptions, rehearsalOption, sandboxOption } from "../options";
 
 export const doctorCommand = new Command("doctor")
   .description("test the key, the demand source, the settings, the model and alerts; rents nothing")
   .option("--json", "print JSON")
   .addOption(sandboxOption)
+  .addOption(rehearsalOption)
   .action(async (options: ModeOptions & { json?: boolean }) => {
     const { withApi } = await import("../connect");
     await withApi(options, async ({ trpc, serverUrl }) => {

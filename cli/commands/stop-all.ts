@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { sandboxOption } from "../options";
+import { rehearsalOption, sandboxOption } from "../options";
 import type { StopAllOptions } from "../stop-all";
 
 const PATIENCE_SECONDS = 60;
@@ -16,6 +16,7 @@ export const stopAllCommand = new Command("stop-all")
   .option("--timeout <seconds>", "give up after this long without progress", seconds, PATIENCE_SECONDS)
   .option("--json", "print JSON")
   .addOption(sandboxOption)
+  .addOption(rehearsalOption)
   .action(async (options: StopAllOptions) => {
     const { stopEverything } = await import("../stop-all");
     if (!(await stopEverything(options))) process.exitCode = 1;

@@ -14,6 +14,7 @@ import { Freshness } from "./freshness";
 import { Logo } from "./logo";
 import { Navigation } from "./navigation";
 import { Notices } from "./notices";
+import { RehearsalBar } from "./rehearsal-bar";
 import { SandboxBar } from "./sandbox-bar";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
@@ -42,7 +43,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Freshness lost={lost} banner={connected ? banner : undefined} />
         {banner && <ControlBar banner={banner} />}
       </header>
-      {banner?.mode === "sandbox" && <SandboxBar />}
+      {banner?.term_check ? (
+        <RehearsalBar termCheck={banner.term_check} />
+      ) : (
+        banner?.mode === "sandbox" && <SandboxBar />
+      )}
       <main id="content" className="mx-auto flex max-w-360 flex-col gap-4 p-4 lg:px-6 lg:py-5">
         <Notices banner={banner} lost={lost} error={query.error} readAtMs={query.dataUpdatedAt} />
         {children}

@@ -25,13 +25,23 @@ export async function send(
   channelName: string,
   { id, event, alert, path }: Pick<Message, "id" | "event" | "alert"> & { path: string },
 ): Promise<SendFailure | null> {
-  const { mode, publicUrl, alerts } = ctx.config;
+  const { mode, rehearsal, publicUrl, alerts } = ctx.config;
   const channel = CHANNELS[channelName];
   const address = channel?.address(alerts);
   try {
     if (!channel || !address) throw new Error("the channel is no longer configured");
-    const headline = `${mode === "sandbox" ? "Sandbox · " : ""}${lead(event, alert)}: ${alert.title}`;
-    const message = { id, event, alert, headline, mode, link: publicUrl + path, sentAt: ctx.clock.now() };
+    const simulated = rehearsal ? "Rehearsal · " : "Sandbox · ";
+    const headline = `${mode === "sandbox" ? simulated : ""}${lead(event, alert)}: ${alert.title}`;
+    const message = {
+      id,
+      event,
+      alert,
+      headline,
+      mode,
+      rehearsal,
+      link: publicUrl + path,
+      sentAt: ctx.clock.now(),
+    };
     const post = channel.format(message, address, alerts);
     await request(ctx.fetch, post.url ?? address, {
       method: "POST",

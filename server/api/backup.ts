@@ -2,6 +2,7 @@ import { mkdtemp, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { Problem } from "@/server/core/errors";
 import { writeBackup } from "@/server/setup/backup/backup";
 import type { RawRoute } from "./types";
 
@@ -13,6 +14,13 @@ export const backupRoute: RawRoute = {
   summary: "A backup of the whole database, for `fleetwarden restore`",
   contentType: "application/gzip",
   async handle(_request, { ctx, database }) {
+    if (ctx.config.rehearsal) {
+      throw new Problem(
+        409,
+        "rehearsal",
+        "This is a rehearsal, which starts afresh each time and has nothing to back up.",
+      );
+    }
     const folder = await mkdtemp(join(tmpdir(), "fleetwarden-backup-"));
     try {
       const path = join(folder, "backup");

@@ -6,10 +6,14 @@ import { stillWaiting } from "@/server/reports/actions";
 import { listingError, NEEDS_OPERATOR } from "@/server/reports/overview";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
+import type { Result } from "@/server/setup/readiness/check";
+import { termCheckFact } from "@/server/setup/readiness/checks/rehearsal";
 
 /** What every page shows around its own content. */
 export interface Banner {
   mode: Config["mode"];
+  /** Null unless this is a rehearsal. */
+  term_check: Result | null;
   paused: boolean;
   autonomy: Settings["autonomy"];
   agent: AgentHealth;
@@ -26,6 +30,7 @@ export async function readBanner(ctx: Context): Promise<Banner> {
   ] as const;
   return {
     mode: ctx.config.mode,
+    term_check: ctx.config.rehearsal ? await termCheckFact.read(ctx) : null,
     paused: settings.paused,
     autonomy: settings.autonomy,
     agent: await agentHealth(ctx, settings),

@@ -15,6 +15,8 @@ export interface RegistryLogin {
 /** The part of the environment that the server reads. Clients get their addresses and keys when they are built. */
 export interface Config {
   mode: "sandbox" | "live";
+  /** The operator's own queue, served by workers on this computer. The mode is then the sandbox's, as nothing is spent. */
+  rehearsal: boolean;
   runner: "embedded" | "inngest";
   /** The console's address, without a trailing slash: the base of links in alerts. */
   publicUrl: string;
@@ -24,7 +26,7 @@ export interface Config {
   vastUrl: string;
   tunnels: Tunnel[];
   registryLogin: RegistryLogin | null;
-  /** The sandbox's control address; null in live mode. */
+  /** The sandbox's control address; null in live mode and in a rehearsal. */
   sandboxUrl: string | null;
   alerts: {
     slackUrl: string | null;

@@ -11,6 +11,7 @@ export interface Message {
   link: string;
   sentAt: Date;
   mode: Config["mode"];
+  rehearsal: boolean;
   alert: {
     id: number | null;
     key: string;

@@ -8,13 +8,13 @@ export const webhook: Channel = {
   label: "Webhook",
   variable: "FLEETWARDEN_WEBHOOK_URL",
   address: (config) => config.webhookUrl,
-  format({ id, event, alert, link, sentAt, mode }, _address, { webhookSecret }) {
+  format({ id, event, alert, link, sentAt, mode, rehearsal }, _address, { webhookSecret }) {
     if (!webhookSecret) throw new Error("FLEETWARDEN_WEBHOOK_SECRET is not set");
     const { raisedAt, clearedAt, ...fields } = alert;
     const body = JSON.stringify({
       type: `alert.${event}`,
       timestamp: sentAt,
-      data: { ...fields, raised_at: raisedAt, cleared_at: clearedAt, link, mode },
+      data: { ...fields, raised_at: raisedAt, cleared_at: clearedAt, link, mode, rehearsal },
     });
     const seconds = Math.floor(sentAt.getTime() / 1_000);
     const key = webhookSecret.startsWith(BASE64_PREFIX)

@@ -7,9 +7,11 @@ import { router, writeProcedure } from "../trpc";
 const done = z.object({ ok: z.literal(true) });
 
 async function control(ctx: Context, path: string, body: object): Promise<z.infer<typeof done>> {
-  const { sandboxUrl } = ctx.config;
-  if (sandboxUrl === null)
-    throw new Problem(404, "not_a_sandbox", "This installation is live, and has no sandbox.");
+  const { sandboxUrl, rehearsal } = ctx.config;
+  if (sandboxUrl === null) {
+    const what = rehearsal ? "a rehearsal on your own queue" : "live";
+    throw new Problem(404, "not_a_sandbox", `This installation is ${what}, and has no sandbox.`);
+  }
   try {
     const headers = { "content-type": "application/json" };
     await request(ctx.fetch, `${sandboxUrl}${path}`, { method: "POST", headers, body: JSON.stringify(body) });

@@ -4,13 +4,22 @@ import { changes } from "../changes";
 import { openProcedure, readProcedure, router } from "../trpc";
 
 const mode = z.enum(["sandbox", "live"]);
+const rehearsal = z
+  .literal(true)
+  .optional()
+  .describe("Only in a rehearsal: workers on this computer serve a real queue, and nothing is spent");
 const runner = z.enum(["embedded", "inngest"]);
 
 export const systemRouter = router({
   health: openProcedure
     .meta({ rest: { method: "GET", path: "/api/health", summary: "Whether the process is serving" } })
-    .output(z.object({ ok: z.boolean(), mode, runner }))
-    .query(({ ctx: { ctx } }) => ({ ok: true, mode: ctx.config.mode, runner: ctx.config.runner })),
+    .output(z.object({ ok: z.boolean(), mode, rehearsal, runner }))
+    .query(({ ctx: { ctx } }) => ({
+      ok: true,
+      mode: ctx.config.mode,
+      rehearsal: ctx.config.rehearsal || undefined,
+      runner: ctx.config.runner,
+    })),
 
   session: readProcedure
     .meta({ rest: { method: "GET", path: "/api/session", summary: "Who this token acts as" } })

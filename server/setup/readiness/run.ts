@@ -10,15 +10,18 @@ import { demand } from "./checks/demand";
 import { image } from "./checks/image";
 import { model } from "./checks/model";
 import { offers } from "./checks/offers";
+import { rehearsal, term } from "./checks/rehearsal";
 import { ssh } from "./checks/ssh";
 import { vast } from "./checks/vast";
 import { worker } from "./checks/worker";
 
 const CHECKS = { vast, demand, offers, image, ssh, worker, model, alerts };
+const REHEARSAL_CHECKS = { rehearsal, demand, term, model, alerts };
 
 export const checkupSchema = z.object({
   ok: z.boolean().describe("No check failed"),
   mode: z.enum(["sandbox", "live"]),
+  rehearsal: z.boolean().default(false),
   checked_at: timeSchema,
   checks: z.array(
     z.object({
@@ -40,13 +43,19 @@ export async function runChecks(ctx: Context, workerListener: Subject["workerLis
   const subject = { ctx, settings: await readSettings(ctx), workerListener };
   const clean = (text: string): string => ctx.secrets.clean(text, 1_500);
   const checks = await Promise.all(
-    Object.entries(CHECKS).map(async ([id, check]) => {
+    Object.entries(ctx.config.rehearsal ? REHEARSAL_CHECKS : CHECKS).map(async ([id, check]) => {
       const { status, message, fix } = await attempt(check, subject);
       return { id, title: check.title, status, message: clean(message), fix: fix ? clean(fix) : null };
     }),
   );
   const ok = checks.every(({ status }) => status !== "fail");
-  const checkup = { ok, mode: ctx.config.mode, checked_at: ctx.clock.now().toISOString(), checks };
+  const checkup = {
+    ok,
+    mode: ctx.config.mode,
+    rehearsal: ctx.config.rehearsal,
+    checked_at: ctx.clock.now().toISOString(),
+    checks,
+  };
   await checkupFact.write(ctx, checkup);
   ctx.signals.changed();
   return checkup;

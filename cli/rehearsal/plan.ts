@@ -1,0 +1,81 @@
+import { counted } from "@/server/core/format";
+import { plainText } from "@/server/core/text";
+import { SOURCES, type SourceVariable } from "@/server/demand/source";
+import type { Settings } from "@/server/settings/schema";
+import { parsePatch } from "@/server/settings/update";
+import { confirm } from "../confirm";
+import type { Environment } from "../environment/variables";
+import { readSettingsFile } from "../settings-file";
+
+export interface RehearsalOptions {
+  workerCommand?: string;
+  settings?: string;
+  queueKind?: string;
+  queueNames?: string[];
+  yes?: boolean;
+}
+
+export interface RehearsalPlan {
+  settings: Partial<Settings>;
+  /** What the settings file asked for, and a rehearsal leaves out. */
+  skipped: string[];
+}
+
+/** A few machines that start in seconds, so that jobs are served within a minute. A settings file may change these. */
+const QUICK = {
+  autonomy: "auto",
+  max_instances: 3,
+  tick_seconds: 2,
+  startup_minutes: 0.2,
+  jobs_per_hour: 120,
+  wait_target_minutes: 1,
+  max_idle_minutes: 0.25,
+  max_stopped_hours: 0,
+  worker_download_gb: 0,
+} satisfies Partial<Settings>;
+
+/** These describe a rented host. An on-start script in particular is written to change the system as root. */
+const FOR_THIS_COMPUTER = {
+  worker_image: "rehearsal/this-computer:1",
+  worker_onstart: null,
+  offer_filter: "",
+} satisfies Partial<Settings>;
+
+/** Settles what will run, from the flags and the settings file, and gets the operator's consent to it. */
+export async function planRehearsal(env: Environment, options: RehearsalOptions): Promise<RehearsalPlan> {
+  const file = options.settings === undefined ? {} : readSettingsFile(options.settings);
+  const flags = parsePatch({
+    worker_command: options.workerCommand,
+    queue_kind: options.queueKind,
+    queue_names: options.queueNames,
+  });
+  const settings = { ...QUICK, ...file, ...flags, ...FOR_THIS_COMPUTER };
+  if (!settings.worker_command) {
+    throw new Error(
+      "A rehearsal needs the command that runs your worker. Give --worker-command, or worker_command in a --settings file.",
+    );
+  }
+  if (!Object.keys(SOURCES).some((name) => env[name as SourceVariable])) {
+    throw new Error(
+      "A rehearsal serves your own queue. Set QUEUE_URL to its address, or another demand source.",
+    );
+  }
+  if (!options.yes) await confirm(question(settings));
+
+  const skipped = Object.keys(FOR_THIS_COMPUTER).filter((key) => file[key as keyof Settings]);
+  return { settings, skipped };
+}
+
+function question(settings: Partial<Settings> & Pick<Settings, "max_instances">): string {
+  const { worker_command, worker_ready_command, worker_env, worker_vars, max_instances } = settings;
+  const variables = Object.keys({ ...worker_env, ...worker_vars });
+  const lines = [
+    `A rehearsal rents nothing. It runs up to ${counted(max_instances, "copy", "copies")} of this, as you, in ${process.cwd()}:`,
+    `  ${worker_command}`,
+    worker_ready_command && `and, to see whether one is ready:\n  ${worker_ready_command}`,
+    variables.length > 0 && `with these variables set: ${variables.join(", ")}.`,
+    "They take real jobs from your queue. One is sent TERM during a job, to see that it finishes it.",
+    "Start the rehearsal?",
+  ];
+  return plainText(lines.filter(Boolean).join("\n"));
+}

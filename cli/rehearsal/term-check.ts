@@ -1,0 +1,88 @@
+import type { Context } from "@/server/context";
+import { MINUTE_MS, minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
+import { readSettings } from "@/server/settings/read";
+import type { Result } from "@/server/setup/readiness/check";
+import { isRunning, type LocalMachines } from "@/sim/machines/local";
+import { type Counts, judgeByQueue, outlasted, VERDICTS } from "./term-verdict";
+
+type Report = (result: Result) => Promise<void>;
+
+/** A worker that drops its job does so at once. One that lasts longer than this no longer keeps the others waiting. */
+const HOLD_MS = 15 * SECOND_MS;
+const PATIENCE_MS = MINUTE_MS;
+
+/** RabbitMQ's figures may be five seconds old. */
+const SETTLE_SECONDS = 7;
+
+/**
+ * Waits until a worker holds a job, drains it as a release would, and reports what became of the job. Every worker
+ * is drained with it, because most queues do not say who holds what.
+ */
+export async function checkTerm(ctx: Context, machines: LocalMachines, report: Report): Promise<void> {
+  const { before, heldByOthers } = await waitForJobInHand(ctx, machines);
+  if (before.running === null) return report(VERDICTS.uncounted);
+
+  const began = ctx.clock.now();
+  machines.hold(true);
+  while (machines.workers().some(isRunning) && msSince(began, ctx.clock.now()) < HOLD_MS) await pause(ctx);
+  const workers = machines.workers();
+  const finishing = workers.filter(isRunning).map(({ vastId }) => vastId);
+  const died = workers.some((worker) => worker.died_on_term);
+  const after = died || finishing.length > 0 ? null : await settledCounts(ctx, heldByOthers);
+  machines.hold(false);
+
+  if (died) return report(VERDICTS.died);
+  if (finishing.length === 0) return report(judgeByQueue({ before, after, heldByOthers }));
+  return awaitSlowEnd(ctx, machines, { finishing, began }, report);
+}
+
+/** What was running while none of our workers was is held by the operator's others. */
+async function waitForJobInHand(
+  ctx: Context,
+  machines: LocalMachines,
+): Promise<{ before: Counts; heldByOthers: number }> {
+  for (let heldByOthers = 0; ; await pause(ctx)) {
+    const counts = await readCounts(ctx);
+    if (!counts) continue;
+    const workers = machines.workers();
+    if (!workers.some(isRunning)) heldByOthers = counts.running ?? 0;
+    const holdsJob = counts.running === null || counts.running > heldByOthers;
+    if (holdsJob && workers.some(({ state }) => state === "ready")) return { before: counts, heldByOthers };
+  }
+}
+
+async function settledCounts(ctx: Context, heldByOthers: number): Promise<Counts | null> {
+  for (let seconds = 0; ; seconds++, await pause(ctx)) {
+    const counts = await readCounts(ctx);
+    if (seconds === SETTLE_SECONDS || (counts?.running ?? Infinity) <= heldByOthers) return counts;
+  }
+}
+
+async function awaitSlowEnd(
+  ctx: Context,
+  machines: LocalMachines,
+  { finishing, began }: { finishing: number[]; began: Date },
+  report: Report,
+): Promise<void> {
+  for (let hasWarned = false; ; await pause(ctx)) {
+    const left = machines.workers().filter(({ vastId }) => finishing.includes(vastId));
+    // A machine that was destroyed first has shown nothing.
+    if (left.length === 0) return checkTerm(ctx, machines, report);
+    if (left.some(({ state }) => state !== "finishing")) {
+      return report(outlasted(minutesSince(began, ctx.clock.now())));
+    }
+    if (hasWarned || msSince(began, ctx.clock.now()) < PATIENCE_MS) continue;
+    hasWarned = true;
+    await report(VERDICTS.stillRunning);
+  }
+}
+
+/** Null when the queue cannot be read, which reconcile reports. */
+async function readCounts(ctx: Context): Promise<Counts | null> {
+  const settings = await readSettings(ctx);
+  return (await ctx.demand?.read(ctx.clock.now(), settings).catch(() => null)) ?? null;
+}
+
+function pause({ clock, shutdown }: Context): Promise<void> {
+  return clock.sleep(SECOND_MS, shutdown);
+}

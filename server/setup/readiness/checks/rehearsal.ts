@@ -1,0 +1,25 @@
+import { defineFact } from "@/server/db/facts";
+import type { Check, Result } from "../check";
+
+/** What a rehearsal has seen of how the worker takes a TERM. */
+export const termCheckFact = defineFact<Result>("rehearsal.term", {
+  status: "skip",
+  message: "Whether the worker finishes its job on TERM has not been checked yet.",
+  fix: "Add jobs to the queue. The check is made as soon as a worker holds one.",
+});
+
+export const term: Check = {
+  title: "Finishing a job on TERM",
+  run: ({ ctx }) => termCheckFact.read(ctx),
+};
+
+export const rehearsal: Check = {
+  title: "Rehearsal",
+  async run() {
+    return {
+      status: "warn",
+      message: "This is a rehearsal, so vast.ai, your key, your image, SSH and the tunnels are not checked.",
+      fix: "Stop it, set `VAST_API_KEY`, and run the checks again. Live mode starts by asking before it spends.",
+    };
+  },
+};
