@@ -6,6 +6,7 @@ import type { Services } from "@/server/api/types";
 import type { Config } from "@/server/core/config";
 import { startRunner } from "@/server/jobs/runner";
 import { openStorage, type Setup } from "./core";
+import { listenerForTunnels } from "./http/tunnelled-workers";
 import { connectOutside, liveAddresses } from "./outside";
 import { threadedSimulator } from "./simulator";
 
@@ -22,7 +23,7 @@ export async function openApplication(
   workerListener: Services["workerListener"],
 ): Promise<Application> {
   const { env, mode, plan, closers } = setup;
-  const { PORT: _port, FLEETWARDEN_WORKER_PORT: _workerPort, ...texts } = env;
+  const { PORT: _port, FLEETWARDEN_WORKER_PORT: _workerPort, FLEETWARDEN_TUNNELS: _tunnels, ...texts } = env;
   const inngestSettings = plan ? null : inngestOptions(texts, env.FLEETWARDEN_HOST);
   if (plan) await (await import("./rehearsal/open")).clearRehearsal(env);
   const { core, database, hub } = await openStorage(setup);
@@ -36,7 +37,6 @@ export async function openApplication(
     sandboxUrl: sandbox?.controlUrl ?? null,
     ...(simulated && {
       vastUrl: simulated.addresses.vast.url,
-      tunnels: [],
       workerUrl: workerListener()?.address ?? null,
     }),
   };
@@ -65,7 +65,7 @@ export async function openApplication(
     handle: createApiHandler(services),
     startJobs(options) {
       const jobs = options?.forCommand ? { ctx: { ...ctx, llm: null } } : { ctx, remote: inngest?.remote };
-      const runner = startRunner({ ...jobs, hub, database });
+      const runner = startRunner({ ...jobs, hub, database, listener: listenerForTunnels(services, closers) });
       closers.add(() => runner.stop());
       rehearsal?.startTermCheck(ctx);
     },

@@ -49,7 +49,7 @@ function notes({ env, mode, plan }: Setup, ctx: Context): string[] {
       (name) => `${name} is set, but there is no such variable. Check its spelling.`,
     ),
     ignored.length > 0 && `The sandbox does not use ${ignored.join(" or ")}.`,
-    mode === "live" &&
+    mode !== "sandbox" &&
       env.QUEUE_URL &&
       source !== "QUEUE_URL" &&
       `QUEUE_URL is ignored, because ${source} is set.`,

@@ -69,7 +69,7 @@ function configOf(env: Environment, mode: Mode): Config {
     publicUrl: env.FLEETWARDEN_PUBLIC_URL ?? localOrigin(env.FLEETWARDEN_HOST, env.PORT),
     workerUrl: env.FLEETWARDEN_WORKER_URL ?? null,
     vastUrl: env.VAST_URL,
-    tunnels: [],
+    tunnels: mode === "live" ? env.FLEETWARDEN_TUNNELS : [],
     registryLogin: null,
     sandboxUrl: null,
     alerts: {

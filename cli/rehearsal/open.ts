@@ -39,7 +39,7 @@ export async function openRehearsal(setup: Setup, plan: RehearsalPlan, core: Cor
   // This is the one change that may say what the workers run.
   const starting = { ...core, config: { ...core.config, rehearsal: false } };
   await updateSettings(starting, plan.settings, "operator:rehearsal");
-  await offerTunnelPorts(core.config.tunnels, closers);
+  await offerTunnelPorts(env.FLEETWARDEN_TUNNELS, closers);
 
   const machines = new LocalMachines(join(modeFolder(env, "rehearsal"), MACHINES_FOLDER));
   const marketplace = await openMarketplace(machines.launch);

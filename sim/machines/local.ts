@@ -45,8 +45,7 @@ export class LocalMachines {
     const inherited = Object.fromEntries(INHERITED.map((name) => [name, process.env[name]]));
     const output = openSync(join(state, "onstart.log"), "a");
     const keeper = spawn("/bin/sh", ["-c", KEEPER, "fleetwarden-machine", onstart], {
-      env: { ...inherited, ...env, FLEETWARDEN_STATE_DIR: state } as Record<string, string> &
-        NodeJS.ProcessEnv,
+      env: { ...inherited, ...env, FLEETWARDEN_STATE_DIR: state } as unknown as NodeJS.ProcessEnv,
       stdio: ["pipe", output, output],
       // In a group of its own, which a Ctrl-C at the terminal does not reach.
       detached: true,
