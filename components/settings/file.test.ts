@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { settingFields } from "@/server/reports/settings";
+import { maskedSettings } from "@/server/settings/mask";
 import { DEFAULT_SETTINGS } from "@/server/settings/schema";
-import { readSettingsFile } from "./file";
+import { changedBy, readSettingsFile } from "./file";
 import { faultsByKey, patchOf } from "./text";
 
 const FIELDS = settingFields();
@@ -92,4 +93,12 @@ describe("the settings form", () => {
       worker_env: "KEY: enter its value",
     });
   });
+});
+
+it("sees no change in a masked value, and one in a variable that is no secret", () => {
+  const stored = { ...DEFAULT_SETTINGS, worker_onstart: "start", worker_vars: { MODEL: "sdxl-turbo" } };
+  const file = readSettingsFile(Buffer.from(JSON.stringify(maskedSettings(stored))), FIELDS);
+  expect(changedBy(FIELDS, file, [stored, maskedSettings(stored)])).toEqual([]);
+  const later = { ...stored, worker_vars: { MODEL: "flux-schnell" } };
+  expect(changedBy(FIELDS, file, [later, maskedSettings(later)])).toEqual(["worker_vars"]);
 });

@@ -1,6 +1,6 @@
 import { decodeFile } from "@/server/core/encoding";
 import type { SettingField } from "@/server/reports/settings";
-import { type Drafts, isObject, readJson, settingOf, textOf } from "./text";
+import { type Drafts, isObject, patchOf, readJson, settingOf, textOf } from "./text";
 
 export const MAX_FILE_BYTES = 1_000_000;
 
@@ -40,4 +40,10 @@ export function readSettingsFile(bytes: Uint8Array, fields: SettingField[]): Dra
   }
   if (faults.length > 0) throw new Error(faults.slice(0, 10).join("; "));
   return drafts;
+}
+
+/** The keys that a file changes: those that match no view of the settings, with their secrets or without. */
+export function changedBy(fields: SettingField[], file: Drafts, views: Record<string, unknown>[]): string[] {
+  const patches = views.map((view) => patchOf(fields, file, view).values);
+  return Object.keys(file).filter((key) => patches.every((patch) => key in patch));
 }

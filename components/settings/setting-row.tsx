@@ -12,13 +12,16 @@ interface RowProps {
   unsaved: boolean;
   error: string | undefined;
   lastChange: SettingChangeView | undefined;
+  followsDefault: boolean;
   onChange: (text: string) => void;
+  onDefault: () => void;
 }
 
 /** Longer defaults are not spelt out on the button that restores them. */
 const SHORT_CHARACTERS = 24;
 
-export function SettingRow({ field, text, unsaved, error, lastChange, onChange }: RowProps): ReactNode {
+export function SettingRow(props: RowProps): ReactNode {
+  const { field, text, unsaved, error, lastChange, followsDefault, onChange, onDefault } = props;
   const id = `setting-${field.key}`;
   const usual = textOf(field.default);
   const control = { id, "aria-describedby": `${id}-help ${id}-error`, "aria-invalid": error !== undefined };
@@ -44,8 +47,8 @@ export function SettingRow({ field, text, unsaved, error, lastChange, onChange }
               Changed by {lastChange.actor} <Time at={lastChange.at} />
             </span>
           )}
-          {text !== usual && (
-            <button type="button" className="link" onClick={() => onChange(usual)}>
+          {!followsDefault && (text !== usual || field.varies) && (
+            <button type="button" className="link" onClick={onDefault}>
               Use the default{usual.length <= SHORT_CHARACTERS && ` (${usual || "not set"})`}
             </button>
           )}
@@ -78,6 +81,7 @@ function Control({
     case "choice":
       return (
         <Select {...props} className="sm:w-48">
+          {field.nullable && <option value="">Not set</option>}
           {field.choices.map((choice) => (
             <option key={choice}>{choice}</option>
           ))}

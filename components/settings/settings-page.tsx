@@ -31,20 +31,29 @@ const PARAMETERS = { q: parseAsString.withDefault(""), view: parseAsString.withD
 type Stored = Record<string, unknown>;
 
 export function SettingsPage(): ReactNode {
-  const fields = useQuery(trpc.settings.fields.queryOptions(undefined, { meta: { live: false } }));
+  const fields = useQuery(trpc.settings.fields.queryOptions());
   const stored = useQuery(trpc.settings.get.queryOptions());
-  if (fields.data && stored.data) return <Form fields={fields.data} stored={stored.data} />;
+  const exported = useQuery(trpc.settings.export.queryOptions());
+  if (fields.data && stored.data && exported.data) {
+    return <Form fields={fields.data} stored={stored.data} exported={exported.data} />;
+  }
   return (
     <Page title="Settings">
-      <Loaded<unknown> query={fields.data ? stored : fields}>{() => null}</Loaded>
+      <Loaded<unknown> query={[fields, stored].find((query) => !query.data) ?? exported}>{() => null}</Loaded>
     </Page>
   );
 }
 
-function Form({ fields, stored }: { fields: SettingField[]; stored: Stored }): ReactNode {
+interface FormProps {
+  fields: SettingField[];
+  stored: Stored;
+  exported: Stored;
+}
+
+function Form({ fields, stored, exported }: FormProps): ReactNode {
   const [{ q, view: wanted }, show] = useQueryStates(PARAMETERS);
   const changes = useQuery(trpc.settings.changes.queryOptions());
-  const editing = useDrafts(fields, stored);
+  const editing = useDrafts(fields, stored, exported);
   const edited = Object.keys(editing.drafts);
   const views = [
     ALL,
@@ -55,8 +64,8 @@ function Form({ fields, stored }: { fields: SettingField[]; stored: Stored }): R
   const view = views.includes(wanted) ? wanted : ALL;
 
   const matches = (text: string): boolean => text.toLowerCase().includes(q.trim().toLowerCase());
-  const inView = ({ key, group }: SettingField): boolean =>
-    view === UNSAVED ? edited.includes(key) : view === ALL || view === group;
+  const inView = ({ key, group, hidden }: SettingField): boolean =>
+    view === UNSAVED ? edited.includes(key) : !hidden && (view === ALL || view === group);
   const review = (): unknown => show({ view: UNSAVED, q: null }, { scroll: true });
 
   async function save(): Promise<void> {
@@ -68,8 +77,10 @@ function Form({ fields, stored }: { fields: SettingField[]; stored: Stored }): R
   return (
     <Page
       title="Settings"
-      description="A change takes effect as soon as it is saved. Exports leave secrets out."
-      actions={<Transfer stored={stored} onFile={(name, bytes) => editing.load(name, bytes) && review()} />}
+      description="A change takes effect as soon as it is saved. Exports leave out secrets, and the scripts that may hold them."
+      actions={
+        <Transfer exported={exported} onFile={(name, bytes) => editing.load(name, bytes) && review()} />
+      }
     >
       {editing.failure && (
         <Notice tone="bad" title={editing.failure.title}>
@@ -124,7 +135,9 @@ function Groups({ fields, stored, changes, editing }: GroupsProps): ReactNode {
               unsaved={editing.unsaved.includes(field.key)}
               error={editing.errors[field.key]}
               lastChange={changes.find((change) => change.key === field.key)}
+              followsDefault={editing.followsDefault(field)}
               onChange={(text) => editing.edit(field.key, text)}
+              onDefault={() => editing.restoreDefault(field)}
             />
           ))}
       </div>

@@ -81,7 +81,7 @@ export interface Patch {
   errors: Record<string, string>;
 }
 
-/** The drafts that differ from what is stored, and those that cannot be read. */
+/** The drafts that differ from what is stored, and those that cannot be read. With nothing stored, all differ. */
 export function patchOf(fields: SettingField[], drafts: Drafts, stored: Record<string, unknown>): Patch {
   const patch: Patch = { values: {}, errors: {} };
   for (const field of fields) {

@@ -8,11 +8,12 @@ import { download } from "@/components/ui/download";
 import { MAX_FILE_BYTES } from "./file";
 
 interface TransferProps {
-  stored: Record<string, unknown>;
+  /** The settings without their secrets. */
+  exported: Record<string, unknown>;
   onFile: (name: string, bytes: Uint8Array) => void;
 }
 
-export function Transfer({ stored, onFile }: TransferProps): ReactNode {
+export function Transfer({ exported, onFile }: TransferProps): ReactNode {
   const picker = useRef<HTMLInputElement>(null);
 
   async function read(input: HTMLInputElement): Promise<void> {
@@ -37,7 +38,7 @@ export function Transfer({ stored, onFile }: TransferProps): ReactNode {
       <Button
         icon={Download}
         onClick={() =>
-          download("fleetwarden-settings.json", "application/json", `${JSON.stringify(stored, null, 2)}\n`)
+          download("fleetwarden-settings.json", "application/json", `${JSON.stringify(exported, null, 2)}\n`)
         }
       >
         Export

@@ -5,8 +5,8 @@ import { describeFailure } from "@/components/client/errors";
 import { trpc } from "@/components/client/trpc";
 import { counted } from "@/server/core/format";
 import type { SettingField } from "@/server/reports/settings";
-import { readSettingsFile } from "./file";
-import { type Drafts, faultsByKey, patchOf } from "./text";
+import { changedBy, readSettingsFile } from "./file";
+import { type Drafts, faultsByKey, patchOf, textOf } from "./text";
 
 export interface Editing {
   drafts: Drafts;
@@ -17,6 +17,9 @@ export interface Editing {
   failure: { title: string; message: string } | null;
   saving: boolean;
   edit(key: string, text: string): void;
+  restoreDefault(field: SettingField): void;
+  /** Whether it will follow its default once the form is saved. */
+  followsDefault(field: SettingField): boolean;
   /** Fills the form from a file, and says whether that changed anything. Nothing is saved yet. */
   load(name: string, bytes: Uint8Array): boolean;
   /** Resolves to whether the changes were saved. */
@@ -24,45 +27,68 @@ export interface Editing {
   discard(): void;
 }
 
-/** A look at another page does not lose what was typed. */
-let draftsLeftBehind: Drafts = {};
+interface Edits {
+  drafts: Drafts;
+  /** The keys that are to follow their defaults again. */
+  unset: string[];
+  /** What an imported file gives, changed or not. The server tells an export's defaults from choices. */
+  imported: Drafts;
+}
 
-/** Only what was edited is sent, so a save never undoes someone else's change to another setting. */
-export function useDrafts(fields: SettingField[], stored: Record<string, unknown>): Editing {
-  const [drafts, setDrafts] = useState(draftsLeftBehind);
+const NO_EDITS: Edits = { drafts: {}, unset: [], imported: {} };
+
+/** A look at another page does not lose what was typed. */
+let editsLeftBehind = NO_EDITS;
+
+/** Only what was edited or imported is sent, so a save never undoes someone else's change to another setting. */
+export function useDrafts(
+  fields: SettingField[],
+  stored: Record<string, unknown>,
+  exported: Record<string, unknown>,
+): Editing {
+  const [edits, setEdits] = useState(editsLeftBehind);
   const [errors, setErrors] = useState<Editing["errors"]>({});
   const [failure, setFailure] = useState<Editing["failure"]>(null);
-  const update = useMutation(trpc.settings.update.mutationOptions({ meta: { quiet: true } }));
-  const patch = patchOf(fields, drafts, stored);
-  const unsaved = [...Object.keys(patch.values), ...Object.keys(patch.errors)];
+  const update = useMutation(trpc.settings.save.mutationOptions({ meta: { quiet: true } }));
+  const { drafts, unset, imported } = edits;
+  // Typing a default that may move is a choice, although it changes no value today.
+  const movable = fields.filter(({ varies, chosen }) => varies && !chosen).map(({ key }) => key);
+  const patch = patchOf(fields, without(drafts, unset), without(stored, movable));
+  const unsaved = [...Object.keys(patch.values), ...Object.keys(patch.errors), ...unset];
   useLeaveWarning(unsaved.length > 0);
   useEffect(() => {
-    draftsLeftBehind = drafts;
-  }, [drafts]);
+    editsLeftBehind = edits;
+  }, [edits]);
 
-  function replace(next: Drafts): void {
-    setDrafts(next);
+  function replace(next: Edits): void {
+    setEdits(next);
     setErrors({});
     setFailure(null);
   }
 
-  function edit(key: string, text: string): void {
-    setDrafts((earlier) => ({ ...earlier, [key]: text }));
+  function edit(key: string, text: string | null, isUnset = false): void {
+    setEdits((earlier) => ({
+      drafts: text === null ? without(earlier.drafts, [key]) : { ...earlier.drafts, [key]: text },
+      unset: [...earlier.unset.filter((other) => other !== key), ...(isUnset ? [key] : [])],
+      imported: without(earlier.imported, [key]),
+    }));
     setErrors(({ [key]: _, ...others }) => others);
   }
 
   function load(name: string, bytes: Uint8Array): boolean {
     try {
       const read = readSettingsFile(bytes, fields);
-      const changed = Object.keys(patchOf(fields, read, stored).values);
-      const kept = Object.entries(drafts).filter(([key]) => !(key in read));
-      replace(
-        Object.fromEntries([...kept, ...Object.entries(read).filter(([key]) => changed.includes(key))]),
-      );
+      const changed = changedBy(fields, read, [stored, exported]);
+      const same = Object.keys(read).filter((key) => !changed.includes(key));
+      replace({
+        drafts: without({ ...drafts, ...read }, same),
+        unset: unset.filter((key) => !(key in read)),
+        imported: changed.length > 0 ? read : {},
+      });
       toast(
         changed.length > 0
           ? `${name} changes ${counted(changed.length, "setting")}. Check, then save.`
-          : `${name} changes nothing.`,
+          : `${name} changes nothing. Masked values are left as they are.`,
       );
       return changed.length > 0;
     } catch (error) {
@@ -75,9 +101,12 @@ export function useDrafts(fields: SettingField[], stored: Record<string, unknown
     setErrors(patch.errors);
     if (Object.keys(patch.errors).length > 0) return false;
     try {
-      await update.mutateAsync(patch.values);
+      await update.mutateAsync({
+        values: { ...patchOf(fields, imported, {}).values, ...patch.values },
+        unset,
+      });
       toast.success(`Saved ${counted(unsaved.length, "setting")}.`);
-      replace({});
+      replace(NO_EDITS);
       return true;
     } catch (error) {
       const faults = faultsByKey(describeFailure(error), unsaved);
@@ -98,10 +127,16 @@ export function useDrafts(fields: SettingField[], stored: Record<string, unknown
     failure,
     saving: update.isPending,
     edit,
+    restoreDefault: (field) => edit(field.key, field.chosen ? textOf(field.default) : null, field.chosen),
+    followsDefault: ({ key, chosen }) => unset.includes(key) || (!chosen && !unsaved.includes(key)),
     load,
     save,
-    discard: () => replace({}),
+    discard: () => replace(NO_EDITS),
   };
+}
+
+function without<T>(record: Record<string, T>, keys: string[]): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
 }
 
 function useLeaveWarning(active: boolean): void {

@@ -16,17 +16,51 @@ const SECRET_SHAPES: readonly RegExp[] = [
   /()\bfw[wt]_[\w.-]{16,}/g,
 ];
 
+/** The parts of a text that look like secrets. A shell's `$NAME` only refers to one. */
+export function secretsIn(text: string): string[] {
+  const matches = SECRET_SHAPES.flatMap((shape) => [...text.matchAll(shape)]);
+  return matches
+    .map(([whole, kept = ""]) => whole.slice(kept.length))
+    .filter((part) => !part.startsWith("$"));
+}
+
+/** What the settings say of secrets. Unlike those of the environment, they change while the process runs. */
+export interface ChangingSecrets {
+  /** A short value is hidden only where it follows its name. */
+  variables: Record<string, string>;
+  hidden: string[];
+  /** Values that the operator says are no secret. */
+  shown: string[];
+}
+
 /** Every secret that this process knows, so that text can be cleaned before it is stored, logged or shown. */
 export class Secrets {
+  private readonly fixed = new Set<string>();
+  /** Former ones too, since running machines still have them. */
+  private readonly changing = new Set<string>();
+  private followed = "";
+  private shown: string[] = [];
+  private assignments: RegExp[] = [];
   private values: string[] = [];
 
   add(...values: (string | null | undefined)[]): void {
-    for (const value of values) {
-      if (!value || value.length < MIN_SECRET_LENGTH || this.values.includes(value)) continue;
-      const spellings = [value, encodeURIComponent(value.toWellFormed()), JSON.stringify(value).slice(1, -1)];
-      // Longest first, so that a secret that contains another goes whole.
-      this.values = [...new Set([...this.values, ...spellings])].sort((a, b) => b.length - a.length);
-    }
+    const known = this.fixed.size;
+    for (const value of values) if (value) this.fixed.add(value);
+    if (this.fixed.size > known) this.spell();
+  }
+
+  /** A value that was hidden this way, and is now only shown, stops being a secret. */
+  follow(now: ChangingSecrets): void {
+    const followed = JSON.stringify(now);
+    if (followed === this.followed) return;
+    this.followed = followed;
+    this.shown = now.shown;
+    for (const value of now.shown) this.changing.delete(value);
+    for (const value of [...Object.values(now.variables), ...now.hidden]) this.changing.add(value);
+    this.assignments = Object.entries(now.variables)
+      .filter(([, value]) => value !== "" && value.length < MIN_SECRET_LENGTH)
+      .map(([name, value]) => assignment(name, value));
+    this.spell();
   }
 
   redact(text: string): string {
@@ -35,12 +69,30 @@ export class Secrets {
       .split(ELLIPSIS)
       .map((piece, index, { length }) => (index < length - 1 ? this.redactEnd(piece) : piece))
       .join(ELLIPSIS);
-    return SECRET_SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${REDACTED}`), withoutCut);
+    const unnamed = this.assignments.reduce(
+      (rest, shape) => rest.replace(shape, `$1${REDACTED}`),
+      withoutCut,
+    );
+    const hide = (whole: string, kept: string): string =>
+      this.shown.includes(whole.slice(kept.length)) ? whole : kept + REDACTED;
+    return SECRET_SHAPES.reduce((rest, shape) => rest.replace(shape, hide), unnamed);
   }
 
   /** Outside text, fit to store or show. Escapes go first, since one could split a secret, and the cut comes last. */
   clean(text: string, maxCharacters = Number.POSITIVE_INFINITY): string {
     return truncate(this.redact(plainText(text)), maxCharacters);
+  }
+
+  private spell(): void {
+    const spellings = [...this.fixed, ...this.changing]
+      .filter((value) => value.length >= MIN_SECRET_LENGTH)
+      .flatMap((value) => [
+        value,
+        encodeURIComponent(value.toWellFormed()),
+        JSON.stringify(value).slice(1, -1),
+      ]);
+    // Longest first, so that a secret that contains another goes whole.
+    this.values = [...new Set(spellings)].sort((a, b) => b.length - a.length);
   }
 
   /** Text is often shortened where it is parsed, before it gets here, and that may leave most of a secret at its end. */
@@ -52,4 +104,11 @@ export class Secrets {
     }
     return text;
   }
+}
+
+/** Matches `NAME=value` and `"NAME": "value"`. The first group is kept. */
+function assignment(name: string, value: string): RegExp {
+  const literal = (text: string): string => text.replace(/\W/g, "\\$&");
+  const between = String.raw`\\?["']?[ \t]{0,3}[=:][ \t]{0,3}\\?["']?`;
+  return new RegExp(`((?<!\\w)${literal(name)}${between})${literal(value)}(?!\\w)`, "g");
 }

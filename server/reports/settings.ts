@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { Core } from "@/server/context";
+import { defaultsFor, defaultVaries, withDefaults } from "@/server/settings/defaults";
 import type { SettingDefinition } from "@/server/settings/define";
-import { SETTING_GROUPS } from "@/server/settings/schema";
+import { maskedSettings } from "@/server/settings/mask";
+import { SETTING_GROUPS, type SettingKey, type Settings } from "@/server/settings/schema";
 
 const CHANGES_SHOWN = 200;
 
@@ -15,7 +17,14 @@ export interface SettingField {
   key: string;
   group: string;
   help: string;
+  /** The one that applies now. */
   default: SettingValue;
+  /** The default depends on other settings. */
+  varies: boolean;
+  /** The operator has set it, so it does not follow its default. */
+  chosen: boolean;
+  /** It means nothing to this workload. An import may still name it. */
+  hidden: boolean;
   kind: "boolean" | "choice" | "number" | "line" | "script" | "numbers by name" | "json";
   choices: string[];
   /** Empty means null. */
@@ -33,18 +42,27 @@ function kindOf(shape: z.core.JSONSchema.BaseSchema): SettingField["kind"] {
   return (shape.maxLength ?? 0) > ONE_LINE_CHARACTERS ? "script" : "line";
 }
 
-function field(group: string, key: string, definition: SettingDefinition<SettingValue>): SettingField {
-  const { schema, help } = definition;
+function formOf(schema: z.ZodType): Pick<SettingField, "kind" | "choices" | "nullable"> {
   const nullable = schema instanceof z.ZodNullable;
   const shape = z.toJSONSchema(nullable ? schema.unwrap() : schema, { io: "input" });
-  const choices = (shape.enum ?? []).map(String);
-  return { key, group, help, default: definition.default, kind: kindOf(shape), choices, nullable };
+  return { kind: kindOf(shape), choices: (shape.enum ?? []).map(String), nullable };
 }
 
 /** Read from the schemas, so that a new setting appears in the console by itself. */
-export function settingFields(): SettingField[] {
+export function settingFields(chosen: Partial<Settings> = {}): SettingField[] {
+  const { workload } = withDefaults(chosen);
+  const defaults = defaultsFor(chosen);
   return Object.entries(SETTING_GROUPS).flatMap(([group, settings]) =>
-    Object.entries(settings).map(([key, definition]) => field(group, key, definition)),
+    Object.entries<SettingDefinition<SettingValue>>(settings).map(([key, { schema, help, onlyFor }]) => {
+      const hidden = (onlyFor ?? workload) !== workload && !(key in chosen);
+      const applies = {
+        default: defaults[key as SettingKey],
+        varies: defaultVaries(key),
+        chosen: key in chosen,
+        hidden,
+      };
+      return { key, group, help: hidden ? "" : help, ...applies, ...formOf(schema) };
+    }),
   );
 }
 
@@ -57,8 +75,12 @@ export interface SettingChangeView {
   at: string;
 }
 
-/** Who changed what, newest first. Secrets were masked before they were recorded. */
+/** Who changed what, newest first. Values are masked again here, since older rows hid less. */
 export async function settingChanges({ db }: Core): Promise<SettingChangeView[]> {
   const rows = await db.settingChange.findMany({ orderBy: { id: "desc" }, take: CHANGES_SHOWN });
-  return rows.map((row) => ({ ...row, at: row.at.toISOString() }));
+  return rows.map(({ before, after, at, ...row }) => {
+    const masked = (value: SettingValue): SettingValue =>
+      maskedSettings({ [row.key]: value })[row.key] ?? null;
+    return { ...row, before: masked(before), after: masked(after), at: at.toISOString() };
+  });
 }

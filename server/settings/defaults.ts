@@ -18,3 +18,7 @@ export function defaultsFor({
 export function withDefaults(chosen: Partial<Settings>): Settings {
   return { ...defaultsFor(chosen), ...chosen };
 }
+
+export function defaultVaries(key: string): boolean {
+  return key in GENERIC_DEFAULTS || key === "max_unattended_minutes";
+}

@@ -1,10 +1,21 @@
 import type { z } from "zod";
+import type { WorkloadName } from "@/server/workloads/types";
 
 export interface SettingDefinition<T> {
   schema: z.ZodType<T>;
   default: T;
   /** For the console and the manual. */
   help: string;
+  /** The one workload that it means anything to. The console hides it from the others. */
+  onlyFor?: WorkloadName;
+}
+
+export function curioSetting<T>(
+  schema: z.ZodType<T>,
+  initial: NoInfer<T>,
+  help: string,
+): SettingDefinition<T> {
+  return { ...setting(schema, initial, help), onlyFor: "curio" };
 }
 
 export function setting<T>(schema: z.ZodType<T>, initial: NoInfer<T>, help: string): SettingDefinition<T> {

@@ -1,6 +1,7 @@
 import type { Core } from "@/server/context";
 import { withDefaults } from "./defaults";
 import { SETTINGS, type Settings } from "./schema";
+import { noteSecrets } from "./secrets";
 
 /** The settings that the operator has set. The others follow their defaults. */
 export async function readChosen({ db }: Pick<Core, "db">): Promise<Partial<Settings>> {
@@ -12,6 +13,6 @@ export async function readChosen({ db }: Pick<Core, "db">): Promise<Partial<Sett
 /** Reads afresh each time, so that a change takes effect at once on every replica. */
 export async function readSettings(core: Pick<Core, "db" | "secrets">): Promise<Settings> {
   const settings = withDefaults(await readChosen(core));
-  core.secrets.add(...Object.values(settings.worker_env));
+  noteSecrets(core.secrets, settings);
   return settings;
 }

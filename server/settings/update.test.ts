@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { testCore } from "@/test/database";
-import { publicSettings } from "./mask";
+import { operatorSettings } from "./mask";
 import { readSettings } from "./read";
 import { updateSettings } from "./update";
 
@@ -36,7 +36,7 @@ it("never shows a worker's secret, and keeps it when the masked value comes back
     { worker_env: { PAVAIL: "tunnel-secret-1", RUST_LOG: "info" } },
     "operator",
   );
-  const { worker_env } = publicSettings(saved);
+  const { worker_env } = operatorSettings(saved);
   const again = await updateSettings(core, { worker_env: { ...worker_env, RUST_LOG: "debug" } }, "operator");
   expect(again.worker_env).toEqual({ PAVAIL: "tunnel-secret-1", RUST_LOG: "debug" });
   expect(JSON.stringify([worker_env, await core.db.settingChange.findMany()])).not.toContain(

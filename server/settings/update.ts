@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import type { z } from "zod";
+import { z } from "zod";
 import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
-import { REDACTED } from "@/server/core/secrets";
 import { plainText, truncate } from "@/server/core/text";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { parseOfferFilter } from "@/server/providers/vast/filter";
 import { defaultsFor, withDefaults } from "./defaults";
-import { publicSettings } from "./mask";
+import { isMasked, maskedSettings, unmask } from "./mask";
 import { readChosen } from "./read";
 import { SETTINGS, type SettingKey, type Settings } from "./schema";
+import { noteSecrets } from "./secrets";
 
 const KEYS = Object.keys(SETTINGS) as SettingKey[];
 
@@ -30,8 +30,12 @@ export async function updateSettings(
   return withFleetLock(core, async (tx) => {
     const chosen = await readChosen(tx);
     const before = withDefaults(chosen);
-    const asked = { ...parsed };
-    if (asked.worker_env) asked.worker_env = restoreMasked(asked.worker_env, before.worker_env);
+    const { values: asked, missing } = unmask(parsed, before);
+    if (missing.length > 0) {
+      throw invalid(
+        missing.map((name) => `${name}: exports leave secrets out, so enter its value`).join("; "),
+      );
+    }
     const kept: Partial<Settings> = Object.fromEntries(
       Object.entries(chosen).filter(([key]) => !unset.includes(key as SettingKey)),
     );
@@ -48,13 +52,13 @@ export async function updateSettings(
     const at = tx.clock.now();
     for (const key of new Set([...(Object.keys(parsed) as SettingKey[]), ...unset])) {
       if (isDeepStrictEqual(before[key], next[key])) continue;
-      const json = (settings: Settings): string => JSON.stringify(publicSettings(settings)[key]);
+      const json = (settings: Settings): string => JSON.stringify(maskedSettings(settings)[key]);
       await tx.db.$executeRaw`
         INSERT INTO "SettingChange" (key, before, after, actor, at)
         VALUES (${key}, ${json(before)}::text::jsonb, ${json(next)}::text::jsonb,
                 ${actor}, ${at.toISOString()}::text::timestamptz)`;
     }
-    tx.secrets.add(...Object.values(next.worker_env));
+    noteSecrets(tx.secrets, next);
     tx.signals.nudge("reconcile");
     tx.signals.nudge("agent");
     tx.signals.changed();
@@ -90,7 +94,7 @@ export function parsePatch(patch: unknown): Partial<Settings> {
       faults.push(`${truncate(plainText(key), 60)}: there is no such setting`);
       continue;
     }
-    const schema: z.ZodType = SETTINGS[key as SettingKey].schema;
+    const schema: z.ZodType = isMasked(key, value) ? z.string() : SETTINGS[key as SettingKey].schema;
     const result = schema.safeParse(value);
     if (!result.success) {
       faults.push(
@@ -106,23 +110,15 @@ export function parsePatch(patch: unknown): Partial<Settings> {
   return parsed;
 }
 
-/** A masked value that comes back from a form or an export means "leave it as it is". */
-function restoreMasked(env: Record<string, string>, stored: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(env).map(([name, value]) => {
-      if (value !== REDACTED) return [name, value];
-      const kept = Object.hasOwn(stored, name) ? stored[name] : undefined;
-      if (kept === undefined)
-        throw invalid(`worker_env.${name}: exports leave secrets out, so enter its value`);
-      return [name, kept];
-    }),
-  );
-}
-
 function checkTogether(next: Settings, patch: Partial<Settings>): void {
   // Lowering the cap below the minimum is allowed: it must always be easy to spend less, and caps outrank it.
   if (patch.min_instances !== undefined && next.min_instances > next.max_instances) {
     throw invalid(`min_instances: ${next.min_instances} is above max_instances (${next.max_instances})`);
+  }
+  const twice = Object.keys(next.worker_vars).find((name) => Object.hasOwn(next.worker_env, name));
+  if (twice !== undefined && (patch.worker_vars || patch.worker_env)) {
+    const [key, other] = patch.worker_vars ? ["worker_vars", "worker_env"] : ["worker_env", "worker_vars"];
+    throw invalid(`${key}.${twice}: it is in ${other} too. Keep it in worker_env only if it is a secret`);
   }
   if (patch.offer_filter === undefined) return;
   try {

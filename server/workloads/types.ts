@@ -20,3 +20,11 @@ export interface WorkloadDefaults {
   log_start_text: string | null;
   log_success_texts: string[];
 }
+
+/** What the console and the models call things. */
+export interface Words {
+  /** One piece of work, as in "per job". */
+  job: string;
+  /** How a sound machine starts and what only looks like a failure, for the diagnostic sub-agent. */
+  normalLife: string;
+}

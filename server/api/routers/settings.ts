@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { settingChanges, settingFields } from "@/server/reports/settings";
-import { publicSettings } from "@/server/settings/mask";
-import { readSettings } from "@/server/settings/read";
+import { maskedSettings, operatorSettings } from "@/server/settings/mask";
+import { readChosen, readSettings } from "@/server/settings/read";
 import { SETTINGS, type SettingKey, type Settings } from "@/server/settings/schema";
 import { updateSettings } from "@/server/settings/update";
+import { WORDS } from "@/server/workloads/words";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
 /**
@@ -17,11 +18,31 @@ const shape = Object.fromEntries(
   }),
 ) as unknown as { [Key in SettingKey]: z.ZodType<Settings[Key], Settings[Key]> };
 
+const key = z
+  .string()
+  .refine((name) => Object.hasOwn(SETTINGS, name), "there is no such setting") as z.ZodType<
+  SettingKey,
+  string
+>;
+
 export const settingsRouter = router({
   get: readProcedure
     .meta({ rest: { method: "GET", path: "/api/settings", summary: "Every setting, with secrets masked" } })
     .output(z.object(shape))
-    .query(async ({ ctx: { ctx } }) => publicSettings(await readSettings(ctx))),
+    .query(async ({ ctx: { ctx, role } }) =>
+      (role === "operator" ? operatorSettings : maskedSettings)(await readSettings(ctx)),
+    ),
+
+  export: readProcedure
+    .meta({
+      rest: {
+        method: "GET",
+        path: "/api/settings/export",
+        summary: "Every setting, without anything that may hold a secret",
+      },
+    })
+    .output(z.object(shape))
+    .query(async ({ ctx: { ctx } }) => maskedSettings(await readSettings(ctx))),
 
   update: writeProcedure
     .meta({
@@ -30,10 +51,36 @@ export const settingsRouter = router({
     .input(z.looseObject(shape).partial())
     .output(z.object(shape))
     .mutation(async ({ ctx: { ctx, actor }, input }) =>
-      publicSettings(await updateSettings(ctx, input, actor)),
+      operatorSettings(await updateSettings(ctx, input, actor)),
     ),
 
-  fields: readProcedure.query(settingFields),
+  unset: writeProcedure
+    .meta({
+      rest: {
+        method: "DELETE",
+        path: "/api/settings/{key}",
+        summary: "Let a setting follow its default again",
+      },
+    })
+    .input(z.object({ key }))
+    .output(z.object(shape))
+    .mutation(async ({ ctx: { ctx, actor }, input }) =>
+      operatorSettings(await updateSettings(ctx, {}, actor, [input.key])),
+    ),
+
+  /** The form's changes, all or none. */
+  save: writeProcedure
+    .input(z.object({ values: z.looseObject({}), unset: z.array(key) }))
+    .mutation(async ({ ctx: { ctx, actor }, input }) => {
+      await updateSettings(ctx, input.values, actor, input.unset);
+    }),
+
+  fields: readProcedure.query(async ({ ctx: { ctx } }) => settingFields(await readChosen(ctx))),
+
+  workload: readProcedure.query(async ({ ctx: { ctx } }) => {
+    const { workload } = await readSettings(ctx);
+    return { name: workload, job: WORDS[workload].job };
+  }),
 
   changes: readProcedure.query(({ ctx: { ctx } }) => settingChanges(ctx)),
 });

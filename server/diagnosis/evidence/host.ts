@@ -2,7 +2,7 @@ import type { Context } from "@/server/context";
 import { withDeadline, within } from "@/server/core/abort";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
-import { truncate } from "@/server/core/text";
+import { plainText, truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
 import { cleanLog, type Log } from "@/server/instances/logs";
 import type { VastInstance } from "@/server/providers/vast/types";
@@ -46,7 +46,7 @@ export async function probeHost(
   // Half a list would make a running process look gone, and a download look smaller.
   const whole = (command: string): string => (output(command).complete ? text(command) : "");
   const reading = {
-    processes: parseProcesses(whole(probes.processes)),
+    processes: processesIn(ctx, output(probes.processes)),
     oomKills: parseOomKills(text(probes.memory)),
     disks: parseDisks(text(probes.disk)),
     download: parseDownload(whole(probes.download)),
@@ -56,6 +56,12 @@ export async function probeHost(
     logFiles: settings.log_paths.flatMap((path) => logFile(ctx, path, output(logCommand(path)))),
   };
   return { ok: true, hostKey: result.hostKey, reading, statusBody: result.statusBody };
+}
+
+/** The names are cleaned last: a command line that is a secret as a whole still shows that its program runs. */
+function processesIn(ctx: Context, { text, complete }: CommandOutput): HostReading["processes"] {
+  const processes = complete ? parseProcesses(plainText(text)) : null;
+  return processes?.map((process) => ({ ...process, name: cleanLog(ctx, process.name) })) ?? null;
 }
 
 function logFile(ctx: Context, path: string, output: CommandOutput): Log[] {

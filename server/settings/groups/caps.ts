@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { setting } from "../define";
+import { curioSetting, setting } from "../define";
 
 const instances = z.number().int().min(0).max(10_000);
 const dollars = z.number().min(0);
@@ -22,7 +22,7 @@ export const caps = {
     null,
     "The most to spend in a UTC month. The fleet drains to fit before it is passed.",
   ),
-  max_dollars_per_job: setting(
+  max_dollars_per_job: curioSetting(
     dollars.nullable(),
     null,
     "What a proofshare proof is worth. Machines are rented for proofshare only when it is set, and kept while their proofs cost less.",

@@ -6,7 +6,7 @@ export const control = {
   workload: setting(
     z.enum(WORKLOADS),
     "curio",
-    "`curio` for Filecoin proofs, or `generic` for any other GPU job. It chooses the defaults of the settings that you have not set, and the console's words.",
+    "The kind of job: `generic` is any ordinary GPU job. It chooses the defaults of the settings that you have not set, and the console's words.",
   ),
   autonomy: setting(
     z.enum(["observe", "approve", "auto"]),

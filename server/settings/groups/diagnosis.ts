@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CURIO_DEFAULTS } from "@/server/workloads/curio/defaults";
-import { setting } from "../define";
+import { curioSetting, setting } from "../define";
 
 const path = z.string().regex(/^\/\P{Cc}{0,299}$/u, "expected an absolute path");
 const processNames = z.array(z.string().regex(/^[\w.+@:|-]{1,100}$/, "expected a program's name")).max(20);
@@ -60,12 +60,12 @@ export const diagnosis = {
     CURIO_DEFAULTS.download_path,
     "The directory that fills during start-up. Its growth counts as progress.",
   ),
-  status_port: setting(
+  status_port: curioSetting(
     z.number().int().min(1).max(65_535).nullable(),
     CURIO_DEFAULTS.status_port,
     "The port inside the container on which cuzk serves `/status`. It is read through SSH.",
   ),
-  status_url: setting(
+  status_url: curioSetting(
     statusUrl.nullable(),
     null,
     "Where your tunnel serves each worker's status, for when SSH is broken: such as `http://127.0.0.1:{runner_id+20000}/status`.",

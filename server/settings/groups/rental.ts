@@ -27,12 +27,12 @@ export const rental = {
   worker_env: setting(
     environment,
     {},
-    "Variables for the worker. Values of 8 characters or more are treated as secrets and never shown again.",
+    "Secret variables for the worker. Values of 8 characters or more are never shown again, and are blanked out in logs. Shorter ones are shown to operators only.",
   ),
   worker_vars: setting(
     environment,
     {},
-    "Variables for the worker that are not secret. They are shown, exported and left in logs.",
+    "Variables for the worker that are not secret. They are shown, exported and left in logs. A name may not be in `worker_env` too.",
   ),
   worker_disk_gb: setting(
     z.number().min(8).max(20_000),
