@@ -103,12 +103,15 @@ note_told() {
   done
 }
 
+is_finishing() {
+  for pid in $told; do ! has "$members" "$pid" || return 0; done
+  return 1
+}
+
 # Called after each `look` until nothing is left. The worker gets its TERM first, and whatever serves it, such as a
 # model server in the background or a `tee`, only once it has ended. No process gets two.
 end_next() {
-  for pid in $told; do
-    ! has "$members" "$pid" || { lull=0 && return; }
-  done
+  ! is_finishing || { lull=0 && return; }
   # The rest usually end by themselves in a moment.
   lull=$((lull + 1))
   [ "$told" = ' ' ] || [ "$lull" -gt 2 ] || return

@@ -93,18 +93,22 @@ follow_worker() {
 drain_worker() {
   say "Sending the worker one TERM, for it to finish its job and end."
   publish finishing
-  took_seconds=0
+  took_seconds=0 outlived=false
   while look; do
+    if is_finishing; then
+      took_seconds=$((took_seconds + 1))
+      # The status of a script that passed the TERM on and left says nothing of the worker.
+      has "$members" "$worker" || outlived=true
+    fi
     end_next
     sleep 1
-    ! kill -0 "$worker" 2>/dev/null || took_seconds=$((took_seconds + 1))
   done
   wait "$worker"
   exit_status=$?
   # One that is still loading may not have set up its handler yet, and holds no job.
   if [ "$ready_seconds" -gt 0 ]; then
     died_on_term=false
-    [ "$exit_status" -ne 143 ] || [ "$took_seconds" -gt "$sudden_seconds" ] || died_on_term=true
+    [ "$exit_status" -ne 143 ] || [ "$took_seconds" -gt "$sudden_seconds" ] || $outlived || died_on_term=true
   fi
   say "The worker has ended for the drain, with status $exit_status."
 }
