@@ -6,6 +6,7 @@ import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { BarChart } from "@/components/charts/bar-chart";
 import { api, trpc } from "@/components/client/trpc";
+import { PerJob } from "@/components/client/workload";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { download } from "@/components/ui/download";
@@ -74,7 +75,7 @@ function Month({ report }: { report: CostsReport }): ReactNode {
           detail={`on ${counted(total.machines, "machine")}`}
         />
         <Stat
-          label="Per proof"
+          label={<PerJob />}
           value={<Money amount={total.dollars_per_job} />}
           detail={
             <>

@@ -3,6 +3,7 @@
 import { Server } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { PerJob } from "@/components/client/workload";
 import { hardware, Named } from "@/components/fleet/cells";
 import { Status } from "@/components/status/status";
 import { Card } from "@/components/ui/card";
@@ -51,7 +52,7 @@ const COLUMNS: Column<Machine>[] = [
     numeric: true,
     from: "sm",
   },
-  moneyColumn("Per proof", ({ dollars, jobs }) => (jobs > 0 ? dollars / jobs : null)),
+  { ...moneyColumn("Per job", ({ dollars, jobs }) => (jobs > 0 ? dollars / jobs : null)), label: <PerJob /> },
   { ...moneyColumn("Total", ({ dollars }) => dollars), className: "font-medium" },
 ];
 

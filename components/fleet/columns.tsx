@@ -1,3 +1,4 @@
+import { PerJob } from "@/components/client/workload";
 import { LOOKS } from "@/components/status/map";
 import { Status } from "@/components/status/status";
 import { Code } from "@/components/ui/code";
@@ -60,7 +61,8 @@ export const MANAGED_COLUMNS: InstanceColumn[] = [
   },
   price,
   {
-    header: "Per proof",
+    header: "Per job",
+    label: <PerJob />,
     numeric: true,
     from: "md",
     cell: (row) => <Money amount={row.dollars_per_job} />,

@@ -6,7 +6,7 @@ import Link from "next/link";
 import { parseAsInteger, parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { trpc } from "@/components/client/trpc";
-import { LOOKS } from "@/components/status/map";
+import { StageWord } from "@/components/status/status";
 import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { SearchBox, Select } from "@/components/ui/form";
@@ -83,7 +83,7 @@ export function FleetPage(): ReactNode {
             <option value="">Every stage</option>
             {STAGES.filter((state) => state !== "gone").map((state) => (
               <option key={state} value={state}>
-                {LOOKS.instance[state].word}
+                <StageWord state={state} />
               </option>
             ))}
           </Select>

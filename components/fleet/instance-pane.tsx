@@ -1,5 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { PerJob } from "@/components/client/workload";
 import { Status } from "@/components/status/status";
 import { Code } from "@/components/ui/code";
 import { Fact, Facts } from "@/components/ui/facts";
@@ -68,7 +69,7 @@ function Work({ instance }: { instance: InstanceView }): ReactNode {
       <Fact label="Rate">
         <Quantity value={instance.jobs_per_hour} unit="jobs/h" />
       </Fact>
-      <Fact label="Per proof">
+      <Fact label={<PerJob />}>
         <Money amount={instance.dollars_per_job} />
       </Fact>
       <Fact label="Finished">

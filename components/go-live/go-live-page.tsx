@@ -3,6 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
+import { useWorkload } from "@/components/client/workload";
 import { Page } from "@/components/ui/page";
 import { Loaded } from "@/components/ui/states";
 import { HandOver, Observe } from "./autonomy";
@@ -13,6 +14,7 @@ import { TrialRental } from "./trial";
 
 export function GoLivePage(): ReactNode {
   const query = useQuery(trpc.readiness.progress.queryOptions());
+  const isCurio = useWorkload().name === "curio";
   return (
     <Page
       title="Go live"
@@ -30,7 +32,7 @@ export function GoLivePage(): ReactNode {
                 <HandOver progress={progress} />
               </div>
             </div>
-            <Takeover />
+            {isCurio && <Takeover />}
           </>
         )}
       </Loaded>

@@ -7,6 +7,7 @@ import { type ReactNode, useState } from "react";
 import { describeFailure } from "@/components/client/errors";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
+import { useWorkload } from "@/components/client/workload";
 import { LOOKS } from "@/components/status/map";
 import { Status } from "@/components/status/status";
 import { Button } from "@/components/ui/button";
@@ -90,10 +91,14 @@ function TrialDialog({ onClose }: { onClose: () => void }): ReactNode {
   const start = useMutation(
     trpc.readiness.trial.mutationOptions({ onSuccess: onClose, meta: { quiet: true } }),
   );
+  const warning =
+    useWorkload().name === "curio"
+      ? " If vast-manager runs on this account, stop it first: after 15 minutes it destroys any labelled instance that has not registered with it."
+      : "";
   return (
     <ConfirmDialog
       title="Rent one machine for a trial?"
-      description="The best offer is rented now, even while Fleetwarden only observes. If vast-manager runs on this account, stop it first: after 15 minutes it destroys any labelled instance that has not registered with it."
+      description={`The best offer is rented now, even while Fleetwarden only observes.${warning}`}
       confirmLabel="Rent"
       busy={start.isPending}
       onConfirm={() => start.mutate({ max_dollars: Number(amount) })}

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { PerJob } from "@/components/client/workload";
 import { CAUSES } from "@/components/costs/causes";
 import { Card } from "@/components/ui/card";
 import { Fact, Facts } from "@/components/ui/facts";
@@ -25,7 +26,7 @@ export function Cost({ instance, dollars }: CostProps): ReactNode {
         <Fact label="Rate">
           <Quantity value={instance.jobs_per_hour} unit="jobs/h" />
         </Fact>
-        <Fact label="Per proof">
+        <Fact label={<PerJob />}>
           <Money amount={instance.dollars_per_job} />
         </Fact>
         <Fact label="Spent">

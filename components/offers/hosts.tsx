@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
+import { PerJob } from "@/components/client/workload";
 import { hardware, Named } from "@/components/fleet/cells";
 import { Card } from "@/components/ui/card";
 import { Unknown } from "@/components/ui/facts";
@@ -57,7 +58,8 @@ const COLUMNS: Column<HostRecord>[] = [
     sortBy: (row) => row.jobs_per_hour,
   },
   {
-    header: "Per proof",
+    header: "Per job",
+    label: <PerJob />,
     numeric: true,
     from: "md",
     cell: (row) => <Money amount={row.dollars_per_job} />,

@@ -5,6 +5,7 @@ import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
+import { PerJob } from "@/components/client/workload";
 import { hardware } from "@/components/fleet/cells";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
@@ -39,7 +40,7 @@ export function OfferPane({ offer, imageSet, onClose }: OfferPaneProps): ReactNo
       <PaneSection title="Why it ranks here">{offer.reason}</PaneSection>
       <PaneSection title="Cost">
         <Facts>
-          <Fact label="Per proof">
+          <Fact label={<PerJob />}>
             <Money amount={offer.dollars_per_job} />
           </Fact>
           <Fact label="Price, with disk">

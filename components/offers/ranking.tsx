@@ -6,6 +6,7 @@ import { parseAsInteger, useQueryState } from "nuqs";
 import { type ReactNode, useEffect, useRef } from "react";
 import { useReadOnlyReason, useSession } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
+import { PerJob, useWorkload } from "@/components/client/workload";
 import { hardware, Named } from "@/components/fleet/cells";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -57,7 +58,8 @@ const COLUMNS: Column<Offer>[] = [
     sortBy: (row) => row.dollars_per_hour,
   },
   {
-    header: "Per proof",
+    header: "Per job",
+    label: <PerJob />,
     numeric: true,
     className: "font-medium",
     cell: (row) => <Money amount={row.dollars_per_job} />,
@@ -131,7 +133,7 @@ function Results({ report }: { report: OffersReport }): ReactNode {
 function About({ report }: { report: OffersReport }): ReactNode {
   return (
     <>
-      By expected cost per proof
+      By expected cost per {useWorkload().job}
       {report.searched_at && (
         <>
           , as searched <Time at={report.searched_at} />

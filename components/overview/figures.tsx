@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { PerJob } from "@/components/client/workload";
 import { Meter } from "@/components/ui/meter";
 import { Money, Quantity } from "@/components/ui/money";
 import { Stat, Stats } from "@/components/ui/stat";
@@ -52,7 +53,7 @@ export function Figures({ overview }: { overview: Overview }): ReactNode {
         detail={<Cap name="hourly" value={overview.dollars_per_hour} cap={overview.max_dollars_per_hour} />}
       />
       <Stat
-        label="Per proof"
+        label={<PerJob />}
         value={<Money amount={overview.dollars_per_job} />}
         detail={overview.dollars_per_job === null ? "None finished in 7 days" : "All costs, over 7 days"}
       />

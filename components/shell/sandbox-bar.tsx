@@ -6,15 +6,17 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
+import { useWorkload } from "@/components/client/workload";
 import { Button } from "@/components/ui/button";
 
 const JOBS_PER_CLICK = 40;
 
 export function SandboxBar(): ReactNode {
   const readOnly = useReadOnlyReason();
+  const { job } = useWorkload();
   const addWork = useMutation(
     trpc.sandbox.addWork.mutationOptions({
-      onSuccess: () => toast(`${JOBS_PER_CLICK} proofs joined the queue.`),
+      onSuccess: () => toast(`${JOBS_PER_CLICK} ${job}s joined the queue.`),
     }),
   );
   const killWorkers = useMutation(
@@ -29,7 +31,7 @@ export function SandboxBar(): ReactNode {
       <p className="mr-auto">
         <strong className="font-semibold text-accent">Sandbox</strong>
         <span className="block text-xs md:hidden">All simulated</span>
-        <span className="ml-2 max-md:hidden">Machines, proofs and dollars are simulated.</span>
+        <span className="ml-2 max-md:hidden">Machines, {job}s and dollars are simulated.</span>
       </p>
       <Button
         size="sm"

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { useWorkload } from "@/components/client/workload";
 import { Badge } from "@/components/ui/badge";
 import { LOOKS, type Look } from "./map";
 
@@ -8,7 +9,12 @@ export function Status<Of extends keyof Looks>({ of, is }: { of: Of; is: keyof L
   const { tone, icon, word } = LOOKS[of][is] as Look;
   return (
     <Badge tone={tone} icon={icon}>
-      {word}
+      {of === "instance" ? <StageWord state={is as keyof Looks["instance"]} /> : word}
     </Badge>
   );
+}
+
+export function StageWord({ state }: { state: keyof Looks["instance"] }): ReactNode {
+  const { preparing } = useWorkload();
+  return state === "parameters" ? preparing : LOOKS.instance[state].word;
 }

@@ -5,7 +5,7 @@ export function Facts({ children }: { children: ReactNode }): ReactNode {
   return <dl className="grid grid-cols-[clamp(6rem,33%,10rem)_minmax(0,1fr)] gap-x-4 gap-y-2">{children}</dl>;
 }
 
-export function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
+export function Fact({ label, children }: { label: ReactNode; children: ReactNode }): ReactNode {
   return (
     <>
       <dt className="text-subtle">{label}</dt>

@@ -12,7 +12,7 @@ export function Stats({ children }: { children: ReactNode }): ReactNode {
 }
 
 interface StatProps {
-  label: string;
+  label: ReactNode;
   value: ReactNode;
   /** A line under the figure: its unit, its limit, or a meter. */
   detail?: ReactNode;

@@ -18,6 +18,8 @@ import { Checkbox } from "./form";
 export interface Column<T> {
   /** Unique in its table; in lower case, it names the sort order in the URL. */
   header: string;
+  /** Shown in place of the header. */
+  label?: ReactNode;
   cell: (row: T) => ReactNode;
   /** Makes the column sortable. Unknown values go last in either direction. */
   sortBy?: (row: T) => string | number | null;
@@ -158,11 +160,11 @@ function Header<T>({
             direction && "text-ink",
           )}
         >
-          {column.header}
+          {column.label ?? column.header}
           <Icon className={cn("size-3", !direction && "opacity-50")} />
         </button>
       ) : (
-        <span className={cn(column.hideHeader && "sr-only")}>{column.header}</span>
+        <span className={cn(column.hideHeader && "sr-only")}>{column.label ?? column.header}</span>
       )}
     </th>
   );

@@ -123,7 +123,7 @@ export function Answer({ answer, machine }: { answer: WhatIf; machine: Basis["ma
         {Math.round(machine.jobs_per_hour)} jobs an hour for {dollars(machine.dollars_per_hour)}, after a
         start-up of about {duration(machine.startup_minutes)} and {dollars(machine.download_dollars)} of
         downloads: your fleet's own figures, where it has any. One rental in ten never starts, and a machine
-        fails once in 100 hours. Your own provers, stopped disks, and daily and monthly caps are left out.
+        fails once in 100 hours. Your own workers, stopped disks, and daily and monthly caps are left out.
       </p>
     </>
   );

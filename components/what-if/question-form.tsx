@@ -55,7 +55,7 @@ export function QuestionForm({ basis, question, busy, onAsk }: QuestionFormProps
         <div className="flex flex-wrap items-center gap-3 border-t pt-4">
           <Select name="source" aria-label="Demand to replay" defaultValue={question.source}>
             <option value="recorded">Demand recorded here</option>
-            {basis.has_queue_history && <option value="queue_history">Curio's task history</option>}
+            {basis.has_queue_history && <option value="queue_history">The queue's own history</option>}
           </Select>
           <Select name="days" aria-label="Period" defaultValue={question.days}>
             {[...new Set([...PERIOD_DAYS, question.days])].map((days) => (
@@ -64,11 +64,7 @@ export function QuestionForm({ basis, question, busy, onAsk }: QuestionFormProps
               </option>
             ))}
           </Select>
-          <Checkbox
-            name="notice"
-            label="Jobs are known 76 minutes ahead, as in sealing"
-            defaultChecked={question.notice}
-          />
+          <Checkbox name="notice" label="Jobs are known 76 minutes ahead" defaultChecked={question.notice} />
           <Button type="submit" variant="primary" icon={Play} busy={busy} className="ml-auto">
             Replay
           </Button>

@@ -102,6 +102,6 @@ function explainStaying(
   if (sources.length === 0) return `${work}, so no machine is needed.`;
   if (demand.blocked) return `${work}, but idle workers leave them, so more machines would not help.`;
   const rate = Math.round(sum(sources, (source) => source.jobsPerHour));
-  const fleet = `${counted(serving.length, "machine")}${demand.ownJobsPerHour > 0 ? " and your own provers" : ""}`;
+  const fleet = `${counted(serving.length, "machine")}${demand.ownJobsPerHour > 0 ? " and your own workers" : ""}`;
   return `${work}; ${fleet} can do ${counted(rate, "job")} an hour, enough for the ${duration(policy.waitTargetMinutes)} target.${keptBecause ? ` ${keptBecause}` : ""}`;
 }

@@ -32,7 +32,7 @@ export const demandSchema = z.object({
       running: count,
       oldest_pending_seconds: count,
       completed_last_15m: count,
-      wait_target_minutes: count.describe("Null for work that follows capacity, such as proofshare"),
+      wait_target_minutes: count.describe("Null for work that follows capacity"),
     }),
   ),
   pipeline: z.array(z.object({ pipeline: z.string(), stage: z.string(), jobs: z.number() })),

@@ -30,7 +30,7 @@ const findingSchema = z.object({
 
 const evidenceSchema = z.object({
   sections: z.array(z.object({ source: z.string(), origin: z.enum(["records", "host"]), text: z.string() })),
-  status: z.looseObject({}).nullable().describe("Part of cuzk's `/status`, under its own names"),
+  status: z.looseObject({}).nullable().describe("Part of the worker's `/status`, under its own names"),
 });
 
 export const diagnosisSchema = findingSchema.extend({

@@ -164,14 +164,14 @@ async function queueHistory(ctx: Context, from: Date, to: Date): Promise<{ at: D
     throw new Problem(
       400,
       "no_queue_history",
-      "Only Curio keeps a history of its own. Use the recorded demand.",
+      "This queue keeps no history of its own. Use the recorded demand.",
     );
   }
   return ctx.demand.pastArrivals(from, to).catch((error: unknown) => {
     throw new Problem(
       502,
       "demand_unreadable",
-      `Could not read Curio's task history: ${describeError(error)}`,
+      `Could not read the queue's history: ${describeError(error)}`,
     );
   });
 }

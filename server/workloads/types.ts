@@ -25,6 +25,10 @@ export interface WorkloadDefaults {
 export interface Words {
   /** One piece of work, as in "per job". */
   job: string;
+  /** The name of the stage between a machine's first word and its benchmark. */
+  preparing: string;
+  /** What it is doing in that stage, as in "It is …". */
+  isPreparing: string;
   /** How a sound machine starts and what only looks like a failure, for the diagnostic sub-agent. */
   normalLife: string;
 }

@@ -7,14 +7,17 @@ import { updateSettings } from "@/server/settings/update";
 import { WORDS } from "@/server/workloads/words";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
+const ONE_WORKLOAD =
+  "The `generic` workload does not need it. The manual's page on configuration describes it.";
+
 /**
  * Describes each setting to the OpenAPI document and checks nothing. `updateSettings` is the one judge of a
  * patch, and a value stored under older rules must stay readable so that it can be corrected.
  */
 const shape = Object.fromEntries(
-  Object.entries(SETTINGS).map(([key, { schema, help }]) => {
+  Object.entries(SETTINGS).map(([key, { schema, help, onlyFor }]) => {
     const { $schema: _, ...described } = z.toJSONSchema(schema, { io: "input" });
-    return [key, z.unknown().meta({ ...described, description: help })];
+    return [key, z.unknown().meta({ ...described, description: onlyFor ? ONE_WORKLOAD : help })];
   }),
 ) as unknown as { [Key in SettingKey]: z.ZodType<Settings[Key], Settings[Key]> };
 
@@ -79,7 +82,8 @@ export const settingsRouter = router({
 
   workload: readProcedure.query(async ({ ctx: { ctx } }) => {
     const { workload } = await readSettings(ctx);
-    return { name: workload, job: WORDS[workload].job };
+    const { job, preparing } = WORDS[workload];
+    return { name: workload, job, preparing };
   }),
 
   changes: readProcedure.query(({ ctx: { ctx } }) => settingChanges(ctx)),

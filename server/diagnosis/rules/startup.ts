@@ -3,6 +3,7 @@ import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
 import { isOverdue, stageDeadline, startupHasFailed } from "@/server/health/deadlines";
+import { WORDS } from "@/server/workloads/words";
 import type { Evidence, Line } from "../evidence/types";
 import { isBusy, isRunning, upMinutes } from "../probes/processes";
 import { isCertain, matchSignatures } from "../signatures/all";
@@ -18,7 +19,6 @@ const RECOVERED_MS = 2 * MINUTE_MS;
 const DOING: Partial<Record<Instance["state"], string>> = {
   unconfirmed: "waiting for vast.ai to list it",
   loading: "loading",
-  parameters: "fetching its parameters",
   benchmark: "running its benchmark",
 };
 
@@ -47,7 +47,9 @@ export function judgeStartup(evidence: Evidence): Ruling {
   if (!evidence.host && now > (stageDeadline(instance, settings) ?? now)) {
     return { ...ruling("unknown", UNSEEN, [...lastLogLine(evidence), ...lines]), open: true };
   }
-  const summary = `It is ${DOING[instance.state] ?? "starting"}${moving ? ", and making progress" : ""}.`;
+  const doing =
+    instance.state === "parameters" ? WORDS[settings.workload].isPreparing : DOING[instance.state];
+  const summary = `It is ${doing ?? "starting"}${moving ? ", and making progress" : ""}.`;
   return ruling("starting", { cause: instance.state, summary }, lines);
 }
 

@@ -39,6 +39,19 @@ export const SIGNATURES: readonly Signature[] = [
   downloadStalled,
 ];
 
+/** These read what Curio and cuzk log. Another program may use the same words and mean something else. */
+const CURIO_ONLY: readonly Signature[] = [
+  missingParameters,
+  badProofs,
+  cudaError,
+  machineRowDeleted,
+  databaseUnreachable,
+  chainUnreachable,
+  storageUnreachable,
+  daemonDown,
+  daemonHung,
+];
+
 export interface Match extends Omit<Signature, "find"> {
   lines: Line[];
 }
@@ -51,7 +64,10 @@ export function matchSignatures(evidence: Evidence): Match[] {
     rebootHelps: reboot_helps,
     lines: evidence.lines.current.filter((line) => line.text.toLowerCase().includes(text.toLowerCase())),
   }));
-  const ours = SIGNATURES.map(({ find, ...signature }) => ({ ...signature, lines: find(evidence) }));
+  const known = SIGNATURES.filter(
+    (each) => evidence.settings.workload === "curio" || !CURIO_ONLY.includes(each),
+  );
+  const ours = known.map(({ find, ...signature }) => ({ ...signature, lines: find(evidence) }));
   const matches = [...extra, ...ours].filter((match) => match.lines.length > 0);
   return matches.toSorted((a, b) => Number(isCertain(b)) - Number(isCertain(a)));
 }

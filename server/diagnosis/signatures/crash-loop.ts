@@ -5,7 +5,7 @@ const NORMAL_RESTARTS = 2;
 
 export const crashLoop: Signature = {
   cause: "crash_loop",
-  summary: "Its proving daemon keeps restarting without finishing a job.",
+  summary: "Its worker keeps restarting without finishing a job.",
   shared: true,
   fatal: true,
   find({ lines, measures, status }) {

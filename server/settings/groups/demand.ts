@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { setting } from "../define";
+import { curioSetting, setting } from "../define";
 
 const query = z.string().trim().min(1).max(2_000).nullable();
 
@@ -34,7 +34,7 @@ export const demand = {
     3_600,
     "Celery's `visibility_timeout`. A task that a worker has held for longer counts as waiting again.",
   ),
-  curio_network: setting(
+  curio_network: curioSetting(
     z.enum(["mainnet", "calibration"]),
     "mainnet",
     "The chain that Curio follows. Its height tells which sectors are ready to prove and when deadlines fall.",
