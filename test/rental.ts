@@ -55,9 +55,13 @@ export class LocalRental {
     writeFileSync(join(this.home, path), text, { mode: 0o755 });
   }
 
+  has(path: string): boolean {
+    return existsSync(join(this.home, path));
+  }
+
   /** Empty while the file does not exist. */
   read(path: string): string {
-    return existsSync(join(this.home, path)) ? readFileSync(join(this.home, path), "utf8") : "";
+    return this.has(path) ? readFileSync(join(this.home, path), "utf8") : "";
   }
 
   log(): string {

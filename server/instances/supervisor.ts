@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { parseJson } from "@/server/core/body";
+import { MINUTE_MS } from "@/server/core/clock";
 import { type Instance, MAX_INT } from "@/server/db/types";
 
 const count = z.int().min(0).max(MAX_INT);
@@ -31,8 +33,15 @@ export const supervisorStatus = z.object({
 });
 export type SupervisorStatus = z.infer<typeof supervisorStatus>;
 
-/** The latest status that the listener received, and when. */
-export type SupervisorReport = SupervisorStatus & { atMs: number };
+/** The latest status that the listener received. */
+export type SupervisorReport = SupervisorStatus & {
+  atMs: number;
+  /** Since when its worker has been wanted and not ready; null while it is ready, or drains. */
+  unreadySinceMs: number | null;
+};
+
+/** The listener stores a report at least once a minute. */
+const RECENT_MS = 3 * MINUTE_MS;
 
 /** With the supervisor's back-off, this many have taken at least seven seconds. */
 export const CRASH_LOOP_EXITS = 4;
@@ -43,6 +52,33 @@ export function latestReport(
 ): SupervisorReport | null {
   const report = instance.supervisorReport as SupervisorReport | null;
   return report && report.atMs >= instance.bootedAt.getTime() ? report : null;
+}
+
+export function recentReport(
+  instance: Pick<Instance, "supervisorReport" | "bootedAt">,
+  now: Date,
+): SupervisorReport | null {
+  const report = latestReport(instance);
+  return report && now.getTime() - report.atMs < RECENT_MS ? report : null;
+}
+
+/** Finds the status in what SSH printed, which may begin with a greeting. */
+export function parseSupervisorStatus(output: string): SupervisorStatus | null {
+  return supervisorStatus.safeParse(parseJson(/^\{"state".*$/m.exec(output)?.[0] ?? "")).data ?? null;
+}
+
+/** Why its supervisor's reports call for a diagnosis; null when they do not. */
+export function supervisorTrouble(
+  instance: Pick<Instance, "supervisorReport" | "bootedAt" | "readyAt">,
+  now: Date,
+): string | null {
+  const report = recentReport(instance, now);
+  if (!report) return latestReport(instance) && "Its supervisor has stopped reporting.";
+  if (isCrashLooping(report)) return "Its worker keeps exiting.";
+  if (report.state === "lost") return "Its supervisor has been killed.";
+  if (report.state === "onstart_failed") return "Its on-start script gave up.";
+  const isLongUnready = now.getTime() - (report.unreadySinceMs ?? Infinity) >= RECENT_MS;
+  return instance.readyAt !== null && isLongUnready ? "Its worker is no longer ready." : null;
 }
 
 /** A worker that has come up again after its crashes gets the chance to stay up. */

@@ -92,10 +92,12 @@ function withStatus(before: Instance, status: SupervisorStatus, now: Date): Inst
   // An end counts only for the drain that it obeyed: after an earlier one, the worker may have started again.
   const ended = status.state === "ended" && status.drain !== null && status.drain === wantedDrain(before);
   const advanced = isStarting(before) && status.crashes === 0 && status.state !== latestReport(before)?.state;
+  const isUnready = !["ready", "finishing", "ended"].includes(status.state);
+  const unreadySinceMs = isUnready ? (latestReport(before)?.unreadySinceMs ?? now.getTime()) : null;
   const instance = {
     ...before,
     supervised: true,
-    supervisorReport: { ...status, atMs: now.getTime() },
+    supervisorReport: { ...status, atMs: now.getTime(), unreadySinceMs },
     workerEndedAt: ended ? (before.workerEndedAt ?? now) : null,
     progressAt: advanced ? now : before.progressAt,
   };

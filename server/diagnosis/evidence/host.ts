@@ -5,10 +5,11 @@ import { describeError } from "@/server/core/errors";
 import { plainText, truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
 import { cleanLog, type Log } from "@/server/instances/logs";
+import { parseSupervisorStatus } from "@/server/instances/supervisor";
 import type { VastInstance } from "@/server/providers/vast/types";
 import type { Settings } from "@/server/settings/schema";
 import type { CommandOutput, SshResult, SshVisit } from "@/server/ssh/types";
-import { logCommand, probeCommands } from "../probes/commands";
+import { logCommand, probeCommands, SUPERVISOR_PROBES } from "../probes/commands";
 import { parseDisks, parseDownload, parseLogFile, parseOomKills, parseProcesses } from "../probes/parse";
 import type { HostReading } from "./types";
 
@@ -28,7 +29,13 @@ export async function probeHost(
   settings: Settings,
 ): Promise<HostVisit> {
   const probes = probeCommands(settings);
-  const commands = [...settings.log_paths.map(logCommand), ...Object.values(probes).filter(Boolean)];
+  const logCommands = new Map(settings.log_paths.map((path) => [path, logCommand(path)]));
+  if (instance.supervised) logCommands.set("worker", SUPERVISOR_PROBES.log);
+  const commands = [
+    ...logCommands.values(),
+    ...(instance.supervised ? [SUPERVISOR_PROBES.status] : []),
+    ...Object.values(probes).filter(Boolean),
+  ];
   const visit = {
     addresses: [row.sshDirect, row.sshProxy].filter((address) => address !== null),
     hostKey: instance.sshHostKey,
@@ -53,7 +60,8 @@ export async function probeHost(
     memory: text(probes.memory),
     gpu: text(probes.gpu),
     kernel: text(probes.kernel),
-    logFiles: settings.log_paths.flatMap((path) => logFile(ctx, path, output(logCommand(path)))),
+    logFiles: [...logCommands].flatMap(([source, command]) => logFile(ctx, source, output(command))),
+    supervisor: parseSupervisorStatus(text(SUPERVISOR_PROBES.status)),
   };
   return { ok: true, hostKey: result.hostKey, reading, statusBody: result.statusBody };
 }

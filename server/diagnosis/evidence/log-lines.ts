@@ -15,14 +15,17 @@ const CLOCK_SLACK_MS = 2 * MINUTE_MS;
 /** Of one log. Every signature is tried on each, and a host may send any number of short ones. */
 const MAX_LINES = 2_000;
 
+/** What worker/supervisor.sh logs at each start. */
+const SUPERVISED_START = "fleetwarden: Starting the worker.";
+
 const MAX_LINE_CHARACTERS = 1_000;
 const STAMP = /^\W?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)([.,]\d{1,9})?(Z|[+-]\d\d:?\d\d)?/;
 
 /** Sorts a machine's logs into what describes it now and what is history. */
-export function readLogLines({ logs, instance, settings, now }: Observations): LogReading {
+export function readLogLines({ logs, instance, settings, supervisor, now }: Observations): LogReading {
   const restartedAtMs = wasRestarted(instance) ? instance.bootedAt.getTime() : null;
-  const isStart = ({ text }: LogLine): boolean =>
-    settings.log_start_text !== null && text.includes(settings.log_start_text);
+  const startText = instance.supervised ? SUPERVISED_START : settings.log_start_text;
+  const isStart = ({ text }: LogLine): boolean => startText !== null && text.includes(startText);
   const isSuccess = ({ text }: LogLine): boolean =>
     settings.log_success_texts.some((success) => text.includes(success));
 
@@ -35,10 +38,13 @@ export function readLogLines({ logs, instance, settings, now }: Observations): L
   const starts = sinceSuccess.map((lines) =>
     withoutRepeats(lines.filter((line) => isStart(line) && !line.doubtful)),
   );
-  const crashLoop = starts.find((lines) => lines.length > NORMAL_STARTS) ?? [];
+  // A supervisor counts crashes itself, and also starts its worker for other reasons.
+  const crashLoop = (!instance.supervised && starts.find((lines) => lines.length > NORMAL_STARTS)) || [];
+  const hasCrashed =
+    crashLoop.length > 0 || (supervisor !== null && supervisor.crashes > 0 && supervisor.state !== "ready");
   return {
-    // In a crash loop, the reason is in the lines before the last start.
-    current: (crashLoop.length > 0 ? sinceSuccess : afterLast(sinceSuccess, isStart)).flat(),
+    // After a crash, the reason is in the lines before the last start.
+    current: (hasCrashed ? sinceSuccess : afterLast(sinceSuccess, isStart)).flat(),
     crashLoop,
     recognised: all.flat().some((line) => isStart(line) || isSuccess(line)),
     lastSuccessMs: newestStampMs(all.flat().filter(isSuccess)),

@@ -4,6 +4,7 @@ import { hasWork, isLive, isUnderWay } from "../probes/pipelines";
 import { isRunning } from "../probes/processes";
 import type { CuzkStatus } from "../probes/status";
 import { readLogLines } from "./log-lines";
+import { fittingLists, seenNames } from "./names";
 import type { Evidence, LogLine, Measures, Movement, Observations } from "./types";
 
 type Daemon = NonNullable<Measures["daemon"]>;
@@ -19,11 +20,17 @@ const MOVING_MINUTES = 2;
 const DOWNLOADED = /\[#(\w{6}) ([\d.,]{1,12}[KMG]?i?B)\//;
 
 /** Adds to the observations what follows from them, and from comparing them with the previous diagnosis. */
-export function measure(seen: Observations, previous: Measures | null): Evidence {
-  const bootedAtMs = seen.instance.bootedAt.getTime();
+export function measure(observed: Observations, previous: Measures | null): Evidence {
+  const bootedAtMs = observed.instance.bootedAt.getTime();
   const before = previous?.bootedAtMs === bootedAtMs ? previous : null;
+  const names = seenNames(
+    observed,
+    before?.seenNames ?? (before?.sawWorker ? observed.settings.worker_processes : []),
+  );
+  const seen = { ...observed, settings: { ...observed.settings, ...fittingLists(observed, names) } };
   const lines = readLogLines(seen);
-  const processes = seen.host?.processes ?? null;
+  const listFits = seen.settings.worker_processes.length === observed.settings.worker_processes.length;
+  const processes = (listFits && !seen.instance.supervised && seen.host?.processes) || null;
   const missingProcesses =
     processes && seen.settings.worker_processes.filter((names) => !isRunning(processes, names));
   const daemon = seen.status && measureDaemon(seen, seen.status, before?.daemon ?? null);
@@ -36,11 +43,13 @@ export function measure(seen: Observations, previous: Measures | null): Evidence
     downloadBytes: seen.host?.download?.bytes ?? before?.downloadBytes ?? null,
     oomKills: seen.host?.oomKills ?? before?.oomKills ?? null,
     sawWorker: sawWorker || (before?.sawWorker ?? false),
+    seenNames: names,
     daemon: daemon ?? before?.daemon ?? null,
   };
   const progress = [
     downloadProgress(seen, before),
     loggedProgress(lines.current, seen.now),
+    outputProgress(seen),
     daemonProgress(seen, daemon, before?.daemon ?? null),
   ].reduce((latest, next) => (next && (!latest || next.at > latest.at) ? next : latest));
   const movement = {
@@ -89,6 +98,13 @@ function daemonProgress({ now }: Observations, daemon: Daemon | null, before: Da
   if (!advanced && daemon.completed <= before.completed) return null;
   const text = `its work has advanced, with ${counted(daemon.completed, "job")} finished`;
   return { at: now, line: { source: "status", text } };
+}
+
+/** A supervised start-up that goes on printing, and has not crashed, is taken to be getting somewhere. */
+function outputProgress({ supervisor, lastPushAt }: Observations): Progress {
+  const isSettingUp = supervisor?.state === "preparing" || supervisor?.state === "loading";
+  if (!isSettingUp || supervisor.crashes > 0 || !lastPushAt) return null;
+  return { at: lastPushAt, line: { source: "records", text: "its log is growing" } };
 }
 
 /** Downloaders reserve a file's space before they fill it, so the time of the last write says more than the size. */

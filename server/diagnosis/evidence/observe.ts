@@ -5,6 +5,7 @@ import { truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
 import { readDemand } from "@/server/demand/status";
 import { cleanLog, type Log, latestPushes } from "@/server/instances/logs";
+import { recentReport } from "@/server/instances/supervisor";
 import type { Settings } from "@/server/settings/schema";
 import { parseStatus } from "../probes/status";
 import { type HostVisit, probeHost } from "./host";
@@ -50,6 +51,7 @@ export async function observe(
     hostKey: visit.ok ? visit.hostKey : null,
     sshError: visit.ok ? null : visit.error,
     status: statusBody === null ? null : parseStatus(statusBody, (text) => cleanLog(ctx, text)),
+    supervisor: (visit.ok ? visit.reading.supervisor : null) ?? recentReport(instance, ctx.clock.now()),
     logs: [...(visit.ok ? visit.reading.logFiles : []), ...pushes.logs, ...containerLogs],
     lastPushAt: pushes.lastAt,
   };

@@ -3,6 +3,7 @@ import { duration } from "@/server/core/format";
 import { truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
 import type { Log } from "@/server/instances/logs";
+import type { SupervisorStatus } from "@/server/instances/supervisor";
 import { isLive } from "../probes/pipelines";
 import type { CuzkStatus } from "../probes/status";
 import type { Evidence, HostReading, Line } from "./types";
@@ -21,12 +22,13 @@ export type Section = {
 export type Report = { sections: Section[]; status: CuzkStatus | null };
 
 export function report(evidence: Evidence): Report {
-  const { host, status, logs, sshError } = evidence;
+  const { host, status, logs, sshError, supervisor } = evidence;
   const sections = [
     section("records", "records", recordLines(evidence)),
     section("vast.ai", "records", vastLines(evidence)),
     section("queue", "records", [queueLine(evidence).text]),
     section("ssh", "records", [sshError ?? "reachable"]),
+    ...(supervisor ? [section("supervisor", "host", [supervisorLine(supervisor).text])] : []),
     ...(status ? [section("status", "host", statusLines(status))] : []),
     ...(host ? hostSections(host) : []),
     ...logs.map((log) => section(log.source, "host", linesOf(log))),
@@ -53,6 +55,11 @@ export function benchmarkLine({ benchmarkJobsPerHour: rate, minJobsPerHour }: In
   // Rounded down, so that a rate just under the minimum does not read as equal to it.
   const shown = rate === null ? "not reported" : `${Math.floor(rate * 100) / 100} jobs/h`;
   return { source: "records", text: `benchmark ${shown}, minimum ${minJobsPerHour ?? "none"}` };
+}
+
+export function supervisorLine({ state, crashes, exit_status }: SupervisorStatus): Line {
+  const exits = exit_status === null ? "" : `; last exit status ${exit_status}; crashes in a row ${crashes}`;
+  return { source: "supervisor", text: `state ${state}${exits}` };
 }
 
 function section(source: string, origin: Section["origin"], lines: string[]): Section {

@@ -1,5 +1,6 @@
 import type { Instance } from "@/server/db/types";
 import type { Log } from "@/server/instances/logs";
+import type { SupervisorStatus } from "@/server/instances/supervisor";
 import type { VastInstance } from "@/server/providers/vast/types";
 import type { Settings } from "@/server/settings/schema";
 import type { Disk, Download } from "../probes/parse";
@@ -26,6 +27,7 @@ export interface HostReading {
   gpu: string;
   kernel: string;
   logFiles: Log[];
+  supervisor: SupervisorStatus | null;
 }
 
 export interface QueueStanding {
@@ -52,6 +54,8 @@ export interface Observations {
   host: HostReading | null;
   sshError: string | null;
   status: CuzkStatus | null;
+  /** By SSH, or else from a recent report. Null on a machine without a supervisor, too. */
+  supervisor: SupervisorStatus | null;
   /** From SSH, from the worker's pushes and from vast.ai. */
   logs: Log[];
   lastPushAt: Date | null;
@@ -81,6 +85,8 @@ export type Measures = {
   oomKills: number | null;
   /** Every worker process has been seen running, so their absence means something. */
   sawWorker: boolean;
+  /** Which of the default lists' programs it has shown. */
+  seenNames?: string[];
   daemon: {
     seenAtMs: number;
     uptimeSeconds: number;

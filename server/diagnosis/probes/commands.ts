@@ -1,11 +1,7 @@
+import { quoted, STATE_DIR } from "@/server/instances/on-machine";
 import type { Settings } from "@/server/settings/schema";
 
 export const LOG_TAIL_BYTES = 48 * 1024;
-
-/** For a POSIX shell: nothing inside single quotes is special but the quote itself. */
-export function quoted(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}
 
 const MEMORY_FILES = [
   "/proc/meminfo",
@@ -36,5 +32,15 @@ export type Probes = Record<"processes" | "memory" | "disk" | "gpu" | "kernel" |
 
 /** Prints when the file was last written, then its end. */
 export function logCommand(path: string): string {
-  return `stat -L -c modified=%Y ${quoted(path)} && tail -c ${LOG_TAIL_BYTES} ${quoted(path)}`;
+  return endOf(quoted(path));
+}
+
+/** The status is printed only while the supervisor that wrote it lives. */
+export const SUPERVISOR_PROBES = {
+  status: `test -d "/proc/$(cat "${STATE_DIR}/supervisor.pid")" && cat "${STATE_DIR}/status"`,
+  log: endOf(`"${STATE_DIR}/log"`),
+};
+
+function endOf(file: string): string {
+  return `stat -L -c modified=%Y ${file} && tail -c ${LOG_TAIL_BYTES} ${file}`;
 }

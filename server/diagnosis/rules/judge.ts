@@ -6,6 +6,7 @@ import { judgeContainer } from "./container";
 import { type Ruling, ruling } from "./ruling";
 import { judgeCompleting, judgeService } from "./service";
 import { judgeStartup } from "./startup";
+import { judgeSupervisor } from "./supervisor";
 
 /** Evidence in, finding out (rule 4). Pure, and the first rule that speaks decides. */
 export function judge(evidence: Evidence): Ruling {
@@ -13,6 +14,7 @@ export function judge(evidence: Evidence): Ruling {
     judgeRecords(evidence) ??
     judgeCompleting(evidence) ??
     judgeContainer(evidence) ??
+    judgeSupervisor(evidence) ??
     (evidence.instance.readyAt === null ? judgeStartup(evidence) : judgeService(evidence))
   );
 }
@@ -25,7 +27,9 @@ export function showsIdle({
   missingProcesses,
   measures,
   settings,
+  supervisor,
 }: Evidence): boolean | null {
+  if (supervisor?.state === "ended") return true;
   // A gap between two jobs is not idleness.
   if (status) return !hasWork(status) && !movement.moving;
   if (vast && isHalted({ vastStatus: vast.actualStatus })) return true;

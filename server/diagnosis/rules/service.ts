@@ -40,7 +40,7 @@ export function judgeService(evidence: Evidence): Ruling {
 
 /** Nothing is seen to be wrong. Is anything seen to be right? */
 function quiet(evidence: Evidence): Ruling {
-  const { queue, status, instance, now, missingProcesses, measures } = evidence;
+  const { queue, status, instance, now, missingProcesses, measures, supervisor } = evidence;
   const lines = [queueLine(evidence)];
   const healthy = (cause: string, summary: string): Ruling => ruling("healthy", { cause, summary }, lines);
 
@@ -55,7 +55,8 @@ function quiet(evidence: Evidence): Ruling {
   if (queue && minutesSince(instance.readyAt ?? now, now) < FIRST_RESULT_MINUTES) {
     return healthy("working", "It is alive, and at work on its first jobs.");
   }
-  if (!queue && (status || (missingProcesses?.length === 0 && measures.sawWorker))) {
+  const runs = supervisor?.state === "ready" || (missingProcesses?.length === 0 && measures.sawWorker);
+  if (!queue && (status || runs)) {
     return healthy("alive", "Its worker is running. The queue says nothing of it.");
   }
   const summary = queue

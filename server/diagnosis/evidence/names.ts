@@ -1,0 +1,32 @@
+import { isDeepStrictEqual } from "node:util";
+import { DEFAULT_SETTINGS, type Settings } from "@/server/settings/schema";
+import { isRunning } from "../probes/processes";
+import type { Observations } from "./types";
+
+type Lists = Pick<Settings, "setup_processes" | "worker_processes">;
+
+/** Those of Curio's programs that have been seen on this machine since it started: running, or named in its log. */
+export function seenNames({ host, logs }: Observations, before: readonly string[]): string[] {
+  const texts = logs.flatMap(({ pieces }) => pieces.map(({ text }) => text));
+  const isLogged = (names: string): boolean =>
+    texts.some((text) => new RegExp(`\\b(?:${names.replaceAll(".", "\\.")})\\b`).test(text));
+  return [...DEFAULT_SETTINGS.setup_processes, ...DEFAULT_SETTINGS.worker_processes].filter(
+    (names) => before.includes(names) || isRunning(host?.processes ?? [], names) || isLogged(names),
+  );
+}
+
+/**
+ * The lists of programs whose absence means something here. The defaults are Curio's, and say nothing of an image
+ * that has never shown any of them. A supervised machine needs no list, since its supervisor knows its worker.
+ */
+export function fittingLists({ instance, settings }: Observations, seen: readonly string[]): Lists {
+  const fitting = (key: keyof Lists, proof: readonly string[]): string[] => {
+    const isGuess = isDeepStrictEqual(settings[key], DEFAULT_SETTINGS[key]) && proof.length === 0;
+    return instance.supervised || isGuess ? [] : settings[key];
+  };
+  const workers = seen.filter((names) => DEFAULT_SETTINGS.worker_processes.includes(names));
+  return {
+    setup_processes: fitting("setup_processes", seen),
+    worker_processes: fitting("worker_processes", workers),
+  };
+}
