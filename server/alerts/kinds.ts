@@ -22,6 +22,8 @@ const KINDS = {
   nothing_finishing: { path: "/fleet" },
   retries_exhausted: { path: "/demand" },
   blocked: { path: "/demand" },
+  demand_alternates: { path: "/demand" },
+  work_unseen: { path: "/fleet" },
   unmatched: { path: "/fleet" },
   drain_stuck: { path: "/fleet" },
   dies_on_term: { path: "/fleet" },
