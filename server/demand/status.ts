@@ -5,6 +5,7 @@ import { defineFact } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween } from "./arrivals";
+import { frozenError, standsStill } from "./frozen";
 import { SET_A_SOURCE } from "./source";
 import type { DemandReading } from "./types";
 
@@ -16,12 +17,14 @@ export interface DemandStatus {
   stale: boolean;
   error: string | null;
   failingSince: Date | null;
+  /** The source has repeated a reply that ought to have changed, so its word condemns no machine. */
+  doubted: boolean;
   /** Jobs that joined the queue since the reading before. Only a status fresh from `observeDemand` has it. */
   arrivals?: number;
 }
 
 interface Stored {
-  good: { reading: DemandReading; atMs: number; unaccountedJobs: number } | null;
+  good: { reading: DemandReading; atMs: number; unaccountedJobs: number; stillSinceMs?: number } | null;
   failure: { message: string; sinceMs: number } | null;
 }
 
@@ -31,12 +34,16 @@ const demandFact = defineFact<Stored>("demand", { good: null, failure: null });
 export async function observeDemand(ctx: Context): Promise<DemandStatus> {
   const settings = await readSettings(ctx);
   const now = ctx.clock.now();
-  const result = await readSource(ctx, now, settings);
+  const reply = await readSource(ctx, now, settings);
   const { good, failure } = await demandFact.read(ctx);
+  const isRepeat = good !== null && typeof reply !== "string" && standsStill(good.reading, reply);
+  const stillSinceMs = isRepeat ? Math.min(good.stillSinceMs ?? good.atMs, now.getTime()) : undefined;
+  const result = (isRepeat && frozenError(reply, new Date(stillSinceMs ?? 0), now)) || reply;
 
   if (typeof result === "string") {
     if (result !== failure?.message) ctx.log.warn({ error: result }, "demand could not be read");
-    const stored = { good, failure: { message: result, sinceMs: failure?.sinceMs ?? now.getTime() } };
+    const kept = isRepeat ? { ...good, stillSinceMs } : good;
+    const stored = { good: kept, failure: { message: result, sinceMs: failure?.sinceMs ?? now.getTime() } };
     await demandFact.write(ctx, stored);
     ctx.signals.changed();
     return toStatus(stored);
@@ -46,7 +53,7 @@ export async function observeDemand(ctx: Context): Promise<DemandStatus> {
     ? arrivalsBetween(good.reading, result, now.getTime() - good.atMs, good.unaccountedJobs)
     : { jobs: 0, unaccountedJobs: 0 };
   const stored = {
-    good: { reading: result, atMs: now.getTime(), unaccountedJobs: arrivals.unaccountedJobs },
+    good: { reading: result, atMs: now.getTime(), unaccountedJobs: arrivals.unaccountedJobs, stillSinceMs },
     failure: null,
   };
   await demandFact.write(ctx, stored);
@@ -89,6 +96,7 @@ function toStatus({ good, failure }: Stored): DemandStatus {
     observedAt: good && new Date(good.atMs),
     stale: failure !== null || good === null,
     error: failure?.message ?? null,
+    doubted: good?.stillSinceMs !== undefined,
     failingSince: failure && new Date(failure.sinceMs),
   };
 }

@@ -1,10 +1,12 @@
 import type { Core } from "@/server/context";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Diagnosis, Instance } from "@/server/db/types";
+import { observeGpu } from "@/server/instances/gpu";
 import { isStarting } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
 import type { Examination } from "./examine";
 import { latestDiagnoses } from "./latest";
+import { parseGpuPercent } from "./probes/parse";
 import { showsIdle } from "./rules/judge";
 import { ruling } from "./rules/ruling";
 import { withProgress } from "./rules/startup";
@@ -15,7 +17,7 @@ const OVERTAKEN = ruling(
   [],
 );
 
-/** Stores the finding, and with it the host key and the progress that were seen. */
+/** Stores the finding, and with it the host key, the GPU's use and the progress that were seen. */
 export function record(core: Core, request: Diagnosis, examination: Examination): Promise<Diagnosis> {
   const { evidence, report, hostKey } = examination;
   return withFleetLock(core, async (tx) => {
@@ -25,7 +27,9 @@ export function record(core: Core, request: Diagnosis, examination: Examination)
     const instance = await tx.db.instance.findUniqueOrThrow({ where: { id: request.instanceId } });
     const current =
       isSameStart(instance, evidence.instance) && instance.bootedAt <= (request.startedAt ?? evidence.now);
-    const pinned = { ...instance, sshHostKey: instance.sshHostKey ?? hostKey };
+    const gpuPercent = current ? parseGpuPercent(evidence.host?.gpu ?? "") : null;
+    const sampled = observeGpu(instance, gpuPercent, evidence.settings, tx.clock.now());
+    const pinned = { ...sampled, sshHostKey: instance.sshHostKey ?? hostKey };
     await saveInstance(
       tx,
       instance,

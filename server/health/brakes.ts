@@ -5,6 +5,7 @@ import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 import type { CommonCause } from "./common-cause";
 import { isOverdue } from "./deadlines";
+import type { Deaths } from "./deaths";
 
 const FAILURES_IN_A_ROW = 3;
 const LOOK_BACK = 100;
@@ -19,6 +20,8 @@ export interface FailedStarts {
 export interface Brakes {
   commonCause: CommonCause | null;
   failedStarts: FailedStarts | null;
+  /** Absent while there is no such chain. */
+  deaths?: Deaths;
 }
 
 export const brakesFact = defineFact<Brakes>("brakes", { commonCause: null, failedStarts: null });

@@ -1,10 +1,13 @@
 import { HOUR_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { isInService, isStarting } from "@/server/instances/lifecycle";
-import { type BriefDiagnosis, isFailingJobs, isReportedDead, isSilent, stoppedByItself } from "./condition";
+import { type BriefDiagnosis, isReportedDead, isSilent, isSuspect, stoppedByItself } from "./condition";
 
 /** A test may have met the cause before it passed, or had no room under the caps, so it is made again this often. */
 const RETEST_MS = 2 * HOUR_MS;
+
+const FAILING_TOGETHER =
+  "They fail their jobs together. Check the jobs' input, and that the workers can reach their storage.";
 
 /** Trouble that several workers share, as one incident (rule 7). */
 export interface CommonCause {
@@ -46,6 +49,7 @@ function sameDiagnosis({ instances, diagnoses }: FleetHealth): Suspects | null {
   for (const instance of instances.filter(isInService)) {
     const diagnosis = diagnoses.get(instance.id);
     if (!isTrouble(diagnosis) || !diagnosis.shared) continue;
+    if (diagnosis.cause === "failing_jobs" && !isSuspect(instance)) continue;
     const group = groups.get(diagnosis.cause) ?? { instanceIds: [], explanation: diagnosis.summary ?? "" };
     group.instanceIds.push(instance.id);
     groups.set(diagnosis.cause, group);
@@ -60,15 +64,27 @@ function unexplainedTogether({ instances, diagnoses, now }: FleetHealth): Suspec
   const unexplained = inService.filter((instance) => {
     const diagnosis = diagnoses.get(instance.id);
     const explained = isReportedDead(instance, now) || (isTrouble(diagnosis) && !diagnosis.shared);
-    return (isSilent(instance) || isFailingJobs(instance)) && !explained;
+    return (isSilent(instance) || isSuspect(instance)) && !explained;
   });
   if (unexplained.length < 3 || unexplained.length * 2 < inService.length) return null;
   return {
     instanceIds: unexplained.map(({ id }) => id),
     explanation: unexplained.every(isSilent)
       ? "They went silent together. Check the tunnel and the queue's database."
-      : "They fail their jobs together. Check that they can reach the sector storage and the chain.",
+      : FAILING_TOGETHER,
   };
+}
+
+/** However few the workers are, failures beside which nobody succeeds say nothing about a host. */
+function failingWithoutPeer({ instances, diagnoses }: FleetHealth): Suspects | null {
+  const instanceIds = instances
+    .filter((each) => isSuspect(each) && each.blame === "shared")
+    .map(({ id }) => id);
+  if (instanceIds.length === 0) return null;
+  const named = instanceIds
+    .map((id) => diagnoses.get(id))
+    .find((each) => isTrouble(each) && each.cause !== "failing_jobs");
+  return { instanceIds, explanation: named?.summary ?? FAILING_TOGETHER };
 }
 
 function works(instance: Instance): boolean {
@@ -78,7 +94,8 @@ function works(instance: Instance): boolean {
 
 export function findCommonCause(health: FleetHealth, previous: CommonCause | null): CommonCause | null {
   const credit = stoppedForCredit(health);
-  const suspects = credit ?? sameDiagnosis(health) ?? unexplainedTogether(health);
+  const suspects =
+    credit ?? sameDiagnosis(health) ?? unexplainedTogether(health) ?? failingWithoutPeer(health);
   if (!suspects) return null;
 
   const sinceMs = Math.min(previous?.sinceMs ?? Number.POSITIVE_INFINITY, health.now.getTime());

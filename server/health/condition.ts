@@ -3,7 +3,7 @@ import type { Diagnosis, Instance } from "@/server/db/types";
 import { isHalted, isInService, isStarting, markReady } from "@/server/instances/lifecycle";
 import type { Settings } from "@/server/settings/schema";
 
-/** Failures in a row after which a worker is cordoned. Curio gives some jobs only three tries. */
+/** Failures in a row after which a worker is looked into. Curio gives some jobs only three tries. */
 const FAILING_STREAK = 3;
 
 const OFFLINE_MINUTES = 10;
@@ -11,14 +11,19 @@ const OFFLINE_MINUTES = 10;
 /** A diagnosis without its bulky evidence. */
 export type BriefDiagnosis = Omit<Diagnosis, "evidence" | "measures">;
 
-/** It was in service, and the queue no longer hears from it. */
+/** It was in service, and the queue no longer hears from it, although it has not ended for a drain. */
 export function isSilent(instance: Instance): boolean {
-  return isInService(instance) && instance.workerAlive === false;
+  return isInService(instance) && instance.workerAlive === false && instance.workerEndedAt === null;
 }
 
 /** It heartbeats, and fails every job. */
 export function isFailingJobs(instance: Instance): boolean {
   return isInService(instance) && instance.failureStreak >= FAILING_STREAK;
+}
+
+/** It fails every job, and not merely because it has met a few bad ones. */
+export function isSuspect(instance: Instance): boolean {
+  return isFailingJobs(instance) && instance.blame !== null;
 }
 
 export function stoppedByItself(instance: Instance): boolean {
@@ -57,7 +62,8 @@ export function isFresh(
 /** What a fresh diagnosis settles about a start-up, where the queue has said nothing. */
 export function observeFinding(instance: Instance, { finding }: BriefDiagnosis, now: Date): Instance {
   if (!isStarting(instance)) return instance;
-  if (finding === "healthy" && instance.workerId === null) return markReady(instance, now);
+  if (finding === "healthy" && instance.workerId === null && !instance.supervised)
+    return markReady(instance, now);
   if (instance.firstReadyAt !== null || instance.rentedBy === null) return instance;
   return { ...instance, startOutcome: finding === "failed" ? (instance.startOutcome ?? "dud") : null };
 }

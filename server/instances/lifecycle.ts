@@ -27,7 +27,9 @@ export function failedBenchmark({
 export function moveTo(instance: Instance, state: InstanceState, now: Date): Instance {
   if (instance.state === state) return instance;
   const moved = { ...instance, state, stateSince: now, progressAt: now, progress: null };
-  return { ...moved, drainActionId: null, drainHoldsAt: null, emptyReadings: 0 };
+  // A worker that is called back starts again, so its supervisor must say anew that it has ended.
+  const workerEndedAt = state === "destroying" || state === "stopped" ? instance.workerEndedAt : null;
+  return { ...moved, drainActionId: null, drainHoldsAt: null, emptyReadings: 0, workerEndedAt };
 }
 
 /** Ends the current start-up. Safe to repeat, and does nothing in any other state. */
@@ -52,6 +54,7 @@ export function boot(instance: Instance, now: Date): Instance {
     readyAt: null,
     stoppedByUs: false,
     failureStreak: 0,
+    blame: null,
     idleSeconds: 0,
   };
 }

@@ -1,9 +1,11 @@
 import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
+import type { Flow } from "@/server/demand/flow";
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
+import { isFoundEmpty } from "./drained";
+import { type Presumption, presumeHolders } from "./holders";
 import { isInService, markReady } from "./lifecycle";
-
-const WINDOW_MINUTES = 15;
+import { countOutcomes, creditShare } from "./work-done";
 
 /** A queue goes on calling a worker alive for up to this long after its last heartbeat. */
 const HEARTBEAT_MEMORY_MINUTES = 3;
@@ -11,45 +13,79 @@ const HEARTBEAT_MEMORY_MINUTES = 3;
 /** One good reading of the queue. */
 export interface QueueView {
   reading: DemandReading;
+  flow: Flow;
   /** When the reading began. */
   startedAt: Date;
   /** Time since the previous good reading, leaving out any gap, so that idle timers pause (rule 2). */
   elapsedSeconds: number;
+  tickSeconds: number;
   /** The instance list was read too. Without it idle timers pause as well. */
   fleetKnown: boolean;
   canCordon: boolean;
 }
 
-/** Brings one of our instances into line with what the queue says of its worker. */
-export function observeWorker(
+/** Brings our instances into line with what the queue says. `workers` is by instance id. The order is kept. */
+export function observeQueue(
+  instances: readonly Instance[],
+  workers: ReadonlyMap<number, QueueWorker>,
+  view: QueueView,
+  now: Date,
+): Instance[] {
+  const served = new Map(instances.filter(isInService).map((each) => [each.id, each]));
+  const seen = instances.map((each) => observeWorker(each, workers.get(each.id), view, now));
+  const presumed = presumeHolders(seen, view.reading, view.tickSeconds, now);
+  const timed = seen.map((each) =>
+    served.has(each.id) ? countTime(each, presumed.get(each.id), view, now) : each,
+  );
+  if (view.reading.workers?.some(({ completedLast15m }) => completedLast15m !== null)) return timed;
+
+  const candidates = timed.filter((each) => served.has(each.id) && each.workerAlive !== false);
+  const busy = candidates.filter((each) => each.idleSeconds === 0 || wasBusy(served.get(each.id)));
+  // A short job can come and go between two readings, on any machine.
+  const finishers = new Set(busy.length > 0 ? busy : candidates);
+  return timed.map((each) =>
+    finishers.has(each) ? creditShare(each, view.flow, finishers.size, now) : each,
+  );
+}
+
+function wasBusy(instance: Instance | undefined): boolean {
+  return instance !== undefined && instance.idleSeconds === 0 && instance.busySeconds > 0;
+}
+
+function observeWorker(
   before: Instance,
   worker: QueueWorker | undefined,
   view: QueueView,
   now: Date,
 ): Instance {
   if (before.state === "gone" || before.state === "destroying") return before;
-  const seen = worker ? withWorker(before, worker, now) : withoutWorker(before, view.reading);
-  const instance = hasArrived(before, worker, view.reading, now) ? markReady(seen, now) : seen;
-  if (!isInService(before)) return instance;
+  const named = worker ? withWorker(before, worker, view, now) : withoutWorker(before, view.reading);
+  const seen = named.workerEndedAt === null ? named : { ...named, jobsHeld: 0 };
+  return hasArrived(before, worker, view.reading, now) ? markReady(seen, now) : seen;
+}
 
-  const busy = instance.workerAlive !== false && (instance.jobsHeld ?? 0) > 0;
-  const idleSeconds = instance.idleSeconds + (view.fleetKnown ? view.elapsedSeconds : 0);
+function countTime(seen: Instance, presumed: Presumption | undefined, view: QueueView, now: Date): Instance {
+  const byGpu = presumed === "idle";
+  const instance = byGpu ? { ...seen, jobsHeld: 0 } : seen;
+  const holdsJobs = instance.workerAlive !== false && (instance.jobsHeld ?? 0) > 0;
+  const idle = instance.jobsHeld === 0 || presumed === "seems_idle";
   return {
     ...instance,
-    progressAt: busy && instance.completedLast15m === 0 ? instance.progressAt : now,
-    idleSeconds: instance.jobsHeld === 0 ? idleSeconds : 0,
-    busySeconds: instance.busySeconds + (busy ? view.elapsedSeconds : 0),
-    emptyReadings: isDrainedNow(instance, view) ? instance.emptyReadings + 1 : 0,
+    progressAt: holdsJobs && instance.completedLast15m === 0 ? instance.progressAt : now,
+    idleSeconds: idle ? instance.idleSeconds + (view.fleetKnown ? view.elapsedSeconds : 0) : 0,
+    busySeconds: instance.busySeconds + (holdsJobs || presumed === "busy" ? view.elapsedSeconds : 0),
+    emptyReadings: isFoundEmpty(instance, { ...view, byGpu }) ? instance.emptyReadings + 1 : 0,
   };
 }
 
+/** A supervised worker may show a heartbeat while it still prepares, so only its supervisor can call it ready. */
 function hasArrived(
   instance: Instance,
   worker: QueueWorker | undefined,
   reading: DemandReading,
   now: Date,
 ): boolean {
-  if (instance.state === "unconfirmed") return false;
+  if (instance.state === "unconfirmed" || instance.supervised) return false;
   if (reading.workers === null) return instance.vastStatus === "running" && instance.workerUuid === null;
   const echo =
     instance.workerAlive === true && minutesSince(instance.bootedAt, now) < HEARTBEAT_MEMORY_MINUTES;
@@ -57,51 +93,27 @@ function hasArrived(
   return worker?.alive === true && !(restarted && echo);
 }
 
-function isDrainedNow(instance: Instance, { startedAt, canCordon }: QueueView): boolean {
-  const held = instance.drainHoldsAt !== null && instance.drainHoldsAt <= startedAt;
-  const takesNoJobs = !canCordon || instance.cordoned || instance.workerAlive === false;
-  return held && takesNoJobs && instance.jobsHeld === 0;
-}
-
 function withoutWorker(instance: Instance, reading: DemandReading): Instance {
   const silent = { completedLast15m: null, failedLast15m: null, cordoned: false };
-  // With no list of workers, only a queue in which nothing runs shows that this one holds nothing.
   if (reading.workers === null)
-    return { ...instance, ...silent, workerAlive: null, jobsHeld: reading.running === 0 ? 0 : null };
+    return { ...instance, ...silent, workerAlive: null, jobsHeld: heldByAnyone(reading) };
   if (instance.workerId === null) return { ...instance, jobsHeld: null };
   return { ...instance, ...silent, workerAlive: false, jobsHeld: 0 };
 }
 
-function withWorker(instance: Instance, worker: QueueWorker, now: Date): Instance {
-  const completedMore = (worker.completedLast15m ?? 0) > (instance.completedLast15m ?? 0);
-  const failedMore = Math.max(0, (worker.failedLast15m ?? 0) - (instance.failedLast15m ?? 0));
+function withWorker(instance: Instance, worker: QueueWorker, view: QueueView, now: Date): Instance {
   return {
-    ...instance,
-    ...tally(instance, worker.completedLast15m, now),
+    ...countOutcomes(instance, worker, view.elapsedSeconds, now),
     workerId: worker.id,
     workerAlive: worker.alive,
     workerSeenAt: worker.alive ? now : instance.workerSeenAt,
-    jobsHeld: worker.jobsHeld,
-    completedLast15m: worker.completedLast15m,
-    failedLast15m: worker.failedLast15m,
-    failureStreak: completedMore || worker.failedLast15m === 0 ? 0 : instance.failureStreak + failedMore,
+    jobsHeld: worker.jobsHeld ?? heldByAnyone(view.reading),
     cordoned: worker.cordoned,
     cordonedByUs: instance.cordonedByUs && (worker.cordoned || instance.state !== "running"),
   };
 }
 
-/**
- * Queues report a sliding 15-minute count, not a total. Read once every 15 minutes the counts add up to the
- * total; in between, the open window's share is an estimate.
- */
-function tally(instance: Instance, completedLast15m: number | null, now: Date): Partial<Instance> {
-  if (completedLast15m === null) return {};
-  const talliedAt = instance.talliedAt ?? now;
-  const windows = Math.max(0, minutesSince(talliedAt, now) / WINDOW_MINUTES);
-  if (windows >= 1) {
-    const jobsTallied = instance.jobsTallied + completedLast15m * Math.min(windows, 4);
-    return { jobsTallied, jobsCompleted: jobsTallied, talliedAt: now };
-  }
-  const share = instance.jobsTallied === 0 ? 1 : windows;
-  return { jobsCompleted: instance.jobsTallied + completedLast15m * share, talliedAt };
+/** Of a worker whose jobs it does not count, only a queue in which nothing runs shows that it holds none. */
+function heldByAnyone({ running }: DemandReading): 0 | null {
+  return running === 0 ? 0 : null;
 }

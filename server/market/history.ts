@@ -29,13 +29,17 @@ export function credibleJobsPerHour(instance: Measured, { jobs_per_hour }: Guess
   return measuredJobsPerHour({ ...instance, benchmarkJobsPerHour });
 }
 
-/** Oldest first. */
-export async function pastRentals({ db }: Pick<Core, "db">, settings: Guess): Promise<PastRental[]> {
+/** Oldest first. A failure under another image may have been that image's, so it is not held against the host. */
+export async function pastRentals(
+  { db }: Pick<Core, "db">,
+  settings: Guess & Pick<Settings, "worker_image">,
+): Promise<PastRental[]> {
   const rows = await db.instance.findMany({
-    where: { startOutcome: { in: ["worked", "dud"] } },
+    where: { OR: [{ startOutcome: "worked" }, { startOutcome: "dud", image: settings.worker_image }] },
     orderBy: { id: "desc" },
     take: HISTORY_LENGTH,
     select: {
+      image: true,
       hostId: true,
       gpuName: true,
       gpuCount: true,
@@ -56,6 +60,6 @@ export async function pastRentals({ db }: Pick<Core, "db">, settings: Guess): Pr
     startupMinutes: row.firstReadyAt && Math.max(0, minutesSince(row.rentedAt, row.firstReadyAt)),
     jobsPerHour: credibleJobsPerHour(row, settings),
     busyHours: row.busySeconds / 3_600,
-    failed: row.failed && row.firstReadyAt !== null,
+    failed: row.failed && row.firstReadyAt !== null && row.image === settings.worker_image,
   }));
 }

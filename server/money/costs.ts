@@ -39,7 +39,8 @@ export async function readSpend({ db, clock }: Pick<Core, "db" | "clock">): Prom
 function causeOf(instance: Instance): "working" | "idle" | "starting" | "stopped" {
   if (instance.state === "stopped") return "stopped";
   if (isStarting(instance) || instance.firstReadyAt === null) return "starting";
-  return instance.jobsHeld === 0 || instance.workerAlive === false ? "idle" : "working";
+  const idle = instance.jobsHeld === 0 || instance.idleSeconds > 0 || instance.workerAlive === false;
+  return idle ? "idle" : "working";
 }
 
 /**

@@ -1,7 +1,13 @@
+import { minutesSince } from "@/server/core/clock";
 import { defineFact } from "@/server/db/facts";
 import type { Instance } from "@/server/db/types";
+import type { Flow } from "@/server/demand/flow";
+import { followSwings, isAlternating, type Swings } from "@/server/demand/swings";
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
+import { isUnnamed } from "@/server/instances/holders";
+import { isInService } from "@/server/instances/lifecycle";
 import type { Backlog, Demand } from "@/server/planner/types";
+import type { Settings } from "@/server/settings/schema";
 
 /** How long ready, idle workers may leave waiting work before we conclude that they cannot take it (rule 3). */
 const LEFT_WAITING_SECONDS = 600;
@@ -28,6 +34,11 @@ export interface Workload extends Neglect {
   readAtMs: number | null;
   /** The operator's own provers, by worker id. */
   ownProvers: [string, OwnProver][];
+  // These are absent until the first good reading.
+  flow?: Flow;
+  swings?: Swings;
+  /** Ours that seem to be at work, which stands in for a count of running jobs that the source leaves out. */
+  busyMachines?: number;
 }
 
 export const workloadFact = defineFact<Workload>("workload", {
@@ -53,12 +64,14 @@ export interface QueueMoment {
   reading: DemandReading;
   instances: readonly Instance[];
   ownWorkers: readonly QueueWorker[];
+  flow: Flow;
   elapsedSeconds: number;
+  settings: Pick<Settings, "jobs_per_hour" | "startup_minutes">;
   now: Date;
 }
 
 export function watchWorkload(last: Workload, moment: QueueMoment): Workload {
-  const { reading, ownWorkers, elapsedSeconds, now } = moment;
+  const { reading, instances, ownWorkers, flow, elapsedSeconds, settings, now } = moment;
   const waiting = waitingJobs(reading) > 0;
   const known = new Map(last.ownProvers);
   const ownProvers = ownWorkers
@@ -67,20 +80,44 @@ export function watchWorkload(last: Workload, moment: QueueMoment): Workload {
       worker.id,
       watchProver(known.get(worker.id), worker, waiting, elapsedSeconds),
     ]);
-  return { ...watchNeglect(last, moment), readAtMs: now.getTime(), ownProvers };
+  const serving = instances.filter(isInService);
+  const swings = followSwings(last.swings, flow, {
+    upcomingJobs: reading.upcoming.reduce((sum, { jobs }) => sum + jobs, 0),
+    capacityJobs: ((serving.length + ownWorkers.length) * settings.jobs_per_hour * elapsedSeconds) / 3_600,
+  });
+  // Were each empty reading of an alternating source to end a spell, work that nobody takes would hold a fleet.
+  const neglect = !waiting && isAlternating(swings) ? last : watchNeglect(last, moment);
+  const busyMachines = serving.filter((each) => each.jobsHeld !== 0 && each.idleSeconds === 0).length;
+  return { ...neglect, readAtMs: now.getTime(), ownProvers, flow, swings, busyMachines };
 }
 
-function watchNeglect(last: Workload, { reading, instances, elapsedSeconds }: QueueMoment): Neglect {
+/** Where nothing but vast.ai has said that it runs, it may be preparing for as long as a start-up takes. */
+function couldTakeJobs(instance: Instance, { reading, settings, now }: QueueMoment): boolean {
+  if (instance.state !== "running" || instance.cordoned) return false;
+  if (instance.workerAlive !== null) return instance.workerAlive;
+  if (instance.supervised) return true;
+  const prepared =
+    instance.workerUuid !== null || minutesSince(instance.bootedAt, now) >= settings.startup_minutes;
+  return reading.workers === null && prepared;
+}
+
+/** Counts cannot show a worker that takes short jobs between two readings, but the queue's movement does. */
+function leavesWork(instance: Instance, { reading, flow }: QueueMoment): boolean {
+  const byCounts = instance.workerAlive === null || isUnnamed(instance, reading);
+  const queueMoves = flow.fewerJobs > 0 || Boolean(flow.finishedJobs);
+  return instance.idleSeconds > 0 && !(byCounts && queueMoves);
+}
+
+function watchNeglect(last: Workload, moment: QueueMoment): Neglect {
+  const { reading, instances, elapsedSeconds } = moment;
   const waiting = waitingJobs(reading);
-  const ready = instances.filter(
-    (each) => each.state === "running" && each.workerAlive === true && !each.cordoned,
-  );
+  const ready = instances.filter((each) => couldTakeJobs(each, moment));
   if (waiting === 0 || ready.length === 0) return NO_NEGLECT;
 
   const { leftWaitingSeconds } = last;
   const fewestWaiting = Math.min(last.fewestWaiting ?? waiting, waiting);
   // One broken machine among many that work says nothing about the jobs.
-  if (ready.filter((each) => each.idleSeconds > 0).length * 2 >= ready.length)
+  if (ready.filter((each) => leavesWork(each, moment)).length * 2 >= ready.length)
     return { leftWaitingSeconds: leftWaitingSeconds + elapsedSeconds, fewestWaiting, busySeconds: 0 };
 
   // Were one passing job to end a block, each such job would rent a fleet for the work that nobody can take.
@@ -139,7 +176,7 @@ export function toDemand(reading: DemandReading, workload: Workload): Demand {
   );
   return {
     backlog: backlogOf(reading),
-    running: Math.max(0, (reading.running ?? 0) - proofshare.running),
+    running: Math.max(0, (reading.running ?? workload.busyMachines ?? 0) - proofshare.running),
     completedLast15m:
       reading.completedLast15m &&
       Math.max(0, reading.completedLast15m - proofshareTotal(reading, "completedLast15m")),

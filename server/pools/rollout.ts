@@ -76,12 +76,13 @@ export function replacement(rollout: Rollout, instances: readonly Instance[]): I
 }
 
 /**
- * Where the queue does not count each worker's jobs, being ready has to do. A worker's own word does not,
+ * Where the queue only counts and has no job to try it on, being ready has to do. A worker's own word does not,
  * if the queue lists workers and this one is not among them: that is how a bad image often fails.
  */
 export function hasDoneAJob(instance: Instance, reading: DemandReading | null): boolean {
   if (instance.state !== "running") return false;
-  if (reading?.workers === null) return true;
+  if (instance.succeededAt !== null) return true;
+  if (reading?.workers === null) return reading.pending === 0 && instance.idleSeconds > 0;
   return instance.workerAlive === true && (instance.completedLast15m !== 0 || instance.jobsCompleted > 0);
 }
 

@@ -1,8 +1,9 @@
 import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
-import { isFailingJobs, isSilent, stoppedByItself } from "@/server/health/condition";
+import { isSilent, isSuspect, stoppedByItself } from "@/server/health/condition";
 import { isOverdue } from "@/server/health/deadlines";
+import { isSafeToDrain } from "@/server/instances/holders";
 import { failedBenchmark, isStarting } from "@/server/instances/lifecycle";
 import { credibleJobsPerHour } from "@/server/market/history";
 import type { Machine, Policy } from "@/server/planner/types";
@@ -34,7 +35,7 @@ function phaseOf(instance: Instance, settings: Settings, now: Date): Machine["ph
     return isOverdue(instance, settings, now) || failedBenchmark(instance) ? "unfit" : "starting";
   // A cordon that stands on a running machine is the operator's own, or about to be lifted.
   if (instance.cordoned && !instance.cordonedByUs) return "draining";
-  return isSilent(instance) || isFailingJobs(instance) ? "unfit" : "ready";
+  return isSilent(instance) || isSuspect(instance) ? "unfit" : "ready";
 }
 
 /** An instance as the planner sees it. */
@@ -55,7 +56,7 @@ export function toMachine(instance: Instance, settings: Settings, now: Date): Ma
     dollarsPerHour: instance.dollarsPerHour,
     diskDollarsPerHour: instance.diskDollarsPerHour,
     jobsPerHour: credibleJobsPerHour(instance, settings),
-    jobsHeld: instance.jobsHeld,
+    jobsHeld: isSafeToDrain(instance, now) ? 0 : instance.jobsHeld,
     idleMinutes: instance.idleSeconds / 60,
     completedLast15m: instance.completedLast15m,
     contractMinutesLeft: instance.contractEndsAt && -minutesSince(instance.contractEndsAt, now),

@@ -64,7 +64,7 @@ function rentsWithCare({ brakes, rentPause, instances, settings, now }: Situatio
     return refuse(503, "rentals_refused", `${rentPause.message} ${until(rentPause.untilMs)}`);
   }
 
-  const { commonCause: cause, failedStarts } = brakes;
+  const { commonCause: cause, failedStarts, deaths } = brakes;
   if (cause && isCommonCauseStanding(brakes)) {
     const tests = instances.filter((each) => isStarting(each) || each.rentedAt.getTime() >= cause.sinceMs);
     if (tests.length > 0) {
@@ -74,6 +74,17 @@ function rentsWithCare({ brakes, rentPause, instances, settings, now }: Situatio
         `Several workers share one trouble, so only one machine is rented to test it. ${cause.explanation}`,
       );
     }
+  }
+  if (deaths) {
+    const died = `${counted(deaths.instanceIds.length, "machine has", "machines have")} died at work`;
+    if (
+      instances.some(
+        (each) => isOnItsWay(each, settings, now) || each.rentedAt.getTime() >= deaths.nextTryAtMs,
+      )
+    )
+      return refuse(409, "deaths", `${died}, so one machine at a time is rented to test the jobs.`);
+    if (deaths.nextTryAtMs > now.getTime())
+      return refuse(409, "deaths", `${died}. ${until(deaths.nextTryAtMs)}`);
   }
   if (!failedStarts) return null;
   const failed = `The last ${failedStarts.instanceIds.length} rentals failed to start`;

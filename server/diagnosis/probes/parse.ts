@@ -70,3 +70,9 @@ function matches(text: string, pattern: RegExp): string[][] {
     return match ? [match.slice(1)] : [];
   });
 }
+
+/** The use of the busiest GPU in `nvidia-smi`'s table, in per cent; null when it shows none. */
+export function parseGpuPercent(table: string): number | null {
+  const figures = [...table.matchAll(/^[^,\n]+, (\d{1,3}) %,/gm)].map(([, percent]) => Number(percent));
+  return figures.length > 0 ? Math.max(...figures) : null;
+}

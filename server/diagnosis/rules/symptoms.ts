@@ -88,7 +88,7 @@ const failing: Rule = (evidence, [match]) => {
   const symptom = { cause: "failing_jobs", summary, shared: true, rebootHelps: true };
   // It is cordoned by now, so storage that is briefly away gets until the queue's window has emptied.
   const ownFault = match !== undefined && isCertain(match) && (match.fatal || !match.shared);
-  const certain = ownFault || evidence.queue?.completedLast15m === 0;
+  const certain = ownFault || (evidence.instance.blame !== null && evidence.queue?.completedLast15m === 0);
   return explained(certain ? "failed" : "degraded", symptom, [queueLine(evidence)], match);
 };
 

@@ -1,9 +1,10 @@
 import type { InstanceRequest } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
-import type { Instance } from "@/server/db/types";
+import type { Action, Instance } from "@/server/db/types";
+import { isFreed, mayTakeOut } from "@/server/health/blame";
 import { isKeptAsSuspect } from "@/server/health/brakes";
-import { type BriefDiagnosis, isFailingJobs, stoppedByItself } from "@/server/health/condition";
+import { type BriefDiagnosis, isSuspect, stoppedByItself } from "@/server/health/condition";
 import { isOutOfCredit } from "@/server/instances/facts";
 import { failedBenchmark } from "@/server/instances/lifecycle";
 import { isReleasing } from "./follow-up";
@@ -34,16 +35,40 @@ export async function heal(tick: Tick): Promise<void> {
   );
   for (const instance of instances) {
     const remedy = remedyFor(instance, tick);
-    if (remedy)
-      await tick.ask({ kind: remedy.kind, instanceId: instance.id, cause: "unhealthy" }, remedy.reason);
-    else if (isIdleWhileBlind(instance, tick)) {
+    const answer =
+      remedy &&
+      (await tick.ask({ kind: remedy.kind, instanceId: instance.id, cause: "unhealthy" }, remedy.reason));
+    if (answer?.outcome === "admitted") continue;
+    // A remedy that a pause or an approval holds up must not leave it failing jobs meanwhile.
+    if (await shouldCordon(instance, tick)) {
+      await tick.ask(
+        { kind: "drain", instanceId: instance.id, cause: "unhealthy" },
+        `It has failed ${instance.failureStreak} jobs in a row, and would use up their retries.`,
+      );
+    } else if (!remedy && isIdleWhileBlind(instance, tick)) {
       await tick.ask(
         { kind: "destroy", instanceId: instance.id, cause: "blind" },
         "Demand has been unknown past max_blind_minutes, and a diagnosis shows it idle.",
       );
-    } else await reportIfStalled(tick, instance);
+    } else if (!remedy) await reportIfStalled(tick, instance);
   }
-  await endProbation(tick, instances);
+  await freeSuspects(tick, instances);
+  await endProbation(tick, await tick.instances());
+}
+
+/** The drain that keeps a failing worker from the jobs, and that no release is to follow. */
+function protectiveDrain({ id, state }: Instance, { picture }: Tick): Action | null {
+  const drain = state === "draining" ? picture.drains.get(id) : undefined;
+  return drain?.actor === "planner" && !isReleasing(drain) ? drain : null;
+}
+
+async function freeSuspects(tick: Tick, instances: readonly Instance[]): Promise<void> {
+  for (const instance of tick.reading ? instances.filter(isFreed) : []) {
+    const drain = protectiveDrain(instance, tick);
+    const undrain = { kind: "undrain", instanceId: instance.id } as const;
+    if (drain)
+      await tick.continue(drain, undrain, "A job has succeeded, so the trouble that they shared is over.");
+  }
 }
 
 /** Rule 2. A machine that we stopped is idle too, but its disk was kept on purpose. */
@@ -67,7 +92,7 @@ async function reportIfStalled(tick: Tick, instance: Instance): Promise<void> {
 }
 
 function remedyFor(instance: Instance, tick: Tick): Remedy | null {
-  const { brakes, findings, demand } = tick.picture;
+  const { brakes, findings } = tick.picture;
   const finding = findings.get(instance.id);
 
   if (tick.reading && !isKeptAsSuspect(brakes, instance.id)) {
@@ -79,20 +104,25 @@ function remedyFor(instance: Instance, tick: Tick): Remedy | null {
     }
     if (mayRevive(instance, tick))
       return { kind: "start", reason: "It stopped, and we did not ask. It gets one try at starting." };
-    if (finding?.finding === "failed" && !isHeardAgain(instance, finding)) {
+    if (finding?.finding === "failed" && !isUnfounded(instance, finding, tick)) {
       return {
         kind: isWorthRebooting(instance, finding, tick) ? "reboot" : "destroy",
         reason: finding.summary ?? "It has failed.",
       };
     }
   }
-  if (!demand.stale && instance.state === "running" && isFailingJobs(instance)) {
-    return {
-      kind: "drain",
-      reason: `It has failed ${instance.failureStreak} jobs in a row, and would use up their retries.`,
-    };
-  }
   return null;
+}
+
+async function shouldCordon(instance: Instance, tick: Tick): Promise<boolean> {
+  if (tick.picture.demand.stale || instance.state !== "running" || !isSuspect(instance)) return false;
+  return mayTakeOut(instance, await tick.instances());
+}
+
+/** What the finding rests on has ended, or cannot be believed. */
+function isUnfounded(instance: Instance, finding: BriefDiagnosis, { picture }: Tick): boolean {
+  if (finding.cause === "failing_jobs" && !isSuspect(instance)) return true;
+  return isHeardAgain(instance, finding) || (picture.demand.doubted && instance.vastStatus === "running");
 }
 
 function isUntried(triedAt: Date | null, now: Date): boolean {
@@ -136,11 +166,10 @@ async function endProbation(tick: Tick, instances: readonly Instance[]): Promise
   );
   if (onTrial || !tick.reading) return;
   for (const instance of [...instances].sort((a, b) => a.stateSince.getTime() - b.stateSince.getTime())) {
-    const drain = picture.drains.get(instance.id);
-    const protective = drain?.actor === "planner" && !isReleasing(drain);
+    const drain = protectiveDrain(instance, tick);
     const finding = picture.findings.get(instance.id);
     const condemned = finding?.finding === "failed" && !finding.shared;
-    if (!protective || condemned || minutesSince(instance.stateSince, now) < PROBATION.afterMinutes) continue;
+    if (!drain || condemned || minutesSince(instance.stateSince, now) < PROBATION.afterMinutes) continue;
     await tick.continue(
       drain,
       { kind: "undrain", instanceId: instance.id },

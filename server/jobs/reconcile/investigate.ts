@@ -9,7 +9,9 @@ import {
   stoppedByItself,
 } from "@/server/health/condition";
 import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
+import { isGpuWorking } from "@/server/instances/gpu";
 import { isInService, isStarting } from "@/server/instances/lifecycle";
+import { isBlocked } from "@/server/pools/queue-watch";
 import type { Tick } from "./tick";
 
 /** A suspicion that stands is looked into again after this many ticks: five minutes by default. */
@@ -18,6 +20,11 @@ const RECHECK_TICKS = 15;
 const TROUBLED_STATUSES = ["offline", "unknown", "frozen"];
 
 const SILENCE = "The queue no longer hears from it.";
+
+const GPU_UNSEEN = "Only its GPU can show whether it works, and vast.ai shows no work there.";
+
+/** Often enough for SSH's samples of a GPU to make an unbroken run. */
+const GPU_RECHECK_MS = 90 * SECOND_MS;
 
 /** The finding was made of a silence that has since ended, so it waits for the next look (rule 4). */
 export function isHeardAgain(instance: Instance, finding: BriefDiagnosis): boolean {
@@ -56,7 +63,18 @@ function suspicion(instance: Instance, tick: Tick): string | null {
       return "The queue does not list it.";
   }
   const finding = picture.diagnoses.get(instance.id)?.finding;
-  return finding === "failed" || finding === "degraded" ? "Its last diagnosis found trouble." : null;
+  return finding === "failed" || finding === "degraded"
+    ? "Its last diagnosis found trouble."
+    : gpuQuestion(instance, tick);
+}
+
+/** Before a GPU's word costs a machine that has no supervisor, SSH is asked for a second opinion. */
+function gpuQuestion(instance: Instance, { reading, now, picture }: Tick): string | null {
+  if (!reading || reading.running === 0 || instance.supervised || !isInService(instance)) return null;
+  const worker = reading.workers?.find(({ id }) => id === instance.workerId);
+  const unnamed = reading.workers === null || worker?.jobsHeld === null;
+  const matters = reading.pending === 0 || reading.running === null || isBlocked(picture.workload);
+  return unnamed && matters && !isGpuWorking(instance, now) ? GPU_UNSEEN : null;
 }
 
 /** A missed deadline or a silence starts a diagnosis, never a destroy (rule 4). */
@@ -67,7 +85,8 @@ export async function investigate(tick: Tick): Promise<void> {
   const wanted = picture.instances.flatMap((instance) => {
     const reason = suspicion(instance, tick);
     const last = picture.findings.get(instance.id);
-    const answered = last?.reason === reason && msSince(last.finishedAt ?? now, now) < recheckMs;
+    const dueMs = reason === GPU_UNSEEN && last?.reachable ? GPU_RECHECK_MS : recheckMs;
+    const answered = last?.reason === reason && msSince(last.finishedAt ?? now, now) < dueMs;
     return reason === null || answered ? [] : { instanceId: instance.id, reason };
   });
   if (wanted.length > 0) await requestDiagnoses(tick.ctx, wanted);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { counted } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
-import { isFailingJobs } from "@/server/health/condition";
+import { isSuspect } from "@/server/health/condition";
 import { nameOf } from "@/server/instances/instances";
 import { waitingJobs } from "@/server/pools/queue-watch";
 import {
@@ -92,8 +92,7 @@ async function findFailure(
 ): Promise<Instance | null> {
   const isNew = ({ id, image }: Instance): boolean => id > rollout.afterInstanceId && image === rollout.image;
   const failing = instances.find(
-    (each) =>
-      isNew(each) && (isFailingJobs(each) || tick.picture.findings.get(each.id)?.finding === "failed"),
+    (each) => isNew(each) && (isSuspect(each) || tick.picture.findings.get(each.id)?.finding === "failed"),
   );
   return (
     failing ??

@@ -6,9 +6,11 @@ import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { transaction } from "@/server/db/transaction";
 import type { Action, Instance } from "@/server/db/types";
+import { followFlow } from "@/server/demand/flow";
 import type { DemandStatus } from "@/server/demand/status";
 import type { DemandSource } from "@/server/demand/types";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
+import { assignBlame, latestSuccess } from "@/server/health/blame";
 import { type Brakes, brakesFact, excuseHosts, findFailedStarts } from "@/server/health/brakes";
 import { findCommonCause } from "@/server/health/common-cause";
 import {
@@ -17,10 +19,13 @@ import {
   observeFinding,
   plannerMaxAgeSeconds,
 } from "@/server/health/condition";
+import { excuseDeaths, findDeaths, noteDeath } from "@/server/health/deaths";
 import { type Credit, isOutOfCredit, type ListingStatus, listingFact } from "@/server/instances/facts";
+import { observeGpu } from "@/server/instances/gpu";
 import { NOT_GONE, ours } from "@/server/instances/instances";
 import { matchWorkers } from "@/server/instances/matching";
-import { observeWorker } from "@/server/instances/observe-queue";
+import type { Listing } from "@/server/instances/observe-listing";
+import { observeQueue } from "@/server/instances/observe-queue";
 import { type Change, saveInstances } from "@/server/instances/save";
 import { type Workload, watchWorkload, workloadFact } from "@/server/pools/queue-watch";
 import { VastError } from "@/server/providers/vast/types";
@@ -111,8 +116,10 @@ async function update(
   const changes = good
     ? await takeInListing(tx, stored, good, open)
     : stored.map((before) => ({ before, after: before }));
+  if (good) takeInGpus(changes, good, settings, now);
   const workload = await takeInQueue(tx, changes, readings, settings, canCordon);
-  const { diagnoses, findings } = await takeInFindings(tx, changes, settings);
+  const { diagnoses, findings } = await takeInFindings(tx, changes, settings, readings.demand);
+  takeInBlame(changes, findings, now);
   // Every live instance is saved, changed or not, since saving is what bills it.
   const saved = await saveInstances(
     tx,
@@ -126,7 +133,7 @@ async function update(
   }
 
   const instances = ours(saved);
-  const brakes = await applyBrakes(tx, settings, instances, findings, readings.credit);
+  const brakes = await applyBrakes(tx, settings, instances, findings, readings);
   return {
     settings,
     demand: readings.demand,
@@ -146,6 +153,26 @@ async function readDrains(tx: Core, instances: readonly Instance[]): Promise<Pic
   const ids = instances.flatMap(({ drainActionId }) => drainActionId ?? []);
   const drains = ids.length > 0 ? await tx.db.action.findMany({ where: { id: { in: ids } } }) : [];
   return new Map(drains.map((drain) => [drain.instanceId, drain]));
+}
+
+function takeInGpus(changes: Change[], { rows }: Listing, settings: Settings, now: Date): void {
+  const running = rows.filter(({ actualStatus }) => actualStatus === "running");
+  const percents = new Map<number | null, number | null>(running.map((row) => [row.id, row.gpuUtilPercent]));
+  for (const change of changes)
+    change.after = observeGpu(change.after, percents.get(change.after.vastId) ?? null, settings, now);
+}
+
+function takeInBlame(changes: Change[], findings: Picture["findings"], now: Date): void {
+  const managed = changes.filter(({ after }) => after.managed && after.state !== "gone");
+  const succeededAt = {
+    before: latestSuccess(managed.map(({ before }) => before)),
+    after: latestSuccess(managed.map(({ after }) => after)),
+  };
+  for (const change of managed) {
+    const finding = findings.get(change.after.id);
+    change.after = noteDeath(change, finding, now);
+    change.after = assignBlame(change, finding, succeededAt, now);
+  }
 }
 
 async function takeInQueue(
@@ -169,23 +196,19 @@ async function takeInQueue(
   const sinceLastSeconds = last.readAtMs === null ? 0 : (now.getTime() - last.readAtMs) / SECOND_MS;
   const elapsedSeconds = Math.max(0, Math.min(sinceLastSeconds, 2 * settings.tick_seconds + 120));
   const fleetKnown = !(listing instanceof VastError);
-  const view = { reading, startedAt: observedAt, elapsedSeconds, fleetKnown, canCordon };
-  const matches = matchWorkers(
-    managed.map(({ after }) => after),
-    reading.workers ?? [],
-  );
-  for (const change of managed) {
-    const worker = matches.byInstanceId.get(change.after.id);
-    change.after = observeWorker(change.after, worker, view, now);
-  }
-  const instances = managed.map(({ after }) => after);
-  const workload = watchWorkload(last, {
-    reading,
-    instances,
-    ownWorkers: matches.others,
-    elapsedSeconds,
-    now,
-  });
+  const moment = { reading, flow: followFlow(last.flow, reading, now), elapsedSeconds };
+  const view = {
+    ...moment,
+    startedAt: observedAt,
+    tickSeconds: settings.tick_seconds,
+    fleetKnown,
+    canCordon,
+  };
+  const listed = managed.map(({ after }) => after);
+  const matches = matchWorkers(listed, reading.workers ?? []);
+  const instances = observeQueue(listed, matches.byInstanceId, view, now);
+  for (const [index, change] of managed.entries()) change.after = instances[index] ?? change.after;
+  const workload = watchWorkload(last, { ...moment, instances, ownWorkers: matches.others, settings, now });
   await workloadFact.write(tx, workload);
   return workload;
 }
@@ -194,6 +217,7 @@ async function takeInFindings(
   tx: Core,
   changes: Change[],
   settings: Settings,
+  { doubted }: DemandStatus,
 ): Promise<Pick<Picture, "diagnoses" | "findings">> {
   const now = tx.clock.now();
   const live = changes.filter(({ after }) => after.managed && after.state !== "gone");
@@ -206,7 +230,7 @@ async function takeInFindings(
     const diagnosis = diagnoses.get(change.after.id);
     if (!diagnosis || !isFresh(diagnosis, change.after, plannerMaxAgeSeconds(settings), now)) continue;
     findings.set(change.after.id, diagnosis);
-    change.after = observeFinding(change.after, diagnosis, now);
+    if (!doubted) change.after = observeFinding(change.after, diagnosis, now);
   }
   return { diagnoses, findings };
 }
@@ -216,14 +240,20 @@ async function applyBrakes(
   settings: Settings,
   instances: Instance[],
   diagnoses: Map<number, BriefDiagnosis>,
-  credit: Credit,
+  { credit, demand }: Readings,
 ): Promise<Brakes> {
   const last = await brakesFact.read(tx);
   const health = { instances, diagnoses, outOfCredit: isOutOfCredit(credit), now: tx.clock.now() };
+  const survivors = { instances, jobsWait: demand.reading?.pending !== 0, creditOutAtMs: credit.outAtMs };
+  const anyDied = last.deaths !== undefined || instances.some(({ diedAt }) => diedAt !== null);
+  const deaths = anyDied ? await findDeaths(tx, survivors, settings) : null;
   const brakes = {
     commonCause: findCommonCause(health, last.commonCause),
-    failedStarts: await findFailedStarts(tx, settings),
+    // A source that may be frozen would make every new machine look like a failed start.
+    failedStarts: demand.doubted ? last.failedStarts : await findFailedStarts(tx, settings),
+    ...(deaths && { deaths }),
   };
+  if (deaths) await excuseDeaths(tx, deaths);
   if (brakes.failedStarts) await excuseHosts(tx, brakes.failedStarts);
   if (JSON.stringify(brakes) !== JSON.stringify(last)) await brakesFact.write(tx, brakes);
   return brakes;

@@ -43,7 +43,7 @@ export async function latestTrial(core: Core): Promise<Trial | null> {
     orderBy: { id: "asc" },
   });
   const afterDrain = changes.find((_, index) => changes[index - 1]?.state === "draining");
-  const worked = instance.jobsCompleted > 0;
+  const worked = instance.jobsCompleted > 0 || instance.succeededAt !== null;
   const reachedAt = (name: string, at: Date | null | undefined): Trial["milestones"][number] => ({
     name,
     reached: Boolean(at),

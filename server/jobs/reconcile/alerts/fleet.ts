@@ -1,7 +1,11 @@
 import type { AlertInput } from "@/server/alerts/raise";
 import { minutesSince } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
+import type { Instance } from "@/server/db/types";
+import type { DemandReading } from "@/server/demand/types";
 import { isCommonCauseStanding } from "@/server/health/brakes";
+import { gpuIdleMinutes } from "@/server/instances/gpu";
+import { isUnnamed } from "@/server/instances/holders";
 import { duplicates } from "@/server/instances/instances";
 import { isDrainStuck } from "../follow-up";
 import { alert, listIds, type Standing } from "./standing";
@@ -10,6 +14,8 @@ const FAILING_AFTER_ATTEMPTS = 5;
 
 /** The queue learns a new worker's name a little after the worker reports that it runs. */
 const UNMATCHED_AFTER_MINUTES = 5;
+
+const UNSEEN_AFTER_MINUTES = 30;
 
 export function fleetAlerts(standing: Standing): AlertInput[] {
   return [approvals, brakes, failingActions, strays].flatMap((each) => each(standing));
@@ -30,7 +36,7 @@ function approvals({ approvals: waiting }: Standing): AlertInput[] {
 }
 
 function brakes({ tick: { picture }, approvals: waiting, instances, rollout }: Standing): AlertInput[] {
-  const { commonCause, failedStarts } = picture.brakes;
+  const { commonCause, failedStarts, deaths } = picture.brakes;
   const alerts: AlertInput[] = [];
   if (commonCause && isCommonCauseStanding(picture.brakes)) {
     const troubled = instances.filter(({ id }) => commonCause.instanceIds.includes(id));
@@ -47,6 +53,10 @@ function brakes({ tick: { picture }, approvals: waiting, instances, rollout }: S
   if (failedStarts) {
     const detail = `The last ${failedStarts.instanceIds.length} rentals failed to start. Check worker_image, worker_onstart and worker_env. One machine starts at a time until one works.`;
     alerts.push(alert("brake", "critical", "New machines fail to start", detail, "brake failed starts"));
+  }
+  if (deaths) {
+    const detail = `${deaths.instanceIds.length} machines started well and then died, one after another. Look for a job that kills whatever takes it. No host is banned, and one machine at a time is rented until one survives.`;
+    alerts.push(alert("brake", "critical", "Machines die at work", detail, "brake deaths"));
   }
   const heldBack = waiting.filter(({ code }) => code === "unhealthy_brake");
   if (heldBack.length > 0) {
@@ -71,7 +81,13 @@ function failingActions({ tick: { picture } }: Standing): AlertInput[] {
   });
 }
 
-function strays({ tick: { picture, now }, instances }: Standing): AlertInput[] {
+/** It may be idle, and nothing would ever release it. */
+function isUnseen(instance: Instance, reading: DemandReading | null, now: Date): boolean {
+  if (reading?.pending !== 0 || instance.supervised || !isUnnamed(instance, reading)) return false;
+  return gpuIdleMinutes(instance, now) === null && (reading.running === null || instance.idleSeconds > 0);
+}
+
+function strays({ tick: { picture, now }, instances, minutesHeld }: Standing): AlertInput[] {
   const listsWorkers = Boolean(picture.demand.reading?.workers);
   const unmatched = instances.filter(
     ({ state, workerId, readyAt }) =>
@@ -81,7 +97,15 @@ function strays({ tick: { picture, now }, instances }: Standing): AlertInput[] {
       minutesSince(readyAt ?? now, now) >= UNMATCHED_AFTER_MINUTES,
   );
   const stuck = instances.filter((each) => isDrainStuck(each, picture.drains.get(each.id), now));
+  const unseen = instances.filter((each) => isUnseen(each, picture.demand.reading, now));
+  const lasting = minutesHeld("nothing shows work", unseen.length > 0) >= UNSEEN_AFTER_MINUTES;
   const groups = [
+    [
+      lasting ? unseen : [],
+      "work_unseen",
+      "Nothing shows whether some machines work",
+      "are kept although no job waits: the queue does not say what they hold, and their GPUs cannot be read.",
+    ],
     [
       unmatched,
       "unmatched",

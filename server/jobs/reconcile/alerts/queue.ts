@@ -1,6 +1,7 @@
 import type { AlertInput } from "@/server/alerts/raise";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
+import { isAlternating } from "@/server/demand/swings";
 import type { DemandReading } from "@/server/demand/types";
 import { isFailingJobs, isSilent, stoppedByItself } from "@/server/health/condition";
 import { isBlocked } from "@/server/pools/queue-watch";
@@ -17,7 +18,7 @@ export function queueAlerts(standing: Standing): AlertInput[] {
   const { reading } = standing.tick.picture.demand;
   // These stand on the last good reading: an outage does not clear them.
   const ofQueue = reading
-    ? [workersDead, waitTarget, nothingFinishing, blocked, exhausted].flatMap(
+    ? [workersDead, waitTarget, nothingFinishing, blocked, alternating, exhausted].flatMap(
         (each) => each(standing, reading) ?? [],
       )
     : [];
@@ -106,6 +107,13 @@ function blocked({ tick }: Standing, reading: DemandReading): AlertInput | null 
   if (!isBlocked(tick.picture.workload)) return null;
   const detail = `Ready, idle workers have left ${counted(reading.pending, "job")} waiting for 10 minutes. One machine is kept for them.`;
   return alert("blocked", "warning", "The waiting work is blocked", detail);
+}
+
+function alternating({ tick }: Standing): AlertInput | null {
+  if (!isAlternating(tick.picture.workload.swings)) return null;
+  const detail =
+    "The waiting jobs keep vanishing faster than any worker could do them, and coming back. The source may be answering from two places. No machine is released on an empty reading while this lasts.";
+  return alert("demand_alternates", "warning", "Demand alternates between full and empty", detail);
 }
 
 function exhausted(_: Standing, { exhaustedJobs }: DemandReading): AlertInput | null {

@@ -25,7 +25,7 @@ export const demand: Check = {
       return { status: "fail", message: describeError(error), fix };
     }
 
-    const findings = [...inspected, ...blindSpots(reading)];
+    const findings = [...inspected, ...blindSpots(reading, settings.worker_command !== null)];
     const running =
       reading.running === null ? ", and does not count those that run" : ` and ${reading.running} running`;
     const summary = `It reports ${counted(reading.pending, "job")} waiting${running}.`;
@@ -38,16 +38,16 @@ export const demand: Check = {
   },
 };
 
-function blindSpots({ workers }: DemandReading): SourceFinding[] {
+function blindSpots({ workers }: DemandReading, supervised: boolean): SourceFinding[] {
   const fix =
     "Report each worker, the jobs that it holds and those it has finished, as docs/other-queues.md shows.";
   if (workers === null) {
-    const message =
-      "It lists no workers, so a dead or an idle one cannot be told from the rest, and a trial cannot pass.";
+    // A supervisor says when its worker is ready, and when it has ended.
+    if (supervised) return [];
+    const message = "It lists no workers, so only its GPU shows whether a machine is idle or dead.";
     return [{ status: "warn", message, fix }];
   }
   if (workers.every(({ completedLast15m }) => completedLast15m !== null)) return [];
-  const message =
-    "It does not count each worker's finished jobs, so no rate is measured and a trial cannot pass.";
+  const message = "It does not count each worker's finished jobs, so no machine's own rate is measured.";
   return [{ status: "warn", message, fix }];
 }

@@ -1,0 +1,40 @@
+import { MINUTE_MS } from "@/server/core/clock";
+import type { DemandReading } from "./types";
+
+const WINDOW_MS = 15 * MINUTE_MS;
+
+/** How the queue has moved between its last two good readings. Plain JSON. */
+export interface Flow {
+  atMs: number;
+  pending: number;
+  running: number | null;
+  /** Null when the source does not count them. */
+  finishedJobs: number | null;
+  /** How many fewer jobs wait or run than before; negative when there are more. */
+  fewerJobs: number;
+  /** When the jobs that the source's 15-minute count still covers were seen to finish, and how many. */
+  finishes: [atMs: number, jobs: number][];
+}
+
+/** What the sliding count shows beyond the finishes that we have already seen is new. */
+export function followFlow(last: Flow | undefined, reading: DemandReading, now: Date): Flow {
+  const { pending, running, completedLast15m } = reading;
+  const atMs = now.getTime();
+  const finishes = (last?.finishes ?? []).filter(([seenMs]) => seenMs <= atMs && atMs - seenMs < WINDOW_MS);
+  const fresh = Math.max(0, (completedLast15m ?? 0) - finishes.reduce((sum, [, jobs]) => sum + jobs, 0));
+  // Readings that are further apart than the count reaches have missed some jobs.
+  const windows = last ? Math.min(4, Math.max(1, (atMs - last.atMs) / WINDOW_MS)) : 0;
+  return {
+    atMs,
+    pending,
+    running,
+    finishedJobs: completedLast15m === null ? null : fresh * windows,
+    fewerJobs: last ? last.pending + (last.running ?? 0) - pending - (running ?? 0) : 0,
+    finishes: fresh > 0 ? [...finishes, [atMs, fresh]] : finishes,
+  };
+}
+
+/** Some job has finished. Where the source does not count those, a queue that has shrunk has to do. */
+export function hasFinishedAJob({ finishedJobs, fewerJobs }: Flow): boolean {
+  return (finishedJobs ?? fewerJobs) > 0;
+}

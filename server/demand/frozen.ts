@@ -1,0 +1,29 @@
+import { isDeepStrictEqual } from "node:util";
+import { minutesSince } from "@/server/core/clock";
+import type { DemandReading } from "./types";
+
+/**
+ * For how long the oldest job's age may stand still. An exporter may refresh only every few minutes, and a queue
+ * in steady flow can show the same age twice by chance.
+ */
+const FROZEN_MINUTES = { atRest: 10, inFlow: 20 };
+
+/**
+ * The reply is the last one again, down to the age of the oldest job, which ought to have grown. A queue that is
+ * empty, or that gives no age, may honestly say the same thing for ever.
+ */
+export function standsStill(before: DemandReading, now: DemandReading): boolean {
+  // The earlier one has been stored as JSON, which drops what is undefined.
+  return (
+    now.pending > 0 &&
+    (now.oldestPendingSeconds ?? 0) > 0 &&
+    isDeepStrictEqual(before, JSON.parse(JSON.stringify(now)))
+  );
+}
+
+/** Why the reading cannot be believed, once it has stood still for too long. */
+export function frozenError(reading: DemandReading, stillSince: Date, now: Date): string | null {
+  const limit = reading.completedLast15m ? FROZEN_MINUTES.inFlow : FROZEN_MINUTES.atRest;
+  if (minutesSince(stillSince, now) < limit) return null;
+  return `The reply seems frozen: for over ${limit} minutes it has not changed, and its oldest job has grown no older. Check the exporter, and any cache in front of it.`;
+}

@@ -1,0 +1,91 @@
+import type { Core } from "@/server/context";
+import { MINUTE_MS, minutesSince } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import { NOT_GONE } from "@/server/instances/instances";
+import { isInService } from "@/server/instances/lifecycle";
+import type { Change } from "@/server/instances/save";
+import type { Settings } from "@/server/settings/schema";
+import { type BriefDiagnosis, isSilent, stoppedByItself } from "./condition";
+
+/** This many machines must have died, and this share of those that have served: a large fleet always loses a few. */
+const CHAIN = { machines: 3, shareOfFleet: 0.25 };
+
+/** Long enough to hold three deaths when only one machine at a time is rented. */
+const WINDOW = { minutes: 120, startups: 4 };
+
+/** The wait before the next rental doubles with each death. */
+const BACK_OFF_MINUTES = { first: 5, most: 30 };
+
+const SURVIVAL_MINUTES = 15;
+
+/** The findings that mean that the worker's processes were killed. */
+const KILLED = ["worker_down", "oom_kill", "crash_loop"];
+
+/** Machines that started well have died one after another, as under a job that kills whatever takes it. */
+export interface Deaths {
+  instanceIds: number[];
+  nextTryAtMs: number;
+}
+
+export interface Survivors {
+  instances: readonly Instance[];
+  jobsWait: boolean;
+  /** When the credit was last seen to have run out, which stops machines too. */
+  creditOutAtMs: number | null;
+}
+
+export function noteDeath(
+  { before, after }: Change,
+  finding: BriefDiagnosis | undefined,
+  now: Date,
+): Instance {
+  const contractEnded = after.contractEndsAt !== null && after.contractEndsAt <= now;
+  if (isInService(before) && stoppedByItself(after) && !contractEnded) return { ...after, diedAt: now };
+  const killed = isSilent(after) && finding?.finding === "failed" && KILLED.includes(finding.cause ?? "");
+  return killed ? { ...after, diedAt: after.workerSeenAt } : after;
+}
+
+export async function findDeaths(
+  core: Core,
+  { instances, jobsWait, creditOutAtMs }: Survivors,
+  settings: Pick<Settings, "startup_minutes">,
+): Promise<Deaths | null> {
+  const now = core.clock.now();
+  const windowMs = (WINDOW.minutes + WINDOW.startups * settings.startup_minutes) * MINUTE_MS;
+  const since = new Date(Math.max(now.getTime() - windowMs, (creditOutAtMs ?? 0) + MINUTE_MS));
+  const dead = await core.db.instance.findMany({
+    where: { diedAt: { gt: since }, OR: [{ state: NOT_GONE }, { goneAt: { gt: since } }] },
+    select: { id: true, diedAt: true, revivedAt: true, rebootedAt: true },
+    orderBy: { id: "asc" },
+  });
+  const instanceIds = dead.map(({ id }) => id);
+  const serving = instances.filter((each) => isInService(each) && !isSilent(each));
+  const fleet = new Set([...instanceIds, ...serving.map(({ id }) => id)]);
+  if (dead.length < Math.max(CHAIN.machines, fleet.size * CHAIN.shareOfFleet)) return null;
+
+  // One blow that fells several at once is not a chain, until one of them is brought back and dies again.
+  const timesMs = dead.map(({ diedAt }) => Number(diedAt));
+  const diedTwice = dead.some(({ diedAt, revivedAt, rebootedAt }) =>
+    [revivedAt, rebootedAt].some((at) => at !== null && at > since && Number(at) < Number(diedAt)),
+  );
+  if (new Set(timesMs).size === 1 && !diedTwice) return null;
+
+  const lastMs = Math.max(...timesMs);
+  const hasLasted = (from: Date | null): boolean => minutesSince(from ?? now, now) >= SURVIVAL_MINUTES;
+  if (hasLasted(new Date(lastMs)) && (!jobsWait || serving.some(({ readyAt }) => hasLasted(readyAt))))
+    return null;
+  const waitMinutes = BACK_OFF_MINUTES.first * 2 ** (dead.length - CHAIN.machines);
+  return { instanceIds, nextTryAtMs: lastMs + Math.min(waitMinutes, BACK_OFF_MINUTES.most) * MINUTE_MS };
+}
+
+/** The deaths were not the hosts' doing, so their bans are lifted and their records cleared. */
+export async function excuseDeaths(tx: Core, { instanceIds }: Deaths): Promise<void> {
+  const excused = await tx.db.instance.updateManyAndReturn({
+    where: { id: { in: instanceIds }, failed: true },
+    data: { failed: false },
+    select: { hostId: true },
+  });
+  const hostIds = excused.flatMap(({ hostId }) => hostId ?? []);
+  if (hostIds.length > 0)
+    await tx.db.ban.deleteMany({ where: { hostId: { in: hostIds }, actor: "planner" } });
+}

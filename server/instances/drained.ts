@@ -1,0 +1,31 @@
+import { minutesSince } from "@/server/core/clock";
+import type { Instance } from "@/server/db/types";
+import { GPU_LAG_MINUTES } from "./gpu";
+
+/** Good readings in a row that must find a draining machine empty. */
+const EMPTY_READINGS = 2;
+
+/** A supervisor's word is better than the queue's, so it gets this long to arrive. */
+const SUPERVISOR_MINUTES = 2;
+
+/** Its drain is over: it holds no job, and takes none. */
+export function isDrained(instance: Instance): boolean {
+  return (
+    instance.state === "draining" &&
+    (instance.workerEndedAt !== null || instance.emptyReadings >= EMPTY_READINGS)
+  );
+}
+
+/** Whether a reading that began at `startedAt` finds the machine empty, after its drain has taken hold. */
+export function isFoundEmpty(
+  instance: Instance,
+  { startedAt, canCordon, byGpu }: { startedAt: Date; canCordon: boolean; byGpu: boolean },
+): boolean {
+  const { drainHoldsAt, gpuSeenAt } = instance;
+  if (drainHoldsAt === null || instance.jobsHeld !== 0) return false;
+  if (canCordon && !instance.cordoned && instance.workerAlive !== false) return false;
+  // A job that it took just before the drain must have had time to show.
+  if (byGpu) return minutesSince(drainHoldsAt, gpuSeenAt ?? drainHoldsAt) >= GPU_LAG_MINUTES;
+  const awaitsSupervisor = instance.supervised && instance.workerEndedAt === null;
+  return minutesSince(drainHoldsAt, startedAt) >= (awaitsSupervisor ? SUPERVISOR_MINUTES : 0);
+}

@@ -1,0 +1,20 @@
+import type { Instance } from "@/server/db/types";
+import { isAlternating, isUnsettled } from "@/server/demand/swings";
+import { isStarting } from "@/server/instances/lifecycle";
+import type { Settings } from "@/server/settings/schema";
+import { isBlocked, type Workload } from "./queue-watch";
+
+/** Whether the queue's word is too weak, for now, to release this machine as surplus. */
+export function isSpared(
+  instance: Instance,
+  workload: Workload,
+  { tick_seconds }: Pick<Settings, "tick_seconds">,
+  now: Date,
+): boolean {
+  if (isBlocked(workload)) return false;
+  if (!isStarting(instance)) return instance.state === "running" && isAlternating(workload.swings);
+  // A start-up is released without a drain, and its worker may take a job before its supervisor has reported.
+  const mayHoldAJob =
+    instance.supervised && instance.vastStatus === "running" && workload.flow?.running !== 0;
+  return mayHoldAJob || isUnsettled(workload.swings, tick_seconds, now);
+}
