@@ -6,7 +6,12 @@ import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config
 const MOCKING = ["sim/faults/mutants.test.ts"];
 
 /** These wait for npm or for real time. Projects run in the order of their names, so they start first. */
-const LONG = ["test/install.test.ts", "cli/{crash,secrets,serve}.test.ts", "inngest/recovery.test.ts"];
+const LONG = [
+  "test/{real-machines,rehearsal}.test.ts",
+  "test/install.test.ts",
+  "cli/{crash,secrets,serve}.test.ts",
+  "inngest/recovery.test.ts",
+];
 
 function project(test: TestProjectInlineConfiguration["test"]): TestProjectInlineConfiguration {
   return {

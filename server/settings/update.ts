@@ -9,6 +9,7 @@ import { parseOfferFilter } from "@/server/providers/vast/filter";
 import { defaultsFor, withDefaults } from "./defaults";
 import { isMasked, maskedSettings, unmask } from "./mask";
 import { readChosen } from "./read";
+import { refuseChangeOfCode } from "./rehearsal";
 import { SETTINGS, type SettingKey, type Settings } from "./schema";
 import { noteSecrets } from "./secrets";
 
@@ -42,6 +43,7 @@ export async function updateSettings(
     const choices = choicesIn(asked, kept);
     const next = withDefaults({ ...kept, ...choices });
     checkTogether(next, choices);
+    if (tx.config.rehearsal) refuseChangeOfCode(before, next);
 
     if (unset.length > 0) await tx.db.setting.deleteMany({ where: { key: { in: [...unset] } } });
     for (const [key, value] of Object.entries(choices)) {

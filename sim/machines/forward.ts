@@ -6,14 +6,14 @@ export interface Forward {
   close(): void;
 }
 
-/** Passes each connection to a loopback port on to `target`. Port 0 picks a free one. */
-export async function forwardPort(port: number, target: () => NetConnectOpts): Promise<Forward> {
+/** Passes each connection to a loopback port, or to a socket's path, on to `target`. Port 0 picks a free one. */
+export async function forwardPort(from: number | string, target: () => NetConnectOpts): Promise<Forward> {
   const sockets = new Set<Socket>();
 
-  function relay(from: Socket, to: Socket): void {
-    sockets.add(from);
-    from.on("error", () => to.destroy()).on("close", () => sockets.delete(from));
-    from.setNoDelay().pipe(to);
+  function relay(source: Socket, sink: Socket): void {
+    sockets.add(source);
+    source.on("error", () => sink.destroy()).on("close", () => sockets.delete(source));
+    source.setNoDelay().pipe(sink);
   }
 
   const server = createServer({ allowHalfOpen: true }, (near) => {
@@ -21,7 +21,10 @@ export async function forwardPort(port: number, target: () => NetConnectOpts): P
     relay(near, far);
     relay(far, near);
   });
-  await once(server.listen(port, "127.0.0.1"), "listening");
+  await once(
+    server.listen(typeof from === "string" ? { path: from } : { host: "127.0.0.1", port: from }),
+    "listening",
+  );
   return {
     port: (server.address() as AddressInfo).port,
     close() {
