@@ -6,7 +6,7 @@ import type { Rental } from "../state";
 import { charges } from "./charges";
 import { attachKey, changeState, destroy, reboot } from "./control";
 import { list, show, type View } from "./listing";
-import { create, search } from "./market";
+import { containerKey, create, search } from "./market";
 import { keyRefused, RATE_LIMIT_FORMS, refuse } from "./replies";
 import { matchRoute, type VastRoute, type VastRouteName } from "./routes";
 
@@ -35,7 +35,8 @@ export class VastApi {
     const authorization = request.headers.get("authorization");
     if (route.name === "log_file") return this.logFile(route.id, authorization);
     if (authorization === null) return refuse(403, "auth_error", "This action requires login.");
-    if (authorization !== `Bearer ${this.apiKey}`) return keyRefused();
+    const isOwnDestroy = route.name === "destroy" && authorization === `Bearer ${containerKey(route.id)}`;
+    if (authorization !== `Bearer ${this.apiKey}` && !isOwnDestroy) return keyRefused();
     return this.tooSoon(route) ?? this.dispatch(route, url, parseJson(text));
   }
 
