@@ -2,6 +2,7 @@ import type { Context } from "@/server/context";
 import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
 import type { Diagnosis } from "@/server/db/types";
+import { type DemandStatus, readDemand } from "@/server/demand/status";
 import { readSettings } from "@/server/settings/read";
 import { measure } from "./evidence/measure";
 import { observe } from "./evidence/observe";
@@ -30,12 +31,21 @@ export async function examine(ctx: Context, request: Diagnosis): Promise<Examina
 
   const { hostKey, ...seen } = await observe(ctx, instance, settings, request.id);
   const evidence = measure(seen, (previous?.measures ?? null) as Measures | null);
-  const ruled = judge(evidence);
+  const ruled = unlessSourceDoubted(judge(evidence), evidence, await readDemand(ctx, settings));
   const shown = report(evidence);
   const opinion = (await wantsOpinion(ctx, request, evidence, ruled))
     ? await consultSubAgent(ctx, evidence, shown, ruled, isOperator(request.requestedBy))
     : { ruling: ruled, explanation: null };
   return { ...opinion, evidence, report: shown, hostKey };
+}
+
+/** A machine that runs may be ready, and only missing from a reply that is frozen. */
+function unlessSourceDoubted(ruled: Ruling, { instance }: Evidence, { doubted }: DemandStatus): Ruling {
+  const restsOnSource =
+    ruled.cause === "startup_overdue" && instance.vastStatus === "running" && !instance.supervised;
+  if (!doubted || !restsOnSource) return ruled;
+  const summary = "The demand source seems frozen, so it cannot show whether this machine is ready.";
+  return { ...ruled, finding: "unknown", cause: "source_frozen", summary };
 }
 
 async function wantsOpinion(

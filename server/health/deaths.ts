@@ -19,7 +19,7 @@ const BACK_OFF_MINUTES = { first: 5, most: 30 };
 const SURVIVAL_MINUTES = 15;
 
 /** The findings that mean that the worker's processes were killed. */
-const KILLED = ["worker_down", "oom_kill", "crash_loop"];
+const KILLED = ["worker_down", "oom_kill", "crash_loop", "supervisor_lost"];
 
 /** Machines that started well have died one after another, as under a job that kills whatever takes it. */
 export interface Deaths {
@@ -41,8 +41,14 @@ export function noteDeath(
 ): Instance {
   const contractEnded = after.contractEndsAt !== null && after.contractEndsAt <= now;
   if (isInService(before) && stoppedByItself(after) && !contractEnded) return { ...after, diedAt: now };
-  const killed = isSilent(after) && finding?.finding === "failed" && KILLED.includes(finding.cause ?? "");
-  return killed ? { ...after, diedAt: after.workerSeenAt } : after;
+  const killed = finding?.finding === "failed" && KILLED.includes(finding.cause ?? "");
+  if (!killed || !isInService(after) || after.workerAlive === true || hasDied(after)) return after;
+  return { ...after, diedAt: after.workerSeenAt ?? finding.requestedAt };
+}
+
+/** Since its latest start. */
+function hasDied({ diedAt, bootedAt }: Instance): boolean {
+  return diedAt !== null && diedAt > bootedAt;
 }
 
 export async function findDeaths(
@@ -59,7 +65,7 @@ export async function findDeaths(
     orderBy: { id: "asc" },
   });
   const instanceIds = dead.map(({ id }) => id);
-  const serving = instances.filter((each) => isInService(each) && !isSilent(each));
+  const serving = instances.filter((each) => isInService(each) && !isSilent(each) && !hasDied(each));
   const fleet = new Set([...instanceIds, ...serving.map(({ id }) => id)]);
   if (dead.length < Math.max(CHAIN.machines, fleet.size * CHAIN.shareOfFleet)) return null;
 

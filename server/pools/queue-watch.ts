@@ -6,6 +6,7 @@ import { followSwings, isAlternating, type Swings } from "@/server/demand/swings
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
 import { isUnnamed } from "@/server/instances/holders";
 import { isInService } from "@/server/instances/lifecycle";
+import { latestReport } from "@/server/instances/supervisor";
 import type { Backlog, Demand } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
 
@@ -94,6 +95,7 @@ export function watchWorkload(last: Workload, moment: QueueMoment): Workload {
 /** Where nothing but vast.ai has said that it runs, it may be preparing for as long as a start-up takes. */
 function couldTakeJobs(instance: Instance, { reading, settings, now }: QueueMoment): boolean {
   if (instance.state !== "running" || instance.cordoned) return false;
+  if ((latestReport(instance)?.state ?? "ready") !== "ready") return false;
   if (instance.workerAlive !== null) return instance.workerAlive;
   if (instance.supervised) return true;
   const prepared =
