@@ -18,8 +18,9 @@ import {
   isRelease,
 } from "./case";
 import { countsAsUnhealthy } from "./guards/common-cause";
-import { conclude, type Entry, entryFor, ledgerText, record } from "./ledger";
+import { amend, conclude, type Entry, entryFor, ledgerText, record } from "./ledger";
 import type { CapacityRequest, Cause, DrainArgs } from "./types";
+import { toUnsent } from "./unsent";
 
 /** Good readings in a row that must find a draining machine empty (rule 3). */
 const EMPTY_READINGS = 2;
@@ -79,13 +80,17 @@ export async function admitForInstance(tx: Core, subject: InstanceCase): Promise
 
   const drain = mustDrainFirst(subject) ? { kind: "drain" as const, args: { ...drainArgs(subject) } } : {};
   const action = await record(tx, { ...entry, ...drain, unhealthy: countsAsUnhealthy(subject) });
-  await saveInstance(tx, target.instance, intended(subject, action));
+  const intent = intended(subject, action);
+  await saveInstance(tx, target.instance, intent);
+  // An undrain that has overridden a cordon on its way cannot be called off: nothing would set that cordon.
+  if (action.kind !== "undrain" || target.open.length === 0)
+    await amend(tx, action.id, { unsent: toUnsent(subject.mandate, target.instance, intent, target.open) });
   if (action.kind === "destroy") await blameHost(tx, subject);
   tx.signals.nudge("action");
   return action;
 }
 
-function mustDrainFirst(subject: InstanceCase): boolean {
+export function mustDrainFirst(subject: InstanceCase): boolean {
   const { instance } = subject.target;
   if (!isRelease(subject) || !isInService(instance) || isDrained(instance)) return false;
   return !(isForced(subject) || hasFailed(subject) || PAST_DRAINING.includes(causeOf(subject)));

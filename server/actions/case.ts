@@ -1,10 +1,12 @@
 import { isOperator } from "@/server/core/actor";
+import type { Action, Instance } from "@/server/db/types";
 import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/health/condition";
 import { failedBenchmark } from "@/server/instances/lifecycle";
 import { isOverspending } from "@/server/money/budget";
 import { waitingJobs } from "@/server/pools/queue-watch";
 import type { Offer } from "@/server/providers/vast/types";
 import type { Situation, Target } from "./situation";
+import { isOverCap } from "./true-cause";
 import type { ActionRequest, Asker, Cause, InstanceRequest, Mandate, Refusal } from "./types";
 
 /** One request as the guards see it. A request for several machines is a case for each. */
@@ -16,8 +18,12 @@ export interface Case {
   /** Set when the request names an instance. */
   target: Target | null;
   /** Set when a rental has been matched with an offer. */
-  offer: Offer | null;
+  offer: OfferTerms | null;
 }
+
+/** The part of an offer that is judged and recorded. An unsent rental's record can stand in for it. */
+export type OfferTerms = Pick<Instance, "hostId" | "gpuName" | "gpuCount" | "dollarsPerHour"> &
+  Pick<Offer, "downloadDollarsPerGb"> & { id: number | null };
 
 export type InstanceCase = Case & { request: InstanceRequest; target: Target };
 
@@ -55,12 +61,29 @@ export function isAutomatic({ asker, mandate }: Case): boolean {
   return !isOperator(asker.actor) && mandate?.kind !== "follow_up";
 }
 
+/** The drain whose stop or destroy this request is; null for any other request. */
+export function drainEndedBy(subject: Case): Action | null {
+  const { mandate, target } = subject;
+  const follows = mandate?.kind === "follow_up" && mandate.parentId === target?.drain?.id;
+  return follows && isRelease(subject) ? subject.target.drain : null;
+}
+
+/** A decision by the planner or the agent, or the release that ends its drain. Cleaning up is neither. */
+export function isAutomaticStep(subject: Case): boolean {
+  if (isAutomatic(subject)) return true;
+  return (
+    drainEndedBy(subject) !== null && !isOperator(subject.asker.actor) && causeOf(subject) !== "duplicate"
+  );
+}
+
 export function causeOf({ request, asker }: Case): Cause | null {
   return asker.actor === "planner" && "cause" in request ? (request.cause ?? null) : null;
 }
 
 /** A cap is the operator's own decision, and it must hold while they sleep (rule 6). */
 export function isForcedByCap(subject: Case): boolean {
+  // The planner fits the fleet to a cap by counting on every drain that is under way, whatever it was for.
+  if (drainEndedBy(subject)) return isOverCap(subject.situation);
   const cause = causeOf(subject);
   return cause === "cap" || (cause === "stuck" && isOverspending(subject.situation));
 }

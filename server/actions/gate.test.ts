@@ -199,8 +199,8 @@ describe("autonomy", () => {
     const [proposal] = await actionsOf(h, "destroy", "awaiting_approval");
     expect(await inState(h, "running")).toHaveLength(1);
     await approve(h.ctx, proposal.id, "operator");
-    await h.set({ paused: true });
     await h.runUntil(() => h.world.rentals.length === 0, 5);
+    expect(await actionsOf(h, "destroy")).toMatchObject([{ status: "approved" }, { status: "done" }]);
   });
 
   it("is silent for an hour after a rejection", async () => {

@@ -90,7 +90,7 @@ export function decide(
 }
 
 async function decideRental(tx: Core, subject: Case, request: RentRequest, list: Shortlist): Promise<Answer> {
-  const { offers, objection, shortfall } = await selectOffers(tx, subject, request, list);
+  const { offers, objection, shortfall } = selectOffers(subject, request, list);
   const prices = offers.map((offer) => offer.dollarsPerHour);
   const dollarsPerHour = prices.reduce((sum, price) => sum + price, 0);
   if (objection?.to === "ask") {

@@ -1,4 +1,5 @@
 import type { Core } from "@/server/context";
+import { after, HOUR_MS } from "@/server/core/clock";
 import { liveInstances, ours } from "@/server/instances/instances";
 import { pastRentals } from "@/server/market/history";
 import { rankOffers } from "@/server/planner/offers";
@@ -6,6 +7,8 @@ import type { RankedOffer } from "@/server/planner/types";
 import { toMachine, toPolicy } from "@/server/pools/snapshot";
 import type { Offer } from "@/server/providers/vast/types";
 import type { Settings } from "@/server/settings/schema";
+
+const BACK_OF_THE_LINE_HOURS = 6;
 
 /** Offers in the order in which the gate would rent them. */
 export async function rankedOffers(
@@ -17,5 +20,24 @@ export async function rankedOffers(
   const now = core.clock.now();
   const machines = ours(await liveInstances(core)).map((instance) => toMachine(instance, settings, now));
   const history = await pastRentals(core, settings);
-  return rankOffers(offers, { policy: toPolicy(settings), machines, history });
+  const ranked = rankOffers(offers, { policy: toPolicy(settings), machines, history });
+  const triedAtMs = await fruitlessTries(core);
+  return ranked.sort((a, b) => (triedAtMs.get(a.offer.hostId) ?? 0) - (triedAtMs.get(b.offer.hostId) ?? 0));
+}
+
+/**
+ * When a create on each host last came to nothing. That may have been vast.ai's fault, so the host is not banned.
+ * It only goes to the back of the line.
+ */
+export async function fruitlessTries({ db, clock }: Core): Promise<Map<number | null, number>> {
+  const tries = await db.instance.findMany({
+    where: {
+      goneAt: { gt: after(clock.now(), -BACK_OF_THE_LINE_HOURS * HOUR_MS) },
+      createSentAt: { not: null },
+      listedAt: null,
+    },
+    select: { hostId: true, rentedAt: true },
+    orderBy: { id: "asc" },
+  });
+  return new Map(tries.map(({ hostId, rentedAt }) => [hostId, rentedAt.getTime()]));
 }

@@ -3,7 +3,6 @@ import { dollars } from "@/server/core/format";
 import type { Action, Instance } from "@/server/db/types";
 import { newLabel } from "@/server/instances/identity";
 import { createInstances } from "@/server/instances/save";
-import { activeBans } from "@/server/market/bans";
 import { findOffers } from "@/server/market/offers";
 import { imageToRent, rolloutFact } from "@/server/pools/rollout";
 import { holderFor } from "@/server/pools/snapshot";
@@ -77,18 +76,11 @@ export interface Selection {
 }
 
 /** Takes offers one by one, judging each as if those before it had been rented. */
-export async function selectOffers(
-  tx: Core,
-  subject: Case,
-  request: RentRequest,
-  list: Shortlist,
-): Promise<Selection> {
+export function selectOffers(subject: Case, request: RentRequest, list: Shortlist): Selection {
   const outright = judge(subject);
   if (outright?.to === "refuse") return { offers: [], objection: outright, shortfall: null };
 
-  const taken = new Set(
-    [...(await activeBans(tx)), ...subject.situation.instances].map(({ hostId }) => hostId),
-  );
+  const taken = new Set(subject.situation.instances.map(({ hostId }) => hostId));
   const instances = [...subject.situation.instances];
   const offers: Offer[] = [];
   let refusal = refuse(503, "no_offers", list.whyEmpty);

@@ -7,9 +7,11 @@ import { type Brakes, brakesFact, type RentPause, rentPauseFact } from "@/server
 import type { BriefDiagnosis } from "@/server/health/condition";
 import { creditFact, isListingFresh, isOutOfCredit, listingFact } from "@/server/instances/facts";
 import { liveInstances, ours } from "@/server/instances/instances";
+import { activeBans } from "@/server/market/bans";
 import type { Books } from "@/server/money/budget";
 import { readSpend } from "@/server/money/costs";
 import { isBlocked, workloadFact } from "@/server/pools/queue-watch";
+import { capsHold } from "@/server/settings/caps-in-pause";
 import { readSettings } from "@/server/settings/read";
 import { type Capacity, readCapacity } from "./capacity";
 import { OPEN } from "./ledger";
@@ -28,6 +30,9 @@ export interface Situation extends Books {
   rentPause: RentPause | null;
   capacity: Capacity | null;
   storageProblem: string | null;
+  bannedHostIds: ReadonlySet<number>;
+  /** False in a pause in which the caps only alert. */
+  capsHold: boolean;
 }
 
 /** All that they may know about the instance that a request names. */
@@ -37,6 +42,8 @@ export interface Target {
   diagnoses: BriefDiagnosis[];
   /** Its actions that are still being carried out. */
   open: Action[];
+  /** The drain that it is under. */
+  drain: Action | null;
   /** The instances that have gone as unhealthy, without approval, in the brake's window. */
   recentlyUnhealthy: (number | null)[];
 }
@@ -57,15 +64,24 @@ export async function readSituation(tx: Core): Promise<Situation> {
     rentPause: await rentPauseFact.read(tx),
     capacity: await readCapacity(tx),
     storageProblem: (await storageFact.read(tx)).problem,
+    bannedHostIds: new Set((await activeBans(tx)).map(({ hostId }) => hostId)),
+    capsHold: await capsHold(tx, settings),
   };
 }
 
-export async function readTarget({ db, clock }: Core, instanceId: number): Promise<Target | null> {
-  const instance = await db.instance.findUnique({ where: { id: instanceId } });
-  if (!instance) return null;
+/** With `without`, it is read as if that action had not been admitted. */
+export async function readTarget(
+  { db, clock }: Core,
+  instanceId: number,
+  without?: { action: Action; undo: Partial<Instance> },
+): Promise<Target | null> {
+  const stored = await db.instance.findUnique({ where: { id: instanceId } });
+  if (!stored) return null;
+  const instance = stored.state === "gone" ? stored : { ...stored, ...without?.undo };
+  const earlier = without && { id: { lt: without.action.id } };
   const since = after(clock.now(), -BRAKE_WINDOW_MINUTES * MINUTE_MS);
   const unhealthy = await db.action.findMany({
-    where: { unhealthy: true, updatedAt: { gt: since }, createdAt: { gt: since } },
+    where: { ...earlier, unhealthy: true, updatedAt: { gt: since }, createdAt: { gt: since } },
     select: { instanceId: true },
   });
   const diagnoses = await db.diagnosis.findMany({
@@ -77,7 +93,10 @@ export async function readTarget({ db, clock }: Core, instanceId: number): Promi
   return {
     instance,
     diagnoses,
-    open: await db.action.findMany({ where: { instanceId, status: { in: OPEN } } }),
+    open: await db.action.findMany({ where: { ...earlier, instanceId, status: { in: OPEN } } }),
+    drain: instance.drainActionId
+      ? await db.action.findUnique({ where: { id: instance.drainActionId } })
+      : null,
     recentlyUnhealthy: unhealthy.map((action) => action.instanceId),
   };
 }

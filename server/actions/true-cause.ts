@@ -10,11 +10,14 @@ import type { ActionRequest } from "./types";
  */
 export function withTrueCause(request: ActionRequest, situation: Situation): ActionRequest {
   if (!("cause" in request) || request.cause !== "cap") return request;
+  return isOverCap(situation) ? request : { ...request, cause: "surplus" };
+}
+
+/** Whether the fleet would be over a cap even when the destroys that are under way have gone through. */
+export function isOverCap(situation: Situation): boolean {
   const { settings, capacity } = situation;
   const instances = situation.instances.filter(({ state }) => state !== "destroying");
   const overAgreedCeiling =
     capacity?.approved && instances.length > instanceLimits(settings, capacity).maxInstances;
-  return overAgreedCeiling || capBreach({ ...situation, instances })
-    ? request
-    : { ...request, cause: "surplus" };
+  return overAgreedCeiling || capBreach({ ...situation, instances }) !== null;
 }

@@ -2,6 +2,7 @@ import { executeCordon } from "@/server/actions/execute/cordon";
 import { executeDestroy } from "@/server/actions/execute/destroy";
 import { executePower } from "@/server/actions/execute/power";
 import { executeRent } from "@/server/actions/execute/rent";
+import { NotSent } from "@/server/actions/judge-again";
 import type { Context, Core } from "@/server/context";
 import { after, SECOND_MS } from "@/server/core/clock";
 import type { Driver } from "@/server/core/signals";
@@ -57,7 +58,11 @@ export async function performAction(ctx: Context, id: number, driver: Driver): P
     { action: id, kind: action.kind, vastId: action.vastId, attempt: action.attempts },
     "performing an action",
   );
-  await execute(ctx, action);
+  try {
+    await execute(ctx, action);
+  } catch (error) {
+    if (!(error instanceof NotSent)) throw error;
+  }
 }
 
 async function execute(ctx: Context, action: Action): Promise<void> {

@@ -7,8 +7,17 @@ import { fleetDollarsPerHour, hourlyCost, type SpendSoFar } from "./costs";
 
 export const DRAIN_PATIENCE_MINUTES = 45;
 
-/** A drain may take all of its patience, so the fleet must always be able to pay for this long. */
-const DRAIN_RESERVE_HOURS = 1;
+/** Time for the destroys to go through, when drains have to be cut short. */
+const LAST_MINUTES = 3;
+
+/** No drain is cut short sooner than this. */
+const MIN_DRAIN_MINUTES = 5;
+
+/**
+ * For how long what is left of a day's or a month's cap must pay for the fleet. It shrinks when it could no longer
+ * pay for a whole drain, and then by enough that those which stay have some time before the next must go.
+ */
+const RESERVE_MINUTES = { shrinkAt: DRAIN_PATIENCE_MINUTES + LAST_MINUTES, shrinkTo: 55, growTo: 120 };
 
 /** An hourly limit, and the setting from which it comes. */
 export interface HourlyCap {
@@ -55,32 +64,42 @@ function hourlyCap(
   return tightest;
 }
 
-function reserveHours(settings: Settings): number {
-  return DRAIN_RESERVE_HOURS + settings.tick_seconds / 3_600;
+/** The cap that leaves enough for so many minutes after the next tick. */
+function capLasting(books: Books, minutes: number, extraDollars: number): HourlyCap {
+  return hourlyCap(books, minutes / 60 + books.settings.tick_seconds / 3_600, extraDollars);
 }
 
-/** What these machines may still cost before their drains are cut short. */
-export function drainDollars({ settings, now }: Books, draining: readonly Instance[]): number {
-  const limitMinutes = DRAIN_PATIENCE_MINUTES + settings.tick_seconds / 60;
-  return draining.reduce(
-    (sum, each) =>
-      sum + (hourlyCost(each) * Math.max(0, limitMinutes - minutesSince(each.stateSince, now))) / 60,
-    0,
-  );
+/**
+ * What these drains are expected to cost yet. Most end within a job's time, so each is taken to last as long
+ * again. Reckoned at its full patience from the start, each would force the next, until no machine was left.
+ */
+export function drainDollars({ now }: Pick<Books, "now">, draining: readonly Instance[]): number {
+  return draining.reduce((sum, each) => {
+    const minutes = minutesSince(each.stateSince, now);
+    return sum + (hourlyCost(each) * Math.max(0, Math.min(minutes, DRAIN_PATIENCE_MINUTES - minutes))) / 60;
+  }, 0);
 }
 
-/** Above this the fleet must shrink. */
+/** What a fleet that shrinks must fit. */
 export function keepingCap(books: Books, extraDollars = 0): HourlyCap {
-  return hourlyCap(books, reserveHours(books.settings), extraDollars);
+  return capLasting(books, RESERVE_MINUTES.shrinkTo, extraDollars);
+}
+
+/** Whether machines that cost this much an hour can all stay, with `extraDollars` still to pay for others. */
+export function mayStay(books: Books, dollarsPerHour: number, extraDollars = 0): boolean {
+  return dollarsPerHour <= capLasting(books, RESERVE_MINUTES.shrinkAt, extraDollars).dollarsPerHour;
 }
 
 /** Above this the fleet may not grow: a new machine would be drained before it had worked for an hour. */
 export function growingCap(books: Books, extraDollars = 0): HourlyCap {
-  return hourlyCap(
-    books,
-    reserveHours(books.settings) + books.settings.startup_minutes / 60 + 1,
-    extraDollars,
-  );
+  return capLasting(books, RESERVE_MINUTES.growTo + books.settings.startup_minutes, extraDollars);
+}
+
+/** Only ending this drain now can keep a day's or a month's cap. One that is already passed is past keeping. */
+export function cutsDrainShort(books: Books, { stateSince }: Pick<Instance, "stateSince">): boolean {
+  const { dollarsPerHour } = capLasting(withoutHourlyCap(books), LAST_MINUTES, 0);
+  const runsOut = dollarsPerHour > 0 && fleetDollarsPerHour(books.instances) > dollarsPerHour;
+  return runsOut && minutesSince(stateSince, books.now) >= MIN_DRAIN_MINUTES;
 }
 
 export function describeCap({ dollarsPerHour, setting }: HourlyCap): string {
@@ -91,8 +110,11 @@ export function describeCap({ dollarsPerHour, setting }: HourlyCap): string {
 
 /** At its present rate the fleet is about to pass a day's or a month's cap, which nobody can undo afterwards. */
 export function isOverspending(books: Books): boolean {
-  const { dollarsPerHour, setting } = keepingCap(books);
-  return setting !== "max_dollars_per_hour" && fleetDollarsPerHour(books.instances) > dollarsPerHour;
+  return fleetDollarsPerHour(books.instances) > keepingCap(withoutHourlyCap(books)).dollarsPerHour;
+}
+
+function withoutHourlyCap(books: Books): Books {
+  return { ...books, settings: { ...books.settings, max_dollars_per_hour: Number.POSITIVE_INFINITY } };
 }
 
 /** Says which cap the fleet is over (rule 6); null when it fits. */

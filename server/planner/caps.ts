@@ -1,5 +1,6 @@
 import { counted, dollars } from "@/server/core/format";
 import { sum } from "./arithmetic";
+import { firstToGo } from "./first-to-go";
 import type { Situation } from "./situation";
 import type { Decision, Machine } from "./types";
 
@@ -23,16 +24,15 @@ export function roomBeside(machines: readonly Machine[], { policy }: Situation):
   };
 }
 
-/** Those that are not already on their way out, the least useful first. */
-export function stayingMachines({ fleet }: Situation): Machine[] {
-  const staying = [...fleet.ready, ...fleet.starting, ...fleet.stopped, ...fleet.unfit].reverse();
-  return [...staying.filter((machine) => !machine.held), ...staying.filter((machine) => machine.held)];
+/** It is not already on its way out. */
+export function isStaying({ phase }: Machine): boolean {
+  return phase !== "draining" && phase !== "leaving";
 }
 
 /** Caps outrank waiting work, holds and minimums. */
 export function fitCaps(situation: Situation): Decision[] {
   const { policy } = situation;
-  const staying = stayingMachines(situation);
+  const staying = firstToGo(situation);
   const room = roomBeside(staying, situation);
   if (room.instances >= 0 && room.dollarsPerHour >= 0) return [];
   const reason =

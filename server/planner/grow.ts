@@ -1,4 +1,4 @@
-import { roomBeside, stayingMachines } from "./caps";
+import { isStaying, roomBeside } from "./caps";
 import type { Outlook } from "./situation";
 import { type Addition, type Additions, rentals } from "./size";
 import type { Decision } from "./types";
@@ -17,7 +17,7 @@ export function grow(outlook: Outlook, next: Additions, count: number, reason: s
   const { policy, fleet } = outlook;
   const room = roomBeside(outlook.machines, outlook);
   // A draining machine is billed already; it may stay if the fleet would fit with it.
-  const roomToStay = roomBeside(stayingMachines(outlook), outlook);
+  const roomToStay = roomBeside(outlook.machines.filter(isStaying), outlook);
   let mayStart = (policy.maxStarting ?? Number.POSITIVE_INFINITY) - fleet.starting.length;
   let rented = 0;
 

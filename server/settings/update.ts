@@ -6,6 +6,7 @@ import { Problem } from "@/server/core/errors";
 import { plainText, truncate } from "@/server/core/text";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { parseOfferFilter } from "@/server/providers/vast/filter";
+import { noteChoice } from "./caps-in-pause";
 import { defaultsFor, withDefaults } from "./defaults";
 import { isMasked, maskedSettings, unmask } from "./mask";
 import { readChosen } from "./read";
@@ -51,6 +52,7 @@ export async function updateSettings(
         INSERT INTO "Setting" (key, value) VALUES (${key}, ${JSON.stringify(value)}::text::jsonb)
         ON CONFLICT (key) DO UPDATE SET value = excluded.value`;
     }
+    await noteChoice(tx, before, parsed);
     const at = tx.clock.now();
     for (const key of new Set([...(Object.keys(parsed) as SettingKey[]), ...unset])) {
       if (isDeepStrictEqual(before[key], next[key])) continue;

@@ -3,11 +3,13 @@ import { isOperator } from "@/server/core/actor";
 import { after, SECOND_MS } from "@/server/core/clock";
 import type { Action, Instance } from "@/server/db/types";
 import { changeInstance } from "@/server/instances/save";
+import { clearToSend } from "../judge-again";
 import { conclude } from "../ledger";
 import { ifStillOpen, retryLater } from "./retry";
 
 /** Sets or lifts the queue's cordon. Where the queue has none, the worker asks us whether it should drain. */
 export async function executeCordon(ctx: Context, action: Action, instance: Instance): Promise<void> {
+  await clearToSend(ctx, action);
   const draining = action.kind === "drain";
   const source = ctx.demand;
   // A cordon that the operator set in the queue is not ours to claim or to lift, unless they ask.

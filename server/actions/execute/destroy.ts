@@ -3,6 +3,7 @@ import type { Action, Instance } from "@/server/db/types";
 import { saveLogs } from "@/server/diagnosis/save-logs";
 import { markGone } from "@/server/instances/lifecycle";
 import { changeInstance } from "@/server/instances/save";
+import { clearToSend } from "../judge-again";
 import { conclude } from "../ledger";
 import { attempt, ifStillOpen, retryLater } from "./retry";
 
@@ -14,7 +15,7 @@ export async function executeDestroy(
   vastId: number,
 ): Promise<void> {
   if (instance.failed && action.attempts === 1) await saveLogs(ctx, instance);
-  const error = await attempt(ctx.vast.destroy(vastId));
+  const error = await attempt(ctx.vast.destroy(vastId, () => clearToSend(ctx, action)));
   if (error) return retryLater(ctx, action, error);
 
   await ifStillOpen(ctx, action, async (tx) => {

@@ -3,6 +3,7 @@ import type { Actor } from "@/server/core/actor";
 import type { Action, Instance } from "@/server/db/types";
 import { banHost } from "@/server/market/bans";
 import { decide } from "../gate";
+import { clearToSend } from "../judge-again";
 import { amend, argsOf, conclude } from "../ledger";
 import type { InstanceRequest } from "../types";
 import { attempt, ifStillOpen, retryLater } from "./retry";
@@ -20,7 +21,7 @@ export async function executePower(
   vastId: number,
 ): Promise<void> {
   const kind = action.kind as PowerKind;
-  const error = await attempt(ctx.vast[kind](vastId));
+  const error = await attempt(ctx.vast[kind](vastId, () => clearToSend(ctx, action)));
 
   // A reboot that may have happened is not repeated: a second one would undo the first's progress.
   if (!error || (kind === "reboot" && error.code === "unclear")) {

@@ -1,5 +1,5 @@
 import type { Context, Core } from "@/server/context";
-import { type Actor, isOperator } from "@/server/core/actor";
+import type { Actor } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action, Instance } from "@/server/db/types";
@@ -8,12 +8,11 @@ import { createRequest } from "@/server/instances/launch";
 import { markGone } from "@/server/instances/lifecycle";
 import { changeInstance } from "@/server/instances/save";
 import { banHost } from "@/server/market/bans";
-import { capBreach } from "@/server/money/budget";
 import { VastError } from "@/server/providers/vast/types";
 import { readSettings } from "@/server/settings/read";
 import { petition } from "../gate";
+import { NotSent, rentalPassesAgain } from "../judge-again";
 import { amend, argsOf, conclude, ledgerText } from "../ledger";
-import { readSituation } from "../situation";
 import type { RentRequest } from "../types";
 import { attempt, ifStillOpen, retryLater } from "./retry";
 
@@ -21,12 +20,10 @@ const TAKEN_OFFER_BAN_HOURS = 0.5;
 const MAX_OFFERS_TRIED = 3;
 const MAX_PAUSE_MINUTES = 15;
 
-class NotSent extends Error {}
-
 /** Makes the create call at most once for its label (rule 5). */
 export async function executeRent(ctx: Context, action: Action, instance: Instance): Promise<void> {
   // A turn at vast.ai comes every few seconds. One that is called off must not keep a wanted one waiting.
-  if (!(await withFleetLock(ctx, (tx) => isStillWanted(tx, action.id, instance.id)))) return;
+  if (!(await withFleetLock(ctx, (tx) => rentalPassesAgain(tx, action.id)))) return;
 
   const request = createRequest(ctx, instance, await readSettings(ctx));
   let vastId: number;
@@ -35,7 +32,6 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
       if (!(await markSent(ctx, action.id, instance.id))) throw new NotSent();
     });
   } catch (error) {
-    if (error instanceof NotSent) return;
     if (error instanceof VastError) return handleRefusal(ctx, action, instance, error);
     throw error;
   }
@@ -63,26 +59,10 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
     );
 }
 
-/** Rentals queue for their turn, so what may have changed since the gate is checked again. Withdraws it if not. */
-async function isStillWanted(tx: Core, actionId: number, instanceId: number): Promise<boolean> {
-  const action = await tx.db.action.findUnique({ where: { id: actionId } });
-  if (action?.status !== "pending") return false;
-
-  const situation = await readSituation(tx);
-  const { paused, autonomy } = situation.settings;
-  const halted = (paused || autonomy === "observe") && !isOperator(action.actor);
-  const why = halted ? "Fleetwarden was told to stop acting before it was sent." : capBreach(situation);
-  if (!why) return true;
-
-  await changeInstance(tx, instanceId, (current, now) => markGone(current, why, now));
-  await conclude(tx, actionId, "withdrawn", why);
-  return false;
-}
-
 /** The point of no return. */
 function markSent(core: Core, actionId: number, instanceId: number): Promise<boolean> {
   return withFleetLock(core, async (tx) => {
-    if (!(await isStillWanted(tx, actionId, instanceId))) return false;
+    if (!(await rentalPassesAgain(tx, actionId))) return false;
 
     await changeInstance(tx, instanceId, (current, now) => ({
       ...current,

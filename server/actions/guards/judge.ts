@@ -4,6 +4,7 @@ import { boundedSteering } from "./bounded-steering";
 import { commonCause } from "./common-cause";
 import { neverShrink } from "./never-shrink";
 import { noGuesses } from "./no-guesses";
+import { notBanned } from "./not-banned";
 import { onlyOurs } from "./only-ours";
 import { pause } from "./pause";
 import { possible } from "./possible";
@@ -14,6 +15,7 @@ import { withinCaps } from "./within-caps";
 const GUARDS: readonly Guard[] = [
   onlyOurs,
   possible,
+  notBanned,
   noGuesses,
   pause,
   unknownIsNotZero,

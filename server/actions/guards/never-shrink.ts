@@ -1,4 +1,5 @@
 import { isOperator } from "@/server/core/actor";
+import type { Action, Instance } from "@/server/db/types";
 import { nameOf } from "@/server/instances/instances";
 import { isHeld } from "@/server/pools/snapshot";
 import { instanceLimits } from "../capacity";
@@ -6,6 +7,7 @@ import {
   ask,
   type Case,
   causeOf,
+  drainEndedBy,
   hasFailed,
   type InstanceCase,
   isAutomatic,
@@ -15,9 +17,17 @@ import {
   refuse,
   workMayWait,
 } from "../case";
+import { argsOf } from "../ledger";
+import type { Situation } from "../situation";
+import { isOverCap } from "../true-cause";
+import type { DrainArgs } from "../types";
+
+const JOBS_WAITING = "Jobs are waiting, so nothing is released as surplus.";
 
 /** Rule 3, with the holds and the minimum that keep the planner and the agent from undoing each other. */
 export function neverShrink(subject: Case): Objection | null {
+  const drain = drainEndedBy(subject);
+  if (drain) return asEndOfDrain(drain, subject.situation);
   if (!isRelease(subject) || !isAutomatic(subject)) return null;
   if (subject.asker.actor === "agent") {
     if (hasFailed(subject)) return null;
@@ -46,6 +56,22 @@ export function neverShrink(subject: Case): Objection | null {
   }
 }
 
+/** Nothing but a lack of need is behind this drain: it was for surplus, or for a cap that the fleet now fits. */
+function isOptional(drain: Action, situation: Situation): boolean {
+  const { surplus, cause } = argsOf<DrainArgs>(drain);
+  return Boolean(surplus || (drain.actor === "planner" && cause === "cap")) && !isOverCap(situation);
+}
+
+/** Waiting work undoes such a drain, up to the moment at which its stop or destroy is sent. */
+export function isCalledBack(drain: Action, situation: Situation): boolean {
+  return isOptional(drain, situation) && workMayWait(situation) && !situation.blocked;
+}
+
+function asEndOfDrain(drain: Action, situation: Situation): Objection | null {
+  if (isCalledBack(drain, situation)) return refuse(409, "jobs_waiting", JOBS_WAITING);
+  return isOptional(drain, situation) ? belowMinimum(situation.instances.filter(isStaying), situation) : null;
+}
+
 function asStuck(subject: InstanceCase): Objection | null {
   if (subject.target.instance.state !== "draining")
     return refuse(409, "not_draining", "Its drain was called off.");
@@ -71,7 +97,7 @@ function asSurplus(subject: InstanceCase): Objection | null {
     ({ id, state }) => id !== target.instance.id && state === "running",
   );
   if (situation.blocked && anotherStays) return null;
-  return refuse(409, "jobs_waiting", "Jobs are waiting, so nothing is released as surplus.");
+  return refuse(409, "jobs_waiting", JOBS_WAITING);
 }
 
 /** The agent's drain would take the place of the one under way, and waiting work undoes the agent's. */
@@ -84,12 +110,18 @@ function leavesDrainAlone({ target: { instance }, mandate }: InstanceCase): Obje
   );
 }
 
-function keepsMinimum({ situation, target }: InstanceCase): Objection | null {
-  const staying = situation.instances.filter(
-    ({ state }) => !["draining", "stopped", "destroying"].includes(state),
-  );
+function isStaying({ state }: Instance): boolean {
+  return !["draining", "stopped", "destroying"].includes(state);
+}
+
+function keepsMinimum({ situation, target: { instance } }: InstanceCase): Objection | null {
+  const others = situation.instances.filter((each) => isStaying(each) && each.id !== instance.id);
+  return isStaying(instance) ? belowMinimum(others, situation) : null;
+}
+
+function belowMinimum(staying: readonly Instance[], situation: Situation): Objection | null {
   const { minInstances } = instanceLimits(situation.settings, situation.capacity);
-  if (staying.length > minInstances || !staying.some(({ id }) => id === target.instance.id)) return null;
+  if (staying.length >= minInstances) return null;
   return refuse(
     409,
     "below_minimum",

@@ -1,7 +1,10 @@
-import { type Case, causeOf, isAutomatic, type Objection, refuse } from "../case";
+import { type Case, causeOf, isAutomaticStep, isForcedByCap, type Objection, refuse } from "../case";
 
+/** A pause holds the planner and the agent. Caps and protective cordons go on. */
 export function pause(subject: Case): Objection | null {
+  const { settings, capsHold } = subject.situation;
+  if (!settings.paused || !isAutomaticStep(subject)) return null;
   const protective = subject.request.kind === "drain" && causeOf(subject) === "unhealthy";
-  if (!subject.situation.settings.paused || !isAutomatic(subject) || protective) return null;
+  if (protective || (capsHold && isForcedByCap(subject))) return null;
   return refuse(409, "paused", "Fleetwarden is paused. The operator can resume it.");
 }

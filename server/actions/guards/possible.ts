@@ -1,4 +1,5 @@
-import type { InstanceState } from "@/server/db/types";
+import { isOperator } from "@/server/core/actor";
+import type { Action, InstanceState } from "@/server/db/types";
 import { duplicates, nameOf } from "@/server/instances/instances";
 import { type Case, type InstanceCase, isGrowth, namesInstance, type Objection, refuse } from "../case";
 import type { InstanceRequest } from "../types";
@@ -34,6 +35,7 @@ export function possible(subject: Case): Objection | null {
 
 function possibleForInstance({
   request: { kind },
+  asker,
   target: { instance, open },
   situation,
 }: InstanceCase): Objection | null {
@@ -50,9 +52,12 @@ function possibleForInstance({
     return cannot("contract_ended", "its contract has ended");
   }
   // A destroy overrides anything but itself. Anything overrides a cordon that is still being set or lifted.
+  // The operator's destroy also takes the place of another's that may still be called off.
+  const givesWay = (action: Action): boolean =>
+    action.unsent !== null && isOperator(asker.actor) && !isOperator(action.actor);
   const inTheWay = open.find((action) =>
     kind === "destroy"
-      ? action.kind === kind
+      ? action.kind === kind && !givesWay(action)
       : action.kind === kind || !["drain", "undrain", "rent"].includes(action.kind),
   );
   return inTheWay ? cannot("action_under_way", `a ${inTheWay.kind} is under way`) : null;

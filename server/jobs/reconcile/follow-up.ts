@@ -1,5 +1,7 @@
 import { isDrained } from "@/server/actions/admit";
+import { isCalledBack } from "@/server/actions/guards/never-shrink";
 import { argsOf } from "@/server/actions/ledger";
+import { readSituation, type Situation } from "@/server/actions/situation";
 import type { DrainArgs } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { dollars } from "@/server/core/format";
@@ -7,9 +9,7 @@ import type { Action, Instance } from "@/server/db/types";
 import { duplicates } from "@/server/instances/instances";
 import { failedBenchmark } from "@/server/instances/lifecycle";
 import { isLongMissing } from "@/server/instances/observe-listing";
-import { capBreach, DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
-import { readSpend } from "@/server/money/costs";
-import { isBlocked, waitingJobs } from "@/server/pools/queue-watch";
+import { cutsDrainShort, DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import type { Tick } from "./tick";
 
 /** Time for a destroy to go through, in which a trial goes on billing. */
@@ -24,16 +24,18 @@ export function isDrainStuck(instance: Instance, drain: Action | undefined, now:
   return (
     isReleasing(drain) &&
     instance.state === "draining" &&
+    !isDrained(instance) &&
     minutesSince(instance.stateSince, now) >= DRAIN_PATIENCE_MINUTES
   );
 }
 
-/** Carries on what has already been decided. Neither a pause nor the autonomy level holds it up. */
+/** Carries on what has already been decided. A pause or a lower autonomy holds only the release that ends a drain. */
 export async function followUp(tick: Tick): Promise<void> {
   const { instances, open, drains } = tick.picture;
   const twins = new Set(duplicates(instances).map(({ id }) => id));
   const busy = new Set(open.map((action) => action.instanceId));
   const destroying = new Set(open.flatMap((action) => (action.kind === "destroy" ? action.instanceId : [])));
+  let situation: Situation | undefined;
 
   for (const instance of instances) {
     const destroy = { kind: "destroy", instanceId: instance.id } as const;
@@ -52,7 +54,8 @@ export async function followUp(tick: Tick): Promise<void> {
     } else if (instance.trialDollars !== null && (await endTrial(tick, instance, instance.trialDollars))) {
       // The trial's own end takes the place of the steps below.
     } else if (drain) {
-      await continueDrain(tick, instance, drain);
+      situation ??= await readSituation(tick.ctx);
+      await continueDrain(tick, instance, drain, situation);
     } else if (
       instance.state === "running" &&
       instance.cordoned &&
@@ -74,25 +77,30 @@ function isPhantom(instance: Instance, { picture, now }: Tick): boolean {
   return awaited && picture.listing.error === null && isLongMissing(instance, now);
 }
 
-async function continueDrain(tick: Tick, instance: Instance, drain: Action): Promise<void> {
-  const { next, surplus, cause } = argsOf<DrainArgs>(drain);
-  const { reading } = tick;
-  if (!next || !reading) return;
+async function continueDrain(
+  tick: Tick,
+  instance: Instance,
+  drain: Action,
+  situation: Situation,
+): Promise<void> {
+  const { next, cause } = argsOf<DrainArgs>(drain);
+  if (!next || !tick.reading) return;
+  const release = { kind: next, instanceId: instance.id };
+  const undrain = (reason: string): Promise<unknown> =>
+    tick.continue(drain, { kind: "undrain", instanceId: instance.id }, reason);
 
-  if (surplus && waitingJobs(reading) > 0 && !isBlocked(tick.picture.workload) && !(await isOverCap(tick))) {
-    await tick.continue(drain, { kind: "undrain", instanceId: instance.id }, "Jobs are waiting again.");
+  if (isCalledBack(drain, situation)) {
+    await undrain("Jobs are waiting again.");
   } else if (isDrained(instance)) {
-    await tick.continue(drain, { kind: next, instanceId: instance.id, cause }, drain.reason);
+    const answer = await tick.continue(drain, { ...release, cause }, drain.reason);
+    if (answer?.outcome === "observed" || answer?.outcome === "awaiting_approval")
+      await undrain("Autonomy has been lowered since its drain began.");
   } else if (isDrainStuck(instance, drain, tick.now)) {
-    await tick.ask({ kind: next, instanceId: instance.id, cause: "stuck" }, drain.reason);
+    await tick.ask({ ...release, cause: "stuck" }, drain.reason);
+  } else if (cutsDrainShort(situation, instance)) {
+    const reason = "Its drain is cut short, or the fleet would pass a day's or a month's cap.";
+    await tick.ask({ kind: "destroy", instanceId: instance.id, cause: "stuck" }, reason);
   }
-}
-
-async function isOverCap(tick: Tick): Promise<boolean> {
-  const { settings, now, picture } = tick;
-  return (
-    capBreach({ settings, now, instances: picture.instances, spend: await readSpend(tick.ctx) }) !== null
-  );
 }
 
 /** A trial ends by a drain after its first job, and at once when it fails or reaches its cost. */

@@ -10,6 +10,7 @@ import { searchFact } from "@/server/market/offers";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { runwayOf } from "@/server/money/runway";
 import { rolloutFact } from "@/server/pools/rollout";
+import { capsHold } from "@/server/settings/caps-in-pause";
 import { raiseTrigger } from "@/server/triggers/raise";
 import { fleetAlerts } from "./alerts/fleet";
 import { moneyAlerts } from "./alerts/money";
@@ -53,6 +54,7 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
     flags: demandFlags(picture.demand, runningInstances),
     search: await searchFact.read(ctx),
     rollout: await rolloutFact.read(ctx),
+    capsHold: await capsHold(ctx, settings),
     heldBefore: (key) => key in before,
     minutesHeld(key, holds) {
       if (!holds) return -1;

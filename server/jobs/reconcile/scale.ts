@@ -7,8 +7,10 @@ import { isCommonCauseStanding } from "@/server/health/brakes";
 import { activeBans } from "@/server/market/bans";
 import { pastRentals } from "@/server/market/history";
 import { cachedOffers, findOffers } from "@/server/market/offers";
-import { type Books, drainDollars, growingCap, keepingCap } from "@/server/money/budget";
+import { type Books, drainDollars, growingCap, keepingCap, mayStay } from "@/server/money/budget";
 import { fleetDollarsPerHour, readSpend } from "@/server/money/costs";
+import { sum } from "@/server/planner/arithmetic";
+import { billedDollarsPerHour, isStaying } from "@/server/planner/caps";
 import { plan } from "@/server/planner/plan";
 import type { Decision, Machine, Plan, Policy, Snapshot } from "@/server/planner/types";
 import { planFact, plannerMemoryFact } from "@/server/pools/plan";
@@ -63,11 +65,12 @@ function toRequest(decision: Decision): ActionRequest {
 
 async function snapshot(tick: Tick, books: Books): Promise<Snapshot> {
   const { ctx, reading, picture } = tick;
+  const fleet = await machines(tick, books.instances);
   return {
     nowMs: books.now.getTime(),
-    policy: await policy(tick, books),
+    policy: await policy(tick, books, fleet),
     demand: reading && toDemand(reading, picture.workload),
-    machines: await machines(tick, books.instances),
+    machines: fleet,
     offers: (await cachedOffers(ctx, tick.settings)).offers,
     history: await pastRentals(ctx, tick.settings),
     memory: await plannerMemoryFact.read(ctx),
@@ -77,14 +80,17 @@ async function snapshot(tick: Tick, books: Books): Promise<Snapshot> {
 async function policy(
   { ctx, settings, reading, picture: { brakes, drains } }: Tick,
   books: Books,
+  fleet: readonly Machine[],
 ): Promise<Policy> {
   // The planner fits only the machines that stay, and those that are leaving bill on meanwhile.
   const owed = drainDollars(
     books,
     books.instances.filter(({ id }) => isReleasing(drains.get(id))),
   );
-  // Between the two caps the fleet may stay as it is, and may not grow.
-  const asItIs = Math.min(fleetDollarsPerHour(books.instances), keepingCap(books, owed).dollarsPerHour);
+  const staying = sum(fleet.filter(isStaying), billedDollarsPerHour);
+  const fitted = Math.min(fleetDollarsPerHour(books.instances), keepingCap(books, owed).dollarsPerHour);
+  // Between the caps for growing and for shrinking, the fleet stays as it is.
+  const asItIs = mayStay(books, staying, owed) ? Math.max(staying, fitted) : fitted;
   return {
     ...toPolicy(settings),
     ...instanceLimits(settings, await readCapacity(ctx), reading !== null && waitingJobs(reading) > 0),

@@ -200,7 +200,7 @@ describe("the caps", () => {
     const { h } = await readyFleet(1, { settings, world: { jobsPerHour: 0.1 } });
     h.world.addJobs(1);
     await h.tick();
-    const cap = h.world.state.dollarsBilled + 0.95 * fleetDollarsPerHour(await h.instances());
+    const cap = h.world.state.dollarsBilled + 0.81 * fleetDollarsPerHour(await h.instances());
     await h.set({ max_dollars_per_day: cap });
     await h.tick();
     await h.tick(40 * 60);

@@ -5,7 +5,7 @@ import { readLogs } from "./logs";
 import type { Endpoint } from "./pace";
 import { search } from "./search";
 import { type Call, Transport, type VastOptions } from "./transport";
-import { type VastClient, VastError } from "./types";
+import { type BeforeSend, type VastClient, VastError } from "./types";
 
 /** A 200 alone confirms nothing: a proxy can send one too. */
 const confirmation = z.object({ success: z.literal(true) });
@@ -13,8 +13,17 @@ const confirmation = z.object({ success: z.literal(true) });
 export function createVastClient(options: VastOptions): VastClient {
   const transport = new Transport(options);
 
-  async function change(endpoint: Endpoint, method: Call["method"], path: string, body = {}): Promise<void> {
-    await transport.call({ endpoint, method, path: `/v0/instances/${path}/`, body }, confirmation);
+  async function change(
+    endpoint: Endpoint,
+    method: Call["method"],
+    path: string,
+    body: object,
+    beforeSend?: BeforeSend,
+  ): Promise<void> {
+    await transport.call(
+      { endpoint, method, path: `/v0/instances/${path}/`, body, beforeSend },
+      confirmation,
+    );
   }
 
   return {
@@ -22,11 +31,11 @@ export function createVastClient(options: VastOptions): VastClient {
     create: (request, beforeSend) => createInstance(transport, request, beforeSend),
     list: () => listInstances(transport),
     show: (vastId) => showInstance(transport, vastId),
-    stop: (vastId) => change("state", "PUT", `${vastId}`, { state: "stopped" }),
-    start: (vastId) => change("state", "PUT", `${vastId}`, { state: "running" }),
-    reboot: (vastId) => change("reboot", "PUT", `reboot/${vastId}`),
-    async destroy(vastId) {
-      await unlessGone(change("destroy", "DELETE", `${vastId}`));
+    stop: (vastId, beforeSend) => change("state", "PUT", `${vastId}`, { state: "stopped" }, beforeSend),
+    start: (vastId, beforeSend) => change("state", "PUT", `${vastId}`, { state: "running" }, beforeSend),
+    reboot: (vastId, beforeSend) => change("reboot", "PUT", `reboot/${vastId}`, {}, beforeSend),
+    async destroy(vastId, beforeSend) {
+      await unlessGone(change("destroy", "DELETE", `${vastId}`, {}, beforeSend));
     },
     async attachSshKey(vastId, publicKey) {
       try {

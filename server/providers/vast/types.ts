@@ -106,24 +106,24 @@ export class VastError extends Error {
   }
 }
 
+/** Runs after the wait for pacing, just before the request leaves. If it throws, nothing is sent, and its error is passed on. */
+export type BeforeSend = () => Promise<void>;
+
 /** Each method waits for its endpoint's turn and throws `VastError`. Calls that change anything are sent once. */
 export interface VastClient {
   /** Also throws a `Problem` for a filter that cannot be read. */
   search(query: SearchQuery): Promise<SearchResult>;
-  /**
-   * Returns the new instance's id whenever the reply names one. `beforeSend` runs after the wait for pacing,
-   * just before the request leaves; if it throws, nothing is sent and its error is passed on.
-   */
-  create(request: CreateRequest, beforeSend: () => Promise<void>): Promise<number>;
+  /** Returns the new instance's id whenever the reply names one. */
+  create(request: CreateRequest, beforeSend: BeforeSend): Promise<number>;
   /** Every page or nothing. */
   list(): Promise<VastInstance[]>;
   /** Null when vast.ai does not know it. */
   show(vastId: number): Promise<VastInstance | null>;
-  stop(vastId: number): Promise<void>;
-  start(vastId: number): Promise<void>;
-  reboot(vastId: number): Promise<void>;
+  stop(vastId: number, beforeSend?: BeforeSend): Promise<void>;
+  start(vastId: number, beforeSend?: BeforeSend): Promise<void>;
+  reboot(vastId: number, beforeSend?: BeforeSend): Promise<void>;
   /** Resolves only on confirmation; "no such instance" is one. */
-  destroy(vastId: number): Promise<void>;
+  destroy(vastId: number, beforeSend?: BeforeSend): Promise<void>;
   attachSshKey(vastId: number, publicKey: string): Promise<void>;
   logs(vastId: number): Promise<string>;
   creditDollars(): Promise<number>;

@@ -8,6 +8,7 @@ import { type Database, SERVING_LOCK } from "@/server/db/database";
 import { voidLeases } from "@/server/db/lease";
 import { readMigrations } from "@/server/db/migrations";
 import { transaction } from "@/server/db/transaction";
+import { letCapsOnlyAlert } from "@/server/settings/caps-in-pause";
 import { updateSettings } from "@/server/settings/update";
 import { type Header, readHeader } from "./format";
 import { STAGE, stageBackup } from "./stage";
@@ -73,6 +74,7 @@ async function replaceWithStaged(tx: Core): Promise<void> {
 
   const restored = { ...tx, installation: await tx.db.installation.findFirstOrThrow() };
   await updateSettings(restored, { paused: true }, "operator");
+  await letCapsOnlyAlert(restored);
   await voidPendingActions(restored);
   await voidLeases(restored);
   await stopOrderFact.write(restored, null);

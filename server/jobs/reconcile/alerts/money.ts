@@ -29,16 +29,46 @@ function credit({ tick, runway }: Standing): AlertInput | null {
   return alert("low_credit", severity, "The vast.ai credit is low", detail);
 }
 
-function cap({ scaling: { books, refusal, warnings }, flags }: Standing): AlertInput | null {
+/** Why the caps release nothing just now, as the end of a title and as a sentence; null when they do. */
+function whyUnenforced({ tick, capsHold }: Standing): [string, string] | null {
+  if (tick.settings.autonomy === "observe")
+    return [
+      "and nothing is enforced",
+      "Autonomy is observe, so no machine is released. They all go on billing.",
+    ];
+  if (!capsHold)
+    return [
+      "and nothing is enforced in this pause",
+      "A restore, an upgrade or a second installation left it, so the caps may be out of date. No machine is released until you resume or set a cap.",
+    ];
+  return tick.reading
+    ? null
+    : ["and cannot drain to fit", "No machine is released until the queue and vast.ai can both be read."];
+}
+
+function cap(standing: Standing): AlertInput | null {
+  const { books, refusal, warnings } = standing.scaling;
+  const { flags, instances } = standing;
   const breach = capBreach(books);
-  if (breach) return alert("cap_reached", "warning", "The fleet is over a cap, and drains to fit", breach);
+  const unenforced = whyUnenforced(standing);
+  if (breach && unenforced)
+    return alert(
+      "cap_reached",
+      "warning",
+      `The fleet is over a cap, ${unenforced[0]}`,
+      `${breach} ${unenforced[1]}`,
+    );
+  if (breach && instances.some(({ state }) => state === "draining" || state === "destroying"))
+    return alert("cap_reached", "warning", "The fleet is over a cap, and drains to fit", breach);
 
   const rate = fleetDollarsPerHour(books.instances);
   const growing = growingCap(books);
   if (rate > growing.dollarsPerHour && growing.setting !== "max_dollars_per_hour") {
-    const detail = `The fleet costs ${dollars(rate)} an hour, and over the next hours ${describeCap(growing)}. It will drain to fit unless the cap is raised.`;
+    const next = unenforced?.[1] ?? "It will drain to fit unless the cap is raised.";
+    const detail = `The fleet costs ${dollars(rate)} an hour, and over the next hours ${describeCap(growing)}. ${next}`;
     return alert("cap_reached", "warning", "A spending cap is near", detail);
   }
+  if (breach) return alert("cap_reached", "warning", "The fleet is over a cap", breach);
   const heldBack =
     refusal?.code === "cap_reached" ? refusal : warnings.find(({ code }) => code === "target_unreachable");
   return heldBack && flags.demandQueued

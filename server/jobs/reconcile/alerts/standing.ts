@@ -20,6 +20,8 @@ export interface Standing {
   flags: DemandFlags;
   search: Search;
   rollout: Rollout;
+  /** False in a pause in which the caps only alert. */
+  capsHold: boolean;
   /** For how long a condition has held without a break, counting this tick; negative when it does not hold. */
   minutesHeld(key: string, holds: boolean): number;
   heldBefore(key: string): boolean;

@@ -1,0 +1,104 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context, Core } from "@/server/context";
+import { isOperator } from "@/server/core/actor";
+import { minutesSince } from "@/server/core/clock";
+import { withFleetLock } from "@/server/db/fleet-lock";
+import { type Action, Prisma } from "@/server/db/types";
+import { readDemand } from "@/server/demand/status";
+import { markGone } from "@/server/instances/lifecycle";
+import { changeInstance } from "@/server/instances/save";
+import { readSettings } from "@/server/settings/read";
+import { admitForInstance, mustDrainFirst } from "./admit";
+import { type Case, isGrowth, type Objection } from "./case";
+import { retryLater } from "./execute/retry";
+import { judge } from "./guards/judge";
+import { amend, argsOf, conclude } from "./ledger";
+import { type LastLook, reopenForInstance, reopenRental } from "./reopen";
+import type { InstanceRequest } from "./types";
+import { unsentOf } from "./unsent";
+
+/** How long a rental or a start that nobody would ask for again waits for a passing obstacle to clear. */
+const PATIENCE_MINUTES = 5;
+
+const AT_WORK = { code: "holds_jobs", message: "It may hold jobs now, so it is drained first." };
+
+/** Ends an outside call before it leaves. The ledger already says why. */
+export class NotSent extends Error {}
+
+/**
+ * Actions wait their turn, and meanwhile the world changes, so the gate's guards judge each again just before its
+ * first send. Throws `NotSent` unless the action on an instance may go.
+ */
+export async function clearToSend(ctx: Context, claimed: Action): Promise<void> {
+  const look = await takeLastLook(ctx, claimed);
+  const cleared = await withFleetLock(ctx, async (tx) => {
+    const action = await tx.db.action.findUnique({ where: { id: claimed.id, status: "pending" } });
+    if (!action || !(await passesAgain(tx, action, look))) return false;
+    if (action.unsent) await amend(tx, action.id, { unsent: Prisma.DbNull, sentAt: tx.clock.now() });
+    return true;
+  });
+  if (!cleared) throw new NotSent();
+}
+
+/** The tick's reading can be older than several destroys, so one that could lose jobs gets its own. */
+export async function takeLastLook(ctx: Context, action: Action): Promise<LastLook | null> {
+  const isForced = isOperator(action.actor) && argsOf<InstanceRequest>(action).force;
+  const losesJobs = ["stop", "reboot", "destroy"].includes(action.kind);
+  if (!ctx.demand || !action.unsent || !losesJobs || isForced) return null;
+
+  const settings = await readSettings(ctx);
+  const stored = await readDemand(ctx, settings);
+  const startedAt = ctx.clock.now();
+  // The tick reports a source that fails. Here it only means that there is no news.
+  const reading = await ctx.demand.read(startedAt, settings).catch(() => null);
+  if (!reading || (stored.stale && isDeepStrictEqual(reading, stored.reading))) return null;
+  return { reading, startedAt, canCordon: ctx.demand.cordon !== undefined };
+}
+
+async function passesAgain(tx: Core, action: Action, look: LastLook | null): Promise<boolean> {
+  const unsent = unsentOf(action);
+  if (!unsent) return true;
+  const subject = await reopenForInstance(tx, action, unsent, look);
+  const { id, state, emptyReadings, jobsHeld } = subject.target.instance;
+  const objection = judge(subject);
+  if (!objection && (action.kind === "drain" || !mustDrainFirst(subject))) return true;
+  if (objection && (await postpone(tx, action, subject, objection))) return false;
+
+  await changeInstance(tx, id, (current) =>
+    current.state === "gone" ? current : { ...current, ...unsent.undo, emptyReadings, jobsHeld },
+  );
+  await callOff(tx, action, objection ?? AT_WORK);
+  // The release itself still stands. It only has to begin with a drain, now that the machine has begun to work.
+  if (!objection && state !== "draining") await admitForInstance(tx, subject);
+  return false;
+}
+
+/** The same for a rental, inside the transaction that marks it as sent. False when it may not go. */
+export async function rentalPassesAgain(tx: Core, actionId: number): Promise<boolean> {
+  const action = await tx.db.action.findUnique({ where: { id: actionId, status: "pending" } });
+  if (!action) return false;
+  const subject = await reopenRental(tx, action);
+  const objection = judge(subject);
+  if (!objection) return true;
+  if (await postpone(tx, action, subject, objection)) return false;
+
+  const { outcome } = await callOff(tx, action, objection);
+  await changeInstance(tx, action.instanceId ?? 0, (current, now) => markGone(current, outcome ?? "", now));
+  return false;
+}
+
+/** The planner asks again by itself. Anyone else may be asleep by the time that a reading or a refusal has passed. */
+async function postpone(tx: Core, action: Action, subject: Case, objection: Objection): Promise<boolean> {
+  const passes = objection.to === "refuse" && objection.status === 503 && isGrowth(subject);
+  const asksAgain = action.actor === "planner" && subject.mandate === null;
+  const waitedMinutes = Math.abs(minutesSince(action.createdAt, tx.clock.now()));
+  if (!passes || asksAgain || waitedMinutes >= PATIENCE_MINUTES) return false;
+  await retryLater(tx, action, new Error(objection.message));
+  return true;
+}
+
+async function callOff(tx: Core, { id }: Action, why: Pick<Objection, "code" | "message">): Promise<Action> {
+  await amend(tx, id, { unsent: Prisma.DbNull, unhealthy: false });
+  tx.signals.nudge("reconcile");
+  return conclude(tx, id, "withdrawn", `It was called off before it was sent. ${why.message}`, why.code);
+}

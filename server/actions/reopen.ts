@@ -1,0 +1,104 @@
+import type { Core } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
+import { msSince, SECOND_MS } from "@/server/core/clock";
+import type { Action, Instance } from "@/server/db/types";
+import type { DemandReading } from "@/server/demand/types";
+import { plannerMaxAgeSeconds } from "@/server/health/condition";
+import { matchWorkers } from "@/server/instances/matching";
+import { observeWorker } from "@/server/instances/observe-queue";
+import { type Case, causeOf, type InstanceCase, isRelease } from "./case";
+import { argsOf } from "./ledger";
+import { readSituation, readTarget, type Situation } from "./situation";
+import { withTrueCause } from "./true-cause";
+import type { Asker, DrainArgs, InstanceRequest } from "./types";
+import type { Unsent } from "./unsent";
+
+/** The queue, as it was read for one action just before its send. */
+export interface LastLook {
+  reading: DemandReading;
+  startedAt: Date;
+  canCordon: boolean;
+}
+
+function askerOf({ actor, reason, runId }: Action): Asker {
+  return { actor: actor as Actor, reason, runId: runId ?? undefined };
+}
+
+/** An unsent rental as the gate would see it now. Those that queue behind it do not count against it. */
+export async function reopenRental(tx: Core, action: Action): Promise<Case> {
+  const situation = await readSituation(tx);
+  const rental = await tx.db.instance.findUniqueOrThrow({ where: { id: action.instanceId ?? 0 } });
+  const instances = situation.instances.filter(
+    ({ id, state, createSentAt }) => id < rental.id || state !== "unconfirmed" || createSentAt !== null,
+  );
+  return {
+    request: argsOf(action),
+    asker: askerOf(action),
+    mandate: action.parentId === null ? null : { kind: "approval", parentId: action.parentId },
+    situation: { ...situation, instances },
+    target: null,
+    offer: {
+      ...rental,
+      id: rental.offerId,
+      downloadDollarsPerGb: rental.downloadDollars / (situation.settings.worker_download_gb || 1),
+    },
+  };
+}
+
+/** An unsent action on an instance as the gate would see it now, had it not been admitted yet. */
+export async function reopenForInstance(
+  tx: Core,
+  action: Action,
+  { mandate, undo }: Unsent,
+  look: LastLook | null,
+): Promise<InstanceCase> {
+  const target = await readTarget(tx, action.instanceId ?? 0, { action, undo });
+  if (!target) throw new Error(`Action ${action.id} names no instance.`);
+  const stored = await readSituation(tx);
+  const instance = look ? withLastLook(target.instance, look, stored) : target.instance;
+  const situation: Situation = {
+    ...stored,
+    instances: stored.instances.map((each) => (each.id === instance.id ? instance : each)),
+    demand: look
+      ? { reading: look.reading, observedAt: look.startedAt, stale: false, error: null, failingSince: null }
+      : stored.demand,
+  };
+
+  // A release that begins with a drain is judged as the release that it is.
+  const { next, surplus: _, ...asked } = argsOf<DrainArgs>(action);
+  const request = withTrueCause({ ...asked, kind: next ?? asked.kind }, situation) as InstanceRequest;
+  const subject = { request, asker: askerOf(action), mandate, situation, offer: null };
+  return withLastKnown({ ...subject, target: { ...target, instance } }, action.createdAt);
+}
+
+/** Takes in what the queue says of the machine's work. A reading that does not say changes nothing. */
+function withLastLook(instance: Instance, look: LastLook, { instances, now }: Situation): Instance {
+  const { workers, running } = look.reading;
+  const worker = matchWorkers(instances, workers ?? []).byInstanceId.get(instance.id);
+  const held = workers ? worker?.jobsHeld : running;
+  if (!held) return instance;
+  return observeWorker(instance, worker, { ...look, elapsedSeconds: 0, fleetKnown: true }, now);
+}
+
+/**
+ * Only news calls an action off. Its diagnoses have not aged by waiting for its turn, and for a release, whatever
+ * cannot be read now is taken to be as it was last seen.
+ */
+export function withLastKnown(subject: InstanceCase, admittedAt: Date): InstanceCase {
+  const { situation, target } = subject;
+  const waitedSeconds = Math.abs(msSince(admittedAt, situation.now)) / SECOND_MS;
+  const settings = {
+    ...situation.settings,
+    diagnosis_max_age_seconds: plannerMaxAgeSeconds(situation.settings) + waitedSeconds,
+  };
+  // A later diagnosis saw the machine as the intent had left it, so only a clean bill of health is news.
+  const diagnoses = target.diagnoses.filter(
+    ({ finishedAt, finding }) => (finishedAt ?? admittedAt) <= admittedAt || finding === "healthy",
+  );
+  const demand = { ...situation.demand, stale: situation.demand.stale && causeOf(subject) === "blind" };
+  return {
+    ...subject,
+    situation: { ...situation, settings, ...(isRelease(subject) && { demand, listingFresh: true }) },
+    target: { ...target, diagnoses },
+  };
+}

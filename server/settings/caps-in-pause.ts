@@ -1,0 +1,38 @@
+import type { Core } from "@/server/context";
+import { defineFact } from "@/server/db/facts";
+import type { Settings } from "./schema";
+
+const CAPS = [
+  "max_instances",
+  "max_dollars_per_hour",
+  "max_dollars_per_day",
+  "max_dollars_per_month",
+] as const;
+
+/**
+ * Whether the operator has chosen the present pause, or has set a cap during it. In any other pause the caps may
+ * be out of date, so they only alert. It starts false, which covers a pause from a release that enforced none.
+ */
+const chosenFact = defineFact<boolean>("caps_hold_in_pause", false);
+
+/** False while a pause keeps the caps from releasing anything. */
+export async function capsHold(
+  core: Pick<Core, "db">,
+  { paused }: Pick<Settings, "paused">,
+): Promise<boolean> {
+  return !paused || chosenFact.read(core);
+}
+
+/** Call it with every change to the settings. */
+export async function noteChoice(
+  tx: Core,
+  before: Pick<Settings, "paused">,
+  patch: Partial<Settings>,
+): Promise<void> {
+  if ((patch.paused && !before.paused) || CAPS.some((cap) => cap in patch)) await chosenFact.write(tx, true);
+}
+
+/** Call it after setting a pause that the operator did not ask for. */
+export function letCapsOnlyAlert(tx: Core): Promise<void> {
+  return chosenFact.write(tx, false);
+}
