@@ -4,7 +4,9 @@ import { defaultOperatorToken, generateToken } from "@/server/api/auth/tokens";
 import { createApiHandler, type Handler } from "@/server/api/handler";
 import type { Services } from "@/server/api/types";
 import type { Config } from "@/server/core/config";
+import { sourcesInUse } from "@/server/demand/source";
 import { startRunner } from "@/server/jobs/runner";
+import { chooseFirstWorkload } from "@/server/setup/first-workload";
 import { openStorage, type Setup } from "./core";
 import { listenerForTunnels } from "./http/tunnelled-workers";
 import { connectOutside, liveAddresses } from "./outside";
@@ -27,6 +29,7 @@ export async function openApplication(
   const inngestSettings = plan ? null : inngestOptions(texts, env.FLEETWARDEN_HOST);
   if (plan) await (await import("./rehearsal/open")).clearRehearsal(env);
   const { core, database, hub } = await openStorage(setup);
+  if (mode !== "sandbox") await chooseFirstWorkload(core, sourcesInUse((name) => env[name])[0]);
   const sandbox = mode === "sandbox" ? await (await import("./sandbox")).openSandbox(setup, core) : null;
   const rehearsal = plan && (await (await import("./rehearsal/open")).openRehearsal(setup, plan, core));
   const simulated = sandbox ?? rehearsal;

@@ -14,8 +14,9 @@ import { rehearsal, term } from "./checks/rehearsal";
 import { ssh } from "./checks/ssh";
 import { vast } from "./checks/vast";
 import { worker } from "./checks/worker";
+import { workload } from "./checks/workload";
 
-const CHECKS = { vast, demand, offers, image, ssh, worker, model, alerts };
+const CHECKS = { vast, demand, workload, offers, image, ssh, worker, model, alerts };
 const REHEARSAL_CHECKS = { rehearsal, demand, term, model, alerts };
 
 export const checkupSchema = z.object({

@@ -1,0 +1,22 @@
+import type { Core } from "@/server/context";
+import type { SourceVariable } from "@/server/demand/source";
+import { readChosen } from "@/server/settings/read";
+import { updateSettings } from "@/server/settings/update";
+
+const ACTOR = "operator:first-start";
+
+/**
+ * Makes a new installation `generic` if its queue is at `QUEUE_URL`. Commands such as `doctor` open the database
+ * before the first start, perhaps with another source, so the choice is made again until the fleet is first managed.
+ */
+export async function chooseFirstWorkload(core: Core, source: SourceVariable | undefined): Promise<void> {
+  // The first tick takes a lease, and its row stays for good.
+  if ((await core.db.lease.count()) > 0) return;
+  const { workload } = await readChosen(core);
+  if (workload === undefined) {
+    if (source === "QUEUE_URL") await updateSettings(core, { workload: "generic" }, ACTOR);
+    return;
+  }
+  const last = await core.db.settingChange.findFirst({ where: { key: "workload" }, orderBy: { id: "desc" } });
+  if (source !== "QUEUE_URL" && last?.actor === ACTOR) await updateSettings(core, {}, ACTOR, ["workload"]);
+}

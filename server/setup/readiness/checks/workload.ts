@@ -1,0 +1,19 @@
+import { readChosen } from "@/server/settings/read";
+import type { Check } from "../check";
+
+export const workload: Check = {
+  title: "Workload",
+  async run({ ctx, settings }) {
+    if (settings.queue_kind !== null && (await readChosen(ctx)).workload === undefined) {
+      return {
+        status: "warn",
+        message: `The queue is \`${settings.queue_kind}\`, but the defaults are Curio's: large machines, on which diagnosis looks for Curio's programs.`,
+        fix: "Set `workload` to `generic` in Settings, or to `curio` if that is what you run.",
+      };
+    }
+    return {
+      status: "pass",
+      message: `Settings that you have not set have the defaults of \`${settings.workload}\`.`,
+    };
+  },
+};
