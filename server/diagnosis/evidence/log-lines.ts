@@ -41,7 +41,7 @@ export function readLogLines({ logs, instance, settings, supervisor, now }: Obse
   // A supervisor counts crashes itself, and also starts its worker for other reasons.
   const crashLoop = (!instance.supervised && starts.find((lines) => lines.length > NORMAL_STARTS)) || [];
   const hasCrashed =
-    crashLoop.length > 0 || (supervisor !== null && supervisor.crashes > 0 && supervisor.state !== "ready");
+    crashLoop.length > 0 || (supervisor && supervisor.crashes > 0 && supervisor.state !== "ready");
   return {
     // After a crash, the reason is in the lines before the last start.
     current: (hasCrashed ? sinceSuccess : afterLast(sinceSuccess, isStart)).flat(),

@@ -5,12 +5,17 @@ import type { Observations } from "./types";
 
 type Lists = Pick<Settings, "setup_processes" | "worker_processes">;
 
-/** Those of Curio's programs that have been seen on this machine since it started: running, or named in its log. */
-export function seenNames({ host, logs }: Observations, before: readonly string[]): string[] {
+/**
+ * Those of Curio's programs that this machine has shown since it started: running, or named in its log. One that
+ * holds Curio's parameter files has shown them all.
+ */
+export function seenNames({ host, logs, settings }: Observations, before: readonly string[]): string[] {
+  const all = [...DEFAULT_SETTINGS.setup_processes, ...DEFAULT_SETTINGS.worker_processes];
+  if (settings.download_path === DEFAULT_SETTINGS.download_path && host?.download?.bytes) return all;
   const texts = logs.flatMap(({ pieces }) => pieces.map(({ text }) => text));
   const isLogged = (names: string): boolean =>
     texts.some((text) => new RegExp(`\\b(?:${names.replaceAll(".", "\\.")})\\b`).test(text));
-  return [...DEFAULT_SETTINGS.setup_processes, ...DEFAULT_SETTINGS.worker_processes].filter(
+  return all.filter(
     (names) => before.includes(names) || isRunning(host?.processes ?? [], names) || isLogged(names),
   );
 }
