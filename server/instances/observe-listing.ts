@@ -109,6 +109,8 @@ export function observeAbsence(instance: Instance, listing: Listing, now: Date):
     return isLongMissing(missing, now) ? markGone(missing, "vast.ai never listed it.", now) : missing;
   }
   if (instance.managed && !listing.confirmedGone.has(instance.vastId)) return missing;
+  // A machine that starts quickly can report to us before vast.ai shows it anywhere.
+  if (instance.listedAt === null && !isLongMissing(missing, now)) return missing;
   // Whatever destroys one new machine may destroy the next, so it counts as a failed start, though not the host's.
   const startOutcome = instance.startOutcome ?? (instance.rentedBy === null ? null : "excused");
   return markGone({ ...missing, startOutcome }, "It was destroyed outside Fleetwarden.", now);

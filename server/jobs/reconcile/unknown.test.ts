@@ -57,6 +57,16 @@ describe("an instance list that cannot be trusted", () => {
     expect(await actionsOf(h, "destroy")).toEqual([]);
   });
 
+  it("does not lose a machine whose worker reports before vast.ai lists it", async () => {
+    const h = await quickHarness();
+    Object.assign(h.world.options, { listLagSeconds: 240, startupMinutes: 2 });
+    h.world.addJobs(1);
+    await h.run(2, 20);
+    expect(await h.instances()).toMatchObject([
+      { listedAt: null, goneAt: null, workerUuid: expect.any(String) },
+    ]);
+  });
+
   it("pauses the idle timers", async () => {
     const { h, fleet } = await readyFleet(1);
     h.network.intercept("list", scripts.badGateway);
