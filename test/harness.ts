@@ -30,6 +30,8 @@ export interface HarnessOptions {
   demand?: DemandSource;
   config?: Partial<Config>;
   start?: Date;
+  /** Reconcile goes on this often while other jobs are under way. Without it, it waits for them. */
+  busyTickSeconds?: number;
 }
 
 const START = new Date("2026-03-02T12:00:00Z");
@@ -37,7 +39,7 @@ const SETTINGS = { autonomy: "auto", worker_image: "acme/prover:1", tick_seconds
 
 /** The real jobs, clients and database against the simulated world, in one process and on a virtual clock. */
 export async function createHarness(options: HarnessOptions = {}): Promise<Harness> {
-  const { seed = 1, db, model, demand } = options;
+  const { seed = 1, db, model, demand, busyTickSeconds } = options;
   const clock = new VirtualClock(options.start ?? START);
   // In memory, an instance's SSH port is its id.
   const world = new World({
@@ -54,7 +56,16 @@ export async function createHarness(options: HarnessOptions = {}): Promise<Harne
 
   const base = await testCore({ clock, ...(db && { db }) });
   const core = { ...base, config: { ...base.config, workerUrl: ORIGINS.worker, ...options.config } };
-  const harness = new Harness({ seed, core, clock, world, network, demand, hasModel: model !== undefined });
+  const harness = new Harness({
+    seed,
+    core,
+    clock,
+    world,
+    network,
+    demand,
+    hasModel: model !== undefined,
+    busyTickSeconds,
+  });
   await harness.set({ ...SETTINGS, ...options.settings });
   return harness;
 }

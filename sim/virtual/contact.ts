@@ -4,6 +4,25 @@ import { addressesOf, isContactDue, runningRentals, withContact } from "@/server
 import { contactCommand } from "@/server/instances/on-machine";
 import { changeInstance } from "@/server/instances/save";
 import { readSettings } from "@/server/settings/read";
+import type { SshClient } from "@/server/ssh/client";
+import { createMemorySsh } from "@/sim/hosts/memory-ssh";
+import { hearFromFleetwarden } from "@/sim/world/watch";
+import type { World } from "@/sim/world/world";
+
+/** SSH to the world's rentals, whose watches hear what is written to their `contact` file. A rental's port is its id. */
+export function sshInto(world: World): SshClient {
+  const ssh = createMemorySsh(({ port }) => world.conditionOf(port));
+  return {
+    ...ssh,
+    async visit(visit) {
+      const result = await ssh.visit(visit);
+      const seconds = /echo (\d+) >\S+\/contact"$/.exec(visit.commands[0] ?? "")?.[1];
+      const rental = world.rentals.find(({ id }) => id === visit.addresses[0]?.port);
+      if (result.ok && seconds && rental) hearFromFleetwarden(world.state, rental, Number(seconds));
+      return result;
+    },
+  };
+}
 
 /** Makes the SSH contacts that are due. The simulated hosts keep no connection open, so each is a visit. */
 export async function makeContacts(ctx: Context): Promise<void> {

@@ -9,10 +9,11 @@ import { QUEUES } from "@/server/jobs/queues";
 import { reconcile } from "@/server/jobs/reconcile";
 import { createLlmClient } from "@/server/llm/client";
 import { createVastClient } from "@/server/providers/vast/client";
-import { createMemorySsh } from "@/sim/hosts/memory-ssh";
 import { Random } from "@/sim/world/random";
+import { hasWatch } from "@/sim/world/watch";
 import type { World } from "@/sim/world/world";
 import type { VirtualClock } from "./clock";
+import { makeContacts, sshInto } from "./contact";
 import { Life } from "./life";
 import { type Network, ORIGINS } from "./network";
 
@@ -27,6 +28,8 @@ export interface Surroundings {
   network: Network;
   demand: DemandSource | undefined;
   hasModel: boolean;
+  /** Reconcile goes on this often while other jobs are under way, as it does in the runner. Without it, it waits. */
+  busyTickSeconds?: number;
 }
 
 /** Work that stays due after this many rounds is left for later, as the runner's pause between looks would. */
@@ -38,17 +41,24 @@ export class SimulatedProcess {
   readonly life: Life;
   /** How far this process's clock is ahead of the world's. */
   clockErrorMs = 0;
+  /** How many times it has run reconcile to the end. */
+  ticks = 0;
+  private readonly world: World;
+  private readonly busyTickSeconds: number | undefined;
   /** When it next has work to do, by its own clock. */
   private nextDueMs = Number.NEGATIVE_INFINITY;
 
   constructor(surroundings: Surroundings, processId: string) {
     this.life = new Life(surroundings.clock);
+    this.world = surroundings.world;
+    this.busyTickSeconds = surroundings.busyTickSeconds;
     this.ctx = this.buildContext(surroundings, processId);
   }
 
   /** One reconcile, and then all that is due. */
   async tick(): Promise<void> {
-    await this.unlessKilled(reconcile(this.ctx));
+    await this.reconcile();
+    if (this.world.rentals.some(hasWatch)) await this.unlessKilled(makeContacts(this.ctx));
     await this.work();
   }
 
@@ -65,6 +75,21 @@ export class SimulatedProcess {
     }
   }
 
+  private async reconcile(): Promise<void> {
+    await this.unlessKilled(
+      reconcile(this.ctx).then((ran) => {
+        if (ran) this.ticks++;
+      }),
+    );
+  }
+
+  private async tickUntil(end: AbortSignal): Promise<void> {
+    while (this.busyTickSeconds !== undefined && !end.aborted && !this.life.dead) {
+      await this.life.sleep(this.busyTickSeconds * SECOND_MS, end).catch(() => {});
+      if (!end.aborted) await this.reconcile();
+    }
+  }
+
   private async doDueWork(): Promise<void> {
     const { ctx } = this;
     for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -74,7 +99,9 @@ export class SimulatedProcess {
         this.nextDueMs = Math.min(...jobs.map((job) => job.dueAt.getTime()));
         return;
       }
-      await allOf(due.map((job) => job.run()));
+      const busy = new AbortController();
+      const running = allOf(due.map((job) => job.run())).finally(() => busy.abort(null));
+      await allOf([running, this.tickUntil(busy.signal)]);
     }
     this.nextDueMs = ctx.clock.now().getTime() + SECOND_MS;
   }
@@ -143,7 +170,7 @@ export class SimulatedProcess {
         ? holdingTime(demand, worldClock)
         : createDemandSource({ DEMAND_URL: ORIGINS.demand }, { fetch: fetcher }),
       llm: hasModel ? createLlmClient(model) : null,
-      ssh: createMemorySsh(({ port }) => world.conditionOf(port)),
+      ssh: sshInto(world),
     };
   }
 }

@@ -30,6 +30,8 @@ export const FAULT_EFFECTS: Record<HostFault, Effect> = {
   crash_loop: { conduct: "fails", rebootCures: false },
 };
 
+const LOADING_DEFECTS = ["stuck_loading", "container_fails", "never_scheduled"] as const;
+
 /** The fault inside a rental's container: its own, or the one that all workers share. */
 export function faultOf(rental: Rental, state: WorldState): Fault | null {
   return rental.fault ?? state.sharedFault;
@@ -43,7 +45,7 @@ export function conductOf(rental: Rental, state: WorldState): Conduct | "silent"
 
 export function isStuckLoading(rental: Rental): boolean {
   const { defect } = rental.host;
-  return rental.phase === "loading" && (defect === "stuck_loading" || defect === "container_fails");
+  return rental.phase === "loading" && LOADING_DEFECTS.some((each) => each === defect);
 }
 
 /** It works, or will once its start-up is over. */

@@ -6,6 +6,8 @@ export type HostDefect =
   | "unrentable"
   /** The image pull never ends, and its message never changes. */
   | "stuck_loading"
+  /** vast.ai shows it as loading, but has decided that it is to be stopped. */
+  | "never_scheduled"
   /** Docker cannot start the container, and vast.ai says so. */
   | "container_fails"
   /** Strikes as the container starts, at every boot. */

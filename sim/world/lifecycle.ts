@@ -152,6 +152,7 @@ function startContainer(rental: Rental, options: WorldOptions): void {
     defect === null ||
     defect === "unrentable" ||
     defect === "stuck_loading" ||
+    defect === "never_scheduled" ||
     defect === "container_fails"
   )
     return;

@@ -7,6 +7,7 @@ import type { WorldOptions } from "./options";
 import { admitArrivals, dropJobs, work } from "./queue";
 import type { Random } from "./random";
 import type { Rental, WorldState } from "./state";
+import { hasWatch, stepWatch } from "./watch";
 
 /** Other renters hold a free host for this share of the time. */
 const TAKEN_SHARE = 0.3;
@@ -24,6 +25,7 @@ export function advanceWorld(state: WorldState, options: WorldOptions, random: R
     for (const rental of state.rentals) stepRental(state, options, rental, stepMs);
     if (options.poisonJob) poisonOne(state, options.poisonJob);
     for (const rental of state.rentals) noteGpuUse(state, options, rental);
+    for (const rental of state.rentals.filter(hasWatch)) stepWatch(state, rental);
   }
 }
 

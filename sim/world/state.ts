@@ -53,7 +53,12 @@ export interface Rental {
     rejected: boolean;
     polledAtMs: number;
     pushedUpToMs: number;
+    /** The drain that its supervisor is obeying. */
+    drain?: number | null;
   };
+  /** When it last heard from Fleetwarden, by the listener or over SSH, and the limit that it was given. */
+  contact?: { atMs: number; limitSeconds: number };
+  destroyedItself?: boolean;
 
   /** Dollars by UTC day, counted from 1970. */
   charges: Record<number, { gpu: number; disk: number; download: number }>;

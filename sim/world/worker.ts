@@ -4,6 +4,7 @@ import { conditionOf } from "./condition";
 import { faultOf } from "./faults";
 import type { WorldOptions } from "./options";
 import type { Phase, Rental, WorldState } from "./state";
+import { hasWatch, hearFromFleetwarden, isSupervised } from "./watch";
 
 const TIMEOUT_MS = 5 * SECOND_MS;
 
@@ -33,8 +34,12 @@ export async function speak(
   fetcher: typeof fetch,
 ): Promise<void> {
   const mute = rental.offline || MUTE.has(faultOf(rental, state)?.kind ?? "");
-  if (mute || !options.speaksWorkerProtocol || !rental.env.FLEETWARDEN_WORKER_URL) return;
+  const isDown = rental.phase === "loading" || rental.phase === "stopped";
+  if (mute || isDown || !rental.env.FLEETWARDEN_WORKER_URL) return;
   const speaker = { state, options, rental, protocol: rental.protocol, fetch: fetcher };
+  if (isSupervised(rental)) return reportAsSupervisor(speaker);
+  if (hasWatch(rental)) noteContact(speaker, await call(speaker, "/contact", { method: "POST" }, {}));
+  if (!options.speaksWorkerProtocol) return;
   while (speaker.protocol.callsMade < CALLS_DUE[rental.phase] && !speaker.protocol.rejected) {
     if (!(await reportStage(speaker))) return;
     speaker.protocol.callsMade++;
@@ -42,6 +47,36 @@ export async function speak(
   if (speaker.protocol.uuid === null) return;
   if (rental.phase === "running") await pollDrain(speaker);
   await pushLogs(speaker);
+}
+
+/** Does what worker/report.sh does, which reports again at once when the answer changes the worker's state. */
+async function reportAsSupervisor(speaker: Speaker): Promise<void> {
+  const { state, rental, protocol } = speaker;
+  const { prover } = rental;
+  const drain = protocol.drain ?? null;
+  const crashing = faultOf(rental, state)?.kind === "crash_loop";
+  const draining = prover.held.length > 0 ? "finishing" : "ended";
+  const running = crashing ? "restarting" : rental.phase === "running" ? "ready" : "loading";
+  const status = { state: drain === null ? running : draining, drain, crashes: crashing ? 5 : 0 };
+  const body = JSON.stringify({
+    up_seconds: Math.floor((state.nowMs - rental.bootedAtMs) / SECOND_MS),
+    status,
+  });
+  const answer = await call(
+    speaker,
+    "/supervisor",
+    { method: "POST", body },
+    { "content-type": "application/json" },
+  );
+  if (!answer) return;
+  noteContact(speaker, answer);
+  protocol.drain = typeof answer.drain === "number" ? answer.drain : null;
+  prover.draining = protocol.drain !== null;
+  if (protocol.drain !== drain) await reportAsSupervisor(speaker);
+}
+
+function noteContact({ state, rental }: Speaker, answer: Answer | null): void {
+  if (answer) hearFromFleetwarden(state, rental, answer.unattended_seconds ?? 0);
 }
 
 async function reportStage(speaker: Speaker): Promise<boolean> {
@@ -77,7 +112,8 @@ async function pollDrain(speaker: Speaker): Promise<void> {
   if (state.nowMs - protocol.polledAtMs < options.drainPollSeconds * SECOND_MS) return;
   protocol.polledAtMs = state.nowMs;
   const { prover } = rental;
-  prover.draining = (await call(speaker, `/drain?uuid=${protocol.uuid}`, {}, {}))?.drain ?? prover.draining;
+  const answer = await call(speaker, `/drain?uuid=${protocol.uuid}`, {}, {});
+  if (answer) prover.draining = answer.drain === true;
 }
 
 async function pushLogs(speaker: Speaker): Promise<void> {
@@ -101,7 +137,9 @@ async function pushLogs(speaker: Speaker): Promise<void> {
 interface Answer {
   uuid?: string;
   passed?: boolean;
-  drain?: boolean;
+  /** A supervisor is given the number of the drain. */
+  drain?: boolean | number | null;
+  unattended_seconds?: number;
 }
 
 /** Null when the listener could not be reached, or refused. */

@@ -58,7 +58,8 @@ function listed({ state, options }: View): Rental[] {
 
 function instanceRow(view: View, rental: Rental): object {
   const { host } = rental;
-  const wanted = rental.phase === "stopped" || rental.stopAtMs !== null ? "stopped" : "running";
+  const isOff = rental.phase === "stopped" || (isStuckLoading(rental) && host.defect === "never_scheduled");
+  const wanted = isOff || rental.stopAtMs !== null ? "stopped" : "running";
   const status = statusOf(view, rental);
   const port = view.sshPortOf(rental);
   const mapped = port !== null && status.actual_status === "running";
@@ -70,7 +71,7 @@ function instanceRow(view: View, rental: Rental): object {
     ...status,
     ...(rental.statusMessage !== null && { status_msg: rental.statusMessage }),
     intended_status: wanted,
-    cur_state: rental.phase === "stopped" ? "stopped" : "running",
+    cur_state: isOff ? "stopped" : "running",
     next_state: wanted,
     ssh_host: "127.0.0.1",
     ssh_port: port,
