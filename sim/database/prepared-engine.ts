@@ -65,7 +65,7 @@ export function preparedEngine(pglite: PGlite): PreparedEngine {
     const statement = statements.get(text) ?? (await prepare(`kept ${++named}`, text));
     statements.delete(text);
     statements.set(text, statement);
-    await forgetAllBut(MAX_STATEMENTS);
+    if (statements.size > MAX_STATEMENTS) await forgetAllBut(MAX_STATEMENTS);
     return statement;
   }
 

@@ -1,6 +1,5 @@
-import { prismaOnPglite } from "@/server/db/pglite-client";
 import type { PrismaClient } from "@/server/db/types";
-import { preparedEngine } from "@/sim/database/prepared-engine";
+import { quickClient } from "@/sim/database/quick-client";
 import { migratedPglite, resetDatabase } from "@/test/database";
 
 /** One in-memory PostgreSQL, which episodes use one after another. */
@@ -10,13 +9,13 @@ export interface EpisodeDatabase {
   close(): Promise<void>;
 }
 
-export async function openEpisodeDatabase(): Promise<EpisodeDatabase> {
+export async function openEpisodeDatabase(connect = quickClient): Promise<EpisodeDatabase> {
   const pglite = await migratedPglite();
-  const db = prismaOnPglite(preparedEngine(pglite));
+  const db = connect(pglite);
   return {
     async fresh() {
       await resetDatabase(db);
-      await pglite.exec(`
+      await db.$executeRawUnsafe(`
         DO $$ BEGIN EXECUTE (
           SELECT 'TRUNCATE ' || string_agg(quote_ident(tablename), ', ') FROM pg_tables
           WHERE schemaname = 'public' AND tablename <> '_prisma_migrations');
