@@ -2,10 +2,12 @@ import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { msSince, SECOND_MS } from "@/server/core/clock";
 import type { Action, Instance } from "@/server/db/types";
+import { followFlow } from "@/server/demand/flow";
 import type { DemandReading } from "@/server/demand/types";
 import { plannerMaxAgeSeconds } from "@/server/health/condition";
 import { matchWorkers } from "@/server/instances/matching";
-import { observeWorker } from "@/server/instances/observe-queue";
+import { observeQueue } from "@/server/instances/observe-queue";
+import { workloadFact } from "@/server/pools/queue-watch";
 import { type Case, causeOf, type InstanceCase, isRelease } from "./case";
 import { argsOf } from "./ledger";
 import { readSituation, readTarget, type Situation } from "./situation";
@@ -55,12 +57,12 @@ export async function reopenForInstance(
   const target = await readTarget(tx, action.instanceId ?? 0, { action, undo });
   if (!target) throw new Error(`Action ${action.id} names no instance.`);
   const stored = await readSituation(tx);
-  const instance = look ? withLastLook(target.instance, look, stored) : target.instance;
+  const instance = look ? await withLastLook(tx, target.instance, look, stored) : target.instance;
   const situation: Situation = {
     ...stored,
     instances: stored.instances.map((each) => (each.id === instance.id ? instance : each)),
     demand: look
-      ? { reading: look.reading, observedAt: look.startedAt, stale: false, error: null, failingSince: null }
+      ? { ...stored.demand, reading: look.reading, observedAt: look.startedAt, stale: false }
       : stored.demand,
   };
 
@@ -72,12 +74,21 @@ export async function reopenForInstance(
 }
 
 /** Takes in what the queue says of the machine's work. A reading that does not say changes nothing. */
-function withLastLook(instance: Instance, look: LastLook, { instances, now }: Situation): Instance {
-  const { workers, running } = look.reading;
-  const worker = matchWorkers(instances, workers ?? []).byInstanceId.get(instance.id);
-  const held = workers ? worker?.jobsHeld : running;
-  if (!held) return instance;
-  return observeWorker(instance, worker, { ...look, elapsedSeconds: 0, fleetKnown: true }, now);
+async function withLastLook(
+  tx: Core,
+  instance: Instance,
+  look: LastLook,
+  situation: Situation,
+): Promise<Instance> {
+  const { reading } = look;
+  const { settings, now } = situation;
+  const fleet = [instance, ...situation.instances.filter(({ id }) => id !== instance.id)];
+  const workers = matchWorkers(fleet, reading.workers ?? []).byInstanceId;
+  if (!(workers.get(instance.id)?.jobsHeld ?? reading.running)) return instance;
+
+  const flow = followFlow((await workloadFact.read(tx)).flow, reading, now);
+  const view = { ...look, flow, elapsedSeconds: 0, tickSeconds: settings.tick_seconds, fleetKnown: true };
+  return observeQueue(fleet, workers, view, now)[0] ?? instance;
 }
 
 /**
