@@ -62,6 +62,7 @@ export async function openStorage({ env, mode, log, closers }: Setup): Promise<S
 
 /** The application adds what only it knows: the runner and the sandbox's addresses. */
 function configOf(env: Environment, mode: Mode): Config {
+  const { FLEETWARDEN_REGISTRY_USER: user, FLEETWARDEN_REGISTRY_TOKEN: token } = env;
   return {
     mode: mode === "live" ? "live" : "sandbox",
     rehearsal: mode === "rehearsal",
@@ -70,7 +71,8 @@ function configOf(env: Environment, mode: Mode): Config {
     workerUrl: env.FLEETWARDEN_WORKER_URL ?? null,
     vastUrl: env.VAST_URL,
     tunnels: mode === "live" ? env.FLEETWARDEN_TUNNELS : [],
-    registryLogin: null,
+    registryLogin:
+      mode === "live" && user && token ? { registry: env.FLEETWARDEN_REGISTRY, user, token } : null,
     sandboxUrl: null,
     alerts: {
       slackUrl: env.FLEETWARDEN_SLACK_URL ?? null,

@@ -62,5 +62,8 @@ function conflicts(given: Set<string>): string[] {
   if (given.has("FLEETWARDEN_WEBHOOK_URL") && !given.has("FLEETWARDEN_WEBHOOK_SECRET")) {
     faults.push("FLEETWARDEN_WEBHOOK_SECRET must be set, to sign the calls to FLEETWARDEN_WEBHOOK_URL.");
   }
+  if (given.has("FLEETWARDEN_REGISTRY_USER") !== given.has("FLEETWARDEN_REGISTRY_TOKEN")) {
+    faults.push("FLEETWARDEN_REGISTRY_USER and FLEETWARDEN_REGISTRY_TOKEN must be set together.");
+  }
   return faults;
 }

@@ -3,6 +3,7 @@ import { describeError } from "@/server/core/errors";
 import { SOURCES, type SourceVariable } from "@/server/demand/source";
 import type { SourceDefinition } from "@/server/demand/types";
 import { TUNNELLED_LISTENER_PORT } from "@/server/instances/on-machine";
+import { DOCKER_HUB, registryName } from "@/server/instances/registry";
 import { parseTunnels } from "@/server/ssh/tunnels";
 
 export interface Variable {
@@ -63,6 +64,10 @@ const tunnels = text.transform((value, context) => {
     return z.NEVER;
   }
 });
+
+const registry = text
+  .transform((value) => registryName(value.replace(/^https?:\/\/|(?:\/v[12])?\/*$/gi, "")))
+  .pipe(text.regex(/^[\w.-]+(?::\d{1,5})?$/, "must be a registry's host, such as ghcr.io, without a path"));
 
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
@@ -141,6 +146,16 @@ const workers = {
   FLEETWARDEN_TUNNELS: {
     schema: tunnels.prefault(""),
     help: "`PORT:HOST:PORT`, comma-separated: a port on each rental's loopback, and where Fleetwarden connects it. See [tunnels](tunnels.md).",
+  },
+  FLEETWARDEN_REGISTRY: {
+    schema: registry.prefault(DOCKER_HUB),
+    help: "The registry of a [private image](workers.md#private-images). The login is sent only with its images.",
+  },
+  FLEETWARDEN_REGISTRY_USER: { schema: key.optional(), help: "The user that logs in to it." },
+  FLEETWARDEN_REGISTRY_TOKEN: {
+    schema: key.optional(),
+    secret: true,
+    help: "That user's token. Every host can read it, so let it pull the image and do nothing else.",
   },
 } satisfies Record<string, Variable>;
 

@@ -6,6 +6,7 @@ import type { Settings } from "@/server/settings/schema";
 import { workerToken } from "./identity";
 import { TUNNELLED_LISTENER_PORT, unattendedSeconds } from "./on-machine";
 import { packedVariables, UNPACK } from "./pack";
+import { loginFor } from "./registry";
 
 /** Curio then stores `C.` and the instance's id as the machine's name, by which we match the two. */
 const ONSTART_PREFIX = "export CURIO_NODE_NAME=$VAST_CONTAINERLABEL";
@@ -24,7 +25,7 @@ export type LaunchSettings = Pick<
   | "min_jobs_per_hour"
   | "max_unattended_minutes"
 >;
-type LaunchConfig = Pick<Config, "workerUrl" | "vastUrl" | "tunnels">;
+export type LaunchConfig = Pick<Config, "workerUrl" | "vastUrl" | "tunnels">;
 
 /** What vast.ai is asked to run for a rental. The operator's variables cannot replace the rental's identity. */
 export function createRequest(
@@ -39,6 +40,7 @@ export function createRequest(
     offerId,
     label,
     image,
+    login: loginFor(image, config.registryLogin),
     diskGb: settings.worker_disk_gb,
     onstart: onstartScript(settings),
     env: {

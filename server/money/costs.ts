@@ -63,8 +63,10 @@ export function billChange(before: Instance, next: Instance, now: Date): Spend[]
 
   const entries = [today];
   const dollarsPerHour = hourlyCost(before.state === "gone" ? next : before);
-  for (let fromMs = before.billedUntil.getTime(); fromMs < now.getTime(); ) {
-    const untilMs = Math.min(now.getTime(), (Math.floor(fromMs / DAY_MS) + 1) * DAY_MS);
+  // One that destroyed itself while we were away stopped billing before we heard of it.
+  const endMs = Math.min(now.getTime(), (next.goneAt ?? now).getTime());
+  for (let fromMs = before.billedUntil.getTime(); fromMs < endMs; ) {
+    const untilMs = Math.min(endMs, (Math.floor(fromMs / DAY_MS) + 1) * DAY_MS);
     const day = utcDay(new Date(fromMs));
     const entry = day === today.day ? today : { ...blank, day };
     entry[causeOf(before)] = (dollarsPerHour * (untilMs - fromMs)) / HOUR_MS;

@@ -4,7 +4,7 @@ import { MINUTE_MS } from "@/server/core/clock";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action, Instance } from "@/server/db/types";
 import { rentPauseFact } from "@/server/health/brakes";
-import { createRequest } from "@/server/instances/launch";
+import { createRequest, type LaunchSettings, launchedWith } from "@/server/instances/launch";
 import { markGone } from "@/server/instances/lifecycle";
 import { changeInstance } from "@/server/instances/save";
 import { banHost } from "@/server/market/bans";
@@ -25,11 +25,12 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
   // A turn at vast.ai comes every few seconds. One that is called off must not keep a wanted one waiting.
   if (!(await withFleetLock(ctx, (tx) => rentalPassesAgain(tx, action.id)))) return;
 
-  const request = createRequest(ctx, instance, await readSettings(ctx));
+  const settings = await readSettings(ctx);
+  const request = createRequest(ctx, instance, settings);
   let vastId: number;
   try {
     vastId = await ctx.vast.create(request, async () => {
-      if (!(await markSent(ctx, action.id, instance.id))) throw new NotSent();
+      if (!(await markSent(ctx, action.id, instance.id, settings))) throw new NotSent();
     });
   } catch (error) {
     if (error instanceof VastError) return handleRefusal(ctx, action, instance, error);
@@ -60,12 +61,18 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
 }
 
 /** The point of no return. */
-function markSent(core: Core, actionId: number, instanceId: number): Promise<boolean> {
+function markSent(
+  core: Core,
+  actionId: number,
+  instanceId: number,
+  settings: LaunchSettings,
+): Promise<boolean> {
   return withFleetLock(core, async (tx) => {
     if (!(await rentalPassesAgain(tx, actionId))) return false;
 
     await changeInstance(tx, instanceId, (current, now) => ({
       ...current,
+      ...launchedWith(settings),
       createSentAt: now,
       bootedAt: now,
       billedUntil: now,

@@ -1,3 +1,5 @@
+import type { RegistryLogin } from "@/server/core/config";
+
 export interface Offer {
   id: number;
   /** vast.ai's `machine_id`. */
@@ -71,6 +73,8 @@ export interface CreateRequest {
   offerId: number;
   label: string;
   image: string;
+  /** For a private image. */
+  login?: RegistryLogin;
   diskGb: number;
   env: Record<string, string>;
   onstart: string;

@@ -6,6 +6,7 @@ import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
 import { dollars } from "@/server/core/format";
 import { type Instance, InstanceState } from "@/server/db/types";
+import { latestReport } from "@/server/instances/supervisor";
 import { iso, timeSchema } from "@/server/reports/wire";
 
 export const trialSchema = z.object({
@@ -19,6 +20,9 @@ export const trialSchema = z.object({
 });
 
 export type Trial = z.infer<typeof trialSchema>;
+
+const DIED_ON_TERM =
+  "The worker died on TERM, so a drain would cut its job short. Make it finish the job and then exit: see docs/workers.md.";
 
 /** Rents one machine, which reconcile lets go after its first job or before it has cost `maxDollars`. */
 export function startTrial(ctx: Context, maxDollars: number, actor: Actor): Promise<Answer> {
@@ -44,6 +48,9 @@ export async function latestTrial(core: Core): Promise<Trial | null> {
   });
   const afterDrain = changes.find((_, index) => changes[index - 1]?.state === "draining");
   const worked = instance.jobsCompleted > 0 || instance.succeededAt !== null;
+  const diedOnTerm = latestReport(instance)?.died_on_term;
+  const tookTerm = { name: "Worker ended cleanly on TERM", reached: diedOnTerm === false, at: null };
+  const passed = worked && !instance.failed && (!instance.supervised || tookTerm.reached);
   const reachedAt = (name: string, at: Date | null | undefined): Trial["milestones"][number] => ({
     name,
     reached: Boolean(at),
@@ -52,17 +59,18 @@ export async function latestTrial(core: Core): Promise<Trial | null> {
   return {
     vast_id: instance.vastId,
     state: instance.state,
-    outcome: instance.state !== "gone" ? "under_way" : worked && !instance.failed ? "passed" : "failed",
+    outcome: instance.state !== "gone" ? "under_way" : passed ? "passed" : "failed",
     max_dollars: instance.trialDollars ?? 0,
     dollars_spent: instance.dollarsSpent,
     milestones: [
       reachedAt("Rented", instance.vastId === null ? null : instance.rentedAt),
       reachedAt("Ready", instance.firstReadyAt),
       { name: "First job done", reached: worked, at: null },
+      ...(instance.supervised ? [tookTerm] : []),
       reachedAt("Drained", afterDrain?.at),
       reachedAt("Destroyed", instance.vastId === null ? null : instance.goneAt),
     ],
-    gone_reason: instance.goneReason,
+    gone_reason: diedOnTerm ? DIED_ON_TERM : instance.goneReason,
   };
 }
 

@@ -5,11 +5,12 @@ import { type Check, isLoopback } from "../check";
 
 export const worker: Check = {
   title: "Worker address",
-  async run({ ctx, workerListener }) {
+  async run({ ctx, settings, workerListener }) {
     const url = ctx.config.workerUrl;
+    const supervised = settings.worker_command !== null;
     if (workerListener?.error) {
       return {
-        status: url ? "fail" : "warn",
+        status: url || supervised ? "fail" : "warn",
         message: `The worker listener is not up. ${workerListener.error}`,
         fix: "If vast-manager holds the port, stop it when you take over: the port is tried again every few seconds.",
       };
@@ -19,6 +20,12 @@ export const worker: Check = {
         status: "skip",
         message: "Fleetwarden is not running, so there is no listener to call.",
         fix: "Start it, and run the checks again.",
+      };
+    }
+    if (!url && supervised) {
+      return {
+        status: "pass",
+        message: "Each supervisor reaches the worker listener through Fleetwarden's own tunnel.",
       };
     }
     if (!url) {
@@ -39,6 +46,14 @@ export const worker: Check = {
       };
     }
     const needsTunnel = isLoopback(url) && ctx.config.mode === "live";
+    const isTunnelled = ctx.config.tunnels.some(({ rentalPort }) => String(rentalPort) === new URL(url).port);
+    if (needsTunnel && supervised && !isTunnelled) {
+      return {
+        status: "warn",
+        message: `On a rented machine \`${url}\` is the machine itself, so its supervisor could not report.`,
+        fix: "Unset `FLEETWARDEN_WORKER_URL`, and Fleetwarden's own tunnel carries the listener.",
+      };
+    }
     const caveat = needsTunnel
       ? " A rented machine reaches that address only through a tunnel of its own."
       : "";

@@ -1,0 +1,32 @@
+import type { AlertInput } from "@/server/alerts/raise";
+import { minutesSince } from "@/server/core/clock";
+import { duration } from "@/server/core/format";
+import type { Instance } from "@/server/db/types";
+import { unattendedAt } from "@/server/instances/unattended";
+import { alert, listIds, type Standing } from "./standing";
+
+/** The share of `max_unattended_minutes` that may pass in silence before the operator is told. */
+const SILENT_SHARE = 1 / 3;
+
+/** After a restart of ours every machine is overdue, for the moment that it takes to connect again. */
+const RECONNECT_MINUTES = 1;
+
+/** Machines that will soon destroy themselves, since they do not hear from us. */
+export function outOfContact({ tick: { now }, instances, minutesHeld }: Standing): AlertInput[] {
+  const minutesLeft = (instance: Instance): number => -minutesSince(unattendedAt(instance) ?? now, now);
+  const silent = instances.filter((instance) => {
+    const limit = instance.unattendedMinutes;
+    if (!limit || instance.vastStatus !== "running" || ["stopped", "destroying"].includes(instance.state))
+      return false;
+    // Its watch began with its container, which may have taken long to load.
+    const upMinutes = minutesSince(instance.vastStatusSince ?? now, now);
+    const isSilent = Math.min(limit - minutesLeft(instance), upMinutes) >= limit * SILENT_SHARE;
+    return minutesHeld(`out of contact ${instance.id}`, isSilent) >= Math.min(RECONNECT_MINUTES, limit / 20);
+  });
+  if (silent.length === 0) return [];
+  const limit = duration(Math.min(...silent.map(({ unattendedMinutes }) => unattendedMinutes ?? 0)));
+  const detail = `Instances ${listIds(silent)} do not hear from Fleetwarden, by SSH or the worker listener. After ${limit} of silence (max_unattended_minutes) each drains and destroys itself.`;
+  return [
+    alert("out_of_contact", "warning", "Machines that cannot be reached will destroy themselves", detail),
+  ];
+}
