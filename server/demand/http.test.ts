@@ -4,10 +4,10 @@ import { request } from "@/server/core/http";
 import { startReceiver } from "@/test/receiver";
 import { httpSource } from "./http";
 
-async function read(body, status = 200) {
+async function read(body, status = 200, queue_names = []) {
   const text = typeof body === "string" ? body : JSON.stringify(body);
   const { url } = await startReceiver((response) => response.writeHead(status).end(text));
-  return httpSource(url, { fetch }).read().catch(describeError);
+  return httpSource(url, { fetch }).read(new Date(), { queue_names }).catch(describeError);
 }
 
 it("reads counts, workers and the look-ahead", async () => {
@@ -84,7 +84,9 @@ it("fails on an error status whatever the body says, and on a reply past the lim
 
 it("sends credentials in the address as basic authentication", async () => {
   const server = await startReceiver((response) => response.end('{"pending": 1}'));
-  await httpSource(server.url.replace("//", "//me:p%40ss%@"), { fetch }).read();
+  await httpSource(server.url.replace("//", "//me:p%40ss%@"), { fetch }).read(new Date(), {
+    queue_names: [],
+  });
   expect(server.requests[0].headers.authorization).toBe(`Basic ${btoa("me:p@ss%")}`);
 });
 
@@ -100,4 +102,71 @@ it.each([
   [{ pending: 0, running: 0 }, 0],
 ])("takes the running jobs of %j as %s", async (body, running) => {
   expect((await read(body)).running).toBe(running);
+});
+
+const keyed = (entries) =>
+  Object.fromEntries(Array.from({ length: entries }, (_, index) => [index.toString(36), 1]));
+
+it.each(["queue", "pipeline"])(
+  "keeps the totals, and drops a `%s` past the limit in either form",
+  async (field) => {
+    expect((await read({ pending: 3, [field]: keyed(10_000) }))[field]).toHaveLength(10_000);
+    for (const breakdown of [
+      keyed(10_001),
+      keyed(300_000),
+      Array(10_001).fill({ type: "a", stage: "a", jobs: 1 }),
+    ]) {
+      expect(await read({ pending: 3, [field]: breakdown })).toMatchObject({ pending: 3, [field]: [] });
+    }
+  },
+);
+
+it.each(
+  [
+    ["workers", Array(1_000_000).fill(0), "more than 10,000 entries"],
+    ["upcoming", Array(1_000_000).fill(0), "more than 10,000 entries"],
+    ["deadlines", Array(1_000_000).fill(0), "more than 10,000 entries"],
+    [
+      "workers",
+      Array(100).fill({ id: "1", job_types: Array(9_000).fill("a") }),
+      "more than 100,000 job types",
+    ],
+  ].map(([field, list, cause]) => [field, cause, list]),
+)("refuses `%s` with %s", async (field, cause, list) => {
+  expect(await read({ pending: 1, [field]: list })).toMatch(new RegExp(`\`${field}\` is wrong: .*${cause}`));
+});
+
+const MIXED = {
+  pending: 9,
+  running: 3,
+  oldest_pending_seconds: 900,
+  queue: { render: { pending: 2, running: 1, oldest_pending_seconds: 60 }, mail: { pending: 7, running: 2 } },
+  workers: [{ id: "office", running: 2, job_types: ["mail"] }],
+  upcoming: [
+    { in_seconds: 60, jobs: 4, type: "render" },
+    { in_seconds: 60, jobs: 50 },
+  ],
+};
+
+it("serves only the job types in `queue_names`", async () => {
+  expect(await read(MIXED, 200, ["render"])).toMatchObject({
+    pending: 2,
+    running: 1,
+    oldestPendingSeconds: 60,
+    queue: [{ type: "render" }],
+    workers: [{ jobTypes: [], jobsHeld: 2 }],
+    upcoming: [{ jobs: 4 }],
+  });
+  expect(await read(MIXED, 200, ["transcode"])).toMatchObject({ pending: 0, running: 0, notices: [] });
+  expect(await read(MIXED, 200, ["rendr"])).toMatch('Did you mean "render"?');
+});
+
+it("does not guess a type's share of a figure that is not broken down", async () => {
+  const queue = { render: 2, mail: 7 };
+  expect(await read({ pending: 9, running: 3, queue }, 200, ["render"])).toMatchObject({
+    pending: 2,
+    running: null,
+  });
+  expect(await read({ pending: 9 }, 200, ["render"])).toMatch("not broken down by job type");
+  expect(await read({ pending: 0 }, 200, ["render"])).toMatchObject({ pending: 0, running: null });
 });

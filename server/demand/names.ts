@@ -1,8 +1,10 @@
 import { distance } from "fastest-levenshtein";
+import { MINUTE_MS } from "@/server/core/clock";
 import { plainText, truncate } from "@/server/core/text";
 import type { SourceNotice } from "./types";
 
 const MAX_NAME_CHARACTERS = 300;
+const MAX_CANDIDATES = 500;
 const NAMES_SHOWN = 5;
 
 /** A name from outside, safe to store and show. */
@@ -21,18 +23,21 @@ export function quotedList(names: readonly string[]): string {
 
 /** The candidate that `name` is most likely a slip for. Case, a hash tag's braces and a prefix are overlooked. */
 export function nearestName(name: string, candidates: readonly string[]): string | null {
+  const hasPrefix = name.includes(":");
   const core = (text: string): string =>
     plainName(text)
       .toLowerCase()
-      .replace(/^.*:|[{}]/g, "");
+      .replace(hasPrefix ? /[{}]/g : /^.*:|[{}]/g, "");
   const wanted = core(name);
   const [best] = candidates
+    .slice(0, MAX_CANDIDATES)
     .map((candidate) => ({ candidate, edits: distance(wanted, core(candidate)) }))
     .sort((a, b) => a.edits - b.edits);
   return best && best.edits <= Math.max(2, wanted.length / 3) ? best.candidate : null;
 }
 
 export interface MissingName {
+  name: string;
   nearest: string | null;
   notice: SourceNotice;
 }
@@ -45,8 +50,25 @@ export function missingName(noun: string, name: string, others: readonly string[
   const notice: SourceNotice = {
     code: "unknown_name",
     status: "warn",
-    message: `There is no ${noun} named ${quoted(name)}.${hint}`,
+    message: `\`queue_names\` has ${quoted(name)}, but there is no such ${noun}.${hint}`,
     fix: "Correct `queue_names`. If the name is right, it counts as empty until its first job arrives.",
   };
-  return { nearest, notice };
+  return { name, nearest, notice };
+}
+
+/** A name that looks misspelt may be one that is still unused, so after this long it counts as empty. */
+const DOUBT_MS = 10 * MINUTE_MS;
+
+/**
+ * For when the source has none of the names. It throws for a while if one looks like a slip, because a zero that is
+ * read from the wrong name would release the machines that work on the right one.
+ */
+export function slipGuard(): (missing: MissingName[], now: Date) => void {
+  let doubt: { name: string; sinceMs: number } | null = null;
+  return (missing, now) => {
+    const slip = missing.find(({ nearest }) => nearest !== null);
+    if (!slip) return;
+    if (doubt?.name !== slip.name) doubt = { name: slip.name, sinceMs: now.getTime() };
+    if (now.getTime() - doubt.sinceMs < DOUBT_MS) throw new Error(slip.notice.message);
+  };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { firstRows, listOf } from "@/server/core/bounded";
 import { HttpStatusError, request } from "@/server/core/http";
 import { plainText, truncate } from "@/server/core/text";
 import { jobsHeldBy } from "./held";
@@ -18,7 +19,7 @@ const sample = z.tuple([z.number(), z.string()]);
 
 const reply = z.object({
   status: z.literal("success"),
-  warnings: z.array(z.string()).optional(),
+  warnings: firstRows(z.string(), 100).optional(),
   isPartial: z.boolean().optional(),
   data: z.discriminatedUnion(
     "resultType",
@@ -26,9 +27,10 @@ const reply = z.object({
       z.object({ resultType: z.literal("scalar"), result: sample }),
       z.object({
         resultType: z.literal("vector"),
-        result: z
-          .array(z.object({ metric: z.record(z.string(), z.string()), value: sample }))
-          .max(MAX_SERIES),
+        result: listOf(
+          z.object({ metric: z.object({ worker: z.string().optional() }), value: sample }),
+          MAX_SERIES,
+        ),
       }),
     ],
     "the query must give an instant vector or a scalar, not a range",
@@ -36,7 +38,7 @@ const reply = z.object({
 });
 
 interface Series {
-  labels: Record<string, string>;
+  labels: { worker?: string };
   value: number;
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { firstRows, listOf } from "@/server/core/bounded";
 import { plainText, truncate } from "@/server/core/text";
 import { classifyFailure } from "./failures";
 import { countTokens, promptTokens } from "./tokens";
@@ -13,6 +14,7 @@ import {
 import { callIds, withoutReasoning } from "./wire";
 
 const MAX_CALLS_PER_REPLY = 32;
+const MAX_CONTENT_PARTS = 10_000;
 const MAX_ARGUMENT_CHARACTERS = 8_000;
 
 /** A smaller gap can come from the way in which a template words the tools. */
@@ -37,8 +39,10 @@ const wireChoice = z.object({
   error: z.unknown().optional(),
   message: z
     .looseObject({
-      content: z.union([z.string(), z.array(z.object({ text: z.string().catch("") }))]).nullish(),
-      tool_calls: z.array(wireCall).nullish(),
+      content: z
+        .union([z.string(), listOf(z.object({ text: z.string().catch("") }), MAX_CONTENT_PARTS)])
+        .nullish(),
+      tool_calls: firstRows(wireCall, MAX_CALLS_PER_REPLY).nullish(),
       refusal: z.string().catch(""),
     })
     .nullish(),
@@ -46,7 +50,7 @@ const wireChoice = z.object({
 
 const wireReply = z.object({
   error: z.unknown().optional(),
-  choices: z.array(wireChoice).nullish(),
+  choices: firstRows(wireChoice, 1).nullish(),
   usage: z
     .object({ prompt_tokens: count, completion_tokens: count })
     .catch({ prompt_tokens: 0, completion_tokens: 0 }),
@@ -159,7 +163,7 @@ function readCalls(
   cutOff: boolean,
 ): ToolCall[] {
   const used = new Set([...callIds(request.messages), ...(request.takenCallIds ?? [])]);
-  return (message.tool_calls ?? []).slice(0, MAX_CALLS_PER_REPLY).map((call) => {
+  return (message.tool_calls ?? []).map((call) => {
     let id = call.id;
     while (!/^[\w.:-]{1,64}$/.test(id) || used.has(id)) id = reader.newCallId();
     used.add(id);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { DAY_MS, SECOND_MS } from "@/server/core/clock";
 import { unknownUnless, words } from "./fields";
-import { readAllPages } from "./pages";
+import { pageRows, pageToken, readAllPages } from "./pages";
 import type { Call, Transport } from "./transport";
 import type { Charge } from "./types";
 
@@ -14,14 +14,14 @@ const creditSchema = z.union([
 ]);
 
 const chargesPageSchema = z.object({
-  results: z.array(
+  results: pageRows(
     z.object({
       source: words(100),
       amount: z.number(),
       metadata: unknownUnless(z.object({ label: words(1_024) })),
     }),
   ),
-  next_token: z.string().nullish(),
+  next_token: pageToken,
 });
 
 export function readCredit(transport: Transport): Promise<number> {
@@ -36,7 +36,7 @@ export async function readCharges(transport: Transport, from: Date, to: Date): P
   // The API's limit is 500, but vast.ai's own client never asks for more than 100.
   const query = { select_filters: { day }, limit: 100 };
   const call: Call = { endpoint: "charges", method: "GET", path: "/v0/charges/", query };
-  const pages = await readAllPages(transport, call, chargesPageSchema);
+  const pages = await readAllPages(transport, call, chargesPageSchema, (page) => page.results.length);
 
   return pages
     .flatMap((page) => page.results)

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { firstRows } from "@/server/core/bounded";
 import { SECOND_MS } from "@/server/core/clock";
 import { HOURS_PER_MONTH, id, MB_PER_GB, place, quantity, unknownUnless, words } from "./fields";
 import type { SshAddress, VastInstance } from "./types";
@@ -51,7 +52,7 @@ export const instanceRowSchema = z.object({
   ssh_host: hostName,
   ssh_port: port,
   public_ipaddr: hostName,
-  ports: unknownUnless(z.object({ "22/tcp": z.array(z.object({ HostPort: port })) })),
+  ports: unknownUnless(z.object({ "22/tcp": firstRows(z.object({ HostPort: port }), 4) })),
 });
 
 type InstanceRow = z.infer<typeof instanceRowSchema>;

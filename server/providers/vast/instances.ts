@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { id, quantity } from "./fields";
 import { instanceRowSchema, toInstance } from "./instance-row";
-import { readAllPages } from "./pages";
+import { pageRows, pageToken, readAllPages } from "./pages";
 import type { Call, Transport } from "./transport";
 import { type CreateRequest, VastError, type VastInstance } from "./types";
 
@@ -10,9 +10,9 @@ export const INSTANCES_PER_PAGE = 25;
 
 // A row without an id spoils its page, because nothing says which instance it stood for.
 const pageSchema = z.object({
-  instances: z.array(instanceRowSchema),
+  instances: pageRows(instanceRowSchema),
   total_instances: quantity,
-  next_token: z.string().nullish(),
+  next_token: pageToken,
 });
 const showSchema = z.object({ instances: instanceRowSchema.nullable() });
 const createdSchema = z.object({ new_contract: id });
@@ -20,7 +20,7 @@ const createdSchema = z.object({ new_contract: id });
 export async function listInstances(transport: Transport): Promise<VastInstance[]> {
   const query = { limit: INSTANCES_PER_PAGE, order_by: [{ col: "id", dir: "asc" }], select_filters: {} };
   const call: Call = { endpoint: "list", method: "GET", path: "/v1/instances/", query };
-  const pages = await readAllPages(transport, call, pageSchema);
+  const pages = await readAllPages(transport, call, pageSchema, (page) => page.instances.length);
 
   const rows = new Map(pages.flatMap((page) => page.instances).map((row) => [row.id, row]));
   // Instances may come and go between pages, but never so that every page counts more than we have read.

@@ -1,4 +1,5 @@
-import type { z } from "zod";
+import { z } from "zod";
+import { listOf } from "@/server/core/bounded";
 import { SECOND_MS } from "@/server/core/clock";
 import type { Call, Transport } from "./transport";
 import { VastError } from "./types";
@@ -10,6 +11,16 @@ interface Page {
 /** Twice what the largest fleet that the settings allow would fill. */
 const MAX_PAGES = 800;
 
+/** These hold even where the size of page that was asked for is ignored. */
+const MAX_ROWS_PER_PAGE = 10_000;
+const MAX_ROWS = 80_000;
+
+export const pageToken = z.string().max(10_000).nullish();
+
+export function pageRows<T>(row: z.ZodType<T>): z.ZodType<T[]> {
+  return listOf(row, MAX_ROWS_PER_PAGE);
+}
+
 /** A 429 part way through would waste the pages already read, so a later page is asked for again. */
 const MAX_TRIES_PER_PAGE = 3;
 const RETRY_PAUSE_MS = 2 * SECOND_MS;
@@ -19,11 +30,13 @@ export async function readAllPages<T extends Page>(
   transport: Transport,
   call: Call,
   schema: z.ZodType<T>,
+  rowsOn: (page: T) => number,
 ): Promise<T[]> {
   const pages = [await transport.call(call, schema)];
   const tokens = new Set<string>();
   for (let token = pages[0]?.next_token; token; token = pages.at(-1)?.next_token) {
-    if (tokens.has(token) || pages.length === MAX_PAGES) {
+    const rows = pages.reduce((sum, page) => sum + rowsOn(page), 0);
+    if (tokens.has(token) || pages.length === MAX_PAGES || rows >= MAX_ROWS) {
       throw new VastError("unclear", `vast.ai's listing had not ended after ${pages.length} pages`);
     }
     tokens.add(token);

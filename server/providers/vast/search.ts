@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { firstRows } from "@/server/core/bounded";
 import { HOURS_PER_MONTH, id, MB_PER_GB, place, quantity, unknownUnless, words } from "./fields";
 import { type Clause, parseOfferFilter } from "./filter";
 import type { OfferRow } from "./filter-fields";
@@ -19,7 +20,8 @@ export const REMOVED = {
   excluded: "host banned or in use",
 } as const;
 
-const replySchema = z.object({ offers: z.array(z.unknown()) });
+/** A server that ignores `limit` still sorts, so the best offers come first. */
+const replySchema = z.object({ offers: firstRows(z.unknown(), 1_000) });
 
 const offerSchema = z.object({
   id,
