@@ -6,12 +6,12 @@ import { type RedisServer, startRedis } from "./redis-server";
 export function describeRedis(
   name: string,
   suite: (server: RedisServer) => void,
-  program = findProgram("redis-server"),
+  program: string | undefined | false = findProgram("redis-server"),
 ): void {
   describeWith("redis-server", program, name, () => {
     const server = {} as RedisServer;
     beforeAll(async () => {
-      Object.assign(server, await startRedis({ program }));
+      Object.assign(server, await startRedis({ program: program || undefined }));
       return server.close;
     });
     suite(server);

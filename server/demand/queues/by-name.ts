@@ -1,18 +1,14 @@
-import { MINUTE_MS } from "@/server/core/clock";
-import { type MissingName, missingName } from "../names";
+import { missingName, slipGuard } from "../names";
 import type { DemandReading } from "../types";
 import { addUp } from "./add-up";
 import type { Broker, QueueCounts, QueueReader, QueueSettings } from "./types";
 
 /** As many as `queue_names` takes. */
-const MAX_QUEUES = 100;
-
-/** A name that looks misspelt may be a queue that is still unused, so after this long it counts as empty. */
-const DOUBT_MS = 10 * MINUTE_MS;
+export const MAX_QUEUES = 100;
 
 /** Reads the queues of `queue_names` from a broker, or all that it has. */
 export function readByName(broker: Broker): QueueReader {
-  let doubt: { names: string; sinceMs: number } | null = null;
+  const refuseSlip = slipGuard();
 
   async function readAll(now: Date, settings: QueueSettings): Promise<DemandReading> {
     const { names, complete } = await broker.list(settings);
@@ -26,7 +22,8 @@ export function readByName(broker: Broker): QueueReader {
     }
     if (names.length > 0) return reading;
     const message = "The server at `QUEUE_URL` has no queue of this kind yet.";
-    const fix = "If it should have one, check `queue_kind`, and the database or virtual host in the address.";
+    const fix =
+      "If it should have one, check `queue_kind`, `queue_prefix`, and the database or virtual host in the address.";
     return { ...reading, notices: [{ code: "no_queues", status: "warn", message, fix }] };
   }
 
@@ -41,16 +38,8 @@ export function readByName(broker: Broker): QueueReader {
     const listed = await broker.list(settings).catch(() => ({ names: [] }));
     const others = listed.names.filter((name) => !names.includes(name));
     const missing = absent.map((name) => missingName("queue", name, others));
-    if (absent.length === names.length) refuseLikelySlip(missing, names, now);
+    if (absent.length === names.length) refuseSlip(missing, now);
     return { ...reading, notices: [...missing.map(({ notice }) => notice), ...(reading.notices ?? [])] };
-  }
-
-  /** Zero, read from the wrong name, would release the machines that work on the right one. */
-  function refuseLikelySlip(missing: MissingName[], names: string[], now: Date): void {
-    const slip = missing.find(({ nearest }) => nearest !== null);
-    if (!slip) return;
-    if (doubt?.names !== names.join()) doubt = { names: names.join(), sinceMs: now.getTime() };
-    if (now.getTime() - doubt.sinceMs < DOUBT_MS) throw new Error(slip.notice.message);
   }
 
   return {

@@ -1,10 +1,14 @@
 import type { DemandSource, SourceDefinition, SourceTools } from "../types";
 import { bullmq } from "./bullmq";
+import { celery } from "./celery";
+import { rabbitmq } from "./rabbitmq";
+import { rq } from "./rq";
+import { sql } from "./sql";
 import type { QueueKind, QueueReader, QueueSettings } from "./types";
 
 type KindName = NonNullable<QueueSettings["queue_kind"]>;
 
-const KINDS: Partial<Record<KindName, QueueKind>> = { bullmq };
+const KINDS: Record<KindName, QueueKind> = { bullmq, celery, rq, rabbitmq, sql };
 
 export const queue: SourceDefinition = {
   help: "A queue of the kind in `queue_kind`: `redis://`, `rediss://`, RabbitMQ's management address, or `postgres://`. Beside another source it is ignored.",
