@@ -1,8 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, statSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "vitest";
+import { describeWith, findProgram } from "@/test/programs";
 import { type LocalRental, launchLocally } from "@/test/rental";
 
 const PATIENTLY = { timeout: 90_000, interval: 200 };
@@ -152,5 +155,23 @@ describe.concurrent("the supervisor", () => {
       (name) => statSync(join(rental.stateDir, name), { throwIfNoEntry: false })?.size ?? 0,
     );
     test.expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(25e6);
+  });
+});
+
+describeWith("BusyBox", findProgram("busybox"), "an image with BusyBox's tools and no bash", () => {
+  it("runs, logs and drains its worker", async (test) => {
+    const PATH = mkdtempSync(join(tmpdir(), "fleetwarden-busybox-"));
+    test.onTestFinished(() => rmSync(PATH, { recursive: true }));
+    execFileSync("busybox", ["--install", "-s", PATH]);
+    for (const name of ["node", "curl", "printenv"].filter((each) => !readdirSync(PATH).includes(each))) {
+      symlinkSync(findProgram(name) ?? "", join(PATH, name));
+    }
+    const settings = { worker_command: "node w.js | cat", worker_ready_command: READY };
+    const rental = launchLocally(test, settings, { files: { "w.js": WORKER }, env: { PATH }, shell: "sh" });
+    await reaches(test, rental, { state: "ready" });
+    rental.hold(true);
+    await reaches(test, rental, { state: "ended", died_on_term: false });
+    test.expect(rental.read("events")).toBe("started\nterm\nfinished\n");
+    await test.expect.poll(() => rental.log(), PATIENTLY).toContain("last words");
   });
 });
