@@ -38,12 +38,15 @@ for path; do mkdir -p "root$path" && mount --bind -o ro "$path" "root$path"; don
 exec chroot root bash /door/init
 `;
 
-/** vast.ai's API is the one address that it can reach by itself. SSH sessions get none of its variables. */
+/**
+ * The first process, whose end is the machine's: it lasts until its input closes. vast.ai's API is the one address
+ * that the machine can reach by itself. As on vast.ai, SSH sessions get none of its variables.
+ */
 const init = (vastPort: string) => `
 env -i PATH="$PATH" socat UNIX-LISTEN:/door/ssh,fork EXEC:"$(command -v sshd) -i -f /door/sshd_config",nofork &
 socat TCP-LISTEN:${vastPort},bind=127.0.0.1,fork UNIX-CONNECT:/door/vast &
 bash /door/onstart &
-wait
+read -r _
 `;
 
 const SSHD_CONFIG = `
@@ -75,8 +78,6 @@ export async function launchWalled({ onstart, env, vastUrl, authorizedKeys }: Bo
     env: { PATH, HOME: "/door", ...env } as unknown as NodeJS.ProcessEnv,
   });
   const closed = once(child, "close");
-  const kill = () => child.kill("SIGKILL");
-  process.on("exit", kill);
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {
     stream.on("data", (text) => {
@@ -87,8 +88,7 @@ export async function launchWalled({ onstart, env, vastUrl, authorizedKeys }: Bo
     sshPort: toSsh.port,
     output: () => output,
     async end() {
-      process.off("exit", kill);
-      kill();
+      child.stdin.destroy();
       await closed;
       toSsh.close();
       toVast.close();

@@ -47,5 +47,6 @@ it("is a demand source whose workers are matched, drain, and are missed when the
   await eventually().toMatchObject({ running: 0, demandQueued: true, aliveWorkers: 1 });
 
   worker.kill();
+  expect(await once(worker, "exit")).toEqual([0, null]);
   await eventually().toMatchObject({ workersDead: true, workers: [] });
 });

@@ -19,17 +19,23 @@ async function perform(job) {
   console.log(`finished job ${job}`);
 }
 
+let isEnding = false;
+process.on("SIGTERM", () => {
+  isEnding = true;
+});
+
 let started = null;
 let done = null;
 // Polling goes on during a job, since it is also the heartbeat.
 for (;;) {
   try {
-    const query = new URLSearchParams({ worker: NAME, done, draining: existsSync(DRAIN_FILE) });
+    const query = new URLSearchParams({ worker: NAME, done, draining: isEnding || existsSync(DRAIN_FILE) });
     const response = await fetch(`${QUEUE_URL}/poll?${query}`, {
       method: "POST",
       signal: AbortSignal.timeout(10_000),
     });
     const { job } = await response.json();
+    if (job === null && isEnding) break;
     if (job !== null && job !== started) {
       started = job;
       perform(job).then(() => {
@@ -38,6 +44,7 @@ for (;;) {
     }
   } catch (error) {
     console.error(`the queue did not answer: ${error.message}`);
+    if (isEnding && done === started) break;
   }
   await sleep(POLL_MS);
 }

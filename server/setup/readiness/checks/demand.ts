@@ -40,7 +40,7 @@ export const demand: Check = {
 
 function blindSpots({ workers }: DemandReading, supervised: boolean): SourceFinding[] {
   const fix =
-    "Report each worker, the jobs that it holds and those it has finished, as docs/other-queues.md shows.";
+    "Report each worker, the jobs that it holds and those it has finished, as docs/custom-demand.md shows.";
   if (workers === null) {
     // A supervisor says when its worker is ready, and when it has ended.
     if (supervised) return [];

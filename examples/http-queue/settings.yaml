@@ -1,0 +1,2 @@
+workload: generic
+worker_command: node examples/http-queue/worker.mjs
