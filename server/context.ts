@@ -22,6 +22,8 @@ export interface Core {
   signals: Signals;
   /** Names this process as a lease's holder. */
   processId: string;
+  /** Set for work under a lease. It runs first in each transaction and each write of a fact, and throws once the lease is lost. */
+  fence?: (db: Db) => Promise<void>;
 }
 
 /** The core and the outside world. `cli/` builds one; the fault simulation builds another. */

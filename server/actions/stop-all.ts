@@ -10,7 +10,7 @@ import { DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import { VastError } from "@/server/providers/vast/types";
 import { readSettings } from "@/server/settings/read";
 import { updateSettings } from "@/server/settings/update";
-import { type Fence, petition } from "./gate";
+import { petition } from "./gate";
 import { argsOf } from "./ledger";
 import type { DrainArgs } from "./types";
 
@@ -49,7 +49,7 @@ export async function stopAll(ctx: Context, actor: Actor, drain: boolean): Promi
 }
 
 /** Each tick carries the order on, until vast.ai's list shows nothing that it covers, or the operator resumes. */
-export async function pursueStopOrder(ctx: Context, fence: Fence): Promise<void> {
+export async function pursueStopOrder(ctx: Context): Promise<void> {
   const order = await stopOrderFact.read(ctx);
   if (!order) return;
   if (!(await readSettings(ctx)).paused) return replaceOrder(ctx, order, null);
@@ -58,7 +58,7 @@ export async function pursueStopOrder(ctx: Context, fence: Fence): Promise<void>
   if (minutesSince(new Date(order.atMs), ctx.clock.now()) < HURRY_MINUTES) ctx.signals.nudge("reconcile");
   const fleet = ours(await liveInstances(ctx));
   const left = fleet.filter((instance) => isCovered(ctx, order, instance));
-  if (left.length > 0) return destroyAll(ctx, order, left, fence);
+  if (left.length > 0) return destroyAll(ctx, order, left);
 
   const stillListed = await findStillListed(ctx, order, fleet);
   if (stillListed) await replaceOrder(ctx, order, stillListed.length > 0 ? { ...order, stillListed } : null);
@@ -71,13 +71,13 @@ function isCovered({ installation }: Core, order: StopOrder, instance: Instance)
   return isOurLabel(installation, instance.label) && !rentedSince;
 }
 
-async function destroyAll(ctx: Context, order: StopOrder, left: Instance[], fence?: Fence): Promise<void> {
+async function destroyAll(ctx: Context, order: StopOrder, left: Instance[]): Promise<void> {
   const force = !order.drain || minutesSince(new Date(order.atMs), ctx.clock.now()) >= DRAIN_PATIENCE_MINUTES;
   for (const instance of left) {
     if (instance.state === "destroying" || (!force && (await isDrainingToGo(ctx, instance)))) continue;
     const request = { kind: "destroy", instanceId: instance.id, force } as const;
     const asker = { actor: order.actor, reason: REASON };
-    await petition(ctx, { request, asker, mandate: { kind: "follow_up", parentId: null } }, fence);
+    await petition(ctx, { request, asker, mandate: { kind: "follow_up", parentId: null } });
   }
 }
 

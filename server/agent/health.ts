@@ -3,6 +3,7 @@ import type { Context } from "@/server/context";
 import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import { defineFact } from "@/server/db/facts";
+import { transaction } from "@/server/db/transaction";
 import type { LlmClient } from "@/server/llm/client";
 import type { Settings } from "@/server/settings/schema";
 
@@ -74,20 +75,24 @@ const ALERTS = {
 export async function watchAgent(ctx: Context, settings: Settings): Promise<void> {
   const { state, message } = await agentHealth(ctx, settings);
   const standing = state === "failing" || state === "silent" ? [ALERTS[state]] : [];
-  await syncAlerts(
-    ctx,
-    "agent",
-    standing.map(({ kind, title }) => ({
-      key: kind,
-      kind,
-      title,
-      severity: "warning",
-      detail: `${message} The planner manages the fleet meanwhile.`,
-      path: "/agent",
-    })),
-  );
-  if (state === "off") {
-    // Nobody will read these, and they would be old news to a model that is configured later.
-    await ctx.db.trigger.deleteMany({ where: { runId: null, kind: { in: ["event", "approval", "reset"] } } });
-  }
+  await transaction(ctx, async (tx) => {
+    await syncAlerts(
+      tx,
+      "agent",
+      standing.map(({ kind, title }) => ({
+        key: kind,
+        kind,
+        title,
+        severity: "warning",
+        detail: `${message} The planner manages the fleet meanwhile.`,
+        path: "/agent",
+      })),
+    );
+    if (state === "off") {
+      // Nobody will read these, and they would be old news to a model that is configured later.
+      await tx.db.trigger.deleteMany({
+        where: { runId: null, kind: { in: ["event", "approval", "reset"] } },
+      });
+    }
+  });
 }

@@ -11,6 +11,8 @@ const KINDS = {
   stale_listing: { path: "/go-live" },
   low_credit: { path: "/costs" },
   cap_reached: { path: "/settings" },
+  price_rise: { path: "/fleet" },
+  twin: { path: "/fleet" },
   approval_waiting: { path: "/approvals" },
   brake: { path: "/fleet" },
   common_cause: { path: "/fleet" },

@@ -1,8 +1,9 @@
 import type { Core } from "@/server/context";
+import { transaction } from "./transaction";
 
 export interface Fact<T> {
   read(core: Pick<Core, "db">): Promise<T>;
-  write(core: Pick<Core, "db">, value: T): Promise<void>;
+  write(core: Core, value: T): Promise<void>;
 }
 
 /**
@@ -15,10 +16,11 @@ export function defineFact<T>(key: string, initial: T): Fact<T> {
       const [row] = await db.$queryRaw<{ value: T }[]>`SELECT value FROM "Fact" WHERE key = ${key}`;
       return row ? row.value : initial;
     },
-    async write({ db }, value) {
-      await db.$executeRaw`
+    async write(core, value) {
+      const store = ({ db }: Core): Promise<number> => db.$executeRaw`
         INSERT INTO "Fact" (key, value) VALUES (${key}, ${JSON.stringify(value)}::text::jsonb)
         ON CONFLICT (key) DO UPDATE SET value = excluded.value`;
+      await (core.fence ? transaction(core, store) : store(core));
     },
   };
 }

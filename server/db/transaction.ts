@@ -25,9 +25,10 @@ export async function transaction<T>(core: Core, body: (tx: Core) => Promise<T>)
       changed = true;
     },
   };
-  const result = await (core.db as PrismaClient).$transaction((db) => {
+  const result = await (core.db as PrismaClient).$transaction(async (db) => {
     open.add(db);
-    return body({ ...core, db, signals });
+    await core.fence?.(db);
+    return body({ ...core, db, signals, fence: undefined });
   }, LIMITS);
 
   for (const job of nudges) core.signals.nudge(job);

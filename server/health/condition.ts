@@ -34,10 +34,17 @@ export function hasFatalStatus({ statusMessage }: Pick<Instance, "statusMessage"
   return /OCI runtime create failed|^Error\b/i.test(statusMessage ?? "");
 }
 
+/** vast.ai still shows it on its way, and yet means it to be stopped. */
+export function willNeverStart(instance: Instance): boolean {
+  const onItsWay = isStarting(instance) && instance.vastStatus !== "running" && !isHalted(instance);
+  return onItsWay && instance.intendedStatus === "stopped";
+}
+
 /** vast.ai itself says that it is dead, and the queue does not contradict it (rule 7). */
 export function isReportedDead(instance: Instance, now: Date): boolean {
   if (instance.workerAlive === true && (instance.completedLast15m ?? 0) > 0) return false;
   if (isHalted(instance)) return !instance.stoppedByUs;
+  if (willNeverStart(instance)) return true;
   if (instance.vastStatus === "offline" || instance.vastStatus === "unknown") {
     return minutesSince(instance.vastStatusSince ?? now, now) >= OFFLINE_MINUTES;
   }

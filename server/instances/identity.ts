@@ -18,6 +18,13 @@ export function isOurLabel(installation: Pick<Installation, "tag">, label: strin
   return label?.startsWith(labelPrefix(installation)) ?? false;
 }
 
+/** When `newLabel` made it, by its maker's clock; null for any other label. */
+export function labelledAtMs(installation: Pick<Installation, "tag">, label: string | null): number | null {
+  if (!isOurLabel(installation, label)) return null;
+  const time = label?.slice(labelPrefix(installation).length).match(/^([0-9a-z]{8})[0-9a-z]{6}$/)?.[1];
+  return time === undefined ? null : Number.parseInt(time, 36);
+}
+
 /** Derived and never stored, so it still works for a rental that a restored database has not heard of. */
 export function workerToken(installation: Pick<Installation, "secret">, label: string): string {
   const signature = createHmac("sha256", installation.secret).update(`worker:${label}`).digest("base64url");

@@ -55,6 +55,7 @@ function withRow(instance: Instance, row: VastInstance, now: Date): Instance {
     cpuCores: instance.cpuCores ?? row.cpuCores,
     location: instance.location ?? row.location,
     dollarsPerHour: row.dollarsPerHour || instance.dollarsPerHour,
+    firstDollarsPerHour: instance.firstDollarsPerHour ?? (instance.dollarsPerHour || row.dollarsPerHour),
     diskDollarsPerHour: row.diskDollarsPerHour ?? instance.diskDollarsPerHour,
     contractEndsAt: row.contractEndsAt ?? instance.contractEndsAt,
     listedAt: now,

@@ -1,11 +1,12 @@
 import { pursueStopOrder } from "@/server/actions/stop-all";
 import { watchAgent } from "@/server/agent/health";
 import { recordTick } from "@/server/alerts/heartbeat";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import { acquireLease, assertLease } from "@/server/db/lease";
 import { liveInstances } from "@/server/instances/instances";
+import { watchForTwin } from "@/server/instances/twin";
 import { readSettings } from "@/server/settings/read";
 import { followUp } from "./reconcile/follow-up";
 import { heal } from "./reconcile/heal";
@@ -27,28 +28,29 @@ const LISTING_MS_PER_INSTANCE = 50;
  * One tick: compares what should be with what is. It remembers nothing, so a restart is just another tick.
  * Returns false when another replica holds the lease.
  */
-export async function reconcile(ctx: Context): Promise<boolean> {
-  const settings = await readSettings(ctx);
-  const known = await liveInstances(ctx);
+export async function reconcile(unfenced: Context): Promise<boolean> {
+  const settings = await readSettings(unfenced);
+  const known = await liveInstances(unfenced);
   const leaseMs =
     Math.max(LEASE_MS, (settings.tick_seconds + 10) * SECOND_MS) + known.length * LISTING_MS_PER_INSTANCE;
-  const lease = await acquireLease(ctx, "reconcile", leaseMs);
+  const lease = await acquireLease(unfenced, "reconcile", leaseMs);
   if (!lease) return false;
-  const fence = (tx: Core): Promise<void> => assertLease(tx, lease);
+  const ctx: Context = { ...unfenced, fence: (db) => assertLease({ db }, lease) };
 
   try {
     const readings = await takeReadings(ctx, known);
-    const picture = await updateFleet(ctx, readings, fence);
+    const picture = await updateFleet(ctx, readings);
     if (!picture) return true;
+    if (picture.listing.error === null) await watchForTwin(ctx, picture.instances);
 
-    const tick = new Tick(ctx, picture, fence);
+    const tick = new Tick(ctx, picture);
     await investigate(tick);
     await followUp(tick);
     await heal(tick);
     const plan = await scale(tick);
     await rollOut(tick, plan);
     await report(tick, plan);
-    await pursueStopOrder(ctx, fence);
+    await pursueStopOrder(ctx);
     await watchAgent(ctx, tick.settings);
     await recordTick(ctx);
     return true;

@@ -2,6 +2,7 @@ import { counted, duration } from "@/server/core/format";
 import { sum } from "./arithmetic";
 import { fitCaps } from "./caps";
 import { deadlineWarnings } from "./deadlines";
+import { firstToGo } from "./first-to-go";
 import { grow, rentOne } from "./grow";
 import { waitingJobs } from "./memory";
 import { greatestNeed, type Need } from "./need";
@@ -25,6 +26,7 @@ export function plan(snapshot: Snapshot): Plan {
     summary: overCaps[0]?.reason ?? "",
     warnings: [],
     estimates: { startupMinutes, jobsPerHour, dudRate, arrivalsPerHour: forecast.jobsPerHour },
+    firstToGo: firstToGo(situation).map(({ id }) => id),
     wantsOffers: false,
     memory,
   };

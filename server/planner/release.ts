@@ -1,5 +1,6 @@
 import { counted, duration } from "@/server/core/format";
 import { jobsPerHourOf } from "./experience";
+import { firstToGo } from "./first-to-go";
 import { weighKeeping } from "./keep";
 import { waitingJobs } from "./memory";
 import { jobsDoneBy } from "./schedule";
@@ -114,11 +115,14 @@ function machinesKeptBusy(outlook: Outlook): number {
   return count;
 }
 
-/** In the order in which they go: starting, then idle, then those that hold only proofshare work; dearest first. */
-function releasable({ fleet, demand }: Outlook): Machine[] {
-  const idle = fleet.ready.filter((machine) => machine.jobsHeld === 0);
-  const busy = demand.running === 0 ? fleet.ready.filter((machine) => machine.jobsHeld) : [];
-  return [...busy, ...idle, ...fleet.starting].filter((machine) => !machine.held).reverse();
+/** Those that are starting or idle, and those that hold only proofshare work, in the order in which they go. */
+function releasable(outlook: Outlook): Machine[] {
+  const isFree = ({ jobsHeld }: Machine): boolean =>
+    jobsHeld === 0 || (jobsHeld !== null && outlook.demand.running === 0);
+  return firstToGo(outlook).filter(
+    (machine) =>
+      !machine.held && (machine.phase === "starting" || (machine.phase === "ready" && isFree(machine))),
+  );
 }
 
 /** Destroys the stopped machines whose disks are no longer worth their price. */

@@ -9,6 +9,8 @@ import type { Decision, Machine } from "./types";
 const MAX_STAY_MINUTES = 1_440;
 /** The offer's speed and the length of the stay are guesses, so the saving must repay the start-up many times. */
 const MARGIN = 6;
+/** A rise in price is no guess. */
+const REPRICED_MARGIN = 1.5;
 
 /** A poor machine and its rival, which was rented to replace it. Both stay until the rival works. */
 export interface Trial {
@@ -36,12 +38,14 @@ export function settle(
   return { kind: "destroy", machineId: dropped.id, cause: "replaced", reason };
 }
 
-/** The dearest machine that has worked long enough for its work to look lasting. */
+/** The dearest machine whose price has risen, or else that has worked long enough for its work to look lasting. */
 export function poorestMachine(outlook: Outlook): Machine | null {
   if (outlook.fleet.starting.length > 0) return null;
   const settledMinutes = spellMinutes(outlook);
+  const free = outlook.fleet.ready.filter((machine) => !machine.held);
   return (
-    outlook.fleet.ready.findLast((machine) => !machine.held && machine.minutesInPhase >= settledMinutes) ??
+    free.findLast((machine) => machine.repriced) ??
+    free.findLast((machine) => machine.minutesInPhase >= settledMinutes) ??
     null
   );
 }
@@ -64,7 +68,7 @@ export function proposeReplacement(machine: Machine, outlook: Outlook): Proposal
   const { offer, prospect, setupDollars } = best;
   // Work that has lasted so long is expected to last as long again.
   const stayMinutes = Math.min(
-    machine.minutesInPhase,
+    Math.max(machine.minutesInPhase, spellMinutes(outlook)),
     MAX_STAY_MINUTES,
     machine.contractMinutesLeft ?? MAX_STAY_MINUTES,
     (offer.contractHoursLeft ?? MAX_STAY_MINUTES) * 60 - prospect.startupMinutes,
@@ -73,10 +77,11 @@ export function proposeReplacement(machine: Machine, outlook: Outlook): Proposal
     1,
     forecast.jobsPerHour / sum(fleet.ready, (each) => jobsPerHourOf(each, experience)),
   );
-  const jobs = (load * prospect.jobsPerHour * stayMinutes) / 60;
+  // A machine that is being kept pays its higher price whether or not it works.
+  const jobs = ((machine.repriced ? 1 : load) * prospect.jobsPerHour * stayMinutes) / 60;
   const [now, then] = [dollarsPerJobOf(machine, experience), offer.dollarsPerHour / prospect.jobsPerHour];
   const saving = jobs * (now - then);
-  if (saving <= setupDollars * MARGIN) return null;
+  if (saving <= setupDollars * (machine.repriced ? REPRICED_MARGIN : MARGIN)) return null;
   return {
     replacement: { machineId: machine.id, newestId: Math.max(...machines.map(({ id }) => id)) },
     reason: `A machine costs ${dollars(now)} a job and an offer ${dollars(then)}, which saves ${dollars(saving)} in ${duration(stayMinutes)} against ${dollars(setupDollars)} to start it. The old one stays until the new one works.`,

@@ -71,6 +71,8 @@ export interface Machine extends Hardware {
   held: boolean;
   /** Stopped, and its host has lately had no room to start it. */
   startRefused?: boolean;
+  /** Its host has raised its price. */
+  repriced?: boolean;
 }
 
 /** A rental whose first start-up has ended, one way or the other. */
@@ -130,6 +132,8 @@ export interface Plan {
   warnings: Warning[];
   /** What has been learnt, for the console and for the start-up deadlines. */
   estimates: { startupMinutes: number; jobsPerHour: number; dudRate: number; arrivalsPerHour: number };
+  /** The ids of the machines that stay, in the order in which they would go. */
+  firstToGo: number[];
   /** A fresh search could change the plan, although it rents nothing now. */
   wantsOffers: boolean;
   /** Plain JSON of bounded size. */

@@ -6,6 +6,7 @@ import { isOverdue } from "@/server/health/deadlines";
 import { isSafeToDrain } from "@/server/instances/holders";
 import { failedBenchmark, isStarting } from "@/server/instances/lifecycle";
 import { credibleJobsPerHour } from "@/server/market/history";
+import { hasRisenInPrice } from "@/server/money/price-rise";
 import type { Machine, Policy } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
 
@@ -60,6 +61,7 @@ export function toMachine(instance: Instance, settings: Settings, now: Date): Ma
     idleMinutes: instance.idleSeconds / 60,
     completedLast15m: instance.completedLast15m,
     contractMinutesLeft: instance.contractEndsAt && -minutesSince(instance.contractEndsAt, now),
+    repriced: hasRisenInPrice(instance, settings),
     held: isHeld(instance, now) || (phase === "draining" && instance.state === "running"),
   };
 }

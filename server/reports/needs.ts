@@ -1,6 +1,9 @@
 import { z } from "zod";
-import { counted } from "@/server/core/format";
-import { Severity } from "@/server/db/types";
+import { isOperator } from "@/server/core/actor";
+import { minutesSince } from "@/server/core/clock";
+import { counted, dollars, duration } from "@/server/core/format";
+import { type Instance, Severity } from "@/server/db/types";
+import type { Settings } from "@/server/settings/schema";
 import type { ActionView } from "./actions";
 
 export const needSchema = z.object({
@@ -18,6 +21,8 @@ interface Outstanding {
   approvals: Pick<ActionView, "id" | "summary" | "actor" | "reason">[];
   hasWorkerImage: boolean;
   unmanagedInstances: number;
+  /** From `keptDisks`. */
+  disks?: Need[];
 }
 
 /** The gravest first, so that a heap of requests cannot push a critical alert out of view. */
@@ -41,8 +46,34 @@ function unmanaged(count: number): Need {
   };
 }
 
+/** A disk that the operator stopped is never destroyed for its age, so past the planner's limit its cost is shown. */
+export function keptDisks(
+  fleet: readonly Instance[],
+  { max_stopped_hours }: Pick<Settings, "max_stopped_hours">,
+  now: Date,
+): Need[] {
+  return fleet.flatMap(({ state, stoppedByUs, heldBy, stateSince, vastId, diskDollarsPerHour }) => {
+    const hours = minutesSince(stateSince, now) / 60;
+    if (state !== "stopped" || !stoppedByUs || !isOperator(heldBy ?? "") || hours <= max_stopped_hours)
+      return [];
+    return {
+      key: `disk ${vastId}`,
+      level: "info" as const,
+      title: `The disk of instance ${vastId} has cost ${dollars(hours * diskDollarsPerHour)} since you stopped it`,
+      detail: `It has been stopped for ${duration(hours * 60)}, and bills ${dollars(24 * diskDollarsPerHour)} a day until you start or destroy it.`,
+      path: "/fleet",
+    };
+  });
+}
+
 /** What needs the operator: one list for the overview and for `fleetwarden status`. */
-export function needsOf({ alerts, approvals, hasWorkerImage, unmanagedInstances }: Outstanding): Need[] {
+export function needsOf({
+  alerts,
+  approvals,
+  hasWorkerImage,
+  unmanagedInstances,
+  disks = [],
+}: Outstanding): Need[] {
   const needs: Need[] = [
     ...alerts.map(({ id, severity, title, detail, path }) => ({
       key: `alert ${id}`,
@@ -58,6 +89,7 @@ export function needsOf({ alerts, approvals, hasWorkerImage, unmanagedInstances 
       detail: `The ${actor} asks, as action ${id}. ${reason}`,
       path: "/approvals",
     })),
+    ...disks,
     ...(hasWorkerImage ? [] : [NO_IMAGE]),
     ...(unmanagedInstances > 0 ? [unmanaged(unmanagedInstances)] : []),
   ];

@@ -16,7 +16,7 @@ import { actionSchema, actionView, stillWaiting } from "./actions";
 import { demandSchema, demandView } from "./demand";
 import { dueAt, readOutlook } from "./fleet";
 import { headline } from "./headline";
-import { needSchema, needsOf } from "./needs";
+import { keptDisks, needSchema, needsOf } from "./needs";
 import { ratio, timeSchema } from "./wire";
 
 const COST_PER_JOB_DAYS = 7;
@@ -188,7 +188,13 @@ export async function overviewReport(core: Core): Promise<Overview> {
     instances,
     unmanaged_instances: unmanagedInstances,
     ...figures,
-    needs: needsOf({ alerts, approvals, hasWorkerImage: settings.worker_image !== null, unmanagedInstances }),
+    needs: needsOf({
+      alerts,
+      approvals,
+      hasWorkerImage: settings.worker_image !== null,
+      unmanagedInstances,
+      disks: keptDisks(fleet, settings, now),
+    }),
     approvals,
     alerts,
     plan: plan && planView(plan),

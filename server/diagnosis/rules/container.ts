@@ -1,7 +1,7 @@
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
-import { hasFatalStatus, isReportedDead } from "@/server/health/condition";
+import { hasFatalStatus, isReportedDead, willNeverStart } from "@/server/health/condition";
 import { isHalted, isStarting } from "@/server/instances/lifecycle";
 import { wasRestarted } from "../evidence/log-lines";
 import type { Evidence } from "../evidence/types";
@@ -36,6 +36,10 @@ export function judgeContainer(evidence: Evidence): Ruling | null {
     const stoodMinutes = hasFatalStatus(evidence.instance) ? minutesSince(instance.progressAt, saidAt) : 0;
     return PASSING.test(statusMessage ?? "") && stoodMinutes < PASSING_MINUTES ? null : failed(why);
   }
+  if (willNeverStart(instance) && !isRestarting(evidence)) {
+    const summary = "vast.ai means it to be stopped, although it is still loading, so it will never start.";
+    return failed({ cause: "never_starts", summary });
+  }
   if (isHalted(instance))
     return failed({ cause: "exited", summary: "It has stopped, and we did not ask it to." });
   if (vastStatus !== "offline" && vastStatus !== "unknown") return null;
@@ -55,6 +59,7 @@ function latestWord({ vast, instance, now }: Evidence): { instance: Instance; sa
   const said = {
     vastStatus: vast.actualStatus,
     vastStatusSince: vast.actualStatus === instance.vastStatus ? instance.vastStatusSince : now,
+    intendedStatus: vast.intendedStatus,
     statusMessage: vast.statusMessage,
   };
   return { instance: { ...instance, ...said }, saidAt: now };

@@ -7,6 +7,7 @@ import {
   isFailingJobs,
   isSilent,
   stoppedByItself,
+  willNeverStart,
 } from "@/server/health/condition";
 import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
 import { isGpuWorking } from "@/server/instances/gpu";
@@ -46,6 +47,7 @@ function suspicion(instance: Instance, tick: Tick): string | null {
     return `vast.ai reports it ${instance.vastStatus}.`;
   if (isStarting(instance)) {
     if (hasFatalStatus(instance)) return "vast.ai reports an error.";
+    if (willNeverStart(instance)) return "vast.ai means it to be stopped.";
     if (startupHasFailed(instance, settings, now)) return "Its start-up has run out of time.";
     const deadline = stageDeadline(instance, settings);
     if (deadline && deadline <= now) return `It missed the deadline of the ${instance.state} stage.`;

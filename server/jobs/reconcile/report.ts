@@ -2,10 +2,12 @@ import { sweepApprovals } from "@/server/actions/approvals";
 import { syncAlerts } from "@/server/alerts/raise";
 import { MINUTE_MS } from "@/server/core/clock";
 import { defineFact } from "@/server/db/facts";
+import { transaction } from "@/server/db/transaction";
 import { demandFlags } from "@/server/demand/flags";
 import { recordDemandSample } from "@/server/demand/history";
 import { isOnItsWay } from "@/server/health/deadlines";
 import { NOT_GONE, nameOf } from "@/server/instances/instances";
+import { twinRentals } from "@/server/instances/twin";
 import { searchFact } from "@/server/market/offers";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { runwayOf } from "@/server/money/runway";
@@ -31,11 +33,11 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
   const instances = await tick.instances();
   const runningInstances = instances.filter(({ state }) => state === "running").length;
   const starting = instances.filter((each) => isOnItsWay(each, settings, now));
-  await recordDemandSample(ctx, picture.demand, {
+  const sample = {
     runningInstances,
     startingInstances: starting.length,
     dollarsPerHour: fleetDollarsPerHour(instances),
-  });
+  };
 
   const staying = new Set(instances.flatMap(({ id, state }) => (state === "destroying" ? [] : id)));
   // A tick that could not see, or could not ask for everything, does not know that a need has passed.
@@ -55,6 +57,7 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
     search: await searchFact.read(ctx),
     rollout: await rolloutFact.read(ctx),
     capsHold: await capsHold(ctx, settings),
+    twinRentals: await twinRentals(ctx),
     heldBefore: (key) => key in before,
     minutesHeld(key, holds) {
       if (!holds) return -1;
@@ -63,7 +66,6 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
     },
   };
   const alerts = [...queueAlerts(standing), ...fleetAlerts(standing), ...moneyAlerts(standing)];
-  await syncAlerts(ctx, "reconcile", alerts);
 
   const failed = picture.instances.filter(({ id }) => picture.findings.get(id)?.finding === "failed");
   const events = [
@@ -79,10 +81,14 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
           : `A diagnosis found that ${nameOf(each)} has failed.`,
     })),
   ];
-  for (const { key, detail } of events) {
-    standing.minutesHeld(`event ${key}`, true);
-    if (detail && !standing.heldBefore(`event ${key}`))
-      await raiseTrigger(ctx, { kind: "event", key, detail });
-  }
-  if (Object.keys(since).length + Object.keys(before).length > 0) await sinceFact.write(ctx, since);
+  await transaction(ctx, async (tx) => {
+    await recordDemandSample(tx, picture.demand, sample);
+    await syncAlerts(tx, "reconcile", alerts);
+    for (const { key, detail } of events) {
+      standing.minutesHeld(`event ${key}`, true);
+      if (detail && !standing.heldBefore(`event ${key}`))
+        await raiseTrigger(tx, { kind: "event", key, detail });
+    }
+    if (Object.keys(since).length + Object.keys(before).length > 0) await sinceFact.write(tx, since);
+  });
 }

@@ -46,7 +46,7 @@ async function step(tick: Tick, rollout: Rollout, scaling: Scaling): Promise<Rol
   });
   if (!tick.reading || old.some(({ state }) => state === "draining"))
     return saying("A machine is draining, or the fleet cannot be read.");
-  const victim = old.find(({ state }) => state === "running") ?? old[0];
+  const victim = firstOf(old, scaling);
   const release = async (reason: string): Promise<boolean> =>
     victim !== undefined &&
     (await tick.ask({ kind: "destroy", instanceId: victim.id, cause: "replaced" }, reason))?.outcome ===
@@ -83,6 +83,12 @@ async function step(tick: Tick, rollout: Rollout, scaling: Scaling): Promise<Rol
     await release("The caps leave no room for a machine with the new image, and no job waits.");
   }
   return saying(answer?.message ?? "");
+}
+
+/** A new machine takes the place of one that runs, while there are any. */
+function firstOf(old: readonly Instance[], { firstToGo }: Scaling): Instance | undefined {
+  const ordered = old.toSorted((a, b) => firstToGo.indexOf(a.id) - firstToGo.indexOf(b.id));
+  return ordered.find(({ state }) => state === "running") ?? ordered[0];
 }
 
 async function findFailure(

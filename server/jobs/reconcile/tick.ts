@@ -1,4 +1,4 @@
-import { type Fence, petition } from "@/server/actions/gate";
+import { petition } from "@/server/actions/gate";
 import type { ActionRequest, Answer, Mandate } from "@/server/actions/types";
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
@@ -25,7 +25,6 @@ export class Tick {
   constructor(
     readonly ctx: Context,
     readonly picture: Picture,
-    readonly fence: Fence,
   ) {
     this.settings = picture.settings;
     this.current = picture.instances;
@@ -79,7 +78,7 @@ export class Tick {
     const count = (this.requests.get(sort) ?? 0) + 1;
     this.requests.set(sort, count);
     if (count > MAX_REQUESTS) return null;
-    const answer = await petition(this.ctx, { request, asker: { actor, reason }, mandate }, this.fence);
+    const answer = await petition(this.ctx, { request, asker: { actor, reason }, mandate });
     if (answer.outcome === "admitted") this.current = null;
     if (answer.outcome === "awaiting_approval") for (const { id } of answer.actions) this.proposals.add(id);
     return answer;

@@ -1,10 +1,8 @@
-import type { Fence } from "@/server/actions/gate";
 import { OPEN } from "@/server/actions/ledger";
 import { settleAction } from "@/server/actions/settle";
 import type { Core } from "@/server/context";
 import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { withFleetLock } from "@/server/db/fleet-lock";
-import { transaction } from "@/server/db/transaction";
 import type { Action, Instance } from "@/server/db/types";
 import { followFlow } from "@/server/demand/flow";
 import type { DemandStatus } from "@/server/demand/status";
@@ -61,18 +59,11 @@ export interface Picture {
 type Source = Pick<DemandSource, "cordon"> | null;
 
 /** Writes the readings into the books, all or nothing. Null when a tick that began later got there first. */
-export function updateFleet(
-  ctx: Core & { demand: Source },
-  readings: Readings,
-  fence: Fence,
-): Promise<Picture | null> {
+export function updateFleet(ctx: Core & { demand: Source }, readings: Readings): Promise<Picture | null> {
   const canCordon = ctx.demand?.cordon !== undefined;
-  return transaction(ctx, async (fenced) => {
-    await fence(fenced);
-    return withFleetLock(fenced, async (tx) => {
-      const listing = await recordListing(tx, readings);
-      return listing && update(tx, readings, listing, canCordon);
-    });
+  return withFleetLock(ctx, async (tx) => {
+    const listing = await recordListing(tx, readings);
+    return listing && update(tx, readings, listing, canCordon);
   });
 }
 

@@ -2,7 +2,8 @@ import type { AlertInput } from "@/server/alerts/raise";
 import { dollars, duration } from "@/server/core/format";
 import { capBreach, describeCap, growingCap } from "@/server/money/budget";
 import { fleetDollarsPerHour } from "@/server/money/costs";
-import { alert, type Standing } from "./standing";
+import { hasRisenInPrice } from "@/server/money/price-rise";
+import { alert, listIds, type Standing } from "./standing";
 
 /** Refusals that no cap, brake or operator chose. */
 const CANNOT_RENT = ["no_offers", "no_worker_image", "rentals_refused", "storage_low"];
@@ -13,7 +14,7 @@ const CANNOT_RENT_PAGES_AFTER_MINUTES = 5;
 const CRITICAL_CREDIT_HOURS = 2;
 
 export function moneyAlerts(standing: Standing): AlertInput[] {
-  return [credit, cap, cannotRent].flatMap((each) => each(standing) ?? []);
+  return [credit, cap, cannotRent, priceRise, twin].flatMap((each) => each(standing) ?? []);
 }
 
 function credit({ tick, runway }: Standing): AlertInput | null {
@@ -74,6 +75,21 @@ function cap(standing: Standing): AlertInput | null {
   return heldBack && flags.demandQueued
     ? alert("cap_reached", "warning", "A cap keeps the fleet from growing", heldBack.message)
     : null;
+}
+
+function priceRise({ instances, tick }: Standing): AlertInput[] {
+  return instances
+    .filter((each) => each.state !== "destroying" && hasRisenInPrice(each, tick.settings))
+    .map(({ vastId, dollarsPerHour, firstDollarsPerHour }) => {
+      const detail = `Instance ${vastId} now costs ${dollars(dollarsPerHour)} an hour, up from ${dollars(firstDollarsPerHour ?? 0)}. The planner replaces it if a cheaper machine would repay its start-up, and the caps leave room for both meanwhile.`;
+      return alert("price_rise", "warning", "A machine's price has risen", detail, `price ${vastId}`);
+    });
+}
+
+function twin({ twinRentals }: Standing): AlertInput | null {
+  if (twinRentals.length === 0) return null;
+  const detail = `It has rented ${listIds(twinRentals)} under our label, as happens when one backup is restored twice. This one has paused, and enforces no cap. Shut one of the two down, and resume the other: it takes over all the machines.`;
+  return alert("twin", "critical", "A second installation is using this vast.ai account", detail);
 }
 
 function cannotRent(standing: Standing): AlertInput | null {

@@ -22,6 +22,8 @@ export interface Standing {
   rollout: Rollout;
   /** False in a pause in which the caps only alert. */
   capsHold: boolean;
+  /** What a second installation with our label has rented, until the operator resumes. */
+  twinRentals: Pick<Instance, "vastId">[];
   /** For how long a condition has held without a break, counting this tick; negative when it does not hold. */
   minutesHeld(key: string, holds: boolean): number;
   heldBefore(key: string): boolean;
