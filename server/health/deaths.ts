@@ -2,7 +2,7 @@ import type { Core } from "@/server/context";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { NOT_GONE } from "@/server/instances/instances";
-import { isInService } from "@/server/instances/lifecycle";
+import { isInService, isStarting } from "@/server/instances/lifecycle";
 import type { Change } from "@/server/instances/save";
 import type { Settings } from "@/server/settings/schema";
 import { type BriefDiagnosis, isSilent, stoppedByItself } from "./condition";
@@ -40,10 +40,14 @@ export function noteDeath(
   now: Date,
 ): Instance {
   const contractEnded = after.contractEndsAt !== null && after.contractEndsAt <= now;
-  if (isInService(before) && stoppedByItself(after) && !contractEnded) return { ...after, diedAt: now };
-  const killed = finding?.finding === "failed" && KILLED.includes(finding.cause ?? "");
-  if (!killed || !isInService(after) || after.workerAlive === true || hasDied(after)) return after;
-  return { ...after, diedAt: after.workerSeenAt ?? finding.requestedAt };
+  // One that we have brought back may take the same job, and die, before it is seen to be ready.
+  const wasBack = isStarting(before) && before.diedAt !== null && before.vastStatus === "running";
+  if ((isInService(before) || wasBack) && stoppedByItself(after) && !contractEnded)
+    return { ...after, diedAt: now };
+  if (finding?.finding !== "failed" || after.workerAlive === true || hasDied(after)) return after;
+  if (wasBack) return { ...after, diedAt: now };
+  const killed = isInService(after) && KILLED.includes(finding.cause ?? "");
+  return killed ? { ...after, diedAt: after.workerSeenAt ?? finding.requestedAt } : after;
 }
 
 /** Since its latest start. */

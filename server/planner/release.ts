@@ -48,7 +48,7 @@ export function releaseSurplus(outlook: Outlook, spared: ReadonlySet<number>, ex
   const { fleet, policy, demand } = outlook;
   const surplus: Surplus = { decisions: [], keptBecause: null };
   if (waitingJobs(demand) > 0 && !demand.blocked) return surplus;
-  const candidates = releasable(outlook).filter(({ id }) => !spared.has(id));
+  const candidates = releasable(outlook).filter((machine) => !machine.spared && !spared.has(machine.id));
   if (candidates.length === 0) return surplus;
 
   const inSight = demand.blocked ? 1 : machinesForWorkInSight(outlook);

@@ -69,6 +69,8 @@ export interface Machine extends Hardware {
   contractMinutesLeft: number | null;
   /** Not the planner's to release as surplus, to start or to take back from a drain. Caps still outrank it. */
   held: boolean;
+  /** The queue's word is too weak, for now, to release it as surplus. It keeps its place when a cap must take one. */
+  spared?: boolean;
   /** Stopped, and its host has lately had no room to start it. */
   startRefused?: boolean;
   /** Its host has raised its price. */

@@ -112,7 +112,7 @@ async function endTrial(tick: Tick, instance: Instance, capDollars: number): Pro
     end = { reason: `The trial has reached its limit of ${dollars(capDollars)}.`, force: true };
   } else if (finding?.finding === "failed" || failedBenchmark(instance)) {
     end = { reason: `The trial failed. ${finding?.summary ?? "Its benchmark was too slow."}`, force: true };
-  } else if (instance.state === "running" && (instance.completedLast15m ?? 0) > 0) {
+  } else if (instance.state === "running" && instance.succeededAt !== null) {
     end = { reason: "The trial has finished its first job.", force: false };
   } else {
     return false;

@@ -1,4 +1,5 @@
-import type { InstanceRequest } from "@/server/actions/types";
+import { argsOf } from "@/server/actions/ledger";
+import type { DrainArgs, InstanceRequest } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
 import type { Action, Instance } from "@/server/db/types";
@@ -66,7 +67,7 @@ async function freeSuspects(tick: Tick, instances: readonly Instance[]): Promise
   for (const instance of tick.reading ? instances.filter(isFreed) : []) {
     const drain = protectiveDrain(instance, tick);
     const undrain = { kind: "undrain", instanceId: instance.id } as const;
-    if (drain)
+    if (drain && argsOf<DrainArgs>(drain).cause === "unhealthy")
       await tick.continue(drain, undrain, "A job has succeeded, so the trouble that they shared is over.");
   }
 }

@@ -17,6 +17,7 @@ import { planFact, plannerMemoryFact } from "@/server/pools/plan";
 import { toDemand, waitingJobs } from "@/server/pools/queue-watch";
 import { replacement, rolloutFact } from "@/server/pools/rollout";
 import { toMachine, toPolicy } from "@/server/pools/snapshot";
+import { isSpared } from "@/server/pools/spared";
 import { isReleasing } from "./follow-up";
 import type { Tick } from "./tick";
 
@@ -121,6 +122,7 @@ async function machines(tick: Tick, instances: readonly Instance[]): Promise<Mac
       ...machine,
       phase: untested || parked || (failed && serving) ? "unfit" : machine.phase,
       held: machine.held || (next !== undefined && !surplus) || instance.id === canary?.id,
+      spared: isSpared(instance, picture.workload, settings, now),
       startRefused: instance.state === "stopped" && banned.has(instance.hostId),
     };
   });
