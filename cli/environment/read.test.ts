@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, it } from "vitest";
 import { Secrets } from "@/server/core/secrets";
+import { sourcesInUse } from "@/server/demand/source";
 import { readEnvironmentFile } from "./file";
 import { misspeltVariables, parseEnvironment } from "./read";
 
@@ -133,6 +134,11 @@ describe("the environment", () => {
     ["FLEETWARDEN_HOST", "::1"],
   ])("accepts %s=%s", (name, value) => {
     expect(parse({ [name]: value })).toHaveProperty(name, value);
+  });
+
+  it("takes any QUEUE_URL beside another source, since a worker may use that name", () => {
+    const env = parse({ DEMAND_URL: "http://127.0.0.1:9", QUEUE_URL: "not an address" });
+    expect(sourcesInUse((name) => env[name])).toEqual(["DEMAND_URL"]);
   });
 
   it("points out names that are nearly ours", () => {

@@ -8,6 +8,7 @@ interface KindDefinition {
 const KINDS = {
   workers_dead: { path: "/demand" },
   stale_demand: { path: "/go-live" },
+  queue_setup: { path: "/go-live" },
   stale_listing: { path: "/go-live" },
   low_credit: { path: "/costs" },
   cap_reached: { path: "/settings" },

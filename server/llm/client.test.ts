@@ -44,6 +44,10 @@ describe("replies", () => {
     ["empty choices", () => Response.json({ choices: [] })],
     ["no choices", () => Response.json({ id: "x" })],
     ["a choice without a message", () => Response.json({ choices: [{}] })],
+    [
+      "endless parts",
+      () => Response.json({ choices: [{ message: { content: Array(50_000).fill({ text: "a" }) } }] }),
+    ],
     ["an empty body", () => new Response("")],
     ["a web page", () => new Response("<html>Welcome</html>")],
   ])("tries again after %s, and then gives a typed error", async (_, reply) => {

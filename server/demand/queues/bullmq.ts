@@ -44,8 +44,10 @@ function bullmqBroker(redis: Redis): Broker {
     },
     async count(name, now, { queue_prefix }) {
       const base = name.includes(":") ? name : prefixOf(queue_prefix) + name;
-      const traces = await redis.call<number>("EXISTS", `${base}:meta`, `${base}:id`);
-      return traces > 0 ? { name, ...(await countQueue(redis, base, now)) } : null;
+      const traces = await Promise.all(
+        ["meta", "id"].map((key) => redis.call<number>("EXISTS", `${base}:${key}`)),
+      );
+      return traces.includes(1) ? { name, ...(await countQueue(redis, base, now)) } : null;
     },
     close: () => redis.close(),
   };

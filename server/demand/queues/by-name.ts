@@ -1,10 +1,17 @@
 import { missingName, slipGuard } from "../names";
-import type { DemandReading } from "../types";
+import type { DemandReading, SourceNotice } from "../types";
 import { addUp } from "./add-up";
 import type { Broker, QueueCounts, QueueReader, QueueSettings } from "./types";
 
 /** As many as `queue_names` takes. */
 export const MAX_QUEUES = 100;
+
+const NO_QUEUES: SourceNotice = {
+  code: "no_queues",
+  status: "warn",
+  message: "The server at `QUEUE_URL` has no queue of this kind yet.",
+  fix: "If it should have one, check `queue_kind`, `queue_prefix`, and the database or virtual host in the address.",
+};
 
 /** Reads the queues of `queue_names` from a broker, or all that it has. */
 export function readByName(broker: Broker): QueueReader {
@@ -20,11 +27,7 @@ export function readByName(broker: Broker): QueueReader {
     if (!complete && reading.pending === 0) {
       throw new Error("not all of its queues have been found. Name the ones to serve in queue_names");
     }
-    if (names.length > 0) return reading;
-    const message = "The server at `QUEUE_URL` has no queue of this kind yet.";
-    const fix =
-      "If it should have one, check `queue_kind`, `queue_prefix`, and the database or virtual host in the address.";
-    return { ...reading, notices: [{ code: "no_queues", status: "warn", message, fix }] };
+    return names.length > 0 ? reading : { ...reading, notices: [NO_QUEUES] };
   }
 
   async function readNamed(now: Date, settings: QueueSettings): Promise<DemandReading> {
@@ -35,11 +38,13 @@ export function readByName(broker: Broker): QueueReader {
     if (absent.length === 0) return reading;
 
     // The list only improves the message, so a user that may not make one is still served.
-    const listed = await broker.list(settings).catch(() => ({ names: [] }));
+    const listed = await broker.list(settings).catch(() => ({ names: [], complete: false }));
     const others = listed.names.filter((name) => !names.includes(name));
     const missing = absent.map((name) => missingName("queue", name, others));
     if (absent.length === names.length) refuseSlip(missing, now);
-    return { ...reading, notices: [...missing.map(({ notice }) => notice), ...(reading.notices ?? [])] };
+    const isBare = listed.complete && listed.names.length === 0 && absent.length === names.length;
+    const notices = [...missing.map(({ notice }) => notice), ...(isBare ? [NO_QUEUES] : [])];
+    return { ...reading, notices: [...notices, ...(reading.notices ?? [])] };
   }
 
   return {

@@ -35,6 +35,7 @@ for priority in [0, 3, 6, 9]: send(priority=priority)
 send(countdown=3000)
 send(queue="mail")`;
         await runPython(python, script("", jobs));
+        await redis.admin.set("gpu:1", "another program's");
         const read = reader({ celery_acks_late: true });
         expect(await read({ queue_names: ["gpu"] })).toMatchObject({
           pending: 4,

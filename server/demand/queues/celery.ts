@@ -73,7 +73,7 @@ function celeryBroker(redis: Redis): Broker {
     async count(name, now, settings) {
       const prefix = settings.queue_prefix ?? "";
       const keys = LIST_SUFFIXES.map((suffix) => prefix + name + suffix);
-      const lengths = await Promise.all(keys.map((key) => redis.call<number>("LLEN", key)));
+      const lengths = await Promise.all(keys.map((key) => lengthOf(redis, key)));
       const starts = await Promise.all(
         keys.map((key, index) => (lengths[index] ? startTimesIn(redis, key) : [])),
       );
@@ -85,6 +85,11 @@ function celeryBroker(redis: Redis): Broker {
     },
     close: () => redis.close(),
   };
+}
+
+/** Another program in the same database may have a key such as `render:3` that is no list. */
+async function lengthOf(redis: Redis, key: string): Promise<number> {
+  return (await redis.call<string>("TYPE", key)) === "list" ? redis.call<number>("LLEN", key) : 0;
 }
 
 function toCounts(

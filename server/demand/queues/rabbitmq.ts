@@ -98,7 +98,7 @@ function rabbitBroker(address: string, tools: SourceTools): Broker {
       return { names: queues.map(({ name }) => name), complete: page_count <= 1 };
     },
     async count(name) {
-      const query = `msg_rates_age=${COMPLETED_WINDOW_MS / SECOND_MS}&msg_rates_incr=60`;
+      const query = `msg_rates_age=${COMPLETED_WINDOW_MS / SECOND_MS}&msg_rates_incr=5`;
       const path = `${await queuesPath()}/${encodeURIComponent(name)}?${query}`;
       try {
         return toCounts(name, await get(path, queueReply));

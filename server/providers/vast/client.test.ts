@@ -430,3 +430,24 @@ describe("over a real connection", () => {
     expect(paths).toEqual(["/api/v0/instances/1/", "/api/v0/instances/1/"]);
   });
 });
+
+describe("a reply with far more than was asked for", () => {
+  const answering = (body) =>
+    market({}, { fetch: async () => Response.json(body()), pacer: async () => 0 }).vast;
+  const rows = (count) => Array.from({ length: count }, (_, index) => ({ id: index + 1 }));
+
+  it("spoils a listing, on one page or over many", async () => {
+    await expect(answering(() => ({ instances: rows(10_001) })).list()).rejects.toThrow(
+      '"instances" is missing or malformed',
+    );
+    let page = 0;
+    const results = Array(10_000).fill({ source: "instance-1", amount: 1, metadata: null });
+    const endless = answering(() => ({ results, next_token: `${++page}` }));
+    await expect(endless.charges(new Date(0), new Date(1))).rejects.toThrow("had not ended after 8 pages");
+  });
+
+  it("is cut short in a search", async () => {
+    const { removed } = await answering(() => ({ offers: Array(500_000).fill(0) })).search(QUERY);
+    expect(removed).toEqual({ "incomplete offer": 1_000 });
+  });
+});

@@ -57,6 +57,15 @@ describe("the checks", () => {
       "has finished",
       answers("demand", scripts.reply(200, { pending: 0, workers: [{ id: "a" }] })),
     ],
+    [
+      "demand",
+      "warn",
+      'Did you mean "render"?',
+      (h) => {
+        answers("demand", scripts.reply(200, { pending: 3, queue: { mail: 1, render: 2 } }))(h);
+        return h.set({ queue_names: ["mail", "rendr"] });
+      },
+    ],
     ["offers", "fail", "removed by `cpu_ram>9000`", (h) => h.set({ offer_filter: "cpu_ram>9000" })],
     ["offers", "fail", "max_dollars_per_hour", (h) => h.set({ max_dollars_per_hour: 0.01 })],
     ["offers", "fail", "quota", answers("search", scripts.searchQuotaExceeded(3_600))],

@@ -138,3 +138,17 @@ describe("the operator is told", () => {
     expect(await pagesAfter(15, 15)).toEqual(["raised stale_demand critical"]);
   });
 });
+
+it("tells the operator once of paused queues, and again when they are resumed", async () => {
+  const paused = (name) => ({
+    code: "paused",
+    status: "warn",
+    message: `${name} is paused.`,
+    fix: "Resume it.",
+  });
+  const { h, queue, pagesAfter } = await withQueue({ notices: [paused("a"), paused("b")] });
+  expect(await pagesAfter(1, 1)).toEqual(["raised queue_setup warning"]);
+  expect(await h.db.alert.findMany()).toMatchObject([{ detail: "a is paused. b is paused. Resume it." }]);
+  queue.reading = {};
+  expect(await pagesAfter(10, 10)).toEqual(["raised queue_setup warning", "cleared queue_setup warning"]);
+});

@@ -6,6 +6,7 @@ import type { DemandReading } from "@/server/demand/types";
 import { isFailingJobs, isSilent, stoppedByItself } from "@/server/health/condition";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { missedTarget } from "@/server/pools/wait-target";
+import { noticeAlerts } from "./notices";
 import { alert, type Standing } from "./standing";
 
 /** One failed reading is weather; the operator is told once it lasts (rule 2). */
@@ -29,7 +30,7 @@ export function queueAlerts(standing: Standing): AlertInput[] {
       ? []
       : alert(code, "info", "The wait target cannot be met within the caps", message);
   });
-  return [...stale(standing), ...ofQueue, ...ofPlan];
+  return [...stale(standing), ...ofQueue, ...(reading ? noticeAlerts(reading) : []), ...ofPlan];
 }
 
 function stale({ tick: { picture, now } }: Standing): AlertInput[] {

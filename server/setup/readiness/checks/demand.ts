@@ -25,7 +25,11 @@ export const demand: Check = {
       return { status: "fail", message: describeError(error), fix };
     }
 
-    const findings = [...inspected, ...blindSpots(reading, settings.worker_command !== null)];
+    const findings = [
+      ...inspected,
+      ...(reading.notices ?? []),
+      ...blindSpots(reading, settings.worker_command !== null),
+    ];
     const running =
       reading.running === null ? ", and does not count those that run" : ` and ${reading.running} running`;
     const summary = `It reports ${counted(reading.pending, "job")} waiting${running}.`;
@@ -33,7 +37,7 @@ export const demand: Check = {
     return {
       status: findings.some(({ status }) => status === "fail") ? "fail" : "warn",
       message: [summary, ...findings.map(({ message }) => message)].join(" "),
-      fix: findings.map(({ fix }) => fix).join(" "),
+      fix: [...new Set(findings.map(({ fix }) => fix))].join(" "),
     };
   },
 };
