@@ -13,7 +13,8 @@ CREATE TABLE harmony_machines (
 CREATE TABLE harmony_machine_details (
   machine_id integer UNIQUE REFERENCES harmony_machines ON DELETE CASCADE,
   machine_name text,
-  tasks text
+  tasks text,
+  version text
 );
 
 CREATE TABLE harmony_task (
@@ -86,4 +87,16 @@ CREATE TABLE proofshare_client_requests (
   sector_num bigint,
   request_type text NOT NULL,
   done boolean NOT NULL DEFAULT false
+);
+
+CREATE TABLE storage_path (storage_id varchar PRIMARY KEY, urls varchar);
+
+CREATE TABLE sector_path_url_liveness (
+  storage_id text REFERENCES storage_path ON DELETE CASCADE,
+  url text,
+  last_checked timestamptz NOT NULL,
+  last_live timestamptz,
+  last_dead timestamptz,
+  last_dead_reason text,
+  PRIMARY KEY (storage_id, url)
 );

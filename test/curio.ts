@@ -22,9 +22,14 @@ export async function createCurio(server: PostgresServer) {
   }
 
   /** Returns the machine's id. */
-  async function addMachine({ name = null, tasks = "PoRep,UpdateProve", ...machine }) {
+  async function addMachine({ name = null, tasks = "PoRep,UpdateProve", version = null, ...machine }) {
     const { id } = await insert("harmony_machines", machine);
-    await insert("harmony_machine_details", { machine_id: id, machine_name: name, tasks });
+    await insert("harmony_machine_details", {
+      machine_id: id,
+      machine_name: name,
+      tasks,
+      ...(version && { version }),
+    });
     return id;
   }
 

@@ -5,6 +5,7 @@ import type { SourceDefinition } from "@/server/demand/types";
 import { TUNNELLED_LISTENER_PORT } from "@/server/instances/on-machine";
 import { DOCKER_HUB, registryName } from "@/server/instances/registry";
 import { parseTunnels } from "@/server/ssh/tunnels";
+import { STORAGE_PROXY_PORT } from "@/server/workloads/curio/storage";
 
 export interface Variable {
   schema: z.ZodType;
@@ -58,7 +59,7 @@ function sourceAddress({ checkAddress }: SourceDefinition): z.ZodString {
 
 const tunnels = text.transform((value, context) => {
   try {
-    return parseTunnels(value, [TUNNELLED_LISTENER_PORT]);
+    return parseTunnels(value, [TUNNELLED_LISTENER_PORT, STORAGE_PROXY_PORT]);
   } catch (error) {
     context.addIssue(`cannot be read: ${describeError(error)}`);
     return z.NEVER;

@@ -1,11 +1,10 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { errorResponse } from "@/server/api/handler";
 import type { Services } from "@/server/api/types";
 import { handleWorkerRequest } from "@/server/api/worker/routes";
 import type { ListenerPorts } from "@/server/jobs/links/targets";
+import { onLoopback } from "@/server/ssh/local-server";
 import type { Closers } from "../closers";
 import { closeServer } from "./listen";
 
@@ -24,16 +23,11 @@ export function listenerForTunnels(
     }),
   );
   closers.add(() => closeServer(server));
-  let opening: Promise<unknown> | undefined;
   return {
     usual() {
       const state = workerListener();
       return state && !state.error ? Number(new URL(state.address).port || 80) : null;
     },
-    async tokenOnly() {
-      opening ??= once(server.listen(0, "127.0.0.1"), "listening");
-      await opening;
-      return (server.address() as AddressInfo).port;
-    },
+    tokenOnly: onLoopback(server),
   };
 }

@@ -26,7 +26,7 @@ import { toUnsent } from "./unsent";
 const EMPTY_READINGS = 2;
 
 /** A drain would not end, or could not be seen to. */
-const PAST_DRAINING: readonly (Cause | null)[] = ["unhealthy", "blind", "stuck", "stalled"];
+const PAST_DRAINING: readonly (Cause | null)[] = ["unhealthy", "blind", "stuck", "stalled", "storage"];
 
 const FAILED_HOST_BAN_HOURS = 24;
 
@@ -131,9 +131,13 @@ function intended(subject: InstanceCase, action: Action): Instance {
         jobsHeld: null,
       };
     default: {
-      const failed = hasFailed(subject) || causeOf(subject) === "unhealthy";
-      const dud = failed && instance.firstReadyAt === null && instance.rentedBy !== null;
-      const startOutcome = instance.startOutcome ?? (dud ? "dud" : null);
+      const unhealthy = hasFailed(subject) || causeOf(subject) === "unhealthy";
+      const dud = unhealthy && instance.firstReadyAt === null && instance.rentedBy !== null;
+      const outcome = instance.startOutcome ?? (dud ? "dud" : null);
+      // What a broken tunnel has cost stays out of the host's history.
+      const isExcused = freshDiagnoses(subject)[0]?.cause === "tunnel_down";
+      const startOutcome = isExcused && outcome === "dud" ? "excused" : outcome;
+      const failed = unhealthy && !(isExcused && instance.firstReadyAt !== null);
       return { ...moveTo(instance, "destroying", now), goneReason: action.reason, failed, startOutcome };
     }
   }

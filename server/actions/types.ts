@@ -17,9 +17,10 @@ export interface RentRequest {
 
 /**
  * Why the planner asks. `blind` is rule 2's release of idle machines; `stuck`, a drain that does not end;
- * `stalled`, a worker that finishes nothing and cannot be proved dead; `duplicate`, the second instance of one create.
+ * `stalled`, a worker that finishes nothing and cannot be proved dead; `duplicate`, the second instance of one create;
+ * `storage`, a rental that could make Curio forget a storage path.
  */
-export type Cause = ReleaseCause | "unhealthy" | "blind" | "stuck" | "stalled" | "duplicate";
+export type Cause = ReleaseCause | "unhealthy" | "blind" | "stuck" | "stalled" | "duplicate" | "storage";
 
 export interface InstanceRequest {
   kind: "stop" | "start" | "reboot" | "drain" | "undrain" | "destroy";

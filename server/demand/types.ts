@@ -1,4 +1,5 @@
 import type { Settings } from "@/server/settings/schema";
+import type { CurioStorage } from "@/server/workloads/curio/storage";
 
 /** A worker as the queue knows it. */
 export interface QueueWorker {
@@ -14,6 +15,9 @@ export interface QueueWorker {
   jobsHeld: number | null;
   completedLast15m: number | null;
   failedLast15m: number | null;
+  /** Its heartbeats begin before it can work, and it has not been seen to work lately. */
+  mayBePreparing?: boolean;
+  version?: string;
 }
 
 export interface JobTypeCount {
@@ -48,6 +52,7 @@ export interface DemandReading {
   exhaustedJobs: number;
   /** What the operator should know about the queue, though it could be read. */
   notices?: SourceNotice[];
+  storage?: CurioStorage;
 }
 
 export interface SourceFinding {
@@ -57,7 +62,14 @@ export interface SourceFinding {
 }
 
 export interface SourceNotice extends SourceFinding {
-  code: "unknown_name" | "no_queues" | "paused" | "early_ack" | "hoarding" | "unknown_column";
+  code:
+    | "unknown_name"
+    | "no_queues"
+    | "paused"
+    | "early_ack"
+    | "hoarding"
+    | "unknown_column"
+    | "storage_unwatched";
 }
 
 export interface DemandSource {
@@ -69,6 +81,8 @@ export interface DemandSource {
   cordon?(workerId: string, cordoned: boolean): Promise<void>;
   /** How long workers may take to notice a cordon. */
   readonly cordonDelaySeconds: number;
+  /** Its workers call storage nodes by URL, so a proxy for those goes with the tunnels. */
+  readonly hasStorage?: boolean;
   /** What a good reading does not prove, such as the grant to cordon. It changes nothing. */
   inspect?(now: Date, settings: Settings): Promise<SourceFinding[]>;
   /** Present where the queue keeps its own history: arrivals by the minute, with empty minutes left out. */

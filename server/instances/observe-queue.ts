@@ -4,7 +4,7 @@ import type { Flow } from "@/server/demand/flow";
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
 import { isFoundEmpty } from "./drained";
 import { type Presumption, presumeHolders } from "./holders";
-import { isInService, markReady } from "./lifecycle";
+import { isInService, isStarting, markReady, moveTo } from "./lifecycle";
 import { countOutcomes, creditShare } from "./work-done";
 
 /** A queue goes on calling a worker alive for up to this long after its last heartbeat. */
@@ -61,7 +61,26 @@ function observeWorker(
   if (before.state === "gone" || before.state === "destroying") return before;
   const named = worker ? withWorker(before, worker, view, now) : withoutWorker(before, view.reading);
   const seen = named.workerEndedAt === null ? named : { ...named, jobsHeld: 0 };
-  return hasArrived(before, worker, view.reading, now) ? markReady(seen, now) : seen;
+  if (!hasArrived(before, worker, view.reading, now)) return seen;
+  return worker?.mayBePreparing ? onHeartbeatAlone(seen, worker, view.reading, now) : markReady(seen, now);
+}
+
+/**
+ * A worker that leaves waiting jobs is taken to be fetching its parameters. With none for it nothing can tell, so
+ * it counts as ready, and no start-up time is learnt from it.
+ */
+function onHeartbeatAlone(
+  instance: Instance,
+  { jobTypes }: QueueWorker,
+  reading: DemandReading,
+  now: Date,
+): Instance {
+  const couldTake = (type: string): boolean => !jobTypes?.length || jobTypes.includes(type);
+  if (reading.queue.some(({ type, pending }) => pending > 0 && couldTake(type))) {
+    return instance.state === "loading" ? moveTo(instance, "parameters", now) : instance;
+  }
+  const startOutcome = instance.startOutcome === "worked" ? "worked" : null;
+  return isStarting(instance) ? { ...markReady(instance, now), startOutcome } : instance;
 }
 
 function countTime(seen: Instance, presumed: Presumption | undefined, view: QueueView, now: Date): Instance {

@@ -4,10 +4,10 @@ import { Problem } from "@/server/core/errors";
 import { acquireLease } from "@/server/db/lease";
 import { isContactDue, type Rental, runningRentals } from "@/server/instances/contact";
 import { NOT_GONE } from "@/server/instances/instances";
-import { TUNNELLED_LISTENER_PORT } from "@/server/instances/on-machine";
 import { readSettings } from "@/server/settings/read";
+import { createForwards } from "./links/forwards";
 import { type News, recordNews, tunnelErrorOf } from "./links/record";
-import { type Forward, RentalLink } from "./links/rental-link";
+import { RentalLink } from "./links/rental-link";
 import { type ListenerPorts, Targets } from "./links/targets";
 import { type Loop, startLoop } from "./loop";
 
@@ -24,14 +24,7 @@ const LEASE_MS = 6 * SECOND_MS;
 export function startLinks(ctx: Context, signal: AbortSignal, listener: ListenerPorts | null): Loop {
   const links = new Map<number, RentalLink>();
   const targets = new Targets(listener);
-  const tunnels: Forward[] = ctx.config.tunnels.map((tunnel) => ({
-    rentalPort: tunnel.rentalPort,
-    dial: (closing) => targets.dial(tunnel, closing),
-  }));
-  const toListener: Forward = {
-    rentalPort: TUNNELLED_LISTENER_PORT,
-    dial: (closing) => targets.dialListener(closing),
-  };
+  const forwardsOf = createForwards(ctx, targets, signal);
 
   function keepOnly(rentals: readonly Rental[]): void {
     const wanted = new Set(rentals.map(({ id }) => id));
@@ -46,7 +39,7 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
   function tend(rental: Rental, limitMinutes: number): News | [] {
     const link = links.get(rental.id) ?? new RentalLink(ctx, loop.wake);
     links.set(rental.id, link);
-    const forwards = rental.supervised && !ctx.config.workerUrl ? [...tunnels, toListener] : tunnels;
+    const forwards = forwardsOf(rental);
     const { contact, newHostKey: hostKey, problem } = link;
     const isDue = !contact && isContactDue(rental, limitMinutes, ctx.clock.now());
     link.tend({ rental, forwards, unattendedMinutes: isDue ? limitMinutes : null });
@@ -59,7 +52,7 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
   }
 
   async function pass(): Promise<void> {
-    const rentals = await runningRentals(ctx, tunnels.length > 0 ? "all" : "watched");
+    const rentals = await runningRentals(ctx, ctx.config.tunnels.length > 0 ? "all" : "watched");
     const over = await pastProblems(ctx, rentals);
     const lease = rentals.length + over.length > 0 ? await acquireLease(ctx, "links", LEASE_MS) : null;
     keepOnly(lease ? rentals : []);

@@ -67,7 +67,7 @@ export interface QueueMoment {
   ownWorkers: readonly QueueWorker[];
   flow: Flow;
   elapsedSeconds: number;
-  settings: Pick<Settings, "jobs_per_hour" | "startup_minutes">;
+  settings: Pick<Settings, "jobs_per_hour" | "startup_minutes" | "max_startup_minutes">;
   now: Date;
 }
 
@@ -93,14 +93,25 @@ export function watchWorkload(last: Workload, moment: QueueMoment): Workload {
 }
 
 /** Where nothing but vast.ai has said that it runs, it may be preparing for as long as a start-up takes. */
-function couldTakeJobs(instance: Instance, { reading, settings, now }: QueueMoment): boolean {
+function couldTakeJobs(instance: Instance, moment: QueueMoment): boolean {
+  const { reading, settings, now } = moment;
   if (instance.state !== "running" || instance.cordoned) return false;
   if ((latestReport(instance)?.state ?? "ready") !== "ready") return false;
+  if (mayStillPrepare(instance, moment)) return false;
   if (instance.workerAlive !== null) return instance.workerAlive;
   if (instance.supervised) return true;
   const prepared =
     instance.workerUuid !== null || minutesSince(instance.bootedAt, now) >= settings.startup_minutes;
   return reading.workers === null && prepared;
+}
+
+/** It was called ready on a heartbeat, before any job could show whether it was. */
+function mayStillPrepare(instance: Instance, { reading, settings, now }: QueueMoment): boolean {
+  if (instance.busySeconds > 0 || minutesSince(instance.bootedAt, now) >= settings.max_startup_minutes)
+    return false;
+  return (
+    reading.workers?.some(({ id, mayBePreparing }) => mayBePreparing && id === instance.workerId) ?? false
+  );
 }
 
 /** Counts cannot show a worker that takes short jobs between two readings, but the queue's movement does. */

@@ -8,6 +8,7 @@ import { notBanned } from "./not-banned";
 import { onlyOurs } from "./only-ours";
 import { pause } from "./pause";
 import { possible } from "./possible";
+import { storageAtRisk } from "./storage-at-risk";
 import { unknownIsNotZero } from "./unknown-is-not-zero";
 import { withinCaps } from "./within-caps";
 
@@ -19,6 +20,7 @@ const GUARDS: readonly Guard[] = [
   noGuesses,
   pause,
   unknownIsNotZero,
+  storageAtRisk,
   neverShrink,
   withinCaps,
   commonCause,

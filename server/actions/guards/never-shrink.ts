@@ -36,6 +36,7 @@ export function neverShrink(subject: Case): Objection | null {
 
   switch (causeOf(subject)) {
     case "unhealthy":
+    case "storage":
     case "cap":
       return null;
     case "expired":

@@ -4,7 +4,8 @@ import { type Case, causeOf, isAutomaticStep, isForcedByCap, type Objection, ref
 export function pause(subject: Case): Objection | null {
   const { settings, capsHold } = subject.situation;
   if (!settings.paused || !isAutomaticStep(subject)) return null;
-  const protective = subject.request.kind === "drain" && causeOf(subject) === "unhealthy";
+  const cause = causeOf(subject);
+  const protective = subject.request.kind === "drain" && (cause === "unhealthy" || cause === "storage");
   if (protective || (capsHold && isForcedByCap(subject))) return null;
   return refuse(409, "paused", "Fleetwarden is paused. The operator can resume it.");
 }

@@ -18,12 +18,17 @@ export const OPTIONAL_TABLES = [
   "proofshare_client_requests",
 ];
 
+/** Without these the storage is not watched, which is a warning of its own. */
+export const STORAGE_TABLES = ["storage_path", "sector_path_url_liveness"];
+
 /** What this cluster's release of Curio has, and what our role may do with it. */
 export interface Catalog {
   has(table: string, column?: string): boolean;
   /** Tables that exist and that the role may not read. */
   forbidden: string[];
   mayCordon: boolean;
+  /** Our role, quoted for a GRANT. */
+  role: string;
 }
 
 /** Asks `pg_catalog`, because in `information_schema` a missing grant would pass for an older release. */
@@ -34,7 +39,7 @@ export async function readCatalog(query: Query, schema: string): Promise<Catalog
        has_column_privilege(c.oid, attnum, 'UPDATE') AS writable
      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid
      WHERE nspname = $1 AND relname = ANY($2) AND attnum > 0 AND NOT attisdropped`,
-    [schema, [...REQUIRED_TABLES, ...DEMAND_TABLES, ...OPTIONAL_TABLES]],
+    [schema, [...REQUIRED_TABLES, ...DEMAND_TABLES, ...OPTIONAL_TABLES, ...STORAGE_TABLES]],
   );
   const missing = REQUIRED_TABLES.find((table) => !columns.some((row) => row.table === table));
   if (missing) {
@@ -42,15 +47,18 @@ export async function readCatalog(query: Query, schema: string): Promise<Catalog
       `there is no table ${schema}.${missing}; check the database's name, or add ?search_path=SCHEMA`,
     );
   }
-  const [usage] = await query<{ granted: boolean }>("SELECT has_schema_privilege($1, 'USAGE') AS granted", [
-    schema,
-  ]);
+  const [usage] = await query<{ granted: boolean; role: string }>(
+    "SELECT has_schema_privilege($1, 'USAGE') AS granted, quote_ident(current_user) AS role",
+    [schema],
+  );
   if (!usage?.granted) throw new CurioSchemaError(`permission denied for schema ${schema}`);
 
-  const usable = columns.filter((row) => row.readable || !OPTIONAL_TABLES.includes(row.table));
+  const optional = [...OPTIONAL_TABLES, ...STORAGE_TABLES];
+  const usable = columns.filter((row) => row.readable || !optional.includes(row.table));
   return {
     has: (table, column) => usable.some((row) => row.table === table && (!column || row.column === column)),
     forbidden: [...new Set(columns.filter((row) => !row.readable).map((row) => row.table))],
+    role: usage.role,
     mayCordon: columns.some(
       (row) => row.table === "harmony_machines" && row.column === "unschedulable" && row.writable,
     ),

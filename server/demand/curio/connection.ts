@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import pg from "pg";
 import { describeError } from "@/server/core/errors";
 import type { CurioAddress } from "./address";
@@ -5,6 +6,9 @@ import type { CurioAddress } from "./address";
 const CONNECT_TIMEOUT_MS = 4_000;
 const STATEMENT_TIMEOUT_MS = 10_000;
 const MAX_ATTEMPTS = 4;
+
+/** Doubled at each try. A read that is repeated at once meets the same write, or the same skew between clocks. */
+const FIRST_PAUSE_MS = 100;
 
 /** YugabyteDB asks for a transaction to be repeated far more often than PostgreSQL does, even a read. */
 const REPEAT_CODES = new Set(["40001", "40P01"]);
@@ -85,6 +89,7 @@ async function withRepeats<T>(attempt: () => Promise<T>): Promise<T> {
       const mayRepeat = error instanceof pg.DatabaseError && REPEAT_CODES.has(error.code ?? "");
       if (!mayRepeat || attempts === MAX_ATTEMPTS) throw error;
     }
+    await delay(FIRST_PAUSE_MS * 2 ** (attempts - 1));
   }
 }
 

@@ -1,6 +1,6 @@
 import { counted } from "@/server/core/format";
 import type { SourceFinding } from "../types";
-import { type Catalog, OPTIONAL_TABLES } from "./catalog";
+import { type Catalog, OPTIONAL_TABLES, STORAGE_TABLES } from "./catalog";
 import type { Query } from "./connection";
 
 /** Heartbeats come each minute and count for three, so two minutes out of step makes live workers look dead. */
@@ -20,25 +20,26 @@ interface Inspection {
 
 /** What would let readings succeed and still mislead, or keep a drain from being safe. */
 export async function inspectCurio(inspection: Inspection): Promise<SourceFinding[]> {
-  const [session] = await inspection.query<{ role: string; at: Date }>(
-    "SELECT quote_ident(current_user) AS role, statement_timestamp() AS at",
-  );
+  const [session] = await inspection.query<{ at: Date }>("SELECT statement_timestamp() AS at");
   if (!session) return [];
   return [
-    ...grants(inspection, session.role),
+    ...grants(inspection),
     ...clockSkew((session.at.getTime() - inspection.now.getTime()) / 1_000),
     ...(await wrongNetwork(inspection)),
   ];
 }
 
-function grants({ catalog, schema }: Inspection, role: string): SourceFinding[] {
+function grants({ catalog, schema }: Inspection): SourceFinding[] {
+  const { role } = catalog;
+  // Every reading carries a notice of its own about the storage tables.
+  const forbidden = catalog.forbidden.filter((table) => !STORAGE_TABLES.includes(table));
   const findings: SourceFinding[] = [];
-  if (catalog.forbidden.length > 0) {
-    const isOptional = catalog.forbidden.every((table) => OPTIONAL_TABLES.includes(table));
+  if (forbidden.length > 0) {
+    const isOptional = forbidden.every((table) => OPTIONAL_TABLES.includes(table));
     findings.push({
       status: isOptional ? "warn" : "fail",
-      message: `The role may not read ${counted(catalog.forbidden.length, "table")}${isOptional ? ", so deal deadlines or proofs sent to the market go unseen" : ""}.`,
-      fix: `Run \`GRANT SELECT ON ${catalog.forbidden.map((table) => `${schema}.${table}`).join(", ")} TO ${role};\``,
+      message: `The role may not read ${counted(forbidden.length, "table")}${isOptional ? ", so deal deadlines or proofs sent to the market go unseen" : ""}.`,
+      fix: `Run \`GRANT SELECT ON ${forbidden.map((table) => `${schema}.${table}`).join(", ")} TO ${role};\``,
     });
   }
   if (!catalog.mayCordon) {

@@ -1,4 +1,5 @@
 import { plainText, truncate } from "@/server/core/text";
+import { BEFORE_VERSIONS } from "@/server/workloads/curio/version";
 import type { DemandReading, JobTypeCount, QueueWorker } from "../types";
 import { EPOCH_SECONDS } from "./chain";
 import type { ProofshareCounts, SectorGroup } from "./pipelines";
@@ -88,9 +89,17 @@ function toWorkers({ machines, results }: CurioRows): QueueWorker[] {
       jobsHeld: machine.owned,
       completedLast15m: sum(own, (result) => result.completedLast15m),
       failedLast15m: sum(own, (result) => result.failedLast15m),
+      // Curio sends heartbeats while it fetches its proof parameters, and takes no proof until it has them.
+      mayBePreparing: machine.proofsOwned === 0 && own.length === 0,
+      version: versionOf(machine),
     };
   });
   return workers.sort((a, b) => Number.parseInt(a.id, 10) - Number.parseInt(b.id, 10));
+}
+
+/** A node's details, its version among them, arrive just after its row. */
+function versionOf({ version, taskList }: MachineRow): string | undefined {
+  return taskList === null ? undefined : plainText(version ?? BEFORE_VERSIONS);
 }
 
 /** A node that buys proofs lists PoRep and UpdateProve, and may refuse both. Only its results tell. */

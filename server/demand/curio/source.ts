@@ -1,4 +1,4 @@
-import type { DemandSource, SourceDefinition } from "../types";
+import type { DemandSource, SourceDefinition, SourceTools } from "../types";
 import { parseCurioUrl } from "./address";
 import { type Catalog, readCatalog } from "./catalog";
 import { chainHeight } from "./chain";
@@ -6,6 +6,7 @@ import { connectToCurio, type Query, type TransactionOptions } from "./connectio
 import { inspectCurio } from "./inspect";
 import { readProofshare, readSealing, readSnap } from "./pipelines";
 import { toReading } from "./reading";
+import { probeStorage, readStorage, storageGrantNotices } from "./storage";
 import { readMachines, readPastArrivals, readResults, readTasks } from "./tasks";
 
 /** Workers look for a cordon every 30 s. */
@@ -20,7 +21,7 @@ export const curio: SourceDefinition = {
 };
 
 /** Reads Curio's own tables. The cordon is the only write. */
-export function curioSource(url: string): DemandSource {
+export function curioSource(url: string, tools: Pick<SourceTools, "fetch"> = { fetch }): DemandSource {
   const address = parseCurioUrl(url);
   const connection = connectToCurio(address);
   let mayCordon = true;
@@ -56,19 +57,29 @@ export function curioSource(url: string): DemandSource {
   return {
     troubleshooting:
       "Check the hosts, port and password in `CURIO_DATABASE_URL`, and create the role as docs/curio.md shows.",
-    // One snapshot, or a sector that gets its task between two queries would be counted twice or not at all.
-    read: (now, settings) =>
-      withCatalog("Curio's database could not be read", async (query, catalog) => {
-        const height = chainHeight(now, settings.curio_network);
-        return toReading({
-          tasks: await readTasks(query, now),
-          machines: await readMachines(query, catalog, now),
-          results: await readResults(query, now),
-          sealing: await readSealing(query, catalog, height),
-          snap: await readSnap(query, catalog, height),
-          proofshare: await readProofshare(query, catalog, now),
-        });
-      }),
+    hasStorage: true,
+    async read(now, settings) {
+      // One snapshot, or a sector that gets its task between two queries would be counted twice or not at all.
+      const { reading, storage } = await withCatalog(
+        "Curio's database could not be read",
+        async (query, catalog) => {
+          const height = chainHeight(now, settings.curio_network);
+          const rows = {
+            tasks: await readTasks(query, now),
+            machines: await readMachines(query, catalog, now),
+            results: await readResults(query, now),
+            sealing: await readSealing(query, catalog, height),
+            snap: await readSnap(query, catalog, height),
+            proofshare: await readProofshare(query, catalog, now),
+          };
+          return {
+            reading: { ...toReading(rows), notices: storageGrantNotices(catalog, address.schema) },
+            storage: await readStorage(query, catalog),
+          };
+        },
+      );
+      return storage ? { ...reading, storage: await probeStorage(storage, tools.fetch) } : reading;
+    },
     // Without the column or the grant, a drain waits for empty readings, as it does for any other queue.
     get cordon() {
       return mayCordon ? cordon : undefined;

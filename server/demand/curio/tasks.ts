@@ -39,6 +39,9 @@ export interface MachineRow {
   cordoned: boolean;
   /** Work of any kind, such as sending a message. */
   owned: number;
+  proofsOwned: number;
+  /** Null before v1.28.1. */
+  version: string | null;
 }
 
 /** The latest heartbeat first. */
@@ -49,13 +52,16 @@ export function readMachines(query: Query, catalog: Catalog, now: Date): Promise
        ${catalog.has("harmony_machine_details", "machine_name") ? "machine_name" : "NULL"} AS name,
        ${hasDetails ? "d.tasks" : "NULL"} AS "taskList",
        ${catalog.has("harmony_machines", "unschedulable") ? "unschedulable IS TRUE" : "false"} AS cordoned,
-       coalesce(owned, 0) AS owned
+       ${catalog.has("harmony_machine_details", "version") ? "left(d.version, 60)" : "NULL"} AS version,
+       coalesce(owned, 0) AS owned, coalesce(proofs, 0) AS "proofsOwned"
      FROM harmony_machines m
      ${hasDetails ? "LEFT JOIN harmony_machine_details d ON machine_id = m.id" : ""}
-     LEFT JOIN (SELECT owner_id, count(*)::int AS owned FROM harmony_task WHERE name NOT LIKE 'bg:%' GROUP BY 1) t
-       ON owner_id = m.id
+     LEFT JOIN (
+       SELECT owner_id, count(*)::int AS owned, count(*) FILTER (WHERE name = ANY($2))::int AS proofs
+       FROM harmony_task WHERE name NOT LIKE 'bg:%' GROUP BY 1
+     ) t ON owner_id = m.id
      ORDER BY last_contact DESC, m.id DESC`,
-    [now],
+    [now, PROOF_TYPES],
   );
 }
 

@@ -7,6 +7,7 @@ import { type Ruling, ruling } from "./ruling";
 import { judgeCompleting, judgeService } from "./service";
 import { judgeStartup } from "./startup";
 import { judgeSupervisor } from "./supervisor";
+import { underBrokenTunnel } from "./tunnel";
 
 /** Evidence in, finding out (rule 4). Pure, and the first rule that speaks decides. */
 export function judge(evidence: Evidence): Ruling {
@@ -14,6 +15,12 @@ export function judge(evidence: Evidence): Ruling {
     judgeRecords(evidence) ??
     judgeCompleting(evidence) ??
     judgeContainer(evidence) ??
+    underBrokenTunnel(evidence, judgeWorker(evidence))
+  );
+}
+
+function judgeWorker(evidence: Evidence): Ruling {
+  return (
     judgeSupervisor(evidence) ??
     (evidence.instance.readyAt === null ? judgeStartup(evidence) : judgeService(evidence))
   );

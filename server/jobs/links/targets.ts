@@ -30,15 +30,20 @@ export class Targets {
   }
 
   async dial(tunnel: Tunnel, signal: AbortSignal): Promise<Socket> {
-    let socket: Socket;
     try {
-      socket = await dial(tunnel, signal);
+      const socket = await this.dialQuietly(tunnel, signal);
       this.refusals.delete(tunnel);
+      return socket;
     } catch (error) {
       const problem = `Fleetwarden cannot connect to ${targetOf(tunnel)}, where port ${tunnel.rentalPort} leads`;
       if (!signal.aborted) this.refusals.set(tunnel, `${problem}: ${describeError(error)}`);
       throw error;
     }
+  }
+
+  /** A refusal is thrown, and not remembered. */
+  async dialQuietly(tunnel: Tunnel, signal: AbortSignal): Promise<Socket> {
+    const socket = await dial(tunnel, signal);
     if (!this.isOurListener(socket)) return socket;
     // The listener would take our own address for a private caller's, and might ask for no token.
     socket.destroy();

@@ -34,7 +34,7 @@ describe("the checks", () => {
     h.network.intercept("list", scripts.reply(429, "API requests too frequent"), { times: 2 });
     const checkup = await runChecks(h.ctx, LISTENER);
     expect(checkup.checks.filter(({ status }) => status !== "pass")).toEqual([]);
-    expect(checkup.checks).toHaveLength(9);
+    expect(checkup.checks).toHaveLength(10);
     expect((await readProgress(h.ctx)).checkup).toEqual(checkup);
     expect([h.world.rentals, await h.actions()]).toEqual([[], []]);
   });

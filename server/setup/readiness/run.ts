@@ -12,11 +12,12 @@ import { model } from "./checks/model";
 import { offers } from "./checks/offers";
 import { rehearsal, term } from "./checks/rehearsal";
 import { ssh } from "./checks/ssh";
+import { tunnels } from "./checks/tunnels";
 import { vast } from "./checks/vast";
 import { worker } from "./checks/worker";
 import { workload } from "./checks/workload";
 
-const CHECKS = { vast, demand, workload, offers, image, ssh, worker, model, alerts };
+const CHECKS = { vast, demand, workload, offers, image, ssh, tunnels, worker, model, alerts };
 const REHEARSAL_CHECKS = { rehearsal, demand, term, model, alerts };
 
 export const checkupSchema = z.object({
