@@ -11,6 +11,7 @@ import { readSettings } from "@/server/settings/read";
 import { followUp } from "./reconcile/follow-up";
 import { heal } from "./reconcile/heal";
 import { investigate } from "./reconcile/investigate";
+import { protectStorage } from "./reconcile/protect-storage";
 import { takeReadings } from "./reconcile/readings";
 import { report } from "./reconcile/report";
 import { rollOut } from "./reconcile/roll-out";
@@ -45,6 +46,7 @@ export async function reconcile(unfenced: Context): Promise<boolean> {
 
     const tick = new Tick(ctx, picture);
     await investigate(tick);
+    await protectStorage(tick);
     await followUp(tick);
     await heal(tick);
     const plan = await scale(tick);

@@ -10,6 +10,7 @@ import {
   willNeverStart,
 } from "@/server/health/condition";
 import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
+import { isTunnelBroken } from "@/server/health/tunnel";
 import { isGpuWorking } from "@/server/instances/gpu";
 import { isInService, isStarting } from "@/server/instances/lifecycle";
 import { isBlocked } from "@/server/pools/queue-watch";
@@ -52,6 +53,7 @@ function suspicion(instance: Instance, tick: Tick): string | null {
     const deadline = stageDeadline(instance, settings);
     if (deadline && deadline <= now) return `It missed the deadline of the ${instance.state} stage.`;
   }
+  if (isTunnelBroken(instance, settings, now)) return "Its tunnel is down.";
   if (isLongBlind(tick)) return "Demand has been unknown for too long.";
   if (!picture.demand.stale && isInService(instance)) {
     if (isSilent(instance)) return SILENCE;

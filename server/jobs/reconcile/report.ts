@@ -14,10 +14,12 @@ import { runwayOf } from "@/server/money/runway";
 import { rolloutFact } from "@/server/pools/rollout";
 import { capsHold } from "@/server/settings/caps-in-pause";
 import { raiseTrigger } from "@/server/triggers/raise";
+import { curioAlerts } from "./alerts/curio";
 import { fleetAlerts } from "./alerts/fleet";
 import { moneyAlerts } from "./alerts/money";
 import { queueAlerts } from "./alerts/queue";
 import type { Standing } from "./alerts/standing";
+import { tunnelAlerts } from "./alerts/tunnels";
 import type { Scaling } from "./scale";
 import type { Tick } from "./tick";
 
@@ -65,7 +67,9 @@ export async function report(tick: Tick, scaling: Scaling): Promise<void> {
       return (now.getTime() - since[key]) / MINUTE_MS;
     },
   };
-  const alerts = [...queueAlerts(standing), ...fleetAlerts(standing), ...moneyAlerts(standing)];
+  const alerts = [queueAlerts, fleetAlerts, tunnelAlerts, curioAlerts, moneyAlerts].flatMap((each) =>
+    each(standing),
+  );
 
   const failed = picture.instances.filter(({ id }) => picture.findings.get(id)?.finding === "failed");
   const events = [

@@ -9,6 +9,7 @@ const TITLES: Record<SourceNotice["code"], string> = {
   early_ack: "Running jobs may be out of sight",
   hoarding: "One worker may take every job",
   unknown_column: "A column of queue_sql is not read",
+  storage_unwatched: "Curio's storage is not watched",
 };
 
 /** One alert for each kind of thing that the source has to say, however many queues it concerns. */
