@@ -1,0 +1,149 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Queue } from "bullmq";
+import { it, type TestContext, vi } from "vitest";
+import { PACKAGE_ROOT } from "@/server/core/package";
+import { openMarketplace } from "@/sim/machines/marketplace";
+import { NOWHERE, Product } from "./product";
+import { describeWith, findProgram } from "./programs";
+import { startRedis } from "./redis-server";
+import { canBuildWalls, launchWalled, WALLS_NEED } from "./walled-machine";
+
+const SHORT_JOBS = 60;
+const SLOW = { concurrent: true, timeout: 600_000 };
+
+const SETTINGS = {
+  queue_kind: "bullmq",
+  worker_image: "node:22",
+  worker_command: `node "${join(PACKAGE_ROOT, "test/bullmq-worker.mjs")}"`,
+  // The rest only makes it quick.
+  autonomy: "auto",
+  max_instances: 4,
+  tick_seconds: 2,
+  startup_minutes: 0.2,
+  jobs_per_hour: 600,
+  wait_target_minutes: 1,
+  max_idle_minutes: 0.1,
+  max_stopped_hours: 0,
+};
+
+function eventually(check) {
+  return vi.waitFor(check, { timeout: 180_000, interval: 500 });
+}
+
+/** The built command in live mode, with a real Redis and a marketplace of walled machines. */
+async function install({ expect, onTestFinished, onTestFailed }: TestContext, settings = {}) {
+  const redis = await startRedis();
+  const market = await openMarketplace(launchWalled);
+  const queue = new Queue("render", { connection: { url: redis.url } });
+  const product = new Product({
+    env: {
+      VAST_API_KEY: market.apiKey,
+      VAST_URL: market.url,
+      QUEUE_URL: redis.readOnlyUrl,
+      FLEETWARDEN_TUNNELS: `6379:127.0.0.1:${redis.port}`,
+    },
+  });
+  onTestFailed(() => console.error(product.stderr));
+  onTestFinished(async () => {
+    await Promise.all([product.remove(), market.close(), queue.close()]);
+    await redis.close();
+  });
+  await product.start();
+  expect((await product.api("PATCH", "/api/settings", { ...SETTINGS, ...settings })).status).toBe(200);
+  return {
+    redis,
+    market,
+    queue,
+    product,
+    get: async (path) => (await product.api("GET", path)).json(),
+    rented: () => market.world.rentals.map(({ id }) => `C.${id}`),
+  };
+}
+
+async function serveJobs(context: TestContext, halfWay = async (_product: Product) => {}) {
+  const { expect } = context;
+  const { redis, market, queue, product, get, rented } = await install(context);
+  const names = ["long", ...Array(SHORT_JOBS).fill("short")];
+  const [long] = await queue.addBulk(names.map((name) => ({ name, data: {} })));
+
+  await eventually(async () =>
+    expect(await queue.getCompletedCount()).toBeGreaterThanOrEqual(SHORT_JOBS / 2),
+  );
+  await halfWay(product);
+  await eventually(async () => expect(await queue.getCompletedCount()).toBe(SHORT_JOBS));
+
+  const { host } = (await queue.getJob(long!.id!))!.progress as { host: string };
+  await eventually(() => expect(rented()).toEqual([host]));
+  await sleep(6_000);
+  expect(rented()).toEqual([host]);
+  expect(await long!.getState()).toBe("active");
+
+  await redis.admin.set("go-on", "yes");
+  await eventually(() => expect(rented()).toEqual([]));
+  await eventually(async () =>
+    expect(await get("/api/fleet")).toMatchObject({ instances: [], dollars_per_hour: 0 }),
+  );
+  const jobs = await queue.getCompleted();
+  expect(jobs.map((job) => job.attemptsStarted)).toEqual(names.map(() => 1));
+  expect(market.world.state.destroyed.length).toBeGreaterThan(1);
+  expect(market.world.state.destroyed.length).toBeLessThanOrEqual(SETTINGS.max_instances);
+}
+
+const isInstalled = findProgram("redis-server") && canBuildWalls();
+
+describeWith(`redis-server, and ${WALLS_NEED}`, isInstalled, "machines that really run", () => {
+  it("cannot reach Redis without the tunnel", SLOW, async ({ expect, onTestFinished }) => {
+    const redis = await startRedis();
+    onTestFinished(redis.close);
+    const machine = await launchWalled({
+      vastId: 1,
+      onstart: `redis-cli -p ${redis.port} ping; redis-cli -p 6379 ping; echo "links: $(ip -o link show up | cut -d' ' -f2)"`,
+      env: { VAST_CONTAINERLABEL: "C.1" },
+      vastUrl: NOWHERE,
+      authorizedKeys: () => [],
+    });
+    onTestFinished(machine.end);
+
+    await eventually(() => expect(machine.output()).toContain("links:"));
+    expect(machine.output()).toContain("links: lo:\n");
+    expect(machine.output().match(/Connection refused/g)).toHaveLength(2);
+    expect(await redis.admin.ping()).toBe("PONG");
+  });
+
+  it("finish sixty short jobs and a long one, which holds only its own machine", SLOW, (context) =>
+    serveJobs(context),
+  );
+
+  it("do so when Fleetwarden is killed half way", SLOW, (context) =>
+    serveJobs(context, async (product) => {
+      await product.stop("SIGKILL");
+      await product.start();
+    }),
+  );
+
+  it("destroy themselves after Fleetwarden is killed, which ends the billing", SLOW, async (context) => {
+    const { expect } = context;
+    const { market, product, get, rented } = await install(context, { min_instances: 1 });
+    const { world } = market;
+    const limits = async () =>
+      (await get("/api/fleet/billing")).instances.map((each) => each.unattended_minutes);
+    await eventually(async () => expect((await get("/api/fleet")).instances[0].state).toBe("running"));
+    expect(await limits()).toEqual([120]);
+
+    // The first machine is told of the new limit. Fleetwarden is killed just as it has rented the second.
+    await product.api("PATCH", "/api/settings", { max_unattended_minutes: 0.4 });
+    await eventually(async () => expect(await limits()).toEqual([0.4]));
+    await product.api("PATCH", "/api/settings", { min_instances: 2 });
+    await eventually(() => expect(rented()).toHaveLength(2));
+    await product.stop("SIGKILL");
+    expect(world.state.destroyed).toEqual([]);
+    expect(JSON.stringify(world.rentals)).not.toContain(market.apiKey);
+
+    await eventually(() => expect(rented()).toEqual([]));
+    const billed = world.state.dollarsBilled;
+    expect(billed).toBeGreaterThan(0);
+    await sleep(2_000);
+    expect(world.state.dollarsBilled).toBe(billed);
+  });
+});
