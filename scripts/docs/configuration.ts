@@ -19,6 +19,7 @@ export function configurationPage(): string[] {
       `curl -X PATCH -H "Authorization: Bearer $FLEETWARDEN_TOKEN" http://127.0.0.1:3000/api/settings \\`,
       `  -d '{"max_instances": 8, "max_dollars_per_day": 60}'`,
     ),
+    "Some defaults follow `workload`, and one follows `worker_command`. A value that you set stays, even if it equals the default at the time; `DELETE /api/settings/{key}`, or Use the default on the page, lets it follow again. A change that names most of the settings is taken for an export, whose defaults are not kept as your choices. A new installation whose source is `QUEUE_URL` starts as `generic`.",
     ...settingTables(),
     "### The defaults of `generic`",
     "The tables above give the defaults of the workload `curio`. With `generic`, these differ:",
@@ -26,6 +27,9 @@ export function configurationPage(): string[] {
       ["Setting", "Default"],
       Object.entries(GENERIC_DEFAULTS).map(([key, value]) => [code(key), written(value)]),
     ),
+    "## Secrets",
+    "Exports (`GET /api/settings/export`), read-only tokens and the history of changes show `[redacted]` for every value in `worker_env`, for `worker_onstart`, `worker_command`, `worker_ready_command` and `queue_sql`, and for the login and query in `status_url`. An operator sees all of these but the values of 8 characters or more in `worker_env`. Sending `[redacted]` back leaves the value as it is; where none is stored, the change is refused until you enter it.",
+    "Logs blank out the longer values of `worker_env` anywhere, and the shorter ones after their names. They also blank out a script's lines that pass a value, and whatever in a script looks like a password or a token. Put what is no secret in `worker_vars`: a value that you move there shows in new log lines at once.",
   ];
 }
 
