@@ -18,11 +18,12 @@ marked() {
 }
 
 # Sets $members to the command's living processes, and $table to a line for each, parents first: id, parent, command.
+# BusyBox puts a script's name in braces before its command, and that is left out.
 look() {
-  table=$(ps -A -ww -o pid= -o ppid= -o stat= -o args= | awk -v known="$members $(marked | tr '\n' ' ')" '
+  table=$(COLUMNS=4000 ps -A -o pid= -o ppid= -o stat= -o args= | awk -v known="$members $(marked | tr '\n' ' ')" '
     function show(pid,  i) { print line[pid]; for (i = 1; i <= n; i++) if (parent[all[i]] == pid) show(all[i]) }
     function belongs(pid) { return index(known, " " pid " ") || (pid in line && belongs(parent[pid])) }
-    $3 !~ /^Z/ && $1 != $2 { all[++n] = $1; parent[$1] = $2; $3 = ""; line[$1] = $0 }
+    $3 !~ /^Z/ && $1 != $2 { all[++n] = $1; parent[$1] = $2; $3 = ""; sub(/^[{].*[}]$/, "", $4); line[$1] = $0 }
     END { for (j = 1; j <= n; j++) if (belongs(all[j]) && !(parent[all[j]] in line && belongs(parent[all[j]]))) show(all[j]) }')
   members=" $(printf '%s\n' "$table" | cut -d ' ' -f 1 | tr '\n' ' ')"
   [ -n "$table" ]

@@ -30,6 +30,7 @@ const KINDS = {
   unmatched: { path: "/fleet" },
   drain_stuck: { path: "/fleet" },
   dies_on_term: { path: "/fleet" },
+  doubtful_variables: { path: "/settings" },
   out_of_contact: { path: "/fleet" },
   tunnel_down: { path: "/fleet" },
   storage_ping: { path: "/fleet" },

@@ -1,10 +1,12 @@
 import { clamp } from "date-fns/clamp";
 import { minutesSince } from "@/server/core/clock";
+import { duration } from "@/server/core/format";
 import type { Installation, Instance, InstanceState } from "@/server/db/types";
 import type { VastInstance } from "@/server/providers/vast/types";
 import { isOurLabel } from "./identity";
 import { boot, isHalted, markGone, moveTo } from "./lifecycle";
 import type { NewInstance } from "./save";
+import { destroyedItselfBy } from "./unattended";
 
 /** How far behind the truth a listing may run (rule 5). */
 export const LISTING_LAG_MINUTES = 5;
@@ -27,6 +29,7 @@ function shownState(row: VastInstance): InstanceState {
 export function discovered(row: VastInstance, installation: Installation, now: Date): NewInstance {
   const managed = isOurLabel(installation, row.label);
   const rentedAt = row.createdAt ?? now;
+  const watchSeconds = row.ownNumbers?.FLEETWARDEN_UNATTENDED_SECONDS;
   return {
     vastId: row.id,
     label: row.label,
@@ -37,6 +40,9 @@ export function discovered(row: VastInstance, installation: Installation, now: D
     billedUntil: managed ? clamp(rentedAt, { start: installation.createdAt, end: now }) : now,
     image: row.image,
     dollarsPerHour: row.dollarsPerHour ?? 0,
+    // Without these we would not keep in contact with it, and it would destroy itself.
+    supervised: managed && row.ownNumbers?.FLEETWARDEN_SUPERVISED === 1,
+    unattendedMinutes: watchSeconds === undefined ? null : watchSeconds / 60,
   };
 }
 
@@ -110,11 +116,22 @@ export function observeAbsence(instance: Instance, listing: Listing, now: Date):
     return isLongMissing(missing, now) ? markGone(missing, "vast.ai never listed it.", now) : missing;
   }
   if (instance.managed && !listing.confirmedGone.has(instance.vastId)) return missing;
+  const endedAt = instance.managed ? destroyedItselfBy(instance, now) : null;
+  if (endedAt) return leftUnattended(missing, endedAt, now);
   // A machine that starts quickly can report to us before vast.ai shows it anywhere.
   if (instance.listedAt === null && !isLongMissing(missing, now)) return missing;
   // Whatever destroys one new machine may destroy the next, so it counts as a failed start, though not the host's.
   const startOutcome = instance.startOutcome ?? (instance.rentedBy === null ? null : "excused");
   return markGone({ ...missing, startOutcome }, "It was destroyed outside Fleetwarden.", now);
+}
+
+/** It is a failed start only if we were here all along and could not reach it, and even then not the host's. */
+function leftUnattended(instance: Instance, endedAt: Date, now: Date): Instance {
+  const limit = instance.unattendedMinutes ?? 0;
+  const reason = `It destroyed itself, unattended: it had heard nothing from Fleetwarden for ${duration(limit)}.`;
+  const wasWatched = instance.listedAt !== null && minutesSince(instance.listedAt, now) < limit;
+  const startOutcome = instance.startOutcome ?? (wasWatched && instance.rentedBy !== null ? "excused" : null);
+  return { ...markGone({ ...instance, startOutcome }, reason, now), goneAt: endedAt };
 }
 
 /** Good listings have omitted it for longer than a listing can lag. */

@@ -15,7 +15,8 @@ const RESTART_MINUTES = 5;
 const PASSING = /timeout|timed out|toomanyrequests|connection (?:reset|refused)|unexpected EOF/i;
 const PASSING_MINUTES = 10;
 
-const BAD_IMAGE = /pull access denied|manifest unknown|manifest for \S+ not found|invalid reference format/i;
+const BAD_IMAGE =
+  /pull access denied|manifest unknown|manifest for \S+ not found|invalid reference format|unauthorized|: denied\b|no basic auth credentials/i;
 
 /** What vast.ai's word alone settles. Null when the container runs, or is on its way. */
 export function judgeContainer(evidence: Evidence): Ruling | null {

@@ -25,7 +25,7 @@ type Rule = (evidence: Evidence, matches: Match[]) => Ruling | null;
 const startingAgain: Rule = ({ host, missingProcesses, instance, settings, now }, matches) => {
   const { readyAt, workerSeenAt } = instance;
   const processes = host?.processes ?? [];
-  if (!readyAt || !missingProcesses?.length || matches.some((match) => match.fatal && isCertain(match)))
+  if (!readyAt || missingProcesses?.length === 0 || matches.some((match) => match.fatal && isCertain(match)))
     return null;
   const up = upMinutes(processes);
   const settingUp = settings.setup_processes.some((names) => isRunning(processes, names));

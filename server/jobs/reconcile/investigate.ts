@@ -13,6 +13,7 @@ import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
 import { isTunnelBroken } from "@/server/health/tunnel";
 import { isGpuWorking } from "@/server/instances/gpu";
 import { isInService, isStarting } from "@/server/instances/lifecycle";
+import { supervisorTrouble } from "@/server/instances/supervisor";
 import { isBlocked } from "@/server/pools/queue-watch";
 import type { Tick } from "./tick";
 
@@ -46,6 +47,8 @@ function suspicion(instance: Instance, tick: Tick): string | null {
     return stoppedByItself(instance) ? "It stopped, and we did not ask." : null;
   if (TROUBLED_STATUSES.includes(instance.vastStatus ?? ""))
     return `vast.ai reports it ${instance.vastStatus}.`;
+  const reported = supervisorTrouble(instance, now);
+  if (reported) return reported;
   if (isStarting(instance)) {
     if (hasFatalStatus(instance)) return "vast.ai reports an error.";
     if (willNeverStart(instance)) return "vast.ai means it to be stopped.";

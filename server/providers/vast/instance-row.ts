@@ -23,7 +23,15 @@ const time = unknownUnless(
     .transform((seconds) => new Date(seconds * SECOND_MS)),
 );
 
-/** Only these keys are read, which leaves `extra_env`, `onstart` and `jupyter_token` behind. */
+/** Of a rental's variables, which hold secrets, only our own whole numbers are kept. */
+const ownNumbers = unknownUnless(
+  z.array(z.array(z.string().catch(""))).transform((pairs) => {
+    const own = pairs.filter(([name, value]) => /^FLEETWARDEN_\w{1,40}=\d{1,9}$/.test(`${name}=${value}`));
+    return Object.fromEntries(own.slice(0, 20).map(([name, value]) => [String(name), Number(value)]));
+  }),
+);
+
+/** Only these keys are read, which leaves `onstart`, `jupyter_token` and most of `extra_env` behind. */
 export const instanceRowSchema = z.object({
   id,
   label: words(1_024),
@@ -52,6 +60,7 @@ export const instanceRowSchema = z.object({
   ssh_host: hostName,
   ssh_port: port,
   public_ipaddr: hostName,
+  extra_env: ownNumbers,
   ports: unknownUnless(z.object({ "22/tcp": firstRows(z.object({ HostPort: port }), 4) })),
 });
 
@@ -83,6 +92,7 @@ export function toInstance(row: InstanceRow, redact: (text: string) => string): 
     contractEndsAt: row.end_date,
     sshDirect: address(row.public_ipaddr, row.ports?.["22/tcp"][0]?.HostPort ?? null),
     sshProxy: address(row.ssh_host, row.ssh_port),
+    ...(Object.keys(row.extra_env ?? {}).length > 0 && { ownNumbers: row.extra_env ?? {} }),
   };
 }
 

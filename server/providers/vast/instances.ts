@@ -47,9 +47,11 @@ export async function createInstance(
   request: CreateRequest,
   beforeSend: () => Promise<void>,
 ): Promise<number> {
+  const { login } = request;
   const body = {
     client_id: "me",
     image: request.image,
+    image_login: login && `-u ${login.user} -p ${login.token} ${login.registry}`,
     label: request.label,
     disk: request.diskGb,
     env: request.env,

@@ -67,6 +67,8 @@ export interface VastInstance {
   contractEndsAt: Date | null;
   sshDirect: SshAddress | null;
   sshProxy: SshAddress | null;
+  /** Those of its variables that are ours and hold a whole number, if it has any. */
+  ownNumbers?: Record<string, number>;
 }
 
 export interface CreateRequest {

@@ -8,7 +8,7 @@ import { gpuIdleMinutes } from "@/server/instances/gpu";
 import { isUnnamed } from "@/server/instances/holders";
 import { duplicates } from "@/server/instances/instances";
 import { isDrainStuck } from "../follow-up";
-import { outOfContact } from "./rentals";
+import { doubtfulVariables, outOfContact } from "./rentals";
 import { alert, listIds, type Standing } from "./standing";
 
 const FAILING_AFTER_ATTEMPTS = 5;
@@ -19,7 +19,9 @@ const UNMATCHED_AFTER_MINUTES = 5;
 const UNSEEN_AFTER_MINUTES = 30;
 
 export function fleetAlerts(standing: Standing): AlertInput[] {
-  return [approvals, brakes, failingActions, strays, outOfContact].flatMap((each) => each(standing));
+  return [approvals, brakes, failingActions, strays, doubtfulVariables, outOfContact].flatMap((each) =>
+    each(standing),
+  );
 }
 
 /** One alert for each kind of request, so that ten releases do not page ten times. */

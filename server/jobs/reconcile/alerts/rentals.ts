@@ -3,6 +3,7 @@ import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
 import { unattendedAt } from "@/server/instances/unattended";
+import { VARIABLES_FIX, variableWarnings } from "@/server/instances/variables";
 import { alert, listIds, type Standing } from "./standing";
 
 /** The share of `max_unattended_minutes` that may pass in silence before the operator is told. */
@@ -29,4 +30,11 @@ export function outOfContact({ tick: { now }, instances, minutesHeld }: Standing
   return [
     alert("out_of_contact", "warning", "Machines that cannot be reached will destroy themselves", detail),
   ];
+}
+
+export function doubtfulVariables({ tick: { ctx, settings } }: Standing): AlertInput[] {
+  const warnings = variableWarnings(ctx.config, settings);
+  if (warnings.length === 0) return [];
+  const detail = [...warnings.slice(0, 5), VARIABLES_FIX].join(" ").replaceAll("`", "");
+  return [alert("doubtful_variables", "warning", "vast.ai is likely to refuse a worker's variable", detail)];
 }
