@@ -24,6 +24,8 @@ export function SettingRow(props: RowProps): ReactNode {
   const { field, text, unsaved, error, lastChange, followsDefault, onChange, onDefault } = props;
   const id = `setting-${field.key}`;
   const usual = textOf(field.default);
+  // The workload says what the installation is for, so neither value is one to go back to.
+  const offersDefault = field.key !== "workload" && !followsDefault && (text !== usual || field.varies);
   const control = { id, "aria-describedby": `${id}-help ${id}-error`, "aria-invalid": error !== undefined };
   return (
     <div className="grid grid-cols-1 gap-x-8 gap-y-2 px-4 py-3.5 md:grid-cols-2">
@@ -47,7 +49,7 @@ export function SettingRow(props: RowProps): ReactNode {
               Changed by {lastChange.actor} <Time at={lastChange.at} />
             </span>
           )}
-          {!followsDefault && (text !== usual || field.varies) && (
+          {offersDefault && (
             <button type="button" className="link" onClick={onDefault}>
               Use the default{usual.length <= SHORT_CHARACTERS && ` (${usual || "not set"})`}
             </button>
