@@ -3,6 +3,7 @@ import { DAY_MS, HOUR_MS, utcDay } from "@/server/core/clock";
 import type { Instance, Spend } from "@/server/db/types";
 import { ours } from "@/server/instances/instances";
 import { isHalted, isStarting } from "@/server/instances/lifecycle";
+import { destroyedItselfBy } from "@/server/instances/unattended";
 
 export interface SpendSoFar {
   todayDollars: number;
@@ -49,6 +50,8 @@ function causeOf(instance: Instance): "working" | "idle" | "starting" | "stopped
  */
 export function billChange(before: Instance, next: Instance, now: Date): Spend[] {
   if (!before.managed || next.listedAt === null) return [];
+  // It may have destroyed itself long ago, so its bill waits until it is listed again or confirmed gone.
+  if (next.missingSince !== null && next.state !== "gone" && destroyedItselfBy(next, now)) return [];
   const blank = {
     instanceId: before.id,
     working: 0,

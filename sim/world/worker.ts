@@ -57,7 +57,12 @@ async function reportAsSupervisor(speaker: Speaker): Promise<void> {
   const crashing = faultOf(rental, state)?.kind === "crash_loop";
   const draining = prover.held.length > 0 ? "finishing" : "ended";
   const running = crashing ? "restarting" : rental.phase === "running" ? "ready" : "loading";
-  const status = { state: drain === null ? running : draining, drain, crashes: crashing ? 5 : 0 };
+  const status = {
+    state: drain === null ? running : draining,
+    drain,
+    crashes: crashing ? 5 : 0,
+    died_on_term: drain !== null && draining === "ended" ? false : null,
+  };
   const body = JSON.stringify({
     up_seconds: Math.floor((state.nowMs - rental.bootedAtMs) / SECOND_MS),
     status,
