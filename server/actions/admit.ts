@@ -2,6 +2,7 @@ import type { Core } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Action, Instance } from "@/server/db/types";
 import { stoppedByItself } from "@/server/health/condition";
+import { isDrained } from "@/server/instances/drained";
 import { boot, isInService, markGone, moveTo } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
 import { banHost } from "@/server/market/bans";
@@ -22,17 +23,10 @@ import { amend, conclude, type Entry, entryFor, ledgerText, record } from "./led
 import type { CapacityRequest, Cause, DrainArgs } from "./types";
 import { toUnsent } from "./unsent";
 
-/** Good readings in a row that must find a draining machine empty (rule 3). */
-const EMPTY_READINGS = 2;
-
 /** A drain would not end, or could not be seen to. */
 const PAST_DRAINING: readonly (Cause | null)[] = ["unhealthy", "blind", "stuck", "stalled", "storage"];
 
 const FAILED_HOST_BAN_HOURS = 24;
-
-export function isDrained(instance: Instance): boolean {
-  return instance.state === "draining" && instance.emptyReadings >= EMPTY_READINGS;
-}
 
 /** What the request adds to the hourly bill. */
 export function costOf({ request, target }: Case): number | null {
@@ -144,9 +138,10 @@ function intended(subject: InstanceCase, action: Action): Instance {
 }
 
 async function blameHost(tx: Core, subject: InstanceCase): Promise<void> {
-  const { hostId, firstReadyAt } = subject.target.instance;
+  const { id, hostId, firstReadyAt } = subject.target.instance;
   const [diagnosis] = freshDiagnoses(subject);
-  const amongOthers = firstReadyAt === null && subject.situation.brakes.failedStarts !== null;
+  const { failedStarts, deaths } = subject.situation.brakes;
+  const amongOthers = firstReadyAt === null ? failedStarts !== null : deaths?.instanceIds.includes(id);
   if (hostId === null || !hasFailed(subject) || diagnosis?.shared || amongOthers) return;
   const reason = diagnosis?.finding === "failed" ? diagnosis.summary : null;
   await banHost(tx, {

@@ -1,4 +1,3 @@
-import { isDrained } from "@/server/actions/admit";
 import { isCalledBack } from "@/server/actions/guards/never-shrink";
 import { argsOf } from "@/server/actions/ledger";
 import { readSituation, type Situation } from "@/server/actions/situation";
@@ -6,6 +5,7 @@ import type { DrainArgs } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { dollars } from "@/server/core/format";
 import type { Action, Instance } from "@/server/db/types";
+import { isDrained } from "@/server/instances/drained";
 import { duplicates } from "@/server/instances/instances";
 import { failedBenchmark } from "@/server/instances/lifecycle";
 import { isLongMissing } from "@/server/instances/observe-listing";

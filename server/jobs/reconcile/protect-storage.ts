@@ -1,8 +1,8 @@
-import { isDrained } from "@/server/actions/admit";
 import { argsOf } from "@/server/actions/ledger";
 import type { DrainArgs } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
+import { isDrained } from "@/server/instances/drained";
 import { REMOVED_AFTER_MINUTES, threatenedUrl } from "@/server/workloads/curio/storage";
 import type { Tick } from "./tick";
 
