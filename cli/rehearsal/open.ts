@@ -51,14 +51,23 @@ export async function openRehearsal(setup: Setup, plan: RehearsalPlan, core: Cor
       demand: env,
       model: configuredModel(env),
     },
-    startTermCheck(ctx) {
-      const checking = checkTerm(ctx, machines, (result) => report(ctx, result)).catch((err: unknown) => {
-        if (ctx.shutdown.aborted) return;
-        machines.hold(false);
-        ctx.log.error({ err }, "The check of TERM could not finish");
-      });
-      closers.add(() => checking);
-    },
+    startTermCheck: (ctx) => closers.add(startTermCheck(ctx, machines)),
+  };
+}
+
+/** Returns the function that ends it. */
+function startTermCheck(ctx: Context, machines: LocalMachines): () => Promise<void> {
+  const stopping = new AbortController();
+  const checking = checkTerm({ ...ctx, shutdown: stopping.signal }, machines, (result) =>
+    report(ctx, result),
+  ).catch((err: unknown) => {
+    if (stopping.signal.aborted) return;
+    machines.hold(false);
+    ctx.log.error({ err }, "The check of TERM could not finish");
+  });
+  return () => {
+    stopping.abort();
+    return checking;
   };
 }
 

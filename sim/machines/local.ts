@@ -17,6 +17,7 @@ const KEEPER = `
 exec 3<&0 </dev/null
 trap 'kill -s KILL 0' EXIT
 sh -c "$1" 3<&- &
+trap '' TERM
 read -r _ <&3
 folder=$FLEETWARDEN_STATE_DIR members=' '
 : >"$folder/hold"
