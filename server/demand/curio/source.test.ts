@@ -58,6 +58,19 @@ describePostgres("Curio's database", (server) => {
     expect(flagsOf(reading)).toMatchObject({ demandQueued: true, workersDead: true, active: false });
   });
 
+  it("serves only the proofs in `queue_names`, and refuses a name that is no proof", async () => {
+    const curio = await createCurio(server);
+    await curio.insert("sectors_sdr_pipeline", { seed_epoch: HEIGHT - 43 }, 5);
+    await curio.insert("sectors_sdr_pipeline", { seed_epoch: HEIGHT + 40 });
+    await curio.insert("harmony_task", { name: "PoRep", posted_time: ago(2) });
+    await curio.insert("sectors_snap_pipeline", { after_encode: true }, 2);
+
+    const readOnly = (name) => open(curio.url).read(NOW, { ...DEFAULT_SETTINGS, queue_names: [name] });
+    expect(await readOnly("UpdateProve")).toMatchObject({ pending: 2, upcoming: [] });
+    expect(await readOnly("PoRep")).toMatchObject({ pending: 6, upcoming: [{ jobs: 1 }] });
+    expect(await failureOf(readOnly("porep"))).toContain('Did you mean "PoRep"?');
+  });
+
   it("counts a sector once when it has a task, and a task on a silent worker as waiting", async () => {
     const curio = await createCurio(server);
     const alive = await curio.addMachine({ host_and_port: "a:1", last_contact: ago(1), name: "C.1" });

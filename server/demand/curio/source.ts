@@ -4,6 +4,7 @@ import { type Catalog, readCatalog } from "./catalog";
 import { chainHeight } from "./chain";
 import { connectToCurio, type Query, type TransactionOptions } from "./connection";
 import { inspectCurio } from "./inspect";
+import { onlyProofTypes } from "./only-types";
 import { readProofshare, readSealing, readSnap } from "./pipelines";
 import { toReading } from "./reading";
 import { probeStorage, readStorage, storageGrantNotices } from "./storage";
@@ -60,7 +61,7 @@ export function curioSource(url: string, tools: Pick<SourceTools, "fetch"> = { f
     hasStorage: true,
     async read(now, settings) {
       // One snapshot, or a sector that gets its task between two queries would be counted twice or not at all.
-      const { reading, storage } = await withCatalog(
+      const { rows, notices, storage } = await withCatalog(
         "Curio's database could not be read",
         async (query, catalog) => {
           const height = chainHeight(now, settings.curio_network);
@@ -73,11 +74,13 @@ export function curioSource(url: string, tools: Pick<SourceTools, "fetch"> = { f
             proofshare: await readProofshare(query, catalog, now),
           };
           return {
-            reading: { ...toReading(rows), notices: storageGrantNotices(catalog, address.schema) },
+            rows,
+            notices: storageGrantNotices(catalog, address.schema),
             storage: await readStorage(query, catalog),
           };
         },
       );
+      const reading = { ...toReading(onlyProofTypes(rows, settings.queue_names)), notices };
       return storage ? { ...reading, storage: await probeStorage(storage, tools.fetch) } : reading;
     },
     // Without the column or the grant, a drain waits for empty readings, as it does for any other queue.

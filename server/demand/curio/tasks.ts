@@ -1,5 +1,5 @@
 import type { Catalog } from "./catalog";
-import type { Query } from "./connection";
+import { CurioSchemaError, type Query } from "./connection";
 
 /** The proofs that suit rented machines. WdPost and WinPost stay at home. */
 export const PROOF_TYPES = ["PoRep", "UpdateProve", "PSProve"] as const;
@@ -7,6 +7,8 @@ export type ProofType = (typeof PROOF_TYPES)[number];
 
 /** Three missed heartbeats. Curio itself frees a silent machine's tasks only after ten minutes. */
 const ALIVE = "last_contact > $1::timestamptz - interval '3 min'";
+
+const MAX_MACHINES = 10_000;
 
 export interface TaskCounts {
   type: ProofType;
@@ -45,9 +47,9 @@ export interface MachineRow {
 }
 
 /** The latest heartbeat first. */
-export function readMachines(query: Query, catalog: Catalog, now: Date): Promise<MachineRow[]> {
+export async function readMachines(query: Query, catalog: Catalog, now: Date): Promise<MachineRow[]> {
   const hasDetails = catalog.has("harmony_machine_details");
-  return query(
+  const machines = await query<MachineRow>(
     `SELECT m.id, host_and_port AS address, ${ALIVE} AS alive,
        ${catalog.has("harmony_machine_details", "machine_name") ? "machine_name" : "NULL"} AS name,
        ${hasDetails ? "d.tasks" : "NULL"} AS "taskList",
@@ -60,9 +62,11 @@ export function readMachines(query: Query, catalog: Catalog, now: Date): Promise
        SELECT owner_id, count(*)::int AS owned, count(*) FILTER (WHERE name = ANY($2))::int AS proofs
        FROM harmony_task WHERE name NOT LIKE 'bg:%' GROUP BY 1
      ) t ON owner_id = m.id
-     ORDER BY last_contact DESC, m.id DESC`,
+     ORDER BY last_contact DESC, m.id DESC LIMIT ${MAX_MACHINES + 1}`,
     [now, PROOF_TYPES],
   );
+  if (machines.length > MAX_MACHINES) throw new CurioSchemaError("it lists more than 10,000 machines");
+  return machines;
 }
 
 export interface ResultCounts {

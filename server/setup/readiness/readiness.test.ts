@@ -50,7 +50,7 @@ describe("the checks", () => {
     ["vast", "warn", "Add credit", answers("user", scripts.reply(200, { credit: 5 }))],
     ["demand", "fail", "CURIO_DATABASE_URL", (h) => Object.assign(h.ctx, { demand: null })],
     ["demand", "fail", "DEMAND_URL", answers("demand", scripts.reply(200, {}))],
-    ["demand", "warn", "Report each worker", answers("demand", scripts.reply(200, { pending: 0 }))],
+    ["demand", "warn", "Set `worker_command`", answers("demand", scripts.reply(200, { pending: 0 }))],
     [
       "demand",
       "warn",

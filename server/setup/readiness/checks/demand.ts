@@ -49,7 +49,9 @@ function blindSpots({ workers }: DemandReading, supervised: boolean): SourceFind
     // A supervisor says when its worker is ready, and when it has ended.
     if (supervised) return [];
     const message = "It lists no workers, so only its GPU shows whether a machine is idle or dead.";
-    return [{ status: "warn", message, fix }];
+    return [
+      { status: "warn", message, fix: "Set `worker_command`, so that a supervisor reports on each worker." },
+    ];
   }
   if (workers.every(({ completedLast15m }) => completedLast15m !== null)) return [];
   const message = "It does not count each worker's finished jobs, so no machine's own rate is measured.";
