@@ -60,7 +60,7 @@ describe("the checks", () => {
     [
       "demand",
       "warn",
-      'Did you mean "render"?',
+      "Correct `queue_names`",
       (h) => {
         answers("demand", scripts.reply(200, { pending: 3, queue: { mail: 1, render: 2 } }))(h);
         return h.set({ queue_names: ["mail", "rendr"] });
