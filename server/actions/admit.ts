@@ -141,7 +141,7 @@ async function blameHost(tx: Core, subject: InstanceCase): Promise<void> {
   const { id, hostId, firstReadyAt } = subject.target.instance;
   const [diagnosis] = freshDiagnoses(subject);
   const { failedStarts, deaths } = subject.situation.brakes;
-  const amongOthers = firstReadyAt === null ? failedStarts !== null : deaths?.instanceIds.includes(id);
+  const amongOthers = (firstReadyAt === null && failedStarts !== null) || deaths?.instanceIds.includes(id);
   if (hostId === null || !hasFailed(subject) || diagnosis?.shared || amongOthers) return;
   const reason = diagnosis?.finding === "failed" ? diagnosis.summary : null;
   await banHost(tx, {

@@ -29,7 +29,7 @@ export interface Deaths {
 
 export interface Survivors {
   instances: readonly Instance[];
-  jobsWait: boolean;
+  jobsRemain: boolean;
   /** When the credit was last seen to have run out, which stops machines too. */
   creditOutAtMs: number | null;
 }
@@ -37,15 +37,17 @@ export interface Survivors {
 export function noteDeath(
   { before, after }: Change,
   finding: BriefDiagnosis | undefined,
+  chainStands: boolean,
   now: Date,
 ): Instance {
   const contractEnded = after.contractEndsAt !== null && after.contractEndsAt <= now;
-  // One that we have brought back may take the same job, and die, before it is seen to be ready.
-  const wasBack = isStarting(before) && before.diedAt !== null && before.vastStatus === "running";
-  if ((isInService(before) || wasBack) && stoppedByItself(after) && !contractEnded)
+  // One that we have brought back, or rented as a test, may take the job and die before it is seen to be ready.
+  const wasExposed =
+    isStarting(before) && before.vastStatus === "running" && (chainStands || before.diedAt !== null);
+  if ((isInService(before) || wasExposed) && stoppedByItself(after) && !contractEnded)
     return { ...after, diedAt: now };
   if (finding?.finding !== "failed" || after.workerAlive === true || hasDied(after)) return after;
-  if (wasBack) return { ...after, diedAt: now };
+  if (wasExposed) return { ...after, diedAt: now };
   const killed = isInService(after) && KILLED.includes(finding.cause ?? "");
   return killed ? { ...after, diedAt: after.workerSeenAt ?? finding.requestedAt } : after;
 }
@@ -57,7 +59,7 @@ function hasDied({ diedAt, bootedAt }: Instance): boolean {
 
 export async function findDeaths(
   core: Core,
-  { instances, jobsWait, creditOutAtMs }: Survivors,
+  { instances, jobsRemain, creditOutAtMs }: Survivors,
   settings: Pick<Settings, "startup_minutes">,
 ): Promise<Deaths | null> {
   const now = core.clock.now();
@@ -82,7 +84,7 @@ export async function findDeaths(
 
   const lastMs = Math.max(...timesMs);
   const hasLasted = (from: Date | null): boolean => minutesSince(from ?? now, now) >= SURVIVAL_MINUTES;
-  if (hasLasted(new Date(lastMs)) && (!jobsWait || serving.some(({ readyAt }) => hasLasted(readyAt))))
+  if (hasLasted(new Date(lastMs)) && (!jobsRemain || serving.some(({ readyAt }) => hasLasted(readyAt))))
     return null;
   const waitMinutes = BACK_OFF_MINUTES.first * 2 ** (dead.length - CHAIN.machines);
   return { instanceIds, nextTryAtMs: lastMs + Math.min(waitMinutes, BACK_OFF_MINUTES.most) * MINUTE_MS };
@@ -94,6 +96,10 @@ export async function excuseDeaths(tx: Core, { instanceIds }: Deaths): Promise<v
     where: { id: { in: instanceIds }, failed: true },
     data: { failed: false },
     select: { hostId: true },
+  });
+  await tx.db.instance.updateMany({
+    where: { id: { in: instanceIds }, startOutcome: "dud" },
+    data: { startOutcome: "excused" },
   });
   const hostIds = excused.flatMap(({ hostId }) => hostId ?? []);
   if (hostIds.length > 0)

@@ -1,7 +1,7 @@
 import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
-import { isInService } from "./lifecycle";
+import { isStarting } from "./lifecycle";
 
 /** A driver's housekeeping can show as one per cent. */
 const WORKING_PERCENT = 2;
@@ -21,7 +21,7 @@ export function observeGpu(
   { tick_seconds }: Pick<Settings, "tick_seconds">,
   now: Date,
 ): Instance {
-  if (!isInService(instance)) return { ...instance, gpuSeenAt: null, gpuIdleSince: null };
+  if (isStarting(instance)) return { ...instance, gpuSeenAt: null, gpuIdleSince: null };
   if (percent === null) return instance;
   if (percent >= WORKING_PERCENT) return { ...instance, gpuSeenAt: now, gpuIdleSince: null };
   const gapMinutes = minutesSince(instance.gpuSeenAt ?? now, now);

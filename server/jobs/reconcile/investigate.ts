@@ -81,7 +81,8 @@ function gpuQuestion(instance: Instance, { reading, now, picture }: Tick): strin
   const worker = reading.workers?.find(({ id }) => id === instance.workerId);
   const unnamed = reading.workers === null || worker?.jobsHeld === null;
   const matters = reading.pending === 0 || reading.running === null || isBlocked(picture.workload);
-  return unnamed && matters && !isGpuWorking(instance, now) ? GPU_UNSEEN : null;
+  const seenAtWork = isGpuWorking(instance, now) && msSince(instance.gpuSeenAt ?? now, now) < GPU_RECHECK_MS;
+  return unnamed && matters && !seenAtWork ? GPU_UNSEEN : null;
 }
 
 /** A missed deadline or a silence starts a diagnosis, never a destroy (rule 4). */

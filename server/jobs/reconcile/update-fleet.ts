@@ -110,7 +110,8 @@ async function update(
   if (good) takeInGpus(changes, good, settings, now);
   const workload = await takeInQueue(tx, changes, readings, settings, canCordon);
   const { diagnoses, findings } = await takeInFindings(tx, changes, settings, readings.demand);
-  takeInBlame(changes, findings, now);
+  const lastBrakes = await brakesFact.read(tx);
+  takeInBlame(changes, findings, lastBrakes, now);
   // Every live instance is saved, changed or not, since saving is what bills it.
   const saved = await saveInstances(
     tx,
@@ -124,7 +125,7 @@ async function update(
   }
 
   const instances = ours(saved);
-  const brakes = await applyBrakes(tx, settings, instances, findings, readings);
+  const brakes = await applyBrakes(tx, lastBrakes, settings, instances, findings, readings);
   return {
     settings,
     demand: readings.demand,
@@ -153,7 +154,7 @@ function takeInGpus(changes: Change[], { rows }: Listing, settings: Settings, no
     change.after = observeGpu(change.after, percents.get(change.after.vastId) ?? null, settings, now);
 }
 
-function takeInBlame(changes: Change[], findings: Picture["findings"], now: Date): void {
+function takeInBlame(changes: Change[], findings: Picture["findings"], { deaths }: Brakes, now: Date): void {
   const managed = changes.filter(({ after }) => after.managed && after.state !== "gone");
   const succeededAt = {
     before: latestSuccess(managed.map(({ before }) => before)),
@@ -161,7 +162,7 @@ function takeInBlame(changes: Change[], findings: Picture["findings"], now: Date
   };
   for (const change of managed) {
     const finding = findings.get(change.after.id);
-    change.after = noteDeath(change, finding, now);
+    change.after = noteDeath(change, finding, deaths !== undefined, now);
     change.after = assignBlame(change, finding, succeededAt, now);
   }
 }
@@ -228,14 +229,18 @@ async function takeInFindings(
 
 async function applyBrakes(
   tx: Core,
+  last: Brakes,
   settings: Settings,
   instances: Instance[],
   diagnoses: Map<number, BriefDiagnosis>,
   { credit, demand }: Readings,
 ): Promise<Brakes> {
-  const last = await brakesFact.read(tx);
   const health = { instances, diagnoses, outOfCredit: isOutOfCredit(credit), now: tx.clock.now() };
-  const survivors = { instances, jobsWait: demand.reading?.pending !== 0, creditOutAtMs: credit.outAtMs };
+  const survivors = {
+    instances,
+    jobsRemain: demand.reading?.pending !== 0 || Boolean(demand.reading.running),
+    creditOutAtMs: credit.outAtMs,
+  };
   const anyDied = last.deaths !== undefined || instances.some(({ diedAt }) => diedAt !== null);
   const deaths = anyDied ? await findDeaths(tx, survivors, settings) : null;
   const brakes = {
