@@ -8,6 +8,7 @@ import {
 } from "@electric-sql/pglite";
 import type { Engine } from "@/server/db/pglite-client";
 import type { InSession } from "@/server/db/session";
+import { bindMessage } from "./bind";
 import { type Replies, readReplies } from "./replies";
 
 /** The product has some 250 statements. Lists of ids make more, one for each length. */
@@ -29,6 +30,7 @@ export interface PreparedEngine extends Engine {
 }
 
 const { serialize } = protocol;
+const EXECUTE = serialize.execute({});
 
 /**
  * Runs Prisma's queries with each statement prepared once. PGlite's own `query` parses, plans and describes every
@@ -83,7 +85,7 @@ export function preparedEngine(pglite: PGlite): PreparedEngine {
     const values = parameters.map((value, index) =>
       value == null ? null : (pglite.serializers[parameterTypes[index] ?? 0] ?? String)(value),
     );
-    const replies = await send(serialize.bind({ statement: name, values }), serialize.execute({}));
+    const replies = await send(bindMessage(name, values), EXECUTE);
     const parsers = fields.map(({ dataTypeID: type }) => options?.parsers?.[type] ?? pglite.parsers[type]);
     const typed = (value: string | null, column: number): unknown => {
       const parser = parsers[column];

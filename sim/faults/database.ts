@@ -9,9 +9,11 @@ export interface EpisodeDatabase {
   close(): Promise<void>;
 }
 
-export async function openEpisodeDatabase(connect = quickClient): Promise<EpisodeDatabase> {
+export async function openEpisodeDatabase(): Promise<EpisodeDatabase> {
   const pglite = await migratedPglite();
-  const db = connect(pglite);
+  // Planning a statement takes longer than running it on tables this small, and no commit has to last.
+  await pglite.exec("SET plan_cache_mode = force_generic_plan; SET synchronous_commit = off");
+  const db = quickClient(pglite);
   return {
     async fresh() {
       await resetDatabase(db);
