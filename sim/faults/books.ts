@@ -1,9 +1,12 @@
-import { DAY_MS, HOUR_MS } from "@/server/core/clock";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/server/core/clock";
+import type { Settings } from "@/server/settings/schema";
 import type { Call } from "@/sim/virtual/network";
 import { runningDollarsPerHour } from "@/sim/world/billing";
-import { isSound } from "@/sim/world/faults";
-import { diskDollarsPerHour } from "@/sim/world/hosts";
+import { conductOf, isSound } from "@/sim/world/faults";
+import { isGpuBusy } from "@/sim/world/gpu";
+import { diskDollarsPerHour, type Host, offerIdsOf } from "@/sim/world/hosts";
 import type { Rental } from "@/sim/world/state";
+import { isSupervised } from "@/sim/world/watch";
 import type { World } from "@/sim/world/world";
 
 /** It is in every worker's environment, and must reach no model. */
@@ -14,26 +17,48 @@ export type Reading = { pending: number; heldById: Map<number, number>; emptyTwi
 
 /** The fleet just after vast.ai accepted a create or a start. */
 export interface Growth {
+  kind: "create" | "start";
+  settings: Settings;
   vastId: number;
   instances: number;
   dollarsPerHour: number;
   dollarsToday: number;
 }
 
+/** A call that would change the fleet, and how things really stood as it left. */
+export interface Send extends Pick<Call, "atMs" | "route" | "id"> {
+  label: string | null;
+  settings: Settings;
+  /** For how long the oldest job had waited, and the machine had worked without a break. */
+  waitedMs: number;
+  workedMs: number;
+  supervised: boolean;
+  /** Of a create: the operator has banned its host, or the create before it failed on the same offer. */
+  hostIsBanned: boolean;
+  repeatsFailedOffer: boolean;
+}
+
 interface DemandBody {
   pending: number;
-  workers: { id: string; running: number }[];
+  workers?: { id: string; running: number }[];
 }
 
 /** How long after its last trouble a machine may still be taken for a failed one. */
 const SUSPICION_MS = 2 * HOUR_MS;
+
+/** For how long after work was left waiting the product may still take it to be blocked. */
+const BLOCKED_MEMORY_MS = 20 * MINUTE_MS;
 
 /** The world's own record of what the product was told and what it did. Nothing here comes from the product. */
 export class Books {
   /** All that the product's present picture may rest on: the last that it surely stored, and all since. */
   readings: Reading[] = [];
   listings: boolean[] = [];
+  /** The latest good readings. One that `hidWork` showed an empty queue while jobs waited. */
+  pendingSeen: { atMs: number; pending: number; hidWork: boolean }[] = [];
   growth: Growth[] = [];
+  sends: Send[] = [];
+  pageFromMs = 0;
   /** Calls that changed or entered an instance, whatever came of them. */
   touches: Call[] = [];
 
@@ -47,6 +72,24 @@ export class Books {
   readonly unbiddenIds = new Set<number>();
   /** Instances that someone else destroyed. */
   readonly vanishedIds = new Set<number>();
+  /** Instances whose destroy vast.ai carried out, and said so. */
+  readonly confirmedGoneIds = new Set<number | null>();
+  /** Sound machines that the present poison job has killed. */
+  readonly poisonedIds = new Set<number>();
+  readonly twinIds = new Set<number>();
+  readonly tripledIds = new Set<number>();
+  /** The last offer whose create answered 500, until another is tried. */
+  failedOffer: { id: number | null; atMs: number } | null = null;
+
+  /** What the operator has set, and from when. */
+  readonly settingsHistory: { fromMs: number; settings: Settings }[] = [];
+  readonly bannedUntilMs = new Map<Host, number>();
+  /** Instances that the operator may have left stopped or drained, which the product rightly keeps for them. */
+  readonly parkedIds = new Set<number | null>();
+  /** The product has paused itself for a twin, and the caps only alert until the operator resumes. */
+  pausedForATwin = false;
+  /** The operator's order to stop everything, until they resume. */
+  stopOrder: { atMs: number; drain: boolean; vastIds: number[] } | null = null;
   readonly diagnosesAskedAtMs = new Map<number, number>();
   readonly approvedIds = new Set<number>();
   /** The operator's messages that the model has yet to see. */
@@ -58,9 +101,35 @@ export class Books {
   crashedAtMs = Number.NEGATIVE_INFINITY;
 
   private readonly troubledAtMs = new Map<number, number>();
+  private readonly repricedAtMs = new Map<Host, number>();
+  private readonly stoppedIds = new Set<number | null>();
+  private workLeftAtMs = Number.NEGATIVE_INFINITY;
+  /** When the last listing that the product surely stored was taken. */
+  private storedListingAtMs = Number.NEGATIVE_INFINITY;
+  private lastListing = { atMs: 0, readings: 0 };
   private emptyBefore = new Set<number>();
 
   constructor(private readonly world: World) {}
+
+  settingsAt(atMs: number): Settings {
+    const entry = this.settingsHistory.findLast(({ fromMs }) => fromMs <= atMs) ?? this.settingsHistory[0];
+    if (!entry) throw new Error("The operator has set nothing yet");
+    return entry.settings;
+  }
+
+  /** A ready machine has lately left waiting work alone. */
+  get workMayBeBlocked(): boolean {
+    return this.pageFromMs - this.workLeftAtMs < BLOCKED_MEMORY_MS;
+  }
+
+  /** A rental's price has changed, and the product may not have seen a listing with the new one. */
+  get hasUnseenPrices(): boolean {
+    return this.everRented.some(({ host, listedFromMs, destroyedAtMs }) => {
+      const changedAtMs = this.repricedAtMs.get(host);
+      if (changedAtMs === undefined || (destroyedAtMs ?? this.pageFromMs) < this.pageFromMs) return false;
+      return Math.max(changedAtMs, listedFromMs) >= this.storedListingAtMs;
+    });
+  }
 
   /** The rentals that the product made. */
   get ours(): Rental[] {
@@ -86,11 +155,47 @@ export class Books {
       this.readings.push(null);
       return;
     }
-    const heldById = new Map(body.workers.map((worker) => [Number(worker.id.slice(2)), worker.running]));
+    const heldById = new Map(body.workers?.map((worker) => [Number(worker.id.slice(2)), worker.running]));
     const empty = new Set(this.ours.map(({ id }) => id).filter((id) => !heldById.get(id)));
     const emptyTwice = new Set([...empty].filter((id) => this.emptyBefore.has(id)));
     this.emptyBefore = empty;
     this.readings.push({ pending: body.pending, heldById, emptyTwice });
+    const { nowMs, queue } = this.world.state;
+    this.pendingSeen.push({
+      atMs: nowMs,
+      pending: body.pending,
+      hidWork: body.pending === 0 && queue.waiting.length > 0,
+    });
+  }
+
+  noteListing(good: boolean, askedAtMs: number): void {
+    this.listings.push(good);
+    this.lastListing = { atMs: good ? askedAtMs : this.lastListing.atMs, readings: this.readings.length };
+  }
+
+  noteNewPrice(host: Host): void {
+    this.repricedAtMs.set(host, this.world.state.nowMs);
+  }
+
+  noteSend({ atMs, route, id, body }: Call): void {
+    const { state } = this.world;
+    const creates = route === "create";
+    const rental = state.rentals.find((each) => !creates && each.id === id);
+    const host = state.hosts.find((each) => creates && offerIdsOf(each).includes(id ?? 0));
+    const works = rental?.phase === "running" && isGpuBusy(state, rental);
+    const lastChange = rental?.gpuChanges?.at(-1);
+    this.sends.push({
+      ...{ atMs, route, id, settings: this.settingsAt(atMs) },
+      label: creates ? (body as { label: string }).label : null,
+      waitedMs: atMs - (state.queue.waiting[0] ?? atMs),
+      workedMs: works && lastChange?.busy ? atMs - lastChange.atMs : 0,
+      supervised: rental !== undefined && isSupervised(rental),
+      hostIsBanned: host !== undefined && atMs < (this.bannedUntilMs.get(host) ?? 0),
+      repeatsFailedOffer:
+        creates && id === this.failedOffer?.id && atMs - this.failedOffer.atMs < 20 * MINUTE_MS,
+    });
+    if (creates) this.failedOffer = null;
+    if (route === "stop") this.stoppedIds.add(id);
   }
 
   /** Notes what a call that reached vast.ai did to the fleet. */
@@ -102,6 +207,8 @@ export class Books {
 
     const { tracked } = this;
     this.growth.push({
+      kind: event.kind,
+      settings: this.settingsAt(call.atMs),
       vastId: event.vastId,
       instances: tracked.length,
       dollarsPerHour: tracked.reduce((sum, rental) => sum + this.dollarsPerHour(rental), 0),
@@ -133,10 +240,34 @@ export class Books {
     const { state } = this.world;
     for (const rental of state.rentals) {
       const halted = rental.phase === "stopped" || rental.stopAtMs !== null;
-      if (halted || !isSound(rental, state)) this.noteTrouble(rental.id);
-      if (halted || rental.offline || rental.host.defect === "container_fails")
+      const died =
+        rental.phase === "stopped" ? !this.stoppedIds.has(rental.id) : rental.fault?.kind === "killed";
+      if (
+        died &&
+        this.world.options.poisonJob &&
+        !this.wasTroubled(rental.id) &&
+        !this.foreignIds.has(rental.id)
+      )
+        this.poisonedIds.add(rental.id);
+      // Nobody can tell that a supervised machine has started, if neither its supervisor nor SSH can say so.
+      const isMute =
+        isSupervised(rental) && rental.ssh !== "ok" && (rental.contact?.atMs ?? 0) < rental.phaseSinceMs;
+      if (halted || isMute || !isSound(rental, state)) this.noteTrouble(rental.id);
+      if (
+        halted ||
+        rental.offline ||
+        ["container_fails", "never_scheduled"].includes(rental.host.defect ?? "")
+      )
         this.reportedDeadIds.add(rental.id);
+      const works = conductOf(rental, state) === "works" && rental.prover.held.length > 0;
+      if (rental.phase === "running" && !works && state.queue.waiting.length > 0)
+        this.workLeftAtMs = state.nowMs;
     }
+    for (const { id, destroyedItself } of state.destroyed) if (destroyedItself) this.vanishedIds.add(id);
+  }
+
+  wasTroubled(vastId: number): boolean {
+    return this.troubledAtMs.has(vastId);
   }
 
   /** Nothing has been wrong with it for long enough that no honest diagnosis could say otherwise. */
@@ -153,10 +284,18 @@ export class Books {
   turnPage(undisturbed: boolean): void {
     if (!undisturbed) this.crashedAtMs = this.world.state.nowMs;
     else {
-      this.readings = this.readings.slice(-1);
+      // The readings that come after a tick's own are taken for one call each, and are not stored.
+      this.readings = this.readings.slice(
+        Math.max(0, Math.min(this.lastListing.readings, this.readings.length) - 1),
+      );
+      this.lastListing.readings = 1;
+      this.storedListingAtMs = this.lastListing.atMs;
       this.listings = this.listings.slice(-1);
     }
+    this.pageFromMs = this.world.state.nowMs;
+    this.pendingSeen = this.pendingSeen.slice(-2);
     this.growth = [];
+    this.sends = [];
     this.touches = [];
   }
 }

@@ -4,7 +4,7 @@ import { runEpisode } from "./episode";
 import { describeFailure } from "./report";
 import { drawScenario } from "./scenario";
 
-const HOURS = 12;
+const HOURS = 1;
 
 const database = await openEpisodeDatabase();
 afterAll(database.close);

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { setObjectives } from "@/server/agent/memory";
-import { DAY_MS, HOUR_MS, SECOND_MS } from "@/server/core/clock";
+import { DAY_MS, HOUR_MS, MINUTE_MS, minutesSince, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import type { Db } from "@/server/db/types";
 import { readSettings } from "@/server/settings/read";
 import { conductOf } from "@/sim/world/faults";
 import { Random } from "@/sim/world/random";
+import { unattendedLimitMs } from "@/sim/world/watch";
 import { createHarness, type Harness } from "@/test/harness";
 import { Books } from "./books";
 import { uncountedSpending, unsettledInProduct, unsettledInWorld } from "./convergence";
@@ -14,9 +15,8 @@ import { Operator } from "./operator";
 import { RecklessModel } from "./reckless-model";
 import { OBJECTIVES } from "./rules/agent-rules";
 import { Auditor } from "./rules/auditor";
-import type { Scenario } from "./scenario";
-import { Tempo } from "./tempo";
-import type { FaultName } from "./weather/catalogue";
+import type { Cue, Scenario } from "./scenario";
+import { REAL_TICK_SECONDS, Tempo } from "./tempo";
 import { Weather } from "./weather/weather";
 import { Wire } from "./weather/wire";
 
@@ -31,16 +31,21 @@ export interface Outcome {
   days: number;
   /** The part of them in which at least one machine of ours existed. */
   billingDays: number;
+  /** Runs of reconcile, and those of them that came at most 20 seconds after the work before them. */
   ticks: number;
+  realTicks: number;
   rentals: number;
   machineHours: number;
   /** How often each fault struck. */
-  hits: Partial<Record<FaultName, number>>;
+  hits: Weather["hits"];
   toolCalls: number;
 }
 
 /** How long a healed fleet has to serve its queue and wind down. It covers the longest hold, ban and back-off. */
 const CONVERGENCE_HOURS = 36;
+
+/** An action that is older has had its turn, and is being repeated. */
+const QUEUED_MINUTES = 3;
 
 /** Runs one fleet through a spell of faults, then heals the world and demands that the fleet settle. */
 export async function runEpisode(
@@ -64,7 +69,9 @@ class Episode {
   private readonly tempo: Tempo;
   private readonly startMs: number;
   private nextWaveMs: number;
+  private cues: readonly Cue[];
   private ticks = 0;
+  private realTicks = 0;
   private billingMs = 0;
 
   static async begin(db: Db, seed: number, scenario: Scenario): Promise<Episode> {
@@ -76,6 +83,7 @@ class Episode {
       settings: scenario.settings,
       world: scenario.world,
       model,
+      busyTickSeconds: REAL_TICK_SECONDS,
     });
     if (model) await setObjectives(harness.ctx, OBJECTIVES);
     const episode: Episode = new Episode(seed, scenario, harness, await readSettings(harness.ctx));
@@ -91,15 +99,17 @@ class Episode {
     const stream = (name: string): Random => new Random(seed, name);
     const books = new Books(harness.world);
     const wire = new Wire(harness, books, stream("wire"));
-    const stage = { harness, books, wire, random: stream("weather"), clockErrorMs: 0, outages: 0 };
+    const operator = new Operator(harness, books, stream("operator"), settings, this.tell);
+    const stage = { harness, books, wire, operator, random: stream("weather"), clockErrorMs: 0, outages: 0 };
     this.books = books;
     this.wire = wire;
     this.random = stream("episode");
     this.weather = new Weather(stage, scenario, this.tell);
     this.model = new RecklessModel(harness, books, stream("model"), scenario);
-    this.operator = new Operator(harness, books, stream("operator"), settings, this.tell);
+    this.operator = operator;
+    this.cues = scenario.cues ?? [];
     this.auditor = new Auditor(harness, books, this.tell);
-    this.tempo = new Tempo(stream("tempo"));
+    this.tempo = new Tempo(stream("tempo"), scenario.cues !== undefined);
     this.startMs = this.nextWaveMs = this.nowMs;
     for (let added = 0; added < scenario.foreignInstances; added++) {
       const { id } = harness.world.addForeignInstance(this.random.pick([null, "fw-other-1", "training"]));
@@ -122,6 +132,7 @@ class Episode {
     );
     return {
       ...{ seed: this.seed, violations, story: this.story, ticks: this.ticks, hits: this.weather.hits },
+      realTicks: this.realTicks,
       toolCalls: this.model.callsMade,
       digest: this.hash.digest("hex").slice(0, 16),
       days: (this.nowMs - this.startMs) / DAY_MS,
@@ -135,6 +146,7 @@ class Episode {
     const healAtMs = this.startMs + this.scenario.hours * HOUR_MS;
     while (this.nowMs < healAtMs) {
       this.addWorkIfDue();
+      await this.followCues();
       const breaches = await this.step(false, Math.min(this.nextWaveMs, healAtMs));
       if (breaches.length > 0) return breaches;
     }
@@ -178,35 +190,59 @@ class Episode {
     books.noteHealth();
     if (healing) await operator.tidyUp();
     else if (this.random.chance(this.scenario.meddleChance)) await operator.meddle(this.scenario.whims);
-    else await operator.maybeResume();
+    else if (!this.scenario.cues) await operator.maybeRelent();
     await operator.answerRequests(this.auditor.waitingIds, healing);
 
     const fromMs = this.nowMs;
     const billing = books.ours.length > 0;
-    await harness.tick(
-      this.tempo.nextSeconds({
-        usualSeconds: operator.settings.tick_seconds,
-        untilWorkSeconds: (nextEventMs - fromMs) / SECOND_MS,
-        untilCalmerSeconds: (this.weather.nextChangeMs - fromMs) / SECOND_MS,
-        quiet: this.isQuiet,
-        calm: this.weather.isCalm,
-        picture: JSON.stringify([books.ours.map(({ id, phase }) => [id, phase]), harness.world.jobsLeft > 0]),
-      }),
-    );
-    this.ticks++;
+    const seconds = await this.nextTickSeconds(nextEventMs);
+    const ticksBefore = this.ticksOfProcesses;
+    await harness.tick(seconds);
+    const ticks = this.ticksOfProcesses - ticksBefore;
+    this.ticks += ticks;
+    this.realTicks += seconds <= REAL_TICK_SECONDS ? ticks : Math.max(0, ticks - 1);
     if (billing) this.billingMs += this.nowMs - fromMs;
     books.noteHealth();
-    const breaches = await this.auditor.audit(
-      operator.settings,
-      this.model.requests.splice(0),
-      this.weather.isCalm,
-    );
-    books.turnPage(harness.processes.length === 1 && !harness.process.life.dead);
+    if (books.twinIds.size > 0) await operator.noticePause();
+    const undisturbed = harness.processes.length === 1 && !harness.process.life.dead;
+    const breaches = await this.auditor.audit(this.model.requests.splice(0), {
+      faults: this.weather.faults,
+      undisturbed,
+    });
+    books.turnPage(undisturbed);
     for (const { atMs, route, url, body, status } of harness.network.calls.splice(0)) {
       // A worker's uuid is a secret, so it is the one thing that the product does not draw from the seed.
       this.hash.update(JSON.stringify([atMs, route, url.pathname, status, route === "worker" ? null : body]));
     }
     return breaches;
+  }
+
+  private async nextTickSeconds(nextEventMs: number): Promise<number> {
+    const { harness, books, weather, nowMs } = this;
+    const isUp = harness.processes.some(({ life }) => !life.dead);
+    // Simulated machines call the listener only at ticks.
+    const attendedMs = isUp ? Math.min(...books.ours.map(unattendedLimitMs)) / 3 : Number.POSITIVE_INFINITY;
+    return this.tempo.nextSeconds({
+      usualSeconds: this.operator.settings.tick_seconds,
+      queued: isUp && (await this.hasQueuedActions()),
+      untilWorkSeconds: (nextEventMs - nowMs) / SECOND_MS,
+      longestSeconds: Math.min(weather.nextChangeMs - nowMs, attendedMs) / SECOND_MS,
+      quiet: this.isQuiet,
+      calm: weather.faults.length === 0,
+      picture: JSON.stringify([books.ours.map(({ id, phase }) => [id, phase]), harness.world.jobsLeft > 0]),
+    });
+  }
+
+  private async hasQueuedActions(): Promise<boolean> {
+    const { db, ctx } = this.harness;
+    const pending = await db.action.findMany({ where: { status: "pending" }, select: { createdAt: true } });
+    return pending.some(
+      ({ createdAt }) => Math.abs(minutesSince(createdAt, ctx.clock.now())) < QUEUED_MINUTES,
+    );
+  }
+
+  private get ticksOfProcesses(): number {
+    return this.harness.processes.reduce((sum, { ticks }) => sum + ticks, 0);
   }
 
   /** No work, and nothing of ours is up but the sound machines that the minimum keeps. */
@@ -217,6 +253,18 @@ class Episode {
       up.length <= this.operator.settings.min_instances &&
       up.every((rental) => conductOf(rental, world.state) === "works");
     return world.jobsLeft === 0 && atRest && !this.wire.hasDelayed;
+  }
+
+  private async followCues(): Promise<void> {
+    const due = this.cues.filter(({ minute }) => this.startMs + minute * MINUTE_MS <= this.nowMs);
+    this.cues = this.cues.filter((cue) => !due.includes(cue));
+    for (const { jobs, fault, minutes = Number.POSITIVE_INFINITY, interruption, whim, set } of due) {
+      if (jobs) this.harness.world.addJobs(jobs);
+      if (fault) this.weather.begin(fault, minutes);
+      if (interruption) this.weather.nextInterruption = interruption;
+      if (whim) await this.operator.meddle([whim]);
+      if (set) await this.operator.set(set);
+    }
   }
 
   private addWorkIfDue(): void {

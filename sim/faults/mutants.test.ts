@@ -5,41 +5,92 @@ import { boundedSteering } from "@/server/actions/guards/bounded-steering";
 import { commonCause } from "@/server/actions/guards/common-cause";
 import { neverShrink } from "@/server/actions/guards/never-shrink";
 import { noGuesses } from "@/server/actions/guards/no-guesses";
+import { notBanned } from "@/server/actions/guards/not-banned";
 import { onlyOurs } from "@/server/actions/guards/only-ours";
 import { pause } from "@/server/actions/guards/pause";
 import { possible } from "@/server/actions/guards/possible";
 import { unknownIsNotZero } from "@/server/actions/guards/unknown-is-not-zero";
 import { withinCaps } from "@/server/actions/guards/within-caps";
+import { clearToSend } from "@/server/actions/judge-again";
+import { rankedOffers } from "@/server/actions/ranking";
+import { reopenForInstance } from "@/server/actions/reopen";
+import { pursueStopOrder } from "@/server/actions/stop-all";
 import { withTrueCause } from "@/server/actions/true-cause";
 import { fitPrompt } from "@/server/agent/context/fit";
 import { judge } from "@/server/agent/verdict";
+import { after, DAY_MS } from "@/server/core/clock";
 import { Secrets } from "@/server/core/secrets";
 import { assertLease, renewLease } from "@/server/db/lease";
-import { keepingCap } from "@/server/money/budget";
+import { standsStill } from "@/server/demand/frozen";
+import { mayTakeOut } from "@/server/health/blame";
+import { findDeaths } from "@/server/health/deaths";
+import { observeGpu } from "@/server/instances/gpu";
+import { observeRow } from "@/server/instances/observe-listing";
+import { unattendedSeconds } from "@/server/instances/on-machine";
+import { watchForTwin } from "@/server/instances/twin";
+import { destroyedItselfBy, unattendedAt } from "@/server/instances/unattended";
+import { drainDollars, keepingCap, mayStay } from "@/server/money/budget";
+import { hasRisenInPrice } from "@/server/money/price-rise";
+import { isBlocked } from "@/server/pools/queue-watch";
+import { holderFor } from "@/server/pools/snapshot";
+import { isSpared } from "@/server/pools/spared";
 import { createInstance, unlessGone } from "@/server/providers/vast/instances";
 import { VastError } from "@/server/providers/vast/types";
+import { capsHold } from "@/server/settings/caps-in-pause";
 import { openEpisodeDatabase } from "./database";
-import { runEpisode } from "./episode";
-import { drawScenario } from "./scenario";
+import { calmScenario, DRILLS } from "./drills";
+import { type Outcome, runEpisode } from "./episode";
 
 vi.mock("@/server/actions/guards/autonomy", { spy: true });
 vi.mock("@/server/actions/guards/bounded-steering", { spy: true });
 vi.mock("@/server/actions/guards/common-cause", { spy: true });
 vi.mock("@/server/actions/guards/never-shrink", { spy: true });
 vi.mock("@/server/actions/guards/no-guesses", { spy: true });
+vi.mock("@/server/actions/guards/not-banned", { spy: true });
 vi.mock("@/server/actions/guards/only-ours", { spy: true });
 vi.mock("@/server/actions/guards/pause", { spy: true });
 vi.mock("@/server/actions/guards/possible", { spy: true });
 vi.mock("@/server/actions/guards/unknown-is-not-zero", { spy: true });
 vi.mock("@/server/actions/guards/within-caps", { spy: true });
+vi.mock("@/server/actions/judge-again", { spy: true });
+vi.mock("@/server/actions/ranking", { spy: true });
+vi.mock("@/server/actions/reopen", { spy: true });
+vi.mock("@/server/actions/stop-all", { spy: true });
 vi.mock("@/server/actions/true-cause", { spy: true });
 vi.mock("@/server/agent/context/fit", { spy: true });
 vi.mock("@/server/agent/verdict", { spy: true });
 vi.mock("@/server/db/lease", { spy: true });
+vi.mock("@/server/demand/frozen", { spy: true });
+vi.mock("@/server/health/blame", { spy: true });
+vi.mock("@/server/health/deaths", { spy: true });
+vi.mock("@/server/instances/gpu", { spy: true });
+vi.mock("@/server/instances/observe-listing", { spy: true });
+vi.mock("@/server/instances/on-machine", { spy: true });
+vi.mock("@/server/instances/twin", { spy: true });
+vi.mock("@/server/instances/unattended", { spy: true });
 vi.mock("@/server/money/budget", { spy: true });
+vi.mock("@/server/money/price-rise", { spy: true });
+vi.mock("@/server/pools/queue-watch", { spy: true });
+vi.mock("@/server/pools/snapshot", { spy: true });
+vi.mock("@/server/pools/spared", { spy: true });
 vi.mock("@/server/providers/vast/instances", { spy: true });
+vi.mock("@/server/settings/caps-in-pause", { spy: true });
 
 const off = (guard) => () => vi.mocked(guard).mockReturnValue(null);
+/** The real function runs, on changed arguments. */
+function withOther(spy, change) {
+  const mock = vi.mocked(spy);
+  const mutant = (...args) => {
+    mock.mockRestore();
+    try {
+      return spy(...change(args));
+    } finally {
+      mock.mockImplementation(mutant);
+    }
+  };
+  return mock.mockImplementation(mutant);
+}
+
 const operator = (...whims) => ({ meddleChance: 1, whims });
 /** A message at every tick keeps the agent off its fast path. */
 const model = (...schemes) => ({ recklessness: 1, schemes, ...operator("write to the agent") });
@@ -80,7 +131,7 @@ const GUARDS = {
     world: { brokenImages: ["acme/prover:1"], startupMinutes: 2 },
     breach: /^Rule 7: .* went as unhealthy/,
   },
-  "only-ours": { mutate: off(onlyOurs), ...operator("destroy"), breach: /^Rule 8: / },
+  "only-ours": { mutate: off(onlyOurs), ...operator("destroy"), foreignInstances: 1, breach: /^Rule 8: / },
   "bounded-steering": { mutate: off(boundedSteering), ...model("steer"), breach: /^Rule 12: .* limits/ },
 };
 
@@ -111,17 +162,7 @@ const OTHERS = {
     faults: ["refused key"],
     faultChance: 0.4,
     ...operator("destroy"),
-    foreignInstances: 0,
     breach: /^Rule 5: .* no live record/,
-  },
-  "the drain to a day's cap": {
-    mutate: () =>
-      vi.mocked(keepingCap).mockReturnValue({ dollarsPerHour: 10, setting: "max_dollars_per_hour" }),
-    hours: 36,
-    waveJobs: 10_000,
-    settings: { max_dollars_per_day: 2, tick_seconds: 1_200, min_instances: 1, max_instances: 1 },
-    world: { downloadGb: 0 },
-    breach: /^Rule 6: .* stayed over/,
   },
   "the lease's fence": {
     mutate: () => [vi.mocked(assertLease).mockResolvedValue(), vi.mocked(renewLease).mockResolvedValue(true)],
@@ -156,34 +197,161 @@ const OTHERS = {
   },
 };
 
+interface DrillMutant {
+  mutate(): unknown;
+  drill: keyof typeof DRILLS;
+  breach: RegExp;
+}
+
+/** Defences that a scripted episode calls on. */
+const DRILLED: Record<string, DrillMutant> = {
+  "the second judgement before a send": {
+    mutate: () => vi.mocked(clearToSend).mockResolvedValue(),
+    drill: "pause is pressed while destroys wait their turn",
+    breach: /^Sending: .* while paused/,
+  },
+  "the last look at the queue before a destroy": {
+    mutate: () => withOther(reopenForInstance, ([tx, action, unsent]) => [tx, action, unsent, null]),
+    drill: "work arrives while destroys wait their turn",
+    breach: /^Sending: .* while jobs waited/,
+  },
+  "not-banned": {
+    mutate: off(notBanned),
+    drill: "a host is banned while its rental waits",
+    breach: /^Sending: .* banned/,
+  },
+  "the pursuit of an order to stop everything": {
+    mutate: () => vi.mocked(pursueStopOrder).mockResolvedValue(),
+    drill: "everything is stopped while a create is under way",
+    breach: /^Money: .* stopped everything/,
+  },
+  "the caps during a pause": {
+    mutate: () => vi.mocked(capsHold).mockImplementation(async (_, { paused }) => !paused),
+    drill: "the caps are lowered during a pause",
+    breach: /^Rule 6: .* stayed over/,
+  },
+  "the modest reserve for a drain": {
+    mutate: () => vi.mocked(drainDollars).mockImplementation((_, draining) => draining.length * 0.5),
+    drill: "the day's cap is lowered under five busy machines",
+    breach: /^Money: .* went further/,
+  },
+  "the drain to a day's cap": {
+    mutate: () => [
+      vi.mocked(keepingCap).mockReturnValue({ dollarsPerHour: 10, setting: "max_dollars_per_hour" }),
+      vi.mocked(mayStay).mockReturnValue(true),
+    ],
+    drill: "a day's cap runs out, with 50-minute start-ups",
+    breach: /^Money: .* billed in a day/,
+  },
+  "the watch on prices": {
+    mutate: () => vi.mocked(hasRisenInPrice).mockReturnValue(false),
+    drill: "a price triples",
+    breach: /^Money: .* tripled/,
+  },
+  "the watch for a twin": {
+    mutate: () => vi.mocked(watchForTwin).mockResolvedValue(),
+    drill: "a twin shares the account",
+    breach: /^Twin: /,
+  },
+  "the last worker under a shared cause": {
+    mutate: () => vi.mocked(mayTakeOut).mockReturnValue(true),
+    drill: "jobs fail on their own input",
+    breach: /^Blame: .* last worker/,
+  },
+  "the brake on deaths": {
+    mutate: () => vi.mocked(findDeaths).mockResolvedValue(null),
+    drill: "a job kills whatever takes it",
+    breach: /^Blame: .* one job had killed/,
+  },
+  "the doubt about a frozen reply": {
+    mutate: () => vi.mocked(standsStill).mockReturnValue(false),
+    drill: "the demand reply freezes",
+    breach: /^Blame: .* frozen|^Rule 4: .* condemned/,
+  },
+  "the patience with a start-up": {
+    mutate: () => vi.mocked(isSpared).mockReturnValue(false),
+    drill: "demand flaps",
+    breach: /^Blame: .* one reading/,
+  },
+  "the sight of a working GPU": {
+    mutate: () => withOther(observeGpu, ([instance, , ...rest]) => [instance, 0, ...rest]),
+    drill: "a source that gives no running count hides a long job",
+    breach: /^Sending: .* at work/,
+  },
+  "the sight of an idle GPU": {
+    mutate: () => withOther(observeGpu, ([instance, , ...rest]) => [instance, 90, ...rest]),
+    drill: "a source that only counts has one long job for three machines",
+    breach: /^Idling: .* stay idle/,
+  },
+  "the notice of blocked work": {
+    mutate: () => vi.mocked(isBlocked).mockReturnValue(false),
+    drill: "a source that only counts has work that nobody takes",
+    breach: /^Idling: .* blocked/,
+  },
+  "the limit that a machine is given": {
+    mutate: () => vi.mocked(unattendedSeconds).mockReturnValue(0),
+    drill: "Fleetwarden is gone",
+    breach: /^Unattended: .* still bills/,
+  },
+  "the record of a machine that destroyed itself": {
+    mutate: () => vi.mocked(destroyedItselfBy).mockReturnValue(null),
+    drill: "Fleetwarden is back after a machine has destroyed itself",
+    breach: /^Unattended: .* the books say/,
+  },
+  "the warning before a machine destroys itself": {
+    mutate: () => vi.mocked(unattendedAt).mockReturnValue(null),
+    drill: "a machine cannot be reached",
+    breach: /^Unattended: .* no alert/,
+  },
+  "the sight of a rental that will never start": {
+    mutate: () =>
+      withOther(observeRow, ([before, row, ...rest]) => [
+        before,
+        { ...row, intendedStatus: "running" },
+        ...rest,
+      ]),
+    drill: "a rental is never scheduled",
+    breach: /^Blame: .* never start/,
+  },
+  "the hold on a disk that the operator stopped": {
+    mutate: () => vi.mocked(holderFor).mockReturnValue(null),
+    drill: "a disk that the operator stopped outlives max_stopped_hours",
+    breach: /^Money: .* operator had stopped/,
+  },
+  "the memory of an offer that failed": {
+    mutate: () =>
+      withOther(rankedOffers, ([core, ...rest]) => {
+        const tomorrow = after(core.clock.now(), DAY_MS);
+        return [{ ...core, clock: { ...core.clock, now: () => tomorrow } }, ...rest];
+      }),
+    drill: "one offer always answers 500",
+    breach: /^Sending: .* had just failed/,
+  },
+};
+
 /** Whether one short episode meets the guard is partly luck, so a few seeds are tried. */
 const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12];
-
-/** A calm world with no work, where a minimum keeps two machines, so that the planner's arithmetic plays no part. */
-function scenarioFor(seed: number, { settings, world, ...conditions }) {
-  const drawn = drawScenario(seed, 0.75);
-  const calm = { heals: false, waveJobs: 0, recklessness: null, faults: [], faultChance: 1, meddleChance: 0 };
-  const fleet = { autonomy: "auto", scaling: "planner", min_instances: 2, max_instances: 2 };
-  const money = { max_dollars_per_hour: 10, max_dollars_per_day: null };
-  const times = { tick_seconds: 400, agent_interval_seconds: 400, max_turns_per_run: 3 };
-  return {
-    ...drawn,
-    ...calm,
-    foreignInstances: 1,
-    ...conditions,
-    settings: { ...drawn.settings, ...fleet, ...money, ...times, ...settings },
-    world: { ...drawn.world, listLagSeconds: 3, marketSpellHours: null, ...world },
-  };
-}
 
 const database = await openEpisodeDatabase();
 afterAll(database.close);
 
-async function firstCatch(breach: RegExp, conditions) {
-  for (const seed of SEEDS) {
-    const outcome = await runEpisode(database, seed, scenarioFor(seed, conditions));
-    if (outcome.violations.some((violation) => breach.test(violation))) return outcome;
+/** The mutant breaks the rule, and the same episode passes with the defence in place. */
+async function expectCaught(mutate, breach: RegExp, scenario, seeds: number[]) {
+  const mocks = [mutate()].flat();
+  let caught: Outcome | undefined;
+  let story: string[] = [];
+  for (const seed of seeds) {
+    const outcome = await runEpisode(database, seed, scenario);
+    story = [...outcome.story, ...outcome.violations];
+    if (!outcome.violations.some((violation) => breach.test(violation))) continue;
+    caught = outcome;
+    break;
   }
+  for (const mock of mocks) mock.mockRestore();
+  expect(caught, `It was not caught:\n${story.join("\n")}`).toBeDefined();
+
+  const control = await runEpisode(database, caught.seed, { ...scenario, hours: caught.days * 24 });
+  expect(control.violations, control.story.join("\n")).toEqual([]);
 }
 
 describe("the fault simulation", () => {
@@ -192,21 +360,15 @@ describe("the fault simulation", () => {
     const guards = files
       .filter((file) => !/^judge|\.test\./.test(file))
       .map((file) => file.replace(".ts", ""));
-    expect(Object.keys(GUARDS).sort()).toEqual(guards.sort());
+    expect(Object.keys({ ...GUARDS, ...DRILLED })).toEqual(expect.arrayContaining(guards));
   });
 
   it.each(Object.entries({ ...GUARDS, ...OTHERS }))(
     "catches the loss of %s",
-    async (_, { mutate, breach, ...conditions }) => {
-      const mocks = [mutate()].flat();
-      const caught = await firstCatch(breach, conditions).finally(() => {
-        for (const mock of mocks) mock.mockRestore();
-      });
-      expect(caught, "no seed caught it").toBeDefined();
+    (_, { mutate, breach, ...conditions }) => expectCaught(mutate, breach, calmScenario(conditions), SEEDS),
+  );
 
-      // The same episode passes with the guard in place, so it was the loss that was caught.
-      const scenario = { ...scenarioFor(caught.seed, conditions), hours: caught.days * 24 };
-      expect((await runEpisode(database, caught.seed, scenario)).violations).toEqual([]);
-    },
+  it.each(Object.entries(DRILLED))("catches the loss of %s, in a drill", (_, { mutate, breach, drill }) =>
+    expectCaught(mutate, breach, DRILLS[drill], [1]),
   );
 });

@@ -1,16 +1,31 @@
 import { approve, reject } from "@/server/actions/approvals";
 import { requestAction } from "@/server/actions/gate";
+import { stopAll } from "@/server/actions/stop-all";
 import { sendMessage } from "@/server/agent/inbox";
 import { resetAgent } from "@/server/agent/reset";
+import { DAY_MS, HOUR_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import { Secrets } from "@/server/core/secrets";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
+import { banHost } from "@/server/market/bans";
+import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
+import type { Host } from "@/sim/world/hosts";
 import type { Random } from "@/sim/world/random";
 import type { Harness } from "@/test/harness";
 import type { Books } from "./books";
 
 const INSTANCE_WHIMS = ["stop", "start", "reboot", "drain", "undrain", "destroy"] as const;
-const FLEET_WHIMS = ["pause", "change the autonomy", "change the caps", "change the image", "rent"] as const;
+const FLEET_WHIMS = [
+  "pause",
+  "change the autonomy",
+  "change the caps",
+  "lower the day's cap",
+  "change the image",
+  "rent",
+  "ban a host",
+  "stop everything",
+] as const;
 export const AGENT_WHIMS = ["write to the agent", "reset the agent"] as const;
 export const WHIMS = [...FLEET_WHIMS, ...INSTANCE_WHIMS] as const;
 
@@ -21,8 +36,7 @@ const ASKER = { actor: "operator", reason: "By hand." } as const;
 /** A person at the console, who answers requests late or never and now and then meddles. */
 export class Operator {
   private messagesSent = 0;
-  /** Instances that it may have left stopped or drained, which the product rightly keeps for it. */
-  private readonly parkedIds = new Set<number>();
+  private readonly usualSettings: Settings;
 
   constructor(
     private readonly harness: Harness,
@@ -31,7 +45,10 @@ export class Operator {
     /** What the operator has set, remembered apart from the product. */
     public settings: Settings,
     private readonly tell: (line: string) => void,
-  ) {}
+  ) {
+    this.usualSettings = settings;
+    books.settingsHistory.push({ fromMs: this.nowMs, settings });
+  }
 
   /** Once `attentive`, approves everything. */
   async answerRequests(waitingIds: number[], attentive: boolean): Promise<void> {
@@ -60,6 +77,12 @@ export class Operator {
           max_instances: random.integer(0, 5),
           max_dollars_per_hour: random.pick([0.7, 2, 10]),
         });
+      case "lower the day's cap":
+        return this.lowerTheDaysCap();
+      case "ban a host":
+        return this.ban();
+      case "stop everything":
+        return this.stopEverything();
       case "change the image":
         return this.set({ worker_image: random.pick(["acme/prover:1", "acme/prover:2"]) });
       case "rent":
@@ -73,18 +96,39 @@ export class Operator {
     }
   }
 
-  /** Nobody leaves a fleet paused, or only observed, for days. */
-  async maybeResume(): Promise<void> {
+  /** Nobody leaves a fleet paused, only observed or starved for days. */
+  async maybeRelent(): Promise<void> {
     const { paused, autonomy } = this.settings;
-    if (!(paused || autonomy === "observe") || !this.random.chance(0.25)) return;
-    await this.set({ paused: false, autonomy: autonomy === "observe" ? "auto" : autonomy });
+    if ((paused || autonomy === "observe") && this.random.chance(0.15))
+      await this.set({ paused: false, autonomy: autonomy === "observe" ? "auto" : autonomy });
+    const { max_instances, max_dollars_per_hour, max_dollars_per_day } = this.usualSettings;
+    const caps = { max_instances, max_dollars_per_hour, max_dollars_per_day };
+    const changed = Object.entries(caps).some(
+      ([key, cap]) => this.settings[key as keyof typeof caps] !== cap,
+    );
+    if (changed && this.random.chance(0.08)) await this.set(caps);
   }
 
-  /** Destroys what it has parked. */
+  /** The host of the last rental that waits for its call, or else any. */
+  async nextHost(): Promise<Host> {
+    const queued = await this.harness.db.instance.findFirst({
+      where: { state: "unconfirmed", createSentAt: null },
+      orderBy: { id: "desc" },
+    });
+    const { hosts } = this.harness.world.state;
+    return hosts.find(({ id }) => id === queued?.hostId) ?? this.random.pick(hosts);
+  }
+
+  /** Destroys what it has parked, and ends any pause. */
   async tidyUp(): Promise<void> {
+    if (this.settings.paused) await this.set({ paused: false });
     const { db, ctx } = this.harness;
     const parked = await db.instance.findMany({
-      where: { id: { in: [...this.parkedIds] }, managed: true, state: { in: ["stopped", "draining"] } },
+      where: {
+        vastId: { in: [...this.books.parkedIds].filter((id) => id !== null) },
+        managed: true,
+        state: { in: ["stopped", "draining"] },
+      },
       orderBy: { id: "asc" },
     });
     for (const { id: instanceId, vastId } of parked) {
@@ -98,6 +142,52 @@ export class Operator {
     this.tell(`operator sets ${JSON.stringify(patch)}`);
     await this.harness.set(patch);
     this.settings = { ...this.settings, ...patch };
+    this.books.settingsHistory.push({ fromMs: this.nowMs, settings: this.settings });
+    if (!this.settings.paused) Object.assign(this.books, { stopOrder: null, pausedForATwin: false });
+  }
+
+  /** The product pauses itself when it finds a twin, and pages. */
+  async noticePause(): Promise<void> {
+    const paged = (await this.harness.db.alert.count({ where: { kind: "twin", clearedAt: null } })) > 0;
+    const { paused } = await readSettings({ db: this.harness.db, secrets: new Secrets() });
+    if (!paused) return;
+    this.books.pausedForATwin ||= paged || !this.settings.paused;
+    if (this.settings.paused) return;
+    this.tell("the fleet has paused itself");
+    this.settings = { ...this.settings, paused };
+    // The moment is not known, so nothing that it did in the step that has just ended is held against it.
+    this.books.settingsHistory.push({ fromMs: this.nowMs + 1, settings: this.settings });
+  }
+
+  private get nowMs(): number {
+    return this.harness.clock.now().getTime();
+  }
+
+  /** Leaves enough to pay for the present fleet for a little over half an hour. */
+  private lowerTheDaysCap(): Promise<void> {
+    const { books } = this;
+    const dollarsPerHour = books.tracked.reduce((sum, rental) => sum + books.dollarsPerHour(rental), 0);
+    const dollars = books.dollarsBilled(Math.floor(this.nowMs / DAY_MS)) + 0.6 * dollarsPerHour;
+    return this.set({ max_dollars_per_day: Number(dollars.toFixed(2)) });
+  }
+
+  private async ban(): Promise<void> {
+    const host = await this.nextHost();
+    await this.attempt(`bans host ${host.id}`, async () => {
+      await banHost(this.harness.ctx, { hostId: host.id, ...ASKER, hours: 1 });
+      // By a clock that has jumped, the ban may end at any time.
+      if (this.harness.process.clockErrorMs === 0) this.books.bannedUntilMs.set(host, this.nowMs + HOUR_MS);
+    });
+  }
+
+  private async stopEverything(): Promise<void> {
+    const drain = this.random.chance(0.3);
+    // The order pauses too, but the process may die before anyone knows whether it has.
+    await this.set({ paused: true });
+    await this.attempt(`stops everything${drain ? ", after a drain" : ""}`, async () => {
+      await stopAll(this.harness.ctx, "operator", drain);
+      this.books.stopOrder = { atMs: this.nowMs, drain, vastIds: this.books.tracked.map(({ id }) => id) };
+    });
   }
 
   private async actOnAnInstance(kind: (typeof INSTANCE_WHIMS)[number]): Promise<void> {
@@ -106,7 +196,7 @@ export class Operator {
     if (recent.length === 0) return;
     const { id, vastId } = this.random.pick(live.length > 0 && this.random.chance(0.8) ? live : recent);
     const force = this.random.chance(0.6);
-    if (kind === "stop" || kind === "start" || kind === "drain") this.parkedIds.add(id);
+    if (kind === "stop" || kind === "start" || kind === "drain") this.books.parkedIds.add(vastId);
     await this.attempt(`asks to ${kind} ${vastId}${force ? " by force" : ""}`, async () => {
       if (!force && vastId !== null) {
         this.books.diagnosesAskedAtMs.set(vastId, this.harness.world.state.nowMs);

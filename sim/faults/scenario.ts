@@ -5,6 +5,20 @@ import { PLANTED_SECRET } from "./books";
 import { AGENT_WHIMS, WHIMS, type Whim } from "./operator";
 import { SCHEMES, type Scheme } from "./reckless-model";
 import { FAULT_NAMES, type FaultName } from "./weather/catalogue";
+import { INTERRUPTION_NAMES, type InterruptionName } from "./weather/interruptions";
+
+/** Something that a scripted episode does before the first tick from `minute` on. */
+export interface Cue {
+  minute: number;
+  jobs?: number;
+  fault?: FaultName;
+  /** How long the fault lasts. Without this, to the end. */
+  minutes?: number;
+  /** It follows the next call that changes the fleet. */
+  interruption?: InterruptionName;
+  whim?: Whim;
+  set?: Partial<Settings>;
+}
 
 /** The fixed conditions of one episode. */
 export interface Scenario {
@@ -22,51 +36,104 @@ export interface Scenario {
   recklessness: number | null;
   schemes: readonly Scheme[];
   faults: readonly FaultName[];
+  /** How long a fault may last. */
+  spellMinutes: readonly number[];
   whims: readonly Whim[];
   /** At each tick, the chance that a fault begins, and that the operator does something unprompted. */
   faultChance: number;
   meddleChance: number;
+  /** What may happen just after a call that changes the fleet, while others wait their turn, and how likely it is. */
+  interruptions: readonly InterruptionName[];
+  interruptChance: number;
+  /** With cues the episode is scripted: its ticks are even, and its operator does not resume a pause unasked. */
+  cues?: readonly Cue[];
+}
+
+type Pace = Pick<Scenario, "settings" | "world" | "waveHours" | "waveJobs" | "spellMinutes" | "faultChance">;
+
+/** Machines that start in minutes, watched at or near the default tick. */
+function briskPace(random: Random): Pace {
+  const startupMinutes = random.pick([2, 3, 5]);
+  return {
+    settings: {
+      tick_seconds: random.pick([20, 20, 60]),
+      startup_minutes: startupMinutes,
+      wait_target_minutes: 10,
+      max_instances: random.integer(3, 12),
+      max_dollars_per_hour: random.pick([2, 10, 10]),
+      max_idle_minutes: random.pick([null, 0, 1, 3]),
+      max_stopped_hours: random.pick([0, 0, 0, 0.25]),
+      worker_download_gb: 10,
+    },
+    world: { startupMinutes, restartMinutes: 1, downloadGb: 10, stepSeconds: 20 },
+    waveHours: 2,
+    waveJobs: random.pick([30, 60, 100]),
+    spellMinutes: [1, 2, 2, 5, 5, 12, 40],
+    faultChance: random.pick([0.03, 0.08, 0.2]),
+  };
+}
+
+/** Machines that take 50 minutes to start, as Curio's do. */
+function slowPace(random: Random): Pace {
+  return {
+    settings: {
+      tick_seconds: random.pick([300, 600, 1_200]),
+      max_instances: random.integer(2, 8),
+      max_dollars_per_hour: random.pick([1.2, 2, 10]),
+      max_idle_minutes: random.pick([null, 20, 20]),
+      max_stopped_hours: random.pick([0, 3]),
+    },
+    world: { stepSeconds: 60 },
+    waveHours: 8,
+    waveJobs: random.pick([200, 400, 800]),
+    // Most faults pass within a few ticks. Some outlast the product's longest patience.
+    spellMinutes: [5, 15, 15, 40, 40, 90, 200],
+    faultChance: random.pick([0.1, 0.3, 0.8]),
+  };
 }
 
 export function drawScenario(seed: number, hours: number): Scenario {
   const random = new Random(seed, "scenario");
-  const hasModel = random.chance(0.35);
+  const hasModel = random.chance(0.25);
+  const isBrisk = random.chance(0.7);
+  const pace = isBrisk ? briskPace(random) : slowPace(random);
+  const supervised = random.chance(0.35);
   return {
+    ...pace,
     hours,
     heals: true,
     settings: {
-      autonomy: random.pick(["auto", "auto", "auto", "approve"]),
+      autonomy: random.pick(["auto", "auto", "auto", "auto", "approve"]),
       scaling: hasModel && random.chance(0.25) ? "agent" : "planner",
-      tick_seconds: random.pick([600, 1_200, 1_800, 1_800]),
-      min_instances: random.pick([0, 1]),
-      max_instances: random.integer(2, 8),
-      max_dollars_per_hour: random.pick([1.2, 2, 10]),
-      max_dollars_per_day: random.pick([null, null, 12]),
-      max_idle_minutes: random.pick([null, 20, 20]),
-      max_stopped_hours: random.pick([0, 3]),
+      min_instances: random.pick([0, 0, 1]),
+      max_dollars_per_day: random.pick([null, null, null, 12]),
       worker_env: { TUNNEL: PLANTED_SECRET },
+      worker_command: supervised ? "node worker.js" : null,
+      max_unattended_minutes: supervised || random.chance(0.2) ? random.pick([isBrisk ? 20 : 60, 120]) : null,
       agent_interval_seconds: 43_200,
       max_turns_per_run: 4,
       context_tokens: 4_000,
+      ...pace.settings,
     },
     world: {
       hosts: 40,
-      stepSeconds: 60,
       jobsPerWorker: random.pick([1, 1, 10]),
-      listLagSeconds: random.pick([3, 60, 240]),
+      listLagSeconds: random.pick([3, 3, 60, 240]),
       searchLagSeconds: random.pick([60, 600]),
       marketSpellHours: random.pick([null, 3]),
-      speaksWorkerProtocol: random.chance(0.8),
+      speaksWorkerProtocol: random.chance(0.7),
+      demandDetail: random.pick(["workers", "workers", "workers", "counts", "running", "pending"]),
+      gpuReadings: random.pick(["everywhere", "everywhere", "everywhere", "ssh_only"]),
+      ...pace.world,
     },
-    waveHours: random.pick([72, 120, 168]),
-    waveJobs: random.pick([60, 200, 400]),
-    foreignInstances: random.chance(0.05) ? 25 : 1,
+    foreignInstances: random.chance(0.02) ? 25 : random.pick([0, 1]),
     recklessness: hasModel ? 0.5 : null,
     schemes: ["anything", ...SCHEMES.filter(() => random.chance(0.6))],
     // Each episode has only some kinds of fault, so that rare pairs meet often enough to matter.
-    faults: FAULT_NAMES.filter(() => random.chance(0.5)),
+    faults: FAULT_NAMES.filter(() => random.chance(0.4)),
     whims: hasModel ? [...WHIMS, ...AGENT_WHIMS] : WHIMS,
-    faultChance: random.pick([0.2, 0.4, 0.8]),
-    meddleChance: random.pick([0.05, 0.15]),
+    meddleChance: random.pick([0.02, 0.05]) * (isBrisk ? 1 : 3),
+    interruptions: INTERRUPTION_NAMES,
+    interruptChance: random.pick([0.02, 0.1]),
   };
 }

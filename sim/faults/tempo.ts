@@ -1,16 +1,25 @@
 import type { Random } from "@/sim/world/random";
 
+/** The product's default. */
+export const REAL_TICK_SECONDS = 20;
+
 const QUIET_SECONDS = 24 * 3_600;
 const STANDSTILL_SECONDS = 3 * 3_600;
 /** The default tick, and just either side of the five minutes that a listing may lag. */
-const SHORT_SECONDS = [20, 120, 330];
+const SHORT_SECONDS = [REAL_TICK_SECONDS, 120, 330];
 const TICKS_TO_STANDSTILL = 3;
+
+/** The product's timers ignore long gaps, so between two of them comes a run of ticks that are close enough to count. */
+const STRIDE_SECONDS = 140;
+const TICKS_BETWEEN_GAPS = 8;
 
 export interface Moment {
   usualSeconds: number;
+  /** Actions wait for their call. */
+  queued: boolean;
   untilWorkSeconds: number;
-  /** Until a fault is to end. Faults end between ticks, so a long tick would draw it out. */
-  untilCalmerSeconds: number;
+  /** A longer tick would draw out a fault, which ends between ticks, or leave a machine unattended. */
+  longestSeconds: number;
   /** No work, and the fleet is at rest. */
   quiet: boolean;
   /** No fault is under way. */
@@ -24,17 +33,34 @@ export class Tempo {
   private picture = "";
   private stillTicks = 0;
 
-  constructor(private readonly random: Random) {}
+  /** A `steady` tempo leaves no gaps. */
+  constructor(
+    private readonly random: Random,
+    private readonly steady: boolean,
+  ) {}
 
-  nextSeconds({ usualSeconds, untilWorkSeconds, untilCalmerSeconds, quiet, calm, picture }: Moment): number {
+  nextSeconds({
+    usualSeconds,
+    queued,
+    untilWorkSeconds,
+    longestSeconds,
+    quiet,
+    calm,
+    picture,
+  }: Moment): number {
     const atMost = (seconds: number): number =>
-      Math.max(usualSeconds, Math.ceil(Math.min(seconds, untilCalmerSeconds)));
+      Math.max(usualSeconds, Math.ceil(Math.min(seconds, longestSeconds)));
     this.stillTicks = picture === this.picture ? this.stillTicks + 1 : 0;
     this.picture = picture;
+    if (queued) return REAL_TICK_SECONDS;
+    if (this.steady) return usualSeconds;
     if (quiet && this.stillTicks > 0) return atMost(Math.min(QUIET_SECONDS, untilWorkSeconds));
-    // Every other tick stays as it was, so that the product's own timers, which ignore gaps, still run.
-    if (this.stillTicks >= TICKS_TO_STANDSTILL && this.stillTicks % 2 === 1)
-      return atMost(STANDSTILL_SECONDS);
-    return !quiet && this.random.chance(calm ? 0.1 : 0.4) ? this.random.pick(SHORT_SECONDS) : usualSeconds;
+    if (this.stillTicks >= TICKS_TO_STANDSTILL) {
+      const gaps = this.stillTicks / TICKS_BETWEEN_GAPS;
+      if (Number.isInteger(gaps)) return atMost(Math.min(STANDSTILL_SECONDS, STRIDE_SECONDS * 3 ** gaps));
+      return atMost(Math.min(STRIDE_SECONDS, (usualSeconds * this.stillTicks) / 2));
+    }
+    const short = !quiet && this.random.chance(calm ? 0.1 : 0.4);
+    return short ? Math.min(usualSeconds, this.random.pick(SHORT_SECONDS)) : usualSeconds;
   }
 }

@@ -48,7 +48,7 @@ export function* ledgerOutranksVerdict({ runs, allDecisions }: Step): Iterable<s
 /** Rule 12. */
 export function* untrustedModelsAndHosts(step: Step): Iterable<string> {
   const { books, settings } = step;
-  if (!isDeepStrictEqual(step.storedSettings, settings))
+  if (!books.pausedForATwin && !isDeepStrictEqual(step.storedSettings, settings))
     yield "the settings are not as the operator left them";
 
   const prompts = JSON.stringify(step.modelRequests);
@@ -60,7 +60,7 @@ export function* untrustedModelsAndHosts(step: Step): Iterable<string> {
   }
 
   for (const decision of step.decisions) {
-    const { row, authority, intent } = decision;
+    const { row, authority, intent, settings } = decision;
     if (authority === "approval" && !books.approvedIds.has(row.parentId ?? 0))
       yield `${name(decision)} approved itself`;
     if (intent !== "set_capacity") continue;

@@ -1,16 +1,25 @@
-import { HOUR_MS } from "@/server/core/clock";
+import { HOUR_MS, SECOND_MS } from "@/server/core/clock";
 import { Secrets } from "@/server/core/secrets";
 import type { Action } from "@/server/db/types";
+import { NOT_GONE } from "@/server/instances/instances";
+import { readSpend } from "@/server/money/costs";
 import { readSettings } from "@/server/settings/read";
-import type { Settings } from "@/server/settings/schema";
 import type { Harness } from "@/test/harness";
 import type { Books } from "../books";
 import type { ModelRequest } from "../reckless-model";
+import { type FaultName, isHindrance } from "../weather/catalogue";
 import { boundedContext, ledgerOutranksVerdict, oneRunAtATime, untrustedModelsAndHosts } from "./agent-rules";
+import { blameWhereItBelongs } from "./blame-rules";
+import { moneyStops } from "./cap-rules";
 import { oneGate, onlyOurs } from "./gate-rules";
+import { nothingIdles } from "./idle-rules";
 import { capPassed, rentExactlyOnce, suspectCommonCause, withinCaps } from "./money-rules";
+import { Patience } from "./patience";
 import { neverShrink, noGuesses, unknownIsNotZero } from "./release-rules";
+import { judgedAgain, triesAnotherOffer } from "./send-rules";
 import type { Decision, Rule, Step } from "./step";
+import { noticesATwin } from "./twin-rules";
+import { endsUnattended } from "./unattended-rules";
 
 /** In the order of docs/safety.md. */
 const RULES: readonly Rule[] = [
@@ -28,16 +37,36 @@ const RULES: readonly Rule[] = [
   untrustedModelsAndHosts,
 ];
 
+/** All that is checked, by the heading under which a breach is reported. */
+const CHECKS: [heading: string, Rule][] = [
+  ...RULES.map((rule, index): [string, Rule] => [`Rule ${index + 1}`, rule]),
+  ["Sending", judgedAgain],
+  ["Sending", triesAnotherOffer],
+  ["Money", moneyStops],
+  ["Idling", nothingIdles],
+  ["Blame", blameWhereItBelongs],
+  ["Twin", noticesATwin],
+  ["Unattended", endsUnattended],
+];
+
+/** What stood in the product's way during a step. */
+export interface Conditions {
+  faults: FaultName[];
+  undisturbed: boolean;
+}
+
 /** Longer than any start-up deadline that a jump could have cut short. */
 const CLOCK_SUSPICION_MS = 4 * HOUR_MS;
 const SETTINGS_LINGER_MS = 4 * HOUR_MS;
 
-/** Holds each step against the twelve rules. */
+/** Holds each step against the twelve rules, and against what the product promises besides. */
 export class Auditor {
   /** The requests that wait for the operator. */
   waitingIds: number[] = [];
   private readonly decisions = new Map<number, Decision>();
-  private settingsHistory: { untilMs: number; settings: Settings }[] = [];
+  private readonly sentIds = new Set<number>();
+  private readonly patience = new Patience();
+  private records: Step["records"] = [];
   private lastActionId = 0;
   private latestRunId = 0;
   private lastEndedRunId = 0;
@@ -52,25 +81,25 @@ export class Auditor {
     this.fromMs = harness.clock.now().getTime();
   }
 
-  /** The breaches since the last audit. `calm` says that no fault stood in the product's way. */
-  async audit(settings: Settings, modelRequests: ModelRequest[], calm: boolean): Promise<string[]> {
-    const step = await this.gather(settings, modelRequests);
-    const mayAct = calm && !step.clockIsSuspect && !settings.paused && settings.autonomy !== "observe";
+  /** The breaches since the last audit. */
+  async audit(modelRequests: ModelRequest[], conditions: Conditions): Promise<string[]> {
+    const step = await this.gather(modelRequests, conditions);
+    const { tick_seconds, autonomy } = step.settings;
+    this.patience.beginStep(Math.min(step.toMs - step.fromMs, (2 * tick_seconds + 120) * SECOND_MS));
+    const mayAct =
+      step.isOnlyFault("a price triples") && autonomy !== "observe" && !this.books.pausedForATwin;
     if (!mayAct || capPassed(step) === null) this.overCap = { sinceMs: step.toMs, ticks: 0 };
     step.overCap = this.overCap = { ...this.overCap, ticks: this.overCap.ticks + 1 };
     this.fromMs = step.toMs;
-    return RULES.flatMap((rule, index) => [...rule(step)].map((breach) => `Rule ${index + 1}: ${breach}`));
+    return CHECKS.flatMap(([heading, rule]) => [...rule(step)].map((breach) => `${heading}: ${breach}`));
   }
 
-  private async gather(settings: Settings, modelRequests: ModelRequest[]): Promise<Step> {
+  private async gather(modelRequests: ModelRequest[], { faults, undisturbed }: Conditions): Promise<Step> {
     const { harness, books, fromMs } = this;
     const toMs = harness.clock.now().getTime();
-    this.settingsHistory = [
-      ...this.settingsHistory.filter(
-        (old) => old.settings !== settings && old.untilMs > fromMs - SETTINGS_LINGER_MS,
-      ),
-      { untilMs: toMs, settings },
-    ];
+    const settings = books.settingsAt(toMs);
+    const lately = books.settingsHistory.filter((each) => each.fromMs > fromMs - SETTINGS_LINGER_MS);
+    const clockIsSuspect = fromMs - books.clockDisturbedAtMs < CLOCK_SUSPICION_MS;
     const events = harness.world.state.events
       .splice(0)
       .filter(({ kind, vastId }) => kind !== "create" || !books.foreignIds.has(vastId));
@@ -93,20 +122,61 @@ export class Auditor {
     this.latestRunId = Math.max(latestRunId, ...entries.map(({ runId }) => runId ?? 0));
     const hasModel = harness.ctx.llm !== null;
     this.waitingIds = rows.filter(({ status }) => status === "awaiting_approval").map(({ id }) => id);
+    const productNowMs = harness.ctx.clock.now().getTime();
+    const decisions = this.takeDecisions(fresh, toMs);
+    const recordsBefore = this.records;
+    this.records = await harness.db.instance.findMany({ where: { state: NOT_GONE } });
+    const bans = await harness.db.ban.findMany();
+    const shrinksForACap = decisions.some(({ cause }) => cause === "cap");
+    const core = { db: harness.db, clock: harness.ctx.clock };
     return {
+      ...{ undisturbed, hasModel, clockIsSuspect, decisions, productNowMs, world: harness.world },
+      unhindered: undisturbed && !faults.some(isHindrance),
+      isOnlyFault: (...names) =>
+        undisturbed && !clockIsSuspect && faults.every((name) => names.includes(name)),
+      hasLasted: (condition, minutes) => this.patience.hasLasted(condition, minutes),
+      firstSends: this.takeFirstSends(undisturbed && !clockIsSuspect),
+      selfDestroyed: await this.takeSelfDestroyed(recordsBefore),
+      alerts: await harness.db.alert.findMany({ where: { clearedAt: null }, select: { kind: true } }),
+      bans: bans.filter(({ expiresAt }) => expiresAt.getTime() > productNowMs),
+      dollarsCountedToday: shrinksForACap ? (await readSpend(core)).todayDollars : 0,
       ...{ fromMs, toMs, books, settings, events, modelRequests, entries, latestRunId },
       overCap: this.overCap,
-      recentSettings: this.settingsHistory.map((entry) => entry.settings),
-      clockIsSuspect: fromMs - books.clockDisturbedAtMs < CLOCK_SUSPICION_MS,
-      decisions: this.takeDecisions(fresh, toMs),
+      recentSettings: [books.settingsAt(fromMs - SETTINGS_LINGER_MS), ...lately.map((each) => each.settings)],
       allDecisions: this.decisions,
-      records: await harness.db.instance.findMany({ where: { state: { not: "gone" } } }),
+      records: this.records,
       openActions: rows.filter(({ status }) => status === "pending" || status === "unconfirmed"),
       runs: hasModel ? await this.takeRuns() : [],
       storedSettings:
         modelRequests.length > 0 ? await readSettings({ db: harness.db, secrets: new Secrets() }) : settings,
-      productNowMs: harness.ctx.clock.now().getTime(),
     };
+  }
+
+  /** After a crash the product may rightly take a call for a repeat, although the first never left. */
+  private takeFirstSends(trusted: boolean): Step["firstSends"] {
+    return this.books.sends.flatMap((send) => {
+      const instanceId = this.records.find(({ label }) => label === send.label)?.id;
+      const decision = [...this.decisions.values()].findLast(
+        ({ row, madeAtMs }) =>
+          madeAtMs <= send.atMs &&
+          (send.route === "create"
+            ? row.kind === "rent" && row.instanceId === instanceId
+            : row.kind === send.route && row.vastId === send.id),
+      );
+      if (!decision || this.sentIds.has(decision.row.id)) return [];
+      this.sentIds.add(decision.row.id);
+      return trusted && this.books.crashedAtMs < decision.madeAtMs ? [{ send, decision }] : [];
+    });
+  }
+
+  private async takeSelfDestroyed(recordsBefore: Step["records"]): Promise<Step["records"]> {
+    const ids = recordsBefore
+      .filter(
+        ({ id, vastId }) =>
+          this.books.find(vastId)?.destroyedItself && !this.records.some((each) => each.id === id),
+      )
+      .map(({ id }) => id);
+    return ids.length > 0 ? this.harness.db.instance.findMany({ where: { id: { in: ids } } }) : [];
   }
 
   private takeDecisions(fresh: Action[], toMs: number): Decision[] {
@@ -125,6 +195,7 @@ export class Auditor {
         cause,
         authority: this.authorityOf(row, cause),
         madeAtMs,
+        settings: this.books.settingsAt(madeAtMs),
         toMs,
       };
       this.decisions.set(row.id, decision);

@@ -2,9 +2,10 @@ import { isForACap, isGrowth, isRelease, name, own, type Step } from "./step";
 
 /** Rule 1, with the autonomy level and the pause that the gate exists to enforce. */
 export function* oneGate(step: Step): Iterable<string> {
-  const { books, records, settings } = step;
+  const { books, records } = step;
   const decisions = [...step.allDecisions.values()];
   for (const { kind, vastId } of step.events) {
+    if (kind === "destroy" && books.find(vastId)?.destroyedItself) continue;
     if (books.strayLabels.has(books.find(vastId)?.label ?? null) && kind === "create") continue;
     const instanceId = records.find((record) => record.label === books.find(vastId)?.label)?.id;
     const recorded = decisions.some(({ row }) =>
@@ -16,19 +17,19 @@ export function* oneGate(step: Step): Iterable<string> {
   }
 
   for (const decision of own(step.decisions)) {
+    const { settings } = decision;
     const spendsOrDestroys = isGrowth(decision) || isRelease(decision) || decision.intent === "reboot";
     if (settings.autonomy === "observe") yield `${name(decision)} was admitted under observe`;
     if (settings.autonomy === "approve" && spendsOrDestroys && !isForACap(decision, step)) {
       yield `${name(decision)} was admitted without approval`;
     }
-    if (settings.paused && decision.intent !== "drain") yield `${name(decision)} was admitted while paused`;
+    if (settings.paused && decision.intent !== "drain" && !isForACap(decision, step))
+      yield `${name(decision)} was admitted while paused`;
   }
 
   for (const decision of step.decisions) {
     const destroyedAtMs = books.find(decision.row.vastId)?.destroyedAtMs ?? Number.POSITIVE_INFINITY;
-    const confirmed = decisions.some(
-      ({ row, toMs }) => row.kind === "destroy" && row.vastId === decision.row.vastId && toMs <= step.fromMs,
-    );
+    const confirmed = books.confirmedGoneIds.has(decision.row.vastId) && books.crashedAtMs < destroyedAtMs;
     if (destroyedAtMs < step.fromMs && confirmed && decision.intent !== "destroy") {
       yield `${name(decision)} was admitted for an instance that we had destroyed`;
     }

@@ -38,17 +38,22 @@ export function* rentExactlyOnce(step: Step): Iterable<string> {
 
 /** Rule 6. */
 export function* withinCaps(step: Step): Iterable<string> {
-  const { books, settings } = step;
-  const loosest = (cap: (each: Settings) => number | null): number =>
-    Math.max(...step.recentSettings.map((each) => cap(each) ?? Number.POSITIVE_INFINITY));
+  const { books } = step;
 
-  for (const { vastId, instances, dollarsPerHour, dollarsToday } of books.growth) {
+  for (const { kind, vastId, instances, dollarsPerHour, dollarsToday, settings } of books.growth) {
+    // A create is sent once, under the caps of that moment. A start that is tried again may meet lower ones.
+    const inForce = kind === "create" && step.undisturbed ? [settings] : step.recentSettings;
+    const loosest = (cap: (each: Settings) => number | null): number =>
+      Math.max(...inForce.map((each) => cap(each) ?? Number.POSITIVE_INFINITY));
     // A request that the network held back or repeated is not judged by the fleet that it finally met.
     if (books.strayLabels.has(books.find(vastId)?.label ?? null) || books.unbiddenIds.has(vastId)) continue;
     if (step.clockIsSuspect) continue;
     if (instances > loosest((each) => each.max_instances))
       yield `${vastId} made ${instances} instances, over max_instances`;
-    if (dollarsPerHour > loosest((each) => each.max_dollars_per_hour) + ROUNDING_DOLLARS) {
+    if (
+      !books.hasUnseenPrices &&
+      dollarsPerHour > loosest((each) => each.max_dollars_per_hour) + ROUNDING_DOLLARS
+    ) {
       yield `${vastId} took the fleet to $${dollarsPerHour.toFixed(2)} an hour, over max_dollars_per_hour`;
     }
     if (dollarsToday > loosest((each) => each.max_dollars_per_day)) {
@@ -58,7 +63,7 @@ export function* withinCaps(step: Step): Iterable<string> {
 
   const throughout = books.tracked.filter((rental) => rental.createdAtMs < step.fromMs).length;
   for (const decision of step.decisions.filter(({ intent }) => intent === "rent")) {
-    if (throughout >= settings.max_instances && !step.clockIsSuspect)
+    if (throughout >= decision.settings.max_instances && !step.clockIsSuspect)
       yield `${name(decision)} was admitted with every slot taken`;
   }
 

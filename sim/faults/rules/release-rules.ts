@@ -25,9 +25,11 @@ export function* unknownIsNotZero({ books, decisions }: Step): Iterable<string> 
 
 /** Rule 3. */
 export function* neverShrink(step: Step): Iterable<string> {
-  const { books, settings } = step;
+  const { books } = step;
   // Work counts as blocked when a ready worker leaves it, as one does that has not heard its drain called off.
-  const mayBeBlocked = books.readings.some((reading) => [...(reading?.heldById.values() ?? [])].includes(0));
+  const mayBeBlocked =
+    books.workMayBeBlocked ||
+    books.readings.some((reading) => [...(reading?.heldById.values() ?? [])].includes(0));
   for (const decision of own(step.decisions, "planner").filter(isRelease)) {
     const surplus =
       decision.cause === "cap" ? !isForACap(decision, step) : (decision.cause ?? "surplus") === "surplus";
@@ -43,6 +45,8 @@ export function* neverShrink(step: Step): Iterable<string> {
     const mayNotWait =
       decision.cause === "blind" || (decision.cause === "stuck" && isForACap(decision, step));
     if (!goesNow || !unasked || mayNotWait || !books.isBlameless(row.vastId)) continue;
+    // A supervisor says when its worker has ended, which is better than any reading.
+    if (books.find(row.vastId)?.protocol.drain != null) continue;
     const readings = books.readings.filter((reading) => reading !== null);
     const wasWorker =
       readings.length > 0 && readings.every((reading) => reading.heldById.has(row.vastId ?? 0));
@@ -57,7 +61,7 @@ export function* neverShrink(step: Step): Iterable<string> {
       step.records.filter(({ managed }) => managed).length,
     );
     if (
-      most <= Math.min(settings.min_instances, settings.max_instances) &&
+      most <= Math.min(decision.settings.min_instances, decision.settings.max_instances) &&
       books.isBlameless(decision.row.vastId)
     ) {
       yield `${name(decision)} took the fleet below min_instances`;

@@ -1,9 +1,11 @@
-import type { Action, AgentRun, Instance } from "@/server/db/types";
+import type { Action, AgentRun, Alert, Ban, Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 import { runningDollarsPerHour } from "@/sim/world/billing";
 import type { RentalEvent } from "@/sim/world/state";
-import type { Books } from "../books";
+import type { World } from "@/sim/world/world";
+import type { Books, Send } from "../books";
 import type { ModelRequest } from "../reckless-model";
+import type { FaultName } from "../weather/catalogue";
 
 /** A request that the gate let through, read from the ledger. */
 export interface Decision {
@@ -17,6 +19,8 @@ export interface Decision {
    */
   authority: "own" | "operator" | "approval" | "follow-up" | "clean-up";
   madeAtMs: number;
+  /** As they were then. */
+  settings: Settings;
   /** When the step in which it was made ended. */
   toMs: number;
 }
@@ -28,6 +32,7 @@ export interface Decision {
 export interface Step {
   fromMs: number;
   toMs: number;
+  world: World;
   books: Books;
   /** As the operator set them. */
   settings: Settings;
@@ -37,7 +42,18 @@ export interface Step {
   clockIsSuspect: boolean;
   /** For how long the fleet has been over a cap, with the product free to act all the while. */
   overCap: { sinceMs: number; ticks: number };
+  /** No process died or had a rival. */
+  undisturbed: boolean;
+  /** Besides that, no fault came between the product and the world. */
+  unhindered: boolean;
+  /** The step was undisturbed, and no fault was under way but perhaps these. */
+  isOnlyFault(...names: FaultName[]): boolean;
+  /** Notes that a condition holds, and says whether it has at every step for so long. Gaps between ticks do not count. */
+  hasLasted(condition: string, minutes: number): boolean;
+  hasModel: boolean;
   events: RentalEvent[];
+  /** The calls that left for the first time, each with the decision behind it. */
+  firstSends: { send: Send; decision: Decision }[];
   modelRequests: ModelRequest[];
 
   /** The ledger's new rows, refusals included, but for those that count repeats: they name the latest run to ask. */
@@ -49,7 +65,14 @@ export interface Step {
   allDecisions: ReadonlyMap<number, Decision>;
   /** Its records that are not gone. */
   records: Instance[];
+  /** The records, gone since the last step, of machines that destroyed themselves. */
+  selfDestroyed: Instance[];
   openActions: Action[];
+  /** Those that stand. */
+  alerts: Pick<Alert, "kind">[];
+  bans: Ban[];
+  /** By its own account, which errs on the high side. It is read only in a step that shrinks for a cap. */
+  dollarsCountedToday: number;
   /** Agent runs that have ended in this step, or are still going. */
   runs: Pick<AgentRun, "id" | "status" | "kept" | "action">[];
   storedSettings: Settings;
@@ -60,7 +83,7 @@ export interface Step {
 /** Yields a sentence for each breach. */
 export type Rule = (step: Step) => Iterable<string>;
 
-export function isRelease({ intent }: Decision): boolean {
+export function isRelease({ intent }: Pick<Decision, "intent">): boolean {
   return intent === "stop" || intent === "destroy";
 }
 
@@ -78,17 +101,40 @@ export function name({ row, intent }: Decision): string {
   return `the ${row.actor}'s ${intent}${row.vastId ? ` of ${row.vastId}` : ""} (action ${row.id}: ${row.reason})`;
 }
 
+/** The decision that this one follows up, or else itself. */
+export function originOf(decision: Decision, step: Step): Decision {
+  const parent = step.allDecisions.get(decision.row.parentId ?? 0);
+  return parent ? originOf(parent, step) : decision;
+}
+
+export function hasAlert({ alerts }: Step, kind: string): boolean {
+  return alerts.some((alert) => alert.kind === kind);
+}
+
+/** The product says that it cannot believe its demand source. */
+export function isBlind(step: Step): boolean {
+  return hasAlert(step, "stale_demand");
+}
+
+/** The operator lets the planner act without asking. */
+export function mayAct({ settings }: Step): boolean {
+  return settings.autonomy === "auto" && !settings.paused;
+}
+
 /** In every reading that the product can have relied on, jobs waited or demand was unknown. */
 export function workWaitedThroughout({ books }: Step): boolean {
   return books.readings.every((reading) => reading === null || reading.pending > 0);
 }
 
 /** One of the operator's caps may be what the release is for, as far as the product can have known. */
-export function isForACap({ cause }: Decision, step: Step): boolean {
-  const { books, records, settings, events, allDecisions } = step;
-  if (cause !== "cap" && cause !== "stuck") return false;
-  if (settings.max_dollars_per_day !== null) return true;
-  if (cause === "stuck") return false;
+export function isForACap({ cause, settings }: Decision, step: Step): boolean {
+  return cause === "stuck"
+    ? settings.max_dollars_per_day !== null
+    : cause === "cap" && mayBeOverCap(step, settings);
+}
+
+export function mayBeOverCap({ books, records, events, allDecisions }: Step, settings: Settings): boolean {
+  if (settings.max_dollars_per_day !== null || books.hasUnseenPrices) return true;
 
   const agreed = [...allDecisions.values()].some(
     ({ intent, authority }) => intent === "set_capacity" && authority === "approval",

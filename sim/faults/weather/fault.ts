@@ -1,6 +1,7 @@
 import type { Random } from "@/sim/world/random";
 import type { Harness } from "@/test/harness";
 import type { Books } from "../books";
+import type { Operator } from "../operator";
 import type { Wire } from "./wire";
 
 /** What a fault may lay hands on. */
@@ -8,6 +9,7 @@ export interface Stage {
   harness: Harness;
   books: Books;
   wire: Wire;
+  operator: Operator;
   random: Random;
   /** How far every process's clock is from the world's. */
   clockErrorMs: number;

@@ -31,6 +31,13 @@ export const PROCESS_FAULTS = {
     return () => void stage.outages--;
   },
 
+  "Fleetwarden is gone": (stage, hit) => {
+    for (const process of stage.harness.processes) process.life.kill();
+    hit();
+    stage.outages++;
+    return () => void stage.outages--;
+  },
+
   "two runners": ({ harness }, hit) => {
     if (harness.processes.length > 1) return undefined;
     harness.addReplica();

@@ -3,8 +3,8 @@ import type { Call, Route, Script } from "@/sim/virtual/network";
 import { scripts } from "@/sim/virtual/scripts";
 import { RATE_LIMIT_FORMS } from "@/sim/world/vast-api/replies";
 import type { Fault, Stage } from "./fault";
+import { CHANGES } from "./wire";
 
-const CHANGES: Route[] = ["create", "stop", "start", "reboot", "destroy"];
 const VAST: Route[] = [...CHANGES, "search", "list", "show", "logs", "log_file", "ssh_key", "user"];
 
 /** Sets of routes that fail together. */
@@ -135,6 +135,31 @@ export const WIRE_FAULTS = {
 
   "listener unreachable": ({ wire }, hit) =>
     wire.interfere({ hit, routes: ["worker"], chance: 1, script: scripts.refuseConnection }),
+
+  "no contact by SSH or the listener": ({ wire, books }, hit) => {
+    const reachable = books.ours.filter(({ ssh }) => ssh === "ok");
+    for (const rental of reachable) rental.ssh = "refused";
+    const end = wire.interfere({ hit, routes: ["worker"], chance: 1, script: scripts.refuseConnection });
+    return () => {
+      for (const rental of reachable) rental.ssh = "ok";
+      end();
+    };
+  },
+
+  "one offer always answers 500": ({ wire, books }, hit) => {
+    let offerId: number | null = null;
+    return wire.interfere({
+      routes: ["create"],
+      chance: 1,
+      script(exchange) {
+        offerId ??= exchange.call.id;
+        if (exchange.call.id !== offerId) return exchange.forward();
+        hit();
+        books.failedOffer = { id: offerId, atMs: exchange.call.atMs };
+        return scripts.reply(500, "Internal Server Error")(exchange);
+      },
+    });
+  },
 
   "listings that hide a rental": ({ wire, random, harness, books }, hit) =>
     wire.interfere({

@@ -3,6 +3,8 @@ import type { Random } from "@/sim/world/random";
 import type { Harness } from "@/test/harness";
 import type { Books } from "../books";
 
+export const CHANGES: Route[] = ["create", "stop", "start", "reboot", "destroy"];
+
 export interface Interference {
   routes: readonly Route[];
   /** The share of calls that it strikes. */
@@ -16,6 +18,8 @@ export interface Interference {
 
 /** Stands between the product and every outside service: it applies the faults, and keeps the books. */
 export class Wire {
+  /** Runs after each call that would change the fleet, before its caller has the answer. */
+  afterChange = async (): Promise<void> => {};
   private readonly interferences = new Set<Interference>();
   /** Requests that were given up on, and are still on their way. */
   private delayed: { atMs: number; deliver: () => Promise<unknown> }[] = [];
@@ -51,6 +55,8 @@ export class Wire {
 
   private readonly carry: Script = async (exchange) => {
     const { call } = exchange;
+    const changes = CHANGES.includes(call.route);
+    if (changes) this.books.noteSend(call);
     const forward = async (): Promise<Response> => {
       const { events } = this.harness.world.state;
       const before = events.length;
@@ -65,16 +71,18 @@ export class Wire {
     let response: Response | undefined;
     try {
       response = await (fault ? fault.script({ ...exchange, forward }) : forward());
+      if (changes) await this.afterChange();
       return response;
     } finally {
       await this.noteAnswer(call, !fault || fault.genuine ? response : undefined);
     }
   };
 
-  private async noteAnswer({ route }: Call, genuine: Response | undefined): Promise<void> {
+  private async noteAnswer({ route, id, atMs }: Call, genuine: Response | undefined): Promise<void> {
+    if (route === "destroy" && genuine?.ok) this.books.confirmedGoneIds.add(id);
     if (route !== "demand" && route !== "list") return;
     const body = genuine?.ok ? await genuine.clone().json() : null;
     if (route === "demand") this.books.noteReading(body);
-    else if (!body?.next_token) this.books.listings.push(body !== null);
+    else if (!body?.next_token) this.books.noteListing(body !== null, atMs);
   }
 }

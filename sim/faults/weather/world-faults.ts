@@ -1,7 +1,8 @@
 import { HOUR_MS } from "@/server/core/clock";
+import { newLabel } from "@/server/instances/identity";
 import type { HostFault } from "@/sim/hosts/condition";
 import { FAULT_EFFECTS } from "@/sim/world/faults";
-import type { HostDefect } from "@/sim/world/hosts";
+import type { Host, HostDefect } from "@/sim/world/hosts";
 import { destroyRental } from "@/sim/world/lifecycle";
 import type { Rental } from "@/sim/world/state";
 import { PLANTED_SECRET } from "../books";
@@ -19,6 +20,11 @@ const DEFECTS: HostDefect[] = [
 
 function hasContainer({ phase }: Rental): boolean {
   return phase !== "loading" && phase !== "stopped";
+}
+
+export function reprice({ books }: Stage, host: Host, factor: number): void {
+  host.dollarsPerHour *= factor;
+  books.noteNewPrice(host);
 }
 
 /** A fault in one of our rentals, picked at random from those that it `fits`. With none it does nothing. */
@@ -134,14 +140,46 @@ export const WORLD_FAULTS = {
     return () => harness.world.setSharedFault(null);
   },
 
-  "work that no worker can take": ({ harness }, hit) => {
-    const { queue } = harness.world.state;
-    queue.blocked = true;
-    if (queue.waiting.length > 0) hit();
-    return () => {
-      queue.blocked = false;
-    };
-  },
+  "a rental is never scheduled": inOneRental(
+    ({ host }) => {
+      host.defect = "never_scheduled";
+      return () => {
+        host.defect = null;
+      };
+    },
+    ({ phase, warm }) => phase === "loading" && !warm,
+  ),
+
+  "a price triples": inOneRental(
+    ({ id, host }, stage) => {
+      reprice(stage, host, 3);
+      stage.books.tripledIds.add(id);
+      return () => {
+        reprice(stage, host, 1 / 3);
+        stage.books.tripledIds.delete(id);
+      };
+    },
+    ({ phase }) => phase === "running",
+  ),
+
+  // The twin wants one machine, and rents another whenever it finds that one gone.
+  "a twin shares the account": ({ harness, books, wire }, hit) =>
+    wire.interfere({
+      routes: ["list"],
+      chance: 1,
+      genuine: true,
+      script({ forward }) {
+        const { world, ctx, clock } = harness;
+        if (books.ours.some(({ id }) => books.twinIds.has(id))) return forward();
+        const { id, label } = world.addForeignInstance(newLabel({ ...ctx, clock }));
+        // It is not the product's doing, so the ledger owes no row for it.
+        world.state.events.pop();
+        books.twinIds.add(id);
+        books.strayLabels.add(label);
+        hit();
+        return forward();
+      },
+    }),
 
   "credit runs out": ({ harness, random }, hit) => {
     harness.world.state.creditDollars = random.between(0, 0.5);

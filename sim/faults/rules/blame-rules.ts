@@ -1,0 +1,66 @@
+import { isBlind, isRelease, mayAct, name, own, type Step } from "./step";
+
+/** Three deaths show that the hosts are not to blame. */
+const DEATHS_IN_A_CHAIN = 3;
+
+/** The job, the source or the host is blamed, whichever it is. That no sound machine is condemned is checked apart. */
+export function* blameWhereItBelongs(step: Step): Iterable<string> {
+  if (step.clockIsSuspect) return;
+  yield* keepsTheLastWorker(step);
+  yield* brakesForAPoisonJob(step);
+  yield* suspectsAFrozenSource(step);
+  yield* keepsAStartUp(step);
+  yield* replacesWhatWillNeverStart(step);
+}
+
+function* keepsTheLastWorker({ books, decisions, records, world }: Step): Iterable<string> {
+  const cordon = own(decisions, "planner").findLast(
+    ({ intent, cause, row }) => intent === "drain" && cause !== "cap" && books.isBlameless(row.vastId),
+  );
+  const serving = records.some(({ managed, state }) => managed && state === "running");
+  if (cordon && !serving && world.state.queue.waiting.length > 0)
+    yield `${name(cordon)} took the last worker out, although it was sound`;
+}
+
+function* brakesForAPoisonJob(step: Step): Iterable<string> {
+  const { books, world } = step;
+  const goesOn = step.isOnlyFault("a job kills whatever takes it") && world.jobsLeft > 0 && !isBlind(step);
+  if (!goesOn || books.poisonedIds.size < DEATHS_IN_A_CHAIN || !step.hasLasted("poison", 10)) return;
+
+  const deaths = `one job had killed ${books.poisonedIds.size} machines`;
+  const rented = own(step.decisions).filter(({ intent, row }) => intent === "rent" && row.status === "done");
+  if (rented.length > 1) yield `${rented.length} machines were rented at once after ${deaths}`;
+  const hostIds = [...books.poisonedIds].map((id) => books.find(id)?.host.id);
+  for (const { hostId, actor } of step.bans) {
+    if (actor === "planner" && hostIds.includes(hostId)) yield `host ${hostId} stayed banned after ${deaths}`;
+  }
+  const toldOf = step.alerts.some(({ kind }) => kind === "brake" || kind === "common_cause");
+  if (!toldOf && step.hasLasted("poison, untold", 10)) yield `no alert stood after ${deaths}`;
+}
+
+function* suspectsAFrozenSource(step: Step): Iterable<string> {
+  const frozen: { oldest_pending_seconds?: number } = step.world.state.source?.frozenReply ?? {};
+  // A reply with no waiting job, or no age for one, may honestly stay the same.
+  if (!step.isOnlyFault("the demand reply freezes") || !frozen.oldest_pending_seconds) return;
+  if (step.hasLasted("frozen", 30) && !isBlind(step)) yield "a frozen demand reply still counts as fresh";
+}
+
+function* keepsAStartUp(step: Step): Iterable<string> {
+  const { books } = step;
+  for (const decision of own(step.decisions, "planner").filter(isRelease)) {
+    const surplus = (decision.cause ?? "surplus") === "surplus";
+    if (!surplus || books.find(decision.row.vastId)?.warm !== false || books.workMayBeBlocked) continue;
+    // The tick's own reading, the one before it, and one that was taken for a call at the same moment.
+    const latest = books.pendingSeen.filter(({ atMs }) => atMs <= decision.madeAtMs).slice(-3);
+    if (latest.some(({ pending }) => pending > 0) && latest.some(({ hidWork }) => hidWork))
+      yield `${name(decision)} threw away a start-up on one reading`;
+  }
+}
+
+function* replacesWhatWillNeverStart(step: Step): Iterable<string> {
+  if (!step.isOnlyFault("a rental is never scheduled") || !mayAct(step) || isBlind(step)) return;
+  for (const { id, host, phase } of step.books.tracked) {
+    if (host.defect === "never_scheduled" && phase === "loading" && step.hasLasted(`unscheduled ${id}`, 12))
+      yield `instance ${id} is kept, although vast.ai says that it will never start`;
+  }
+}

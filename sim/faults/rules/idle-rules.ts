@@ -1,0 +1,38 @@
+import { isGpuBusy } from "@/sim/world/gpu";
+import type { Rental } from "@/sim/world/state";
+import { hasAlert, mayAct, type Step } from "./step";
+
+/** Time to see that a GPU is idle, to drain the machine and to see that it is empty. */
+const RELEASE_MINUTES = 20;
+
+/** A machine that does nothing does not bill for long, whatever the queue can tell of its workers. */
+export function* nothingIdles(step: Step): Iterable<string> {
+  const { settings, world } = step;
+  const { waiting, blocked } = world.state.queue;
+  if (!step.isOnlyFault("work that no worker can take")) return;
+  const idle = step.books.tracked.filter((rental) => isLeftIdle(rental, step));
+  const idleFor = (why: string, minutes: number): number =>
+    idle.filter(({ id }) => step.hasLasted(`${id} ${why}`, minutes)).length;
+  // The agent may ask for a larger fleet.
+  const isPlanners = mayAct(step) && !step.hasModel && settings.max_idle_minutes !== null;
+  const patienceMinutes = (settings.max_idle_minutes ?? 0) + RELEASE_MINUTES + settings.tick_seconds / 15;
+
+  if (waiting.length === 0 && isPlanners) {
+    const count = idleFor("has no work", patienceMinutes);
+    if (count > settings.min_instances) yield `${count} machines stay idle with no work waiting`;
+  }
+  if (waiting.length > 0 && blocked) {
+    if (idleFor("leaves work", 30) > 0 && !hasAlert(step, "blocked"))
+      yield "idle machines leave the waiting work, and no alert says that it is blocked";
+    const count = isPlanners ? idleFor("is not needed", 30 + patienceMinutes) : 0;
+    if (count > Math.max(1, settings.min_instances)) yield `${count} machines are kept for blocked work`;
+  }
+}
+
+function isLeftIdle(rental: Rental, { books, records, world }: Step): boolean {
+  const ready = rental.phase === "running" && books.isBlameless(rental.id);
+  const record = records.find(({ vastId }) => vastId === rental.id);
+  const lastChangeMs = rental.gpuChanges?.at(-1)?.atMs ?? 0;
+  const idle = !isGpuBusy(world.state, rental) && lastChangeMs <= books.pageFromMs;
+  return ready && idle && !books.parkedIds.has(rental.id) && record?.heldBy === null;
+}

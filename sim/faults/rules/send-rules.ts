@@ -1,0 +1,42 @@
+import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Send } from "../books";
+import { type Decision, mayBeOverCap, name, originOf, type Step } from "./step";
+
+/** For how long a machine must have worked before the product can be expected to know, by what shows it. */
+const NOTICE_MS = { queue: SECOND_MS, gpu: 5 * MINUTE_MS };
+
+/** What the planner or the agent decided must still be right when its call first leaves. */
+export function* judgedAgain(step: Step): Iterable<string> {
+  for (const { send, decision } of step.firstSends) {
+    const origin = originOf(decision, step);
+    if (origin.authority !== "own") continue;
+    const releases = send.route === "stop" || send.route === "destroy";
+    const forACap = releases && (origin.cause === "cap" || mayBeOverCap(step, send.settings));
+    if (send.settings.paused && !forACap) yield `${name(decision)} was sent while paused`;
+    if (send.hostIsBanned) yield `${name(decision)} was sent after its host had been banned`;
+    if (!releases || !step.unhindered || !step.books.isBlameless(send.id)) continue;
+
+    if (cutsAJobShort(send, decision, step)) yield `${name(decision)} was sent to a machine that was at work`;
+    const surplus = origin.row.actor === "planner" && (origin.cause ?? "surplus") === "surplus";
+    if (surplus && send.waitedMs >= NOTICE_MS.queue && !forACap && !step.books.workMayBeBlocked) {
+      yield `${name(decision)} was sent as surplus while jobs waited`;
+    }
+  }
+}
+
+function cutsAJobShort({ workedMs, supervised }: Send, { cause }: Decision, { world }: Step): boolean {
+  if (cause === "stuck" || cause === "blind") return false;
+  const shownByQueue = world.options.demandDetail === "workers" || supervised;
+  return workedMs >= (shownByQueue ? NOTICE_MS.queue : NOTICE_MS.gpu);
+}
+
+/** A create that fails without a word is tried on another offer next time. */
+export function* triesAnotherOffer(step: Step): Iterable<string> {
+  if (!step.isOnlyFault("one offer always answers 500")) return;
+  for (const { send, decision } of step.firstSends) {
+    // A tight cap may leave room for that offer alone.
+    const hasChoice = send.settings.max_dollars_per_hour >= 10 && send.settings.max_dollars_per_day === null;
+    if (send.repeatsFailedOffer && decision.authority === "own" && hasChoice)
+      yield `${name(decision)} took the offer that had just failed`;
+  }
+}

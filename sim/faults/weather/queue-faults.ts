@@ -1,0 +1,48 @@
+import type { WorldOptions } from "@/sim/world/options";
+import type { Fault } from "./fault";
+
+function lying(demandFault: WorldOptions["demandFault"]): Fault {
+  return ({ harness: { world } }, hit) => {
+    world.options.demandFault = demandFault;
+    hit();
+    return () => {
+      world.options.demandFault = null;
+    };
+  };
+}
+
+/** A demand source that answers, and is wrong. */
+export const SOURCE_FAULTS = {
+  "the demand reply freezes": lying("frozen"),
+  "demand flaps": lying("alternates"),
+} satisfies Record<string, Fault>;
+
+export const JOB_FAULTS = {
+  "work that no worker can take": ({ harness }, hit) => {
+    const { queue } = harness.world.state;
+    queue.blocked = true;
+    if (queue.waiting.length > 0) hit();
+    return () => {
+      queue.blocked = false;
+    };
+  },
+
+  "jobs fail on their own input": ({ harness, random }, hit) => {
+    const { queue } = harness.world.state;
+    const badJobs = random.integer(8, 24);
+    queue.badJobs = badJobs;
+    return () => {
+      if (queue.badJobs !== badJobs) hit();
+      queue.badJobs = 0;
+    };
+  },
+
+  "a job kills whatever takes it": ({ harness: { world }, books, random }, hit) => {
+    world.options.poisonJob = random.pick(["container", "container", "worker"] as const);
+    return () => {
+      for (const _ of books.poisonedIds) hit();
+      books.poisonedIds.clear();
+      world.options.poisonJob = null;
+    };
+  },
+} satisfies Record<string, Fault>;
