@@ -1,5 +1,4 @@
 import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
@@ -34,6 +33,7 @@ it("has settings and an environment that Fleetwarden takes", async () => {
   expect(await updateSettings(await testCore(), settings, "operator")).toMatchObject(settings);
   const env = parseEnvironment(readEnvironmentFile(here("tunnels.env")), new Secrets());
   expect(env.FLEETWARDEN_TUNNELS.map(({ rentalPort }) => rentalPort)).toEqual([5433, 9042, 1234]);
+  expect(readFileSync(here("start-curio"), "utf8")).toContain(`:-http://127.0.0.1:${STORAGE_PROXY_PORT}}`);
 });
 
 describePostgres("start-curio, with a stand-in for Curio", (server) => {
@@ -49,7 +49,7 @@ describePostgres("start-curio, with a stand-in for Curio", (server) => {
       const proxy = createStorageProxy(tunnels, (_, signal) =>
         dial({ host: "127.0.0.1", port: storagePort }, signal),
       );
-      await once(proxy.listen(STORAGE_PROXY_PORT, "127.0.0.1"), "listening");
+      const STORAGE_PROXY = `http://127.0.0.1:${await onLoopback(proxy)()}`;
       const cwd = mkdtempSync(join(tmpdir(), "fleetwarden-curio-"));
       onTestFinished(() => {
         for (const each of [storage, proxy]) each.close().closeAllConnections();
@@ -63,6 +63,7 @@ describePostgres("start-curio, with a stand-in for Curio", (server) => {
       const database = { CURIO_DB_PORT: port, CURIO_DB_USER: username, CURIO_DB_NAME: pathname.slice(1) };
       const env = {
         ...database,
+        STORAGE_PROXY,
         PATH: `${cwd}:${process.env.PATH}`,
         CONTAINER_ID: "28000001",
         DRAIN_POLL_SECONDS: "0.1",

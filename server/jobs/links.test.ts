@@ -2,16 +2,23 @@ import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
+import { Closers } from "@/cli/closers";
+import { listenerForTunnels } from "@/cli/http/tunnelled-workers";
+import { handleWorkerRequest } from "@/server/api/worker/routes";
 import type { Context, Core } from "@/server/context";
 import { systemClock } from "@/server/core/clock";
 import type { Tunnel } from "@/server/core/config";
 import { createInstances, type NewInstance } from "@/server/instances/save";
+import { DEFAULT_SETTINGS } from "@/server/settings/schema";
 import { updateSettings } from "@/server/settings/update";
+import { tunnels as tunnelsCheck } from "@/server/setup/readiness/checks/tunnels";
 import { createSshClient } from "@/server/ssh/client";
 import { generatePrivateKey, publicKeyOf } from "@/server/ssh/keys";
+import { STORAGE_PROXY_PORT } from "@/server/workloads/curio/storage";
 import { testCore } from "@/test/database";
 import { freePort } from "@/test/postgres-server";
 import { describeSshd, startSshd } from "@/test/sshd";
@@ -131,6 +138,28 @@ describeSshd("tunnels through a real OpenSSH server", () => {
     await eventually(async () => String(await exchange(tunnel.rentalPort, ""))).toBe("token only");
   }, 60_000);
 
+  it("gives a Curio rental a proxy that leads to the tunnels' targets and no further", async () => {
+    const { core, error } = await rental();
+    const [storage, other] = [
+      await tcpServer((socket) => socket.resume().end("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")),
+      await echoServer(),
+    ];
+    const tunnel = await tunnelTo(storage);
+    run(core, [tunnel], { demand: { hasStorage: true } });
+    const status = (port: number) =>
+      new Promise((resolve) => {
+        const path = `http://127.0.0.1:${port}/remote`;
+        get({ host: "127.0.0.1", port: STORAGE_PROXY_PORT, path, agent: false }, (reply) =>
+          resolve(reply.resume().statusCode),
+        ).on("error", resolve);
+      });
+    await eventually(() => status(tunnel.rentalPort)).toBe(200);
+    expect(await status(other.port)).toBe(403);
+    storage.stop();
+    expect(await status(tunnel.rentalPort)).toBe(502);
+    expect(await error()).toBeNull();
+  }, 60_000);
+
   it("is held by one replica, and by the other once the first has gone", async () => {
     const { core, wire } = await rental();
     const tunnel = await tunnelTo(await echoServer());
@@ -176,4 +205,32 @@ describeSshd("tunnels through a real OpenSSH server", () => {
     await echoes(tunnel.rentalPort);
     expect(bystander.signalCode).toBeNull();
   }, 60_000);
+});
+
+it("asks a tunnelled call for its token even where tokenless workers are allowed", async () => {
+  const core = await testCore();
+  await updateSettings(core, { allow_tokenless_workers: true }, "operator");
+  const closers = new Closers();
+  onTestFinished(() => closers.closeAll());
+  const listener = listenerForTunnels({ ctx: core as Context, workerListener: () => null }, closers);
+  const url = `http://127.0.0.1:${await listener.tokenOnly()}/drain?uuid=unknown`;
+  expect((await handleWorkerRequest(core, new Request(url), "127.0.0.1")).status).toBe(404);
+  expect((await fetch(url)).status).toBe(401);
+});
+
+it("has a check that names the target which does not answer", async () => {
+  const core = await testCore();
+  const [up, down] = [
+    await tunnelTo(await echoServer()),
+    await tunnelTo({ host: "127.0.0.1", port: await freePort() }),
+  ];
+  const check = (tunnels: Tunnel[]) => {
+    const ctx = { ...core, config: { ...core.config, tunnels }, shutdown: new AbortController().signal };
+    return tunnelsCheck.run({ ctx: ctx as Context, settings: DEFAULT_SETTINGS, workerListener: null });
+  };
+  expect(await check([up])).toMatchObject({ status: "pass" });
+  expect(await check([up, down])).toMatchObject({
+    status: "fail",
+    message: expect.stringMatching(`^\`127.0.0.1:${down.port}\` does not answer: .*ECONNREFUSED`),
+  });
 });

@@ -42,6 +42,7 @@ export class Link {
     const { signal } = this.ending;
     this.closed = new Promise((resolve) => signal.addEventListener("abort", () => resolve(signal.reason)));
     this.watch();
+    batchWrites(socket);
     client.on("error", (error) => this.close(error.message));
     socket.on("end", () => this.close("the rental closed it")).on("close", () => this.close("it was cut"));
     client.on("tcp connection", ({ destPort }, accept, reject) => {
@@ -126,4 +127,16 @@ export class Link {
     }, CHECK_MS);
     void this.closed.then(() => clearInterval(timer));
   }
+}
+
+/** ssh2 writes each packet in three pieces. Sent one by one, they cost more than encrypting them does. */
+function batchWrites(socket: Socket): void {
+  const write = socket.write.bind(socket);
+  socket.write = (data: Uint8Array): boolean => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return write(data);
+  };
 }
