@@ -27,7 +27,7 @@ const QUICK = {
   max_instances: 3,
   tick_seconds: 2,
   startup_minutes: 0.2,
-  jobs_per_hour: 120,
+  jobs_per_hour: 1_000,
   wait_target_minutes: 1,
   max_idle_minutes: 0.25,
   max_stopped_hours: 0,

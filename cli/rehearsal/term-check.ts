@@ -3,7 +3,7 @@ import { MINUTE_MS, minutesSince, msSince, SECOND_MS } from "@/server/core/clock
 import { readSettings } from "@/server/settings/read";
 import type { Result } from "@/server/setup/readiness/check";
 import { isRunning, type LocalMachines } from "@/sim/machines/local";
-import { type Counts, judgeByQueue, outlasted, VERDICTS } from "./term-verdict";
+import { type Counts, crashed, judgeByQueue, outlasted, VERDICTS } from "./term-verdict";
 
 type Report = (result: Result) => Promise<void>;
 
@@ -19,7 +19,7 @@ const SETTLE_SECONDS = 7;
  * is drained with it, because most queues do not say who holds what.
  */
 export async function checkTerm(ctx: Context, machines: LocalMachines, report: Report): Promise<void> {
-  const { before, heldByOthers } = await waitForJobInHand(ctx, machines);
+  const { before, heldByOthers } = await waitForJobInHand(ctx, machines, report);
   if (before.running === null) return report(VERDICTS.uncounted);
 
   const began = ctx.clock.now();
@@ -40,11 +40,16 @@ export async function checkTerm(ctx: Context, machines: LocalMachines, report: R
 async function waitForJobInHand(
   ctx: Context,
   machines: LocalMachines,
+  report: Report,
 ): Promise<{ before: Counts; heldByOthers: number }> {
+  let hasCrashed = false;
   for (let heldByOthers = 0; ; await pause(ctx)) {
     const counts = await readCounts(ctx);
     if (!counts) continue;
     const workers = machines.workers();
+    const failing = hasCrashed ? undefined : workers.find(({ crashes }) => crashes > 0);
+    if (failing) await report(crashed(failing));
+    hasCrashed ||= failing !== undefined;
     if (!workers.some(isRunning)) heldByOthers = counts.running ?? 0;
     const holdsJob = counts.running === null || counts.running > heldByOthers;
     if (holdsJob && workers.some(({ state }) => state === "ready")) return { before: counts, heldByOthers };

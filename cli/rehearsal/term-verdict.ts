@@ -1,6 +1,7 @@
 import { duration } from "@/server/core/format";
 import type { DemandReading } from "@/server/demand/types";
 import type { Result } from "@/server/setup/readiness/check";
+import type { WorkerStatus } from "@/sim/machines/local";
 
 export type Counts = Pick<DemandReading, "pending" | "running" | "completedLast15m">;
 
@@ -41,6 +42,12 @@ export const VERDICTS = {
     fix: "It may have handed the job back. Rehearse again, and add no jobs while the check runs.",
   },
 } satisfies Record<string, Result>;
+
+/** A mistyped command is the likeliest reason that no worker ever holds a job. */
+export function crashed({ exit_status, logPath }: WorkerStatus): Result {
+  const message = `The worker exited by itself, with status ${exit_status}, before it could be checked.`;
+  return { status: "fail", message, fix: `Its output is on its machine's page, and in ${logPath}.` };
+}
 
 export function outlasted(minutes: number): Result {
   const message = `The worker finishes its job on TERM, by all signs: it went on for ${duration(minutes)}, and then ended by itself.`;

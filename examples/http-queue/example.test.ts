@@ -8,6 +8,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { demandFlags } from "@/server/demand/flags";
 import { createDemandSource } from "@/server/demand/source";
 import { matchWorkers } from "@/server/instances/matching";
+import { DEFAULT_SETTINGS } from "@/server/settings/schema";
 
 function run(script, env) {
   const child = spawn(process.execPath, [fileURLToPath(new URL(script, import.meta.url))], { env });
@@ -23,7 +24,7 @@ it("is a demand source whose workers are matched, drain, and are missed when the
   const QUEUE_URL = new URL(demandUrl).origin;
   const source = createDemandSource({ DEMAND_URL: demandUrl }, { fetch });
   const read = async () => {
-    const reading = await source.read();
+    const reading = await source.read(new Date(), DEFAULT_SETTINGS);
     return { ...reading, ...demandFlags({ reading, stale: false }, 0) };
   };
   const eventually = () => expect.poll(read, { timeout: 60_000 });

@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
 import { parseJson } from "@/server/core/body";
+import { type SupervisorStatus, supervisorStatus } from "@/server/instances/supervisor";
 import type { Boot, Machine } from "./marketplace";
 
 /** All that a machine is given of our own environment: what any program needs in order to run as this user. */
@@ -26,10 +26,8 @@ for _ in 1 2 3; do look || exit; sleep 1; done
 look && kill -s KILL $members
 `;
 
-const statusSchema = z.object({ state: z.string(), died_on_term: z.boolean().nullable() });
-
 /** What the supervisor says of its worker. */
-export type WorkerStatus = z.infer<typeof statusSchema> & { vastId: number };
+export type WorkerStatus = SupervisorStatus & { vastId: number; logPath: string };
 
 /** Machines that are processes on this computer: they share its folder and its network, and have no SSH. */
 export class LocalMachines {
@@ -74,8 +72,8 @@ export class LocalMachines {
   /** A machine whose supervisor has not begun is left out. */
   workers(): WorkerStatus[] {
     return [...this.stateFolders].flatMap(([vastId, state]) => {
-      const status = statusSchema.safeParse(parseJson(textOf(join(state, "status")))).data;
-      return status ? [{ ...status, vastId }] : [];
+      const status = supervisorStatus.safeParse(parseJson(textOf(join(state, "status")))).data;
+      return status ? [{ ...status, vastId, logPath: join(state, "log") }] : [];
     });
   }
 

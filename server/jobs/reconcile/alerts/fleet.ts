@@ -54,7 +54,7 @@ function brakes({ tick: { picture }, approvals: waiting, instances, rollout }: S
     );
   }
   if (failedStarts) {
-    const detail = `The last ${failedStarts.instanceIds.length} rentals failed to start. Check worker_image, worker_onstart and worker_env. One machine starts at a time until one works.`;
+    const detail = `The last ${failedStarts.instanceIds.length} rentals failed to start. Read their logs, and check worker_image, worker_command, worker_onstart and worker_env. One machine starts at a time until one works.`;
     alerts.push(alert("brake", "critical", "New machines fail to start", detail, "brake failed starts"));
   }
   if (deaths) {
