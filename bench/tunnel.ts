@@ -73,7 +73,7 @@ async function measureSpeed(megabytes: number): Promise<void> {
   const keyFile = join(sshd.folder, "key");
   writeFileSync(keyFile, privateKey, { mode: 0o600 });
   const target = await serve((socket) => answer(socket, megabytes));
-  // Drops need a wire that can be cut. Both clients go through it, so that it costs them the same.
+  // Drops need a wire that can be cut. Throughput is measured without it, since it would hold OpenSSH back.
   const wired: Socket[] = [];
   const wire = await serve((socket) => {
     const onward = connect({ ...sshd.address, noDelay: true }).on("error", () => {});
@@ -81,21 +81,12 @@ async function measureSpeed(megabytes: number): Promise<void> {
     socket.pipe(onward).pipe(socket);
   });
   const [ours, theirs] = [await freePort(), await freePort()];
-  const served = await serveWorld(WORLD, () => wire.port);
+  let sshPort = sshd.address.port;
+  const served = await serveWorld(WORLD, () => sshPort);
   const tunnel = { FLEETWARDEN_SSH_KEY: keyFile, FLEETWARDEN_TUNNELS: `${ours}:127.0.0.1:${target.port}` };
   const product = new Product({ env: { ...served.env, ...tunnel } });
   const openSsh = spawn("ssh", [
-    ...[
-      "-F",
-      "none",
-      "-N",
-      "-i",
-      keyFile,
-      "-p",
-      String(wire.port),
-      "-R",
-      `${theirs}:127.0.0.1:${target.port}`,
-    ],
+    ...["-F", "none", "-N", "-i", keyFile, "-p", String(sshPort), "-R", `${theirs}:127.0.0.1:${target.port}`],
     ...["-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null", "-o", "IdentitiesOnly=yes"],
     ...["-c", "aes128-gcm@openssh.com", "root@127.0.0.1"],
   ]);
@@ -108,6 +99,7 @@ async function measureSpeed(megabytes: number): Promise<void> {
       tick_seconds: 5,
     });
     await Promise.all([ours, theirs].map((port) => secondsUntilUp(port)));
+    await product.api("PATCH", "/api/settings", { tick_seconds: 20 });
     const rates: Record<string, object> = {};
     for (const [name, way] of [
       ["to the rental", "d"],
@@ -126,6 +118,14 @@ async function measureSpeed(megabytes: number): Promise<void> {
     console.table(rates);
 
     openSsh.kill();
+    // The first start learns the new address from a listing, and the second is sure to connect to it.
+    sshPort = wire.port;
+    for (const _ of [1, 2]) {
+      await product.stop();
+      await product.start();
+      await sleep(3_000);
+    }
+    await secondsUntilUp(ours);
     const drops: Record<string, () => unknown> = {
       "a cut": () => wired.map((socket) => socket.destroy()),
       "a silent drop": () => wired.map((socket) => socket.unpipe().pause()),

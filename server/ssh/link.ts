@@ -129,7 +129,7 @@ export class Link {
   }
 }
 
-/** ssh2 writes each packet in three pieces. Sent one by one, they cost more than encrypting them does. */
+/** ssh2 writes each packet in three pieces. Sent as they come, each would be a system call and a TCP segment. */
 function batchWrites(socket: Socket): void {
   const write = socket.write.bind(socket);
   socket.write = (data: Uint8Array): boolean => {
