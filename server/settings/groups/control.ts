@@ -16,7 +16,7 @@ export const control = {
   paused: setting(
     z.boolean(),
     false,
-    "Stops new decisions by the planner and the agent. Destroys already decided and protective cordons go on.",
+    "Stops new decisions by the planner and the agent, and holds their unsent ones. Caps, protective cordons and destroys already sent go on.",
   ),
   scaling: setting(
     z.enum(["planner", "agent"]),
