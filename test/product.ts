@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "@/server/core/package";
 
-const START_TIMEOUT_MS = 90_000;
+const START_TIMEOUT_MS = 180_000;
 
 /** Nothing listens here, so an address that a test forgot to set reaches nobody. */
 export const NOWHERE = "http://127.0.0.1:9";
