@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Logger } from "pino";
-import type { Core } from "@/server/context";
 import { systemClock } from "@/server/core/clock";
 import type { Config } from "@/server/core/config";
+import type { Core } from "@/server/db/core";
 import type { Database } from "@/server/db/database";
 import { ensureInstallation } from "@/server/db/installation";
 import { openDatabase } from "@/server/db/open";

@@ -1,4 +1,5 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { databasePacer } from "@/server/db/pace";
 import { createDemandSource, type SourceAddresses } from "@/server/demand/source";
 import { createLlmClient } from "@/server/llm/client";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { request } from "@/server/core/http";
+import type { Core } from "@/server/db/core";
 import { updateSettings } from "@/server/settings/update";
 import { startSandbox } from "@/sim/sandbox/start";
 import type { Setup } from "./core";

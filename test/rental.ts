@@ -3,8 +3,8 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestContext } from "vitest";
-import type { Core } from "@/server/context";
 import type { Config } from "@/server/core/config";
+import type { Core } from "@/server/db/core";
 import type { Installation } from "@/server/db/types";
 import { createRequest } from "@/server/instances/launch";
 import type { SupervisorStatus } from "@/server/instances/supervisor";

@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { SECOND_MS, systemClock } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
+import type { Core } from "@/server/db/core";
 import { lockDirectory } from "@/server/db/directory-lock";
 import { updateSettings } from "@/server/settings/update";
 import type { Result } from "@/server/setup/readiness/check";

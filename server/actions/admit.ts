@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { stoppedByItself } from "@/server/health/condition";
 import { isDrained } from "@/server/instances/drained";

@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { type Action, MAX_INT } from "@/server/db/types";
 import { raiseTrigger } from "@/server/triggers/raise";

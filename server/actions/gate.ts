@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { counted, dollars } from "@/server/core/format";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { transaction } from "@/server/db/transaction";
 import { nameOf } from "@/server/instances/instances";

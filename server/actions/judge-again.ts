@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { type Action, Prisma } from "@/server/db/types";
 import { readDemand } from "@/server/demand/status";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, HOUR_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Action, ActionStatus, Prisma } from "@/server/db/types";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import type { Case } from "./case";

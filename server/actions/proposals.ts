@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Core } from "@/server/context";
 import { after, HOUR_MS, MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Action } from "@/server/db/types";
 import { amend, argsOf, conclude, type Entry, record } from "./ledger";
 import type { ActionRequest } from "./types";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, HOUR_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { liveInstances, ours } from "@/server/instances/instances";
 import { pastRentals } from "@/server/market/history";
 import { rankOffers } from "@/server/planner/offers";

@@ -1,5 +1,6 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { dollars } from "@/server/core/format";
+import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { newLabel } from "@/server/instances/identity";
 import { createInstances } from "@/server/instances/save";

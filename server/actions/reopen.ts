@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { msSince, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { followFlow } from "@/server/demand/flow";
 import type { DemandReading } from "@/server/demand/types";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { minutesSince } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { isHalted } from "@/server/instances/lifecycle";
 import { LISTING_LAG_MINUTES } from "@/server/instances/observe-listing";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { storageFact } from "@/server/db/disk";
 import type { Action, Instance } from "@/server/db/types";
 import { type DemandStatus, readDemand } from "@/server/demand/status";

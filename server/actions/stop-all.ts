@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { type Actor, isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";

@@ -1,5 +1,6 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { after, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Trigger, TriggerKind } from "@/server/db/types";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";

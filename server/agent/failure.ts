@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import { describeError } from "@/server/core/errors";
 import { truncate } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import { LlmError, type LlmErrorCode, type Message } from "@/server/llm/types";
 import type { SettingKey } from "@/server/settings/schema";
 

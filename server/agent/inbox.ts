@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { plainText } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import { transaction } from "@/server/db/transaction";
 import { requireModel } from "@/server/llm/ask";
 import { raiseTrigger } from "@/server/triggers/raise";

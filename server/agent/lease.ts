@@ -1,7 +1,8 @@
 import { addAbortListener } from "node:events";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { after, SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { acquireLease, assertLease, type Lease, releaseLease, renewLease } from "@/server/db/lease";
 import { transaction } from "@/server/db/transaction";
 import { LimitReached } from "./failure";

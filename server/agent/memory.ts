@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { plainText } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { transaction } from "@/server/db/transaction";
 import type { AgentNote } from "@/server/db/types";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { truncate } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import { demandFlags } from "@/server/demand/flags";
 import { readDemand } from "@/server/demand/status";

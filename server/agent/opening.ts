@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { truncate } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import { capTokens } from "@/server/llm/tokens";
 import type { Message } from "@/server/llm/types";
 import type { Run } from "./runs";

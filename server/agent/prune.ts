@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, DAY_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 
 const SKIPPED_RUN_DAYS = 7;
 const RUN_DAYS = 90;

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
+import type { Core } from "@/server/db/core";
 import { revokeLease } from "@/server/db/lease";
 import { transaction } from "@/server/db/transaction";
 import { raiseTrigger } from "@/server/triggers/raise";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { transaction } from "@/server/db/transaction";
 
 /** Leaves a billion ids, which a run a second would take thirty years to use. */

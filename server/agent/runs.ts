@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import type { Driver } from "@/server/core/signals";
+import type { Core } from "@/server/db/core";
 import type { Prisma } from "@/server/db/types";
 import type { Message } from "@/server/llm/types";
 import type { Failure } from "./failure";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { type AgentRun, type Prisma, RunStatus, TriggerKind } from "@/server/db/types";
 import type { Message } from "@/server/llm/types";
 import { iso, timeSchema } from "@/server/reports/wire";

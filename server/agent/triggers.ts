@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { TriggerKind } from "@/server/db/types";
 import { roomFor } from "@/server/llm/tokens";
 import type { Settings } from "@/server/settings/schema";

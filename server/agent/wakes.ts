@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import { after, latest, SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import type { Trigger } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 import { raiseTrigger } from "@/server/triggers/raise";

@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { isOneOff } from "./kinds";
 
 /** Stops a critical alert from repeating, and ends a one-off message. The first acknowledgement stands. */

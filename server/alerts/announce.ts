@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { DAY_MS, MINUTE_MS, msSince } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { transaction } from "@/server/db/transaction";
 import type { Alert, AlertEvent, Severity } from "@/server/db/types";
 import { readSettings } from "@/server/settings/read";

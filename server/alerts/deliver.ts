@@ -1,5 +1,6 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { after, DAY_MS, HOUR_MS, MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Alert, AlertDelivery } from "@/server/db/types";
 import { announceAlerts } from "./announce";
 import { sendHeartbeat } from "./heartbeat";

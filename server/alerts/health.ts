@@ -1,5 +1,6 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { CHANNELS, configuredChannels, send } from "./send";
 

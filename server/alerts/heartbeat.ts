@@ -1,7 +1,8 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { request } from "@/server/core/http";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 
 const HEARTBEAT_GAP_MS = MINUTE_MS;

@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import type { Alert } from "@/server/db/types";
 
 /** The alerts that stand now: the gravest first, then the newest. */

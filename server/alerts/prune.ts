@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, DAY_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 
 const ALERTS_KEPT_MS = 400 * DAY_MS;
 const DELIVERIES_KEPT_MS = 30 * DAY_MS;

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { plainText, truncate } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import type { Alert, Severity } from "@/server/db/types";
 import { ALERT_KINDS, type AlertKind } from "./kinds";
 

@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { describeError } from "@/server/core/errors";
 import { HttpStatusError, request } from "@/server/core/http";
+import type { Core } from "@/server/db/core";
 import { discord } from "./channels/discord";
 import { ntfy } from "./channels/ntfy";
 import { slack } from "./channels/slack";

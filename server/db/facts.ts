@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "./core";
 import { transaction } from "./transaction";
 
 export interface Fact<T> {

@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import { after } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "./core";
 
 /**
  * Proof of having held a lease. Expiry only lets another process take over; it is the fence that keeps a former

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, MINUTE_MS, msSince } from "@/server/core/clock";
+import type { Core } from "./core";
 
 /** A reservation dated further ahead than this was made before the clock was set back, and is dropped. */
 const MAX_CLOCK_SKEW_MS = MINUTE_MS;

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import type { JobName } from "@/server/core/signals";
+import type { Core } from "./core";
 import type { Db, PrismaClient } from "./types";
 
 /** Long enough for a slow disk; short enough that a stuck process cannot hold a lock past its lease. */

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, DAY_MS, HOUR_MS, msSince, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { Prisma } from "@/server/db/types";
 import { demandFlags } from "./flags";
 import type { DemandStatus } from "./status";

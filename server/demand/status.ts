@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";

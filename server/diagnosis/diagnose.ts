@@ -1,8 +1,9 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { after, MINUTE_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import type { Driver } from "@/server/core/signals";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Diagnosis } from "@/server/db/types";
 import { nameOf } from "@/server/instances/instances";

@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { instanceByVastId } from "@/server/instances/instances";
 import { saveInstance } from "@/server/instances/save";

@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import type { Diagnosis } from "@/server/db/types";
 
 /** Each instance's latest finished diagnosis, by instance id. `evidence` is left out, as null, for its size. */

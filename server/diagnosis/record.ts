@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Diagnosis, Instance } from "@/server/db/types";
 import { observeGpu } from "@/server/instances/gpu";

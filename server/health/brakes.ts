@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import { NOT_GONE } from "@/server/instances/instances";
 import { isInService, isStarting } from "@/server/instances/lifecycle";

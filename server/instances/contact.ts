@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { latest, minutesSince } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import type { SshAddress } from "@/server/providers/vast/types";
 

@@ -1,5 +1,5 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import type { Installation } from "@/server/db/types";
 
 const TOKEN_PREFIX = "fww_";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { type Instance, InstanceState, MAX_INT } from "@/server/db/types";
 
 /** Adopted instances may share any label of their own. */

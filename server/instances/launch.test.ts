@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import type { Core } from "@/server/context";
 import type { Config } from "@/server/core/config";
+import type { Core } from "@/server/db/core";
 import { withDefaults } from "@/server/settings/defaults";
 import type { Settings } from "@/server/settings/schema";
 import { createRequest } from "./launch";

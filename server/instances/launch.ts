@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import type { Config } from "@/server/core/config";
+import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import type { CreateRequest } from "@/server/providers/vast/types";
 import type { Settings } from "@/server/settings/schema";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { lastLines, truncate } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 
 /** What is kept of one instance's logs. The oldest lines make room. */
 export const MAX_LOG_BYTES = 2 * 1024 * 1024;

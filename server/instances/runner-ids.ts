@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 
 /** Makes every later runner id greater than `past`. It never moves the sequence back. */

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { latest } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { type Instance, Prisma, type Spend } from "@/server/db/types";
 import { billChange, dollarsOf } from "@/server/money/costs";
 

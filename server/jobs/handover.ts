@@ -1,7 +1,7 @@
 import { clearAlert, raiseAlert } from "@/server/alerts/raise";
-import type { Core } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import type { QueueName, RemoteDriver, Work } from "./work";
 

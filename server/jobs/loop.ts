@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { storageProblem } from "@/server/db/failure";
 
 const RETRY_MS = 2 * SECOND_MS;

@@ -3,9 +3,10 @@ import { executeDestroy } from "@/server/actions/execute/destroy";
 import { executePower } from "@/server/actions/execute/power";
 import { executeRent } from "@/server/actions/execute/rent";
 import { NotSent } from "@/server/actions/judge-again";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { after, SECOND_MS } from "@/server/core/clock";
 import type { Driver } from "@/server/core/signals";
+import type { Core } from "@/server/db/core";
 import type { Action, ActionKind } from "@/server/db/types";
 
 /** If the process that claimed an action dies, the action is due again after this long. */

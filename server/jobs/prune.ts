@@ -1,7 +1,7 @@
 import { pruneAgent } from "@/server/agent/prune";
 import { pruneAlerts } from "@/server/alerts/prune";
-import type { Core } from "@/server/context";
 import { after, DAY_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { Prisma } from "@/server/db/types";
 import { pruneDemandHistory } from "@/server/demand/history";
 

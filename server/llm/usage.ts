@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { utcDay } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Usage } from "./types";
 
 export type Purpose = "agent" | "summary" | "diagnosis" | "doctor";

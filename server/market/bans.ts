@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { after, HOUR_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Ban } from "@/server/db/types";
 
 export interface BanRequest {

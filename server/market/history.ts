@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { minutesSince } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import type { PastRental } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";

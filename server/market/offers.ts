@@ -1,5 +1,6 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, utcDay } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { NOT_GONE } from "@/server/instances/instances";
 import { REMOVED } from "@/server/providers/vast/search";

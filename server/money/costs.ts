@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { DAY_MS, HOUR_MS, utcDay } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Instance, Spend } from "@/server/db/types";
 import { ours } from "@/server/instances/instances";
 import { isHalted, isStarting } from "@/server/instances/lifecycle";

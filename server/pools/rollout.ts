@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";

@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { type ActionFilter, type ActionView, listActions } from "./actions";
 import { type Cell, csvRows, toCsv } from "./csv";
 

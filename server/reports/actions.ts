@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { argsOf } from "@/server/actions/ledger";
 import type { DrainArgs } from "@/server/actions/types";
-import type { Core } from "@/server/context";
 import { counted, duration } from "@/server/core/format";
 import { plainText } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import { type Action, ActionKind, ActionStatus, Prisma } from "@/server/db/types";
 import { idSchema, iso, timeSchema } from "./wire";
 

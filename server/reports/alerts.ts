@@ -2,7 +2,7 @@ import { z } from "zod";
 import { channelHealth } from "@/server/alerts/health";
 import { heartbeatFact } from "@/server/alerts/heartbeat";
 import { openAlerts, pastAlerts } from "@/server/alerts/list";
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { type Alert, Severity } from "@/server/db/types";
 import { iso, timeSchema } from "./wire";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { OPEN } from "@/server/actions/ledger";
 import { stopOrderFact } from "@/server/actions/stop-all";
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { InstanceState } from "@/server/db/types";
 import { listingFact } from "@/server/instances/facts";
 import { liveInstances, ours } from "@/server/instances/instances";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
 import { DAY_MS, utcDay } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { InstanceState, Prisma } from "@/server/db/types";
 import { toCsv } from "./csv";
 import { ratio } from "./wire";

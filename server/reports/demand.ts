@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { demandFlags } from "@/server/demand/flags";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
 import { NOT_GONE } from "@/server/instances/instances";

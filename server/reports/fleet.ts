@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
 import { after, MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { type Diagnosis, Finding, type Instance, InstanceState } from "@/server/db/types";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { isOnItsWay, isOverdue } from "@/server/health/deadlines";

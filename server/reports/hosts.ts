@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { activeBans } from "@/server/market/bans";
 import { measuredJobsPerHour } from "@/server/market/history";
 import { ratio, timeSchema } from "./wire";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { type Diagnosis, Finding, type Instance, type InstanceState } from "@/server/db/types";
 import type { Report } from "@/server/diagnosis/evidence/report";
 import { isLive } from "@/server/diagnosis/probes/pipelines";

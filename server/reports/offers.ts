@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { rankedOffers } from "@/server/actions/ranking";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { cachedOffers, findOffers } from "@/server/market/offers";
 import { VastError } from "@/server/providers/vast/types";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
 import { after, DAY_MS, minutesSince, utcDay } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { type Instance, InstanceState, type Prisma, Severity } from "@/server/db/types";
 import { readDemand } from "@/server/demand/status";
 import { creditFact, isListingFresh, listingFact } from "@/server/instances/facts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { defaultsFor, defaultVaries, withDefaults } from "@/server/settings/defaults";
 import type { SettingDefinition } from "@/server/settings/define";
 import { maskedSettings } from "@/server/settings/mask";

@@ -1,6 +1,6 @@
 import { max } from "date-fns/max";
-import type { Core } from "@/server/context";
 import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { type DemandPoint, readDemandHistory } from "@/server/demand/history";
 import { readSettings } from "@/server/settings/read";
 

@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import type { Settings } from "./schema";
 

@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { withDefaults } from "./defaults";
 import { SETTINGS, type Settings } from "./schema";
 import { noteSecrets } from "./secrets";

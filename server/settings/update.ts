@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
 import { plainText, truncate } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { parseOfferFilter } from "@/server/providers/vast/filter";
 import { noteChoice } from "./caps-in-pause";

@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import type { SourceVariable } from "@/server/demand/source";
 import { readChosen } from "@/server/settings/read";
 import { updateSettings } from "@/server/settings/update";

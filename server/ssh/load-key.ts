@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
-import type { Core } from "@/server/context";
 import { decodeFile } from "@/server/core/encoding";
 import { describeError } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { generatePrivateKey, publicKeyOf } from "./keys";
 
 const FACT_KEY = "ssh_private_key";

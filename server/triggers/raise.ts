@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { after, MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { TriggerKind } from "@/server/db/types";
 
 export const MAX_MESSAGE_CHARACTERS = 8_000;

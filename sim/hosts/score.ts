@@ -1,5 +1,6 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { after, MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Diagnosis } from "@/server/db/types";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import type { Scenario } from "./scenario";

@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { after, MINUTE_MS } from "@/server/core/clock";
 import { plainText } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import type { Instance, Prisma } from "@/server/db/types";
 import { observeDemand } from "@/server/demand/status";
 import { BARE_READING, type DemandSource } from "@/server/demand/types";

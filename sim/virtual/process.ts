@@ -1,7 +1,8 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { after, type Clock, SECOND_MS } from "@/server/core/clock";
 import { Secrets } from "@/server/core/secrets";
+import type { Core } from "@/server/db/core";
 import { databasePacer } from "@/server/db/pace";
 import { createDemandSource } from "@/server/demand/source";
 import type { DemandSource } from "@/server/demand/types";

@@ -1,5 +1,6 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
+import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { banHost } from "@/server/market/bans";
 import { decide } from "../gate";

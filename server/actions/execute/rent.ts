@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action, Instance } from "@/server/db/types";
 import { rentPauseFact } from "@/server/health/brakes";

@@ -1,6 +1,6 @@
-import type { Core } from "@/server/context";
 import { after, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action } from "@/server/db/types";
 import { VastError } from "@/server/providers/vast/types";

@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { capTokens, promptTokens, roomFor } from "@/server/llm/tokens";
 import type { Prompt } from "@/server/llm/types";
 import type { Settings } from "@/server/settings/schema";

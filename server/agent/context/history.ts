@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { capTokens } from "@/server/llm/tokens";
 import type { Message } from "@/server/llm/types";

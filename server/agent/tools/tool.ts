@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Answer, Asker } from "@/server/actions/types";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import { plainText, truncate } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import type { Settings } from "@/server/settings/schema";
 import type { Hold } from "../lease";
 import type { Run } from "../runs";

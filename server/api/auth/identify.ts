@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { parse, serialize } from "cookie";
-import type { Core } from "@/server/context";
 import { DAY_MS, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import type { Token } from "@/server/db/types";
 import type { Caller, Services } from "../types";
 import { findActiveToken, hashToken } from "./tokens";

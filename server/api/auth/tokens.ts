@@ -1,8 +1,8 @@
 import { createHash, createHmac, randomBytes } from "node:crypto";
-import type { Core } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { MINUTE_MS, msSince } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import type { Installation, Token } from "@/server/db/types";
 import type { Role } from "../types";
 

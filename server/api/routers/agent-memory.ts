@@ -9,7 +9,7 @@ import {
   setObjectives,
 } from "@/server/agent/memory";
 import { MAX_NEXT_RUN_ID, nextRunId, setNextRunId } from "@/server/agent/run-counter";
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { transaction } from "@/server/db/transaction";
 import { idSchema, iso, timeSchema } from "@/server/reports/wire";
 import { readProcedure, router, writeProcedure } from "../trpc";

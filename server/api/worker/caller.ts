@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { BlockList, isIPv6 } from "node:net";
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import type { Instance, Prisma } from "@/server/db/types";
 import { isOurLabel, labelOfToken } from "@/server/instances/identity";
 import { NOT_GONE } from "@/server/instances/instances";

@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance, InstanceState } from "@/server/db/types";
 import { failedBenchmark, isStarting, markReady, moveTo } from "@/server/instances/lifecycle";

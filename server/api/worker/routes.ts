@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { storageProblem } from "@/server/db/failure";
 import type { Instance } from "@/server/db/types";
 import { failedBenchmark } from "@/server/instances/lifecycle";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type AlertInput, clearAlert, raiseAlert } from "@/server/alerts/raise";
-import type { Core } from "@/server/context";
 import { msSince, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import { isStarting, markReady } from "@/server/instances/lifecycle";

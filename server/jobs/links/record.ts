@@ -1,5 +1,5 @@
-import type { Core } from "@/server/context";
 import { truncate } from "@/server/core/text";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { assertLease, type Lease } from "@/server/db/lease";
 import { transaction } from "@/server/db/transaction";

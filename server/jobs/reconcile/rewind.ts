@@ -1,7 +1,7 @@
 import { capacityFact } from "@/server/actions/capacity";
 import { OPEN } from "@/server/actions/ledger";
-import type { Core } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { type Instance, Prisma } from "@/server/db/types";
 import { rentPauseFact } from "@/server/health/brakes";
 

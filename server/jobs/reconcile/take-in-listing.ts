@@ -1,4 +1,4 @@
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { discovered, type Listing, observeAbsence, observeRow } from "@/server/instances/observe-listing";
 import { type Change, createInstances } from "@/server/instances/save";

@@ -1,7 +1,7 @@
 import { OPEN } from "@/server/actions/ledger";
 import { settleAction } from "@/server/actions/settle";
-import type { Core } from "@/server/context";
 import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action, Instance } from "@/server/db/types";
 import { followFlow } from "@/server/demand/flow";

@@ -1,8 +1,8 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import type { Core } from "@/server/context";
 import { VERSION } from "@/server/core/package";
+import type { Core } from "@/server/db/core";
 import type { Database } from "@/server/db/database";
 import { appliedMigrations } from "@/server/db/migrate";
 import type { Session } from "@/server/db/session";

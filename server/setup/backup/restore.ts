@@ -1,9 +1,9 @@
 import { stopOrderFact } from "@/server/actions/stop-all";
 import { voidPendingActions } from "@/server/actions/void";
-import type { Core } from "@/server/context";
 import { msSince } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import { counted } from "@/server/core/format";
+import type { Core } from "@/server/db/core";
 import { type Database, SERVING_LOCK } from "@/server/db/database";
 import { voidLeases } from "@/server/db/lease";
 import { readMigrations } from "@/server/db/migrations";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Core } from "@/server/context";
+import type { Core } from "@/server/db/core";
 import { rolloutFact } from "@/server/pools/rollout";
 import { actionSchema, listActions } from "@/server/reports/actions";
 import { readSettings } from "@/server/settings/read";

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { requestAction } from "@/server/actions/gate";
 import type { Answer } from "@/server/actions/types";
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
 import { dollars } from "@/server/core/format";
+import type { Core } from "@/server/db/core";
 import { type Instance, InstanceState } from "@/server/db/types";
 import { latestReport } from "@/server/instances/supervisor";
 import { iso, timeSchema } from "@/server/reports/wire";

@@ -1,6 +1,7 @@
-import type { Context, Core } from "@/server/context";
+import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import { adoptInstance } from "@/server/instances/adopt";
