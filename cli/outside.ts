@@ -51,7 +51,7 @@ export async function connectOutside(
     fetch,
     shutdown,
     demand,
-    vast: createVastClient({
+    provider: createVastClient({
       ...addresses.vast,
       fetch,
       clock,

@@ -1,7 +1,7 @@
 import type { Core } from "@/server/db/core";
 import type { DemandSource } from "@/server/demand/types";
 import type { LlmClient } from "@/server/llm/client";
-import type { VastClient } from "@/server/providers/vast/types";
+import type { Provider } from "@/server/providers/types";
 import type { SshClient } from "@/server/ssh/client";
 
 export type { Core };
@@ -9,7 +9,7 @@ export type { Core };
 /** The core and the outside world. `cli/` builds one; the fault simulation builds another. */
 export interface Context extends Core {
   fetch: typeof fetch;
-  vast: VastClient;
+  provider: Provider;
   /** Null until the operator configures one. */
   demand: DemandSource | null;
   /** Null while the agent is off. */

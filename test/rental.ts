@@ -8,7 +8,7 @@ import type { Core } from "@/server/db/core";
 import type { Installation } from "@/server/db/types";
 import { createRequest } from "@/server/instances/launch";
 import type { SupervisorStatus } from "@/server/instances/supervisor";
-import type { CreateRequest } from "@/server/providers/vast/types";
+import type { CreateRequest } from "@/server/providers/types";
 import { withDefaults } from "@/server/settings/defaults";
 import type { Settings } from "@/server/settings/schema";
 

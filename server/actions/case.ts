@@ -4,7 +4,7 @@ import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/hea
 import { failedBenchmark } from "@/server/instances/lifecycle";
 import { isOverspending } from "@/server/money/budget";
 import { waitingJobs } from "@/server/pools/queue-watch";
-import type { Offer } from "@/server/providers/vast/types";
+import type { Offer } from "@/server/providers/types";
 import type { Situation, Target } from "./situation";
 import { isOverCap } from "./true-cause";
 import type { ActionRequest, Asker, Cause, InstanceRequest, Mandate, Refusal } from "./types";

@@ -5,7 +5,7 @@ import { pastRentals } from "@/server/market/history";
 import { rankOffers } from "@/server/planner/offers";
 import type { RankedOffer } from "@/server/planner/types";
 import { toMachine, toPolicy } from "@/server/pools/snapshot";
-import type { Offer } from "@/server/providers/vast/types";
+import type { Offer } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
 
 const BACK_OF_THE_LINE_HOURS = 6;

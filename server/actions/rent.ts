@@ -7,7 +7,7 @@ import { createInstances } from "@/server/instances/save";
 import { findOffers } from "@/server/market/offers";
 import { imageToRent, rolloutFact } from "@/server/pools/rollout";
 import { holderFor } from "@/server/pools/snapshot";
-import type { Offer } from "@/server/providers/vast/types";
+import type { Offer } from "@/server/providers/types";
 import { type Case, type Objection, refuse } from "./case";
 import { judge } from "./guards/judge";
 import { entryFor, record } from "./ledger";

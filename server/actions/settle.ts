@@ -1,8 +1,8 @@
 import { minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
-import { isHalted } from "@/server/instances/lifecycle";
 import { LISTING_LAG_MINUTES } from "@/server/instances/observe-listing";
+import { isHalted, isUp, providerStatus } from "@/server/providers/status";
 import { callOffStart } from "./execute/power";
 import { amend, conclude } from "./ledger";
 
@@ -26,7 +26,7 @@ export async function settleAction(
       await amend(tx, action.id, { vastId: instance.vastId });
       return done();
     case "stop":
-      if (isHalted(instance) && instance.intendedStatus !== "running") return done();
+      if (isHalted(instance) && !providerStatus(instance).meantToRun) return done();
       return (
         late &&
         amend(tx, action.id, { status: "pending", dueAt: tx.clock.now(), outcome: "It is still running." })
@@ -38,7 +38,7 @@ export async function settleAction(
         callOffStart(tx, action, instance, "vast.ai accepted the start and did not make it.", "start_stalled")
       );
     default:
-      if (instance.vastStatus === "running") return done();
+      if (isUp(instance)) return done();
       return (
         late && conclude(tx, action.id, "failed", "It has not come back from the reboot.", "reboot_stalled")
       );

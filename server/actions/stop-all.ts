@@ -8,7 +8,7 @@ import type { Instance } from "@/server/db/types";
 import { isOurLabel } from "@/server/instances/identity";
 import { liveInstances, ours } from "@/server/instances/instances";
 import { DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
-import { VastError } from "@/server/providers/vast/types";
+import { ProviderError } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
 import { updateSettings } from "@/server/settings/update";
 import { petition } from "./gate";
@@ -91,12 +91,12 @@ async function isDrainingToGo({ db }: Core, { drainActionId }: Instance): Promis
 /** Asks for the list afresh, since the tick's own may be older than the last destroy. Null when it cannot be read. */
 async function findStillListed(ctx: Context, order: StopOrder, spared: Instance[]): Promise<number[] | null> {
   try {
-    return (await ctx.vast.list())
+    return (await ctx.provider.list())
       .filter(({ id, label }) => order.vastIds.includes(id) || isOurLabel(ctx.installation, label))
       .filter(({ label }) => !spared.some((instance) => instance.label === label))
       .map(({ id }) => id);
   } catch (error) {
-    if (error instanceof VastError) return null;
+    if (error instanceof ProviderError) return null;
     throw error;
   }
 }

@@ -9,7 +9,7 @@ import { observeDemand } from "@/server/demand/status";
 import { readLogs, storeLog } from "@/server/instances/logs";
 import { promptTokens } from "@/server/llm/tokens";
 import type { ChatRequest } from "@/server/llm/types";
-import { VastError } from "@/server/providers/vast/types";
+import { ProviderError } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
 import { updateSettings } from "@/server/settings/update";
 import { generatePrivateKey } from "@/server/ssh/keys";
@@ -178,7 +178,7 @@ describe("what is no failure", () => {
   });
 
   it("a machine that we stopped", async () => {
-    const stopped = await machine({ state: "stopped", vast: { actualStatus: "exited" } });
+    const stopped = await machine({ state: "stopped", vast: { vastStatus: "exited" } });
     await stopped.set({ stoppedByUs: true });
     expect(await stopped.diagnose()).toMatchObject({ finding: "unknown", cause: "stopped", idle: true });
   });
@@ -199,7 +199,7 @@ describe("what is no failure", () => {
 
 describe("as time passes", () => {
   it("an overdue start-up fails after 30 more minutes without progress", async () => {
-    const stuck = await machine({ state: "loading", stageMinutes: 20, vast: { actualStatus: "loading" } });
+    const stuck = await machine({ state: "loading", stageMinutes: 20, vast: { vastStatus: "loading" } });
     expect(await stuck.finding()).toBe("starting loading");
     expect(await stuck.finding(70)).toBe("degraded startup_overdue");
     expect(await stuck.finding(29)).toBe("degraded startup_overdue");
@@ -260,11 +260,11 @@ describe("as time passes", () => {
   });
 
   it("an offline host fails after ten minutes in which vast.ai could be asked", async () => {
-    const offline = await machine({ ...SILENT, changedMinutes: 9, vast: { actualStatus: "offline" } });
+    const offline = await machine({ ...SILENT, changedMinutes: 9, vast: { vastStatus: "offline" } });
     expect(await offline.finding()).toBe("unknown host_offline");
     const show = vi
-      .spyOn(offline.ctx.vast, "show")
-      .mockRejectedValueOnce(new VastError("unclear", "HTTP 502"));
+      .spyOn(offline.ctx.provider, "show")
+      .mockRejectedValueOnce(new ProviderError("unclear", "HTTP 502"));
     expect(await offline.diagnose(5)).toMatchObject({
       finding: "unknown",
       sshError: expect.stringContaining("HTTP 502"),
@@ -331,7 +331,7 @@ describe("the evidence", () => {
 
   it("has vast.ai's own log", async () => {
     const starting = await machine({ state: "loading", stageMinutes: 5, pushes: false }, "refused");
-    starting.ctx.vast.logs = async () => "CUDA driver version is insufficient for CUDA runtime version\n";
+    starting.ctx.provider.logs = async () => "CUDA driver version is insufficient for CUDA runtime version\n";
     expect(await starting.diagnose()).toMatchObject({
       finding: "failed",
       cause: "driver",
@@ -386,7 +386,7 @@ describe("the evidence", () => {
       lines: [["curio", 0, `Cannot keepalive ${leak}`]],
       vast: { statusMessage: leak },
     });
-    leaky.ctx.vast.logs = async () => leak;
+    leaky.ctx.provider.logs = async () => leak;
     leaky.alter(editStatus(() => ({ gpu_workers: [{ state: leak, busy_secs: null }] })));
     const requests = leaky.model({ finding: "unknown", explanation: leak });
     const all = JSON.stringify([await leaky.diagnose(), requests]);
@@ -397,8 +397,8 @@ describe("the evidence", () => {
   it("of an instance that is not ours comes from the listing alone", async () => {
     const strangers = await machine({}, "key_refused");
     await strangers.set({ managed: false });
-    const { ssh, vast } = strangers.ctx;
-    const touches = [vi.spyOn(ssh, "visit"), vi.spyOn(vast, "logs"), vi.spyOn(vast, "attachSshKey")];
+    const { ssh, provider } = strangers.ctx;
+    const touches = [vi.spyOn(ssh, "visit"), vi.spyOn(provider, "logs"), vi.spyOn(provider, "attachSshKey")];
     expect(await strangers.finding()).toBe("unknown not_ours");
     for (const touch of touches) expect(touch).not.toHaveBeenCalled();
   });
@@ -540,7 +540,7 @@ describe("the job", () => {
   it("asks vast.ai once for machines that are diagnosed together, and afresh for the next", async () => {
     const [first, second] = [await machine(WORKING), await machine(WORKING)];
     const { ctx } = first;
-    const [list, show] = [vi.spyOn(ctx.vast, "list"), vi.spyOn(ctx.vast, "show")];
+    const [list, show] = [vi.spyOn(ctx.provider, "list"), vi.spyOn(ctx.provider, "show")];
     const ids = await requested(ctx, first.instance, second.instance);
     await Promise.all(ids.map((id) => runDiagnosis(ctx, id, "embedded")));
     await first.diagnose();
@@ -550,12 +550,12 @@ describe("the job", () => {
   it("lets a diagnosis that comes during a listing join it", async () => {
     const [first, second] = [await machine(WORKING), await machine(WORKING)];
     const { ctx } = first;
-    const rows = await ctx.vast.list();
+    const rows = await ctx.provider.list();
     let answer = (_: typeof rows) => {};
     const held = new Promise<typeof rows>((resolve) => {
       answer = resolve;
     });
-    const list = vi.spyOn(ctx.vast, "list").mockReturnValue(held);
+    const list = vi.spyOn(ctx.provider, "list").mockReturnValue(held);
     const [id = 0] = await requested(ctx, first.instance, second.instance);
     const early = lookUp(ctx, 9001, id);
     await expect.poll(() => list.mock.calls.length).toBe(1);
@@ -571,7 +571,7 @@ describe("the job", () => {
 describe("before a destroy", () => {
   it("the logs are saved once, and outlive the instance", async () => {
     const doomed = await machine({ fault: ["oom_kill", 5], pushes: false });
-    doomed.ctx.vast.logs = async () => "container output";
+    doomed.ctx.provider.logs = async () => "container output";
     await saveLogs(doomed.ctx, doomed.instance);
     await saveLogs(doomed.ctx, doomed.instance);
     await doomed.set({ state: "gone" });
@@ -583,7 +583,7 @@ describe("before a destroy", () => {
 
   it("a failure to save them stops nothing", async () => {
     const { ctx, instance } = await machine({ pushes: false });
-    ctx.vast.show = ctx.vast.logs = () => Promise.reject(new VastError("unclear", "HTTP 502"));
+    ctx.provider.show = ctx.provider.logs = () => Promise.reject(new ProviderError("unclear", "HTTP 502"));
     await expect(saveLogs(ctx, instance)).resolves.toBeUndefined();
   });
 });

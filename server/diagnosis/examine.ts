@@ -3,6 +3,7 @@ import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
 import type { Diagnosis } from "@/server/db/types";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
+import { isUp } from "@/server/providers/status";
 import { readSettings } from "@/server/settings/read";
 import { measure } from "./evidence/measure";
 import { observe } from "./evidence/observe";
@@ -41,8 +42,7 @@ export async function examine(ctx: Context, request: Diagnosis): Promise<Examina
 
 /** A machine that runs may be ready, and only missing from a reply that is frozen. */
 function unlessSourceDoubted(ruled: Ruling, { instance }: Evidence, { doubted }: DemandStatus): Ruling {
-  const restsOnSource =
-    ruled.cause === "startup_overdue" && instance.vastStatus === "running" && !instance.supervised;
+  const restsOnSource = ruled.cause === "startup_overdue" && isUp(instance) && !instance.supervised;
   if (!doubted || !restsOnSource) return ruled;
   const summary = "The demand source seems frozen, so it cannot show whether this machine is ready.";
   return { ...ruled, finding: "unknown", cause: "source_frozen", summary };

@@ -4,6 +4,7 @@ import { withDeadline } from "@/server/core/abort";
 import { SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { type Log, SAVED_PREFIX, storeLog } from "@/server/instances/logs";
+import { isUp } from "@/server/providers/status";
 import { readSettings } from "@/server/settings/read";
 import { probeHost } from "./evidence/host";
 import { containerLog, mayAskForLog, show } from "./evidence/vast";
@@ -37,7 +38,7 @@ export async function saveLogs(ctx: Context, instance: Instance): Promise<void> 
 
 async function logFiles(ctx: Context, instance: Instance, vastId: number): Promise<Log[]> {
   const row = await show(ctx, vastId);
-  if (row?.actualStatus !== "running") return [];
+  if (!row || !isUp(row)) return [];
   const visit = await probeHost(ctx, instance, row, await readSettings(ctx));
   return visit.ok ? visit.reading.logFiles : [];
 }

@@ -1,6 +1,7 @@
 import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
 import type { Diagnosis, Instance } from "@/server/db/types";
-import { isHalted, isInService, isStarting, markReady } from "@/server/instances/lifecycle";
+import { isInService, isStarting, markReady } from "@/server/instances/lifecycle";
+import { providerStatus } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 
 /** Failures in a row after which a worker is looked into. Curio gives some jobs only three tries. */
@@ -30,25 +31,20 @@ export function stoppedByItself(instance: Instance): boolean {
   return instance.state === "stopped" && !instance.stoppedByUs;
 }
 
-export function hasFatalStatus({ statusMessage }: Pick<Instance, "statusMessage">): boolean {
-  return /OCI runtime create failed|^Error\b/i.test(statusMessage ?? "");
-}
-
 /** vast.ai still shows it on its way, and yet means it to be stopped. */
 export function willNeverStart(instance: Instance): boolean {
-  const onItsWay = isStarting(instance) && instance.vastStatus !== "running" && !isHalted(instance);
-  return onItsWay && instance.intendedStatus === "stopped";
+  return isStarting(instance) && providerStatus(instance).abandoned;
 }
 
 /** vast.ai itself says that it is dead, and the queue does not contradict it (rule 7). */
 export function isReportedDead(instance: Instance, now: Date): boolean {
   if (instance.workerAlive === true && (instance.completedLast15m ?? 0) > 0) return false;
-  if (isHalted(instance)) return !instance.stoppedByUs;
+  const { container, startError } = providerStatus(instance);
+  if (container === "stopped") return !instance.stoppedByUs;
   if (willNeverStart(instance)) return true;
-  if (instance.vastStatus === "offline" || instance.vastStatus === "unknown") {
+  if (container === "unreachable")
     return minutesSince(instance.vastStatusSince ?? now, now) >= OFFLINE_MINUTES;
-  }
-  return instance.vastStatus !== "running" && hasFatalStatus(instance);
+  return container !== "running" && startError !== null;
 }
 
 /** Recent, taken since the instance last started, and not a failure that its becoming ready has disproved (rule 4). */

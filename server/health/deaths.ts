@@ -4,6 +4,7 @@ import type { Instance } from "@/server/db/types";
 import { NOT_GONE } from "@/server/instances/instances";
 import { isInService, isStarting } from "@/server/instances/lifecycle";
 import type { Change } from "@/server/instances/save";
+import { isUp } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 import { type BriefDiagnosis, isSilent, stoppedByItself } from "./condition";
 
@@ -42,8 +43,7 @@ export function noteDeath(
 ): Instance {
   const contractEnded = after.contractEndsAt !== null && after.contractEndsAt <= now;
   // One that we have brought back, or rented as a test, may take the job and die before it is seen to be ready.
-  const wasExposed =
-    isStarting(before) && before.vastStatus === "running" && (chainStands || before.diedAt !== null);
+  const wasExposed = isStarting(before) && isUp(before) && (chainStands || before.diedAt !== null);
   if ((isInService(before) || wasExposed) && stoppedByItself(after) && !contractEnded)
     return { ...after, diedAt: now };
   if (finding?.finding !== "failed" || after.workerAlive === true || hasDied(after)) return after;

@@ -3,7 +3,7 @@ import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
-import { VastError } from "@/server/providers/vast/types";
+import { ProviderError } from "@/server/providers/types";
 import { instanceByVastId } from "./instances";
 import { saveInstance } from "./save";
 
@@ -49,10 +49,10 @@ export async function adoptInstance(ctx: Context, vastId: number, actor: Actor):
   });
 
   try {
-    await ctx.vast.attachSshKey(vastId, ctx.ssh.publicKey);
+    await ctx.provider.attachSshKey(vastId, ctx.ssh.publicKey);
     return { instance, sshKeyError: null };
   } catch (error) {
-    if (!(error instanceof VastError)) throw error;
+    if (!(error instanceof ProviderError)) throw error;
     return { instance, sshKeyError: error.message };
   }
 }

@@ -1,14 +1,15 @@
 import { latest, minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
-import type { SshAddress } from "@/server/providers/vast/types";
+import { providerStatus } from "@/server/providers/status";
+import type { ContainerStatus, SshAddress } from "@/server/providers/types";
 
 /** A rental may miss all but the last of these, and still not give us up. */
 const CONTACTS_PER_LIMIT = 6;
 const MAX_GAP_MINUTES = 5;
 
-/** vast.ai's statuses under which no container runs. It may be wrong about an `offline` host, so that is tried. */
-const NO_CONTAINER = ["created", "loading", "exited", "stopped"];
+/** An unreachable host is still tried, since the marketplace may be wrong about it. */
+const NO_CONTAINER: readonly ContainerStatus[] = ["provisioning", "booting", "stopped"];
 
 const FIELDS = {
   id: true,
@@ -37,17 +38,17 @@ export interface Contact {
  */
 export async function runningRentals({ db }: Pick<Core, "db">, only: "watched" | "all"): Promise<Rental[]> {
   const rentals = await db.instance.findMany({
-    select: FIELDS,
+    select: { ...FIELDS, vastStatus: true, intendedStatus: true, statusMessage: true },
     where: {
       managed: true,
       state: { in: ["loading", "parameters", "benchmark", "running", "draining"] },
       vastId: { not: null },
-      vastStatus: { notIn: NO_CONTAINER },
       ...(only === "watched" && { OR: [{ supervised: true }, { unattendedMinutes: { not: null } }] }),
     },
     orderBy: { id: "asc" },
   });
-  return rentals as Rental[];
+  const up = rentals.filter((rental) => !NO_CONTAINER.includes(providerStatus(rental).container));
+  return up as Rental[];
 }
 
 export function addressesOf({ sshAddresses }: Rental): SshAddress[] {

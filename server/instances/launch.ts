@@ -1,7 +1,7 @@
 import type { Config } from "@/server/core/config";
 import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
-import type { CreateRequest } from "@/server/providers/vast/types";
+import type { CreateRequest } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
 import { workerToken } from "./identity";
 import { TUNNELLED_LISTENER_PORT, unattendedSeconds } from "./on-machine";

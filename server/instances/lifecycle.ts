@@ -11,11 +11,6 @@ export function isInService(instance: Pick<Instance, "state">): boolean {
   return instance.state === "running" || instance.state === "draining";
 }
 
-/** vast.ai reports an ordinary stopped instance as `exited`. */
-export function isHalted(instance: Pick<Instance, "vastStatus">): boolean {
-  return instance.vastStatus === "exited" || instance.vastStatus === "stopped";
-}
-
 export function failedBenchmark({
   benchmarkJobsPerHour,
   minJobsPerHour,

@@ -3,6 +3,7 @@ import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import type { QueueWorker } from "@/server/demand/types";
+import { dialect } from "@/server/providers/dialect";
 import { instanceByVastId, NOT_GONE, nameOf } from "./instances";
 import { saveInstance } from "./save";
 
@@ -21,7 +22,7 @@ export function matchWorkers(instances: readonly Identity[], workers: readonly Q
   for (const { id, vastId, label, pinnedWorkerId } of instances) {
     if (pinnedWorkerId !== null) byPin.set(pinnedWorkerId, id);
     if (label !== null) byName.set(label, id);
-    if (vastId !== null) byName.set(String(vastId), id).set(`C.${vastId}`, id);
+    if (vastId !== null) byName.set(String(vastId), id).set(dialect.containerName(vastId), id);
   }
 
   const matches: Matches = { byInstanceId: new Map(), others: [] };

@@ -2,9 +2,10 @@ import { clamp } from "date-fns/clamp";
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Installation, Instance, InstanceState } from "@/server/db/types";
-import type { VastInstance } from "@/server/providers/vast/types";
+import { isHalted, isUp } from "@/server/providers/status";
+import type { ProviderInstance } from "@/server/providers/types";
 import { isOurLabel } from "./identity";
-import { boot, isHalted, markGone, moveTo } from "./lifecycle";
+import { boot, markGone, moveTo } from "./lifecycle";
 import type { NewInstance } from "./save";
 import { destroyedItselfBy } from "./unattended";
 
@@ -15,18 +16,18 @@ export const LISTING_LAG_MINUTES = 5;
 export interface Listing {
   /** When its first page was asked for: it says nothing about what happened later. */
   startedAt: Date;
-  rows: VastInstance[];
+  rows: ProviderInstance[];
   /** Omitted by the list, and then unknown to vast.ai when asked for by id. */
   confirmedGone: ReadonlySet<number>;
 }
 
-function shownState(row: VastInstance): InstanceState {
-  if (isHalted({ vastStatus: row.actualStatus })) return "stopped";
-  return row.actualStatus === "running" ? "running" : "loading";
+function shownState(row: ProviderInstance): InstanceState {
+  if (isHalted(row)) return "stopped";
+  return isUp(row) ? "running" : "loading";
 }
 
 /** The record of an instance that we meet first in a listing: a stranger's, or ours from after a backup. */
-export function discovered(row: VastInstance, installation: Installation, now: Date): NewInstance {
+export function discovered(row: ProviderInstance, installation: Installation, now: Date): NewInstance {
   const managed = isOurLabel(installation, row.label);
   const rentedAt = row.createdAt ?? now;
   const watchSeconds = row.ownNumbers?.FLEETWARDEN_UNATTENDED_SECONDS;
@@ -46,8 +47,8 @@ export function discovered(row: VastInstance, installation: Installation, now: D
   };
 }
 
-function withRow(instance: Instance, row: VastInstance, now: Date): Instance {
-  const statusChanged = row.actualStatus !== instance.vastStatus;
+function withRow(instance: Instance, row: ProviderInstance, now: Date): Instance {
+  const statusChanged = row.vastStatus !== instance.vastStatus;
   const moved = statusChanged || row.statusMessage !== instance.statusMessage;
   const sshAddresses = [row.sshDirect, row.sshProxy].flatMap((address) => (address ? { ...address } : []));
   return {
@@ -66,7 +67,7 @@ function withRow(instance: Instance, row: VastInstance, now: Date): Instance {
     contractEndsAt: row.contractEndsAt ?? instance.contractEndsAt,
     listedAt: now,
     missingSince: null,
-    vastStatus: row.actualStatus,
+    vastStatus: row.vastStatus,
     vastStatusSince: statusChanged ? now : (instance.vastStatusSince ?? now),
     intendedStatus: row.intendedStatus,
     statusMessage: row.statusMessage,
@@ -76,7 +77,7 @@ function withRow(instance: Instance, row: VastInstance, now: Date): Instance {
 }
 
 /** An instance that we thought gone is listed after all. */
-function returned(instance: Instance, row: VastInstance, now: Date): Instance {
+function returned(instance: Instance, row: ProviderInstance, now: Date): Instance {
   const wasDestroyed = instance.listedAt !== null && instance.missingSince === null;
   if (instance.managed && wasDestroyed) {
     if (minutesSince(instance.goneAt ?? now, now) < LISTING_LAG_MINUTES) return instance;
@@ -91,7 +92,7 @@ function returned(instance: Instance, row: VastInstance, now: Date): Instance {
  */
 export function observeRow(
   before: Instance,
-  row: VastInstance,
+  row: ProviderInstance,
   acting: boolean,
   listing: Listing,
   now: Date,
@@ -102,7 +103,7 @@ export function observeRow(
   if (instance.state === "unconfirmed") return moveTo(instance, "loading", now);
   if (instance.state === "destroying" || acting || instance.stateSince > listing.startedAt) return instance;
   if (isHalted(instance)) return moveTo(instance, "stopped", now);
-  return instance.state === "stopped" && instance.vastStatus === "running" ? boot(instance, now) : instance;
+  return instance.state === "stopped" && isUp(instance) ? boot(instance, now) : instance;
 }
 
 /** Brings a record into line with a good listing that omits it. */

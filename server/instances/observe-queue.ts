@@ -2,6 +2,7 @@ import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import type { Flow } from "@/server/demand/flow";
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
+import { isUp } from "@/server/providers/status";
 import { isFoundEmpty } from "./drained";
 import { type Presumption, presumeHolders } from "./holders";
 import { isInService, isStarting, markReady, moveTo } from "./lifecycle";
@@ -105,7 +106,7 @@ function hasArrived(
   now: Date,
 ): boolean {
   if (instance.state === "unconfirmed" || instance.supervised) return false;
-  if (reading.workers === null) return instance.vastStatus === "running" && instance.workerUuid === null;
+  if (reading.workers === null) return isUp(instance) && instance.workerUuid === null;
   const echo =
     instance.workerAlive === true && minutesSince(instance.bootedAt, now) < HEARTBEAT_MEMORY_MINUTES;
   const restarted = instance.firstReadyAt !== null;

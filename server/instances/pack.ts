@@ -2,13 +2,13 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { PACKAGE_ROOT } from "@/server/core/package";
-import { MAX_VARIABLE_CHARACTERS } from "@/server/providers/vast/limits";
+import { dialect } from "@/server/providers/dialect";
 import { quoted, STATE_DIR } from "./on-machine";
 
 const VARIABLE_PREFIX = "FLEETWARDEN_PACK_";
 
 /** vast.ai does not say whether a variable's name counts toward its limit, so room is left for it. */
-const PART_CHARACTERS = MAX_VARIABLE_CHARACTERS - 24;
+const PART_CHARACTERS = dialect.variables.maxCharactersEach - 24;
 
 const WATCH_SCRIPTS = ["common.sh", "watch.sh"];
 const SUPERVISOR_SCRIPTS = ["keep-log.sh", "report.sh", "processes.sh", "supervisor.sh"];

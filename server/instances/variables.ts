@@ -1,12 +1,8 @@
 import { plainText, truncate } from "@/server/core/text";
-import { MAX_VARIABLE_CHARACTERS, MAX_VARIABLES_CHARACTERS } from "@/server/providers/vast/limits";
+import { dialect } from "@/server/providers/dialect";
 import { type LaunchConfig, type LaunchSettings, rentalVariables } from "./launch";
 
-/** vast.ai takes a port mapping, such as `-p 8000:8000`, as a name too. */
-const ACCEPTED_NAME = /^(?:[A-Za-z_]\w*|-p \d+(?:-\d+)?:\d+(?:-\d+)?(?:\/(?:tcp|udp))?)$/;
-
-/** vast.ai sets these itself, and the watch needs them to destroy the machine. */
-const TAKEN_NAMES = ["CONTAINER_ID", "CONTAINER_API_KEY", "VAST_CONTAINERLABEL"];
+const { acceptsName, reserved, maxCharactersEach, maxCharactersInAll } = dialect.variables;
 
 /** For a rental's label and its token. */
 const IDENTITY_CHARACTERS = 200;
@@ -24,20 +20,18 @@ export function variableWarnings(config: LaunchConfig, settings: LaunchSettings)
     }),
   );
   // Packing our scripts takes a moment, and they never need half of the room.
-  if (sizeOf({ ...settings.worker_env, ...settings.worker_vars }) < MAX_VARIABLES_CHARACTERS / 2)
-    return warnings;
+  if (sizeOf({ ...settings.worker_env, ...settings.worker_vars }) < maxCharactersInAll / 2) return warnings;
   const size = sizeOf(rentalVariables(config, settings)) + IDENTITY_CHARACTERS;
-  if (size <= MAX_VARIABLES_CHARACTERS) return warnings;
-  const total = `With Fleetwarden's own, the variables have ${size} characters, and vast.ai allows ${MAX_VARIABLES_CHARACTERS}.`;
+  if (size <= maxCharactersInAll) return warnings;
+  const total = `With Fleetwarden's own, the variables have ${size} characters, and vast.ai allows ${maxCharactersInAll}.`;
   return [total, ...warnings];
 }
 
 function faultOf(name: string, value: string): string | null {
-  if (!ACCEPTED_NAME.test(name))
-    return "is not a name of letters, digits and underscores that begins with no digit";
-  if (TAKEN_NAMES.includes(name)) return "is a name that vast.ai sets itself";
-  if (value.length <= MAX_VARIABLE_CHARACTERS) return null;
-  return `has ${value.length} characters, and vast.ai allows ${MAX_VARIABLE_CHARACTERS}`;
+  if (!acceptsName(name)) return "is not a name of letters, digits and underscores that begins with no digit";
+  if (reserved.includes(name)) return "is a name that vast.ai sets itself";
+  if (value.length <= maxCharactersEach) return null;
+  return `has ${value.length} characters, and vast.ai allows ${maxCharactersEach}`;
 }
 
 function sizeOf(variables: Record<string, string>): number {

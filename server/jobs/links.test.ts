@@ -93,7 +93,7 @@ describeSshd("tunnels through a real OpenSSH server", () => {
     const tunnel = await tunnelTo(await echoServer());
     run(core, [tunnel], {
       ssh: createSshClient({ privateKey, username: userInfo().username, connectMs: 3_000 }),
-      vast: { attachSshKey: async (_id: number, key: string) => sshd.authorize(key) },
+      provider: { attachSshKey: async (_id: number, key: string) => sshd.authorize(key) },
     });
     await echoes(tunnel.rentalPort);
   }, 60_000);

@@ -3,8 +3,8 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, utcDay } from "@/server/core/clo
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { NOT_GONE } from "@/server/instances/instances";
-import { REMOVED } from "@/server/providers/vast/search";
-import { type Offer, VastError } from "@/server/providers/vast/types";
+import { dialect } from "@/server/providers/dialect";
+import { type Offer, ProviderError, REMOVED } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { activeBans } from "./bans";
@@ -47,8 +47,8 @@ const RETRY_MS = 20 * SECOND_MS;
 /** While searches fail, old offers are better than none: the worst outcome is a refused create. */
 const USABLE_MS = HOUR_MS;
 
-/** Of vast.ai's 20,000 rows a day, a burst is available at once, the rest accrues, and some stay for people. */
-const ROW_BUDGET = { burst: 3_000, daily: 13_000 };
+/** Of the account's daily quota of offers, 15% can be used at once, 65% accrues over the day, and the rest is left for people. */
+const ROW_BUDGET = { burst: 0.15 * dialect.limits.offersPerDay, daily: 0.65 * dialect.limits.offersPerDay };
 
 function queryOf(settings: Settings): string {
   return `${settings.worker_disk_gb} GB; ${settings.offer_filter}`;
@@ -93,7 +93,7 @@ async function searchAgain(
 ): Promise<Search> {
   const excludeHostIds = [...excluded];
   try {
-    const found = await ctx.vast.search({
+    const found = await ctx.provider.search({
       filter: settings.offer_filter,
       diskGb: settings.worker_disk_gb,
       excludeHostIds,
@@ -110,7 +110,7 @@ async function searchAgain(
       used,
     };
   } catch (error) {
-    if (!(error instanceof VastError)) throw error;
+    if (!(error instanceof ProviderError)) throw error;
     const pauseMs = Math.min(DAY_MS, Math.max(RETRY_MS, error.retryAfterMs ?? 0));
     return { ...last, error: error.message, pausedUntilMs: ctx.clock.now().getTime() + pauseMs };
   }

@@ -2,8 +2,9 @@ import { DAY_MS, HOUR_MS, utcDay } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import type { Instance, Spend } from "@/server/db/types";
 import { ours } from "@/server/instances/instances";
-import { isHalted, isStarting } from "@/server/instances/lifecycle";
+import { isStarting } from "@/server/instances/lifecycle";
 import { destroyedItselfBy } from "@/server/instances/unattended";
+import { isHalted } from "@/server/providers/status";
 
 export interface SpendSoFar {
   todayDollars: number;

@@ -1,6 +1,5 @@
 import type { Instance } from "@/server/db/types";
-import { parseOfferFilter } from "@/server/providers/vast/filter";
-import { satisfies } from "@/server/providers/vast/filter-match";
+import { dialect } from "@/server/providers/dialect";
 import type { Settings } from "@/server/settings/schema";
 
 const STEEP_RISE = 1.25;
@@ -15,6 +14,5 @@ export function hasRisenInPrice(
 ): boolean {
   const rise = dollarsPerHour / (firstDollarsPerHour || dollarsPerHour);
   if (!(rise > ANY_RISE)) return false;
-  const limits = parseOfferFilter(offer_filter).filter(({ field }) => field === "dph_total");
-  return rise >= STEEP_RISE || limits.some((limit) => !satisfies({ dph_total: dollarsPerHour }, limit));
+  return rise >= STEEP_RISE || !dialect.filterAllowsPrice(offer_filter, dollarsPerHour);
 }

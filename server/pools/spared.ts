@@ -1,6 +1,7 @@
 import type { Instance } from "@/server/db/types";
 import { isAlternating, isUnsettled } from "@/server/demand/swings";
 import { isStarting } from "@/server/instances/lifecycle";
+import { isUp } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 import { isBlocked, type Workload } from "./queue-watch";
 
@@ -14,7 +15,6 @@ export function isSpared(
   if (isBlocked(workload)) return false;
   if (!isStarting(instance)) return instance.state === "running" && isAlternating(workload.swings);
   // A start-up is released without a drain, and its worker may take a job before its supervisor has reported.
-  const mayHoldAJob =
-    instance.supervised && instance.vastStatus === "running" && workload.flow?.running !== 0;
+  const mayHoldAJob = instance.supervised && isUp(instance) && workload.flow?.running !== 0;
   return mayHoldAJob || isUnsettled(workload.swings, tick_seconds, now);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { isOurLabel } from "@/server/instances/identity";
-import { type Charge, VastError } from "@/server/providers/vast/types";
+import { type Charge, ProviderError } from "@/server/providers/types";
 import { inMonth } from "./costs";
 import { timeSchema } from "./wire";
 
@@ -96,9 +96,9 @@ async function chargesIn(ctx: Context, month: string, before?: Date): Promise<Ch
   const monthEndMs = Date.UTC(from.getUTCFullYear(), from.getUTCMonth() + 1);
   const to = new Date(Math.min(monthEndMs, before?.getTime() ?? monthEndMs) - 1);
   try {
-    return await ctx.vast.charges(from, to);
+    return await ctx.provider.charges(from, to);
   } catch (error) {
-    if (!(error instanceof VastError)) throw error;
+    if (!(error instanceof ProviderError)) throw error;
     throw new Problem(502, "charges_unavailable", `vast.ai's charges could not be read. ${error.message}`);
   }
 }

@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { expect, it } from "vitest";
 import { createInstances } from "@/server/instances/save";
-import { VastError } from "@/server/providers/vast/types";
+import { ProviderError } from "@/server/providers/types";
 import { testCore } from "@/test/database";
 import { createHarness } from "@/test/harness";
 import { chargesReport } from "./charges";
@@ -19,7 +19,7 @@ function totalsOf(charges, from, to) {
 
 /** On 2 March: a good rental, a dud, and an instance adopted today. */
 async function books(charges = []) {
-  const core = await testCore({ vast: { charges: async (from, to) => totalsOf(charges, from, to) } });
+  const core = await testCore({ provider: { charges: async (from, to) => totalsOf(charges, from, to) } });
   const rental = {
     managed: true,
     state: "gone",
@@ -111,7 +111,7 @@ it("sets only our own machines' charges against the books", async () => {
 
 it("reports no difference at all when vast.ai cannot be asked", async () => {
   const core = await books();
-  core.vast.charges = () => Promise.reject(new VastError("unclear", "It timed out."));
+  core.provider.charges = () => Promise.reject(new ProviderError("unclear", "It timed out."));
   await expect(chargesReport(core, "2026-03")).rejects.toMatchObject({
     status: 502,
     code: "charges_unavailable",

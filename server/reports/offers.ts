@@ -6,7 +6,7 @@ import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { cachedOffers, findOffers } from "@/server/market/offers";
-import { VastError } from "@/server/providers/vast/types";
+import { ProviderError } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
 import { iso, timeSchema } from "./wire";
 
@@ -116,10 +116,15 @@ export async function refreshOffers(ctx: Context): Promise<void> {
   if (error !== null || (last?.filter === filter && Math.abs(atMs - last.atMs) < SURVEY_GAP_MS)) return;
 
   try {
-    const { offers, removed } = await ctx.vast.search({ filter, diskGb, excludeHostIds: [], survey: true });
+    const { offers, removed } = await ctx.provider.search({
+      filter,
+      diskGb,
+      excludeHostIds: [],
+      survey: true,
+    });
     await surveyFact.write(ctx, { filter, atMs, passed: offers.length, removed });
     ctx.signals.changed();
   } catch (failure) {
-    throw failure instanceof VastError ? new Problem(502, failure.code, failure.message) : failure;
+    throw failure instanceof ProviderError ? new Problem(502, failure.code, failure.message) : failure;
   }
 }

@@ -5,7 +5,7 @@ import { Problem } from "@/server/core/errors";
 import { plainText, truncate } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
-import { parseOfferFilter } from "@/server/providers/vast/filter";
+import { dialect } from "@/server/providers/dialect";
 import { noteChoice } from "./caps-in-pause";
 import { defaultsFor, withDefaults } from "./defaults";
 import { isMasked, maskedSettings, unmask } from "./mask";
@@ -126,7 +126,7 @@ function checkTogether(next: Settings, patch: Partial<Settings>): void {
   }
   if (patch.offer_filter === undefined) return;
   try {
-    parseOfferFilter(patch.offer_filter);
+    dialect.checkFilter(patch.offer_filter);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     throw invalid(`offer_filter: ${error.message.replace(/^offer_filter: /, "")}`);

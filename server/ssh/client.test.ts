@@ -10,7 +10,7 @@ import type { Context } from "@/server/context";
 import { Secrets } from "@/server/core/secrets";
 import type { Instance } from "@/server/db/types";
 import { probeHost } from "@/server/diagnosis/evidence/host";
-import type { SshAddress, VastInstance } from "@/server/providers/vast/types";
+import type { ProviderInstance, SshAddress } from "@/server/providers/types";
 import { DEFAULT_SETTINGS, type Settings } from "@/server/settings/schema";
 import { manualClock } from "@/test/clock";
 import { freePort } from "@/test/postgres-server";
@@ -60,9 +60,9 @@ function probe(
     secrets: new Secrets(),
     shutdown: signal,
     clock: manualClock(),
-    vast: { attachSshKey },
+    provider: { attachSshKey },
   };
-  const row = { id: 9001, sshDirect: address, sshProxy: null } as VastInstance;
+  const row = { id: 9001, sshDirect: address, sshProxy: null } as ProviderInstance;
   const nothingElse = { log_paths: [], download_path: null, status_port: null };
   return probeHost(ctx as Context, { sshHostKey: null } as Instance, row, {
     ...DEFAULT_SETTINGS,

@@ -1,7 +1,7 @@
 import { connect as connectSocket, type Socket } from "node:net";
 import ssh2, { type Algorithms, type Client, type ClientErrorExtensions } from "ssh2";
 import { describeError } from "@/server/core/errors";
-import type { SshAddress } from "@/server/providers/vast/types";
+import type { SshAddress } from "@/server/providers/types";
 import { fingerprint } from "./keys";
 import type { SshFailure, SshRefusal } from "./types";
 

@@ -1,4 +1,4 @@
-import type { SshAddress } from "@/server/providers/vast/types";
+import type { SshAddress } from "@/server/providers/types";
 
 export interface SshDestination {
   /** Tried in turn: direct, then vast.ai's proxy. */

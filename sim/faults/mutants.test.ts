@@ -34,8 +34,8 @@ import { hasRisenInPrice } from "@/server/money/price-rise";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { holderFor } from "@/server/pools/snapshot";
 import { isSpared } from "@/server/pools/spared";
+import { ProviderError } from "@/server/providers/types";
 import { createInstance, unlessGone } from "@/server/providers/vast/instances";
-import { VastError } from "@/server/providers/vast/types";
 import { capsHold } from "@/server/settings/caps-in-pause";
 import { openEpisodeDatabase } from "./database";
 import { calmScenario, DRILLS } from "./drills";
@@ -150,7 +150,7 @@ const OTHERS = {
       vi.mocked(createInstance).mockImplementation(async (...args) => {
         const real = await vi.importActual("@/server/providers/vast/instances");
         return real.createInstance(...args).catch((error) => {
-          throw error.code === "unclear" ? new VastError("offer_unavailable", error.message) : error;
+          throw error.code === "unclear" ? new ProviderError("offer_unavailable", error.message) : error;
         });
       }),
     ...stormy("lost replies"),

@@ -1,4 +1,4 @@
-import type { SshAddress } from "@/server/providers/vast/types";
+import type { SshAddress } from "@/server/providers/types";
 import type { SshClient } from "@/server/ssh/client";
 import type { SshFailure, SshRefusal, SshResult, SshVisit } from "@/server/ssh/types";
 import type { HostCondition } from "./condition";

@@ -1,5 +1,5 @@
 import type { InstanceState } from "@/server/db/types";
-import type { VastInstance } from "@/server/providers/vast/types";
+import type { ProviderInstance } from "@/server/providers/types";
 import type { HostCondition, HostFault, HostLogLine, HostLull } from "./condition";
 
 /** One machine at one moment, with the truth about it. Every span is in minutes before that moment. */
@@ -15,7 +15,7 @@ export interface Scenario {
   rentedMinutes?: number;
   /** Since vast.ai's status or message last changed, if later than the stage began. */
   changedMinutes?: number;
-  vast?: Partial<VastInstance>;
+  vast?: Partial<ProviderInstance>;
   /** Of the download or the benchmark. */
   progress?: number;
   fault?: [HostFault, minutes: number];

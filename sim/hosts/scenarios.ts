@@ -22,7 +22,7 @@ const HEALTHY: Omit<Scenario, "truth">[] = [
   { name: "is cordoned, with a heartbeat only", state: "draining", queue: { cordoned: true } },
   { name: "is full, and its last proof has waited 20 minutes", stageMinutes: 20, queue: { held: 10 } },
   { name: "has a missed GPU sample", queue: WORKING, vast: { gpuUtilPercent: 0, gpuTempCelsius: 0 } },
-  { name: "works on while vast.ai calls it offline", queue: WORKING, vast: { actualStatus: "offline" } },
+  { name: "works on while vast.ai calls it offline", queue: WORKING, vast: { vastStatus: "offline" } },
   {
     name: "failed one proof among many",
     queue: { ...WORKING, failed: 1, streak: 0 },
@@ -67,13 +67,13 @@ const HEALTHY: Omit<Scenario, "truth">[] = [
 ];
 
 const STARTING: Omit<Scenario, "truth">[] = [
-  { name: "is being provisioned", state: "loading", stageMinutes: 1, vast: { actualStatus: null } },
+  { name: "is being provisioned", state: "loading", stageMinutes: 1, vast: { vastStatus: null } },
   {
     name: "has pulled its image for 20 minutes",
     state: "loading",
     stageMinutes: 20,
     changedMinutes: 1,
-    vast: { actualStatus: "loading", statusMessage: "9c1b6dd6c1e6: Extracting" },
+    vast: { vastStatus: "loading", statusMessage: "9c1b6dd6c1e6: Extracting" },
   },
   { name: "runs, and has not registered yet", state: "loading", stageMinutes: 3, pushes: false },
   { name: "fetches its parameters", state: "parameters", stageMinutes: 10, progress: 0.5 },
@@ -116,7 +116,7 @@ const STARTING: Omit<Scenario, "truth">[] = [
     state: "loading",
     stageMinutes: 1,
     rentedMinutes: 300,
-    vast: { actualStatus: "exited" },
+    vast: { vastStatus: "exited" },
   },
   {
     name: "falls back to unpinned memory in its benchmark",
@@ -149,7 +149,7 @@ const STARTING: Omit<Scenario, "truth">[] = [
     state: "loading",
     stageMinutes: 3,
     changedMinutes: 1,
-    vast: { actualStatus: "loading", statusMessage: REGISTRY_TIMEOUT },
+    vast: { vastStatus: "loading", statusMessage: REGISTRY_TIMEOUT },
   },
   {
     name: "was restarted by its host, and checks its parameters again",
@@ -340,21 +340,21 @@ const FAILURES: Scenario[] = [
     truth: "startup_overdue",
     state: "loading",
     stageMinutes: 125,
-    vast: { actualStatus: "loading" },
+    vast: { vastStatus: "loading" },
   },
   {
     name: "cannot create its container",
     truth: "container_failed",
     state: "loading",
     stageMinutes: 4,
-    vast: { actualStatus: "created", statusMessage: "Error response from daemon: OCI runtime create failed" },
+    vast: { vastStatus: "created", statusMessage: "Error response from daemon: OCI runtime create failed" },
   },
   {
     name: "has a GPU that keeps it from starting",
     truth: "container_failed",
     state: "loading",
     stageMinutes: 4,
-    vast: { actualStatus: "loading", statusMessage: "Error: GPU error, unable to start instance." },
+    vast: { vastStatus: "loading", statusMessage: "Error: GPU error, unable to start instance." },
   },
   {
     name: "has not reached the image registry for 25 minutes",
@@ -362,7 +362,7 @@ const FAILURES: Scenario[] = [
     state: "loading",
     stageMinutes: 26,
     changedMinutes: 25,
-    vast: { actualStatus: "loading", statusMessage: REGISTRY_TIMEOUT },
+    vast: { vastStatus: "loading", statusMessage: REGISTRY_TIMEOUT },
   },
   {
     name: "fails every proof on its GPU, after falling back to unpinned memory",
@@ -377,7 +377,7 @@ const FAILURES: Scenario[] = [
     state: "loading",
     stageMinutes: 2,
     vast: {
-      actualStatus: "loading",
+      vastStatus: "loading",
       statusMessage: "Error response from daemon: pull access denied for acme/provr",
     },
   },
@@ -387,14 +387,14 @@ const FAILURES: Scenario[] = [
     state: "stopped",
     stageMinutes: 5,
     queue: DEAD,
-    vast: { actualStatus: "exited" },
+    vast: { vastStatus: "exited" },
   },
   {
     name: "has been offline for 12 minutes",
     truth: "host_offline",
     changedMinutes: 12,
     queue: { silentMinutes: 10 },
-    vast: { actualStatus: "offline" },
+    vast: { vastStatus: "offline" },
   },
 ];
 

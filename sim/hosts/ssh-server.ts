@@ -2,7 +2,7 @@ import { createECDH, createHash, createPrivateKey } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import ssh2, { type AuthContext, type Connection } from "ssh2";
-import type { SshAddress } from "@/server/providers/vast/types";
+import type { SshAddress } from "@/server/providers/types";
 import type { HostCondition } from "./condition";
 import { answerCommand } from "./shell";
 import { cuzkStatus, STATUS_PORT } from "./status";

@@ -7,7 +7,7 @@ import { observeDemand } from "@/server/demand/status";
 import { BARE_READING, type DemandSource } from "@/server/demand/types";
 import { isStarting } from "@/server/instances/lifecycle";
 import { storeLog } from "@/server/instances/logs";
-import type { VastClient, VastInstance } from "@/server/providers/vast/types";
+import type { Provider, ProviderInstance } from "@/server/providers/types";
 import type { HostCondition, SshCondition } from "./condition";
 import { hostLog, logLine } from "./logs";
 import { createMemorySsh } from "./memory-ssh";
@@ -29,18 +29,18 @@ export async function stage(core: Core, scenario: Scenario, ssh: SshState = "ok"
   const moment = new Moment(scenario, core.clock.now());
   const row = vastRow(scenario, FIRST_VAST_ID + (await core.db.instance.count()));
   const instance = await core.db.instance.create({ data: record(moment, row) });
-  const client = createMemorySsh(() => (row.actualStatus === "running" ? condition(moment, ctx, ssh) : null));
+  const client = createMemorySsh(() => (row.vastStatus === "running" ? condition(moment, ctx, ssh) : null));
   const ctx: Context = {
     ...core,
     fetch: () => Promise.reject(new Error("nothing answers here")),
-    vast: readOnlyVast(row),
+    provider: readOnlyVast(row),
     demand: scenario.queue === "stale" ? null : EMPTY_QUEUE,
     llm: null,
     ssh: client,
     shutdown: new AbortController().signal,
   };
   await observeDemand(ctx);
-  if (scenario.pushes !== false && row.actualStatus === "running") await pushLogs(ctx, instance, moment);
+  if (scenario.pushes !== false && row.vastStatus === "running") await pushLogs(ctx, instance, moment);
   return { ctx, instance };
 }
 
@@ -80,7 +80,7 @@ class Moment {
   }
 }
 
-function record(moment: Moment, row: VastInstance): Prisma.InstanceCreateInput {
+function record(moment: Moment, row: ProviderInstance): Prisma.InstanceCreateInput {
   const { scenario, state, stageSince, bootedAt, now } = moment;
   const changedAt = scenario.changedMinutes === undefined ? stageSince : moment.ago(scenario.changedMinutes);
   return {
@@ -94,7 +94,7 @@ function record(moment: Moment, row: VastInstance): Prisma.InstanceCreateInput {
     billedUntil: now,
     dollarsPerHour: 0.5,
     listedAt: now,
-    vastStatus: row.actualStatus,
+    vastStatus: row.vastStatus,
     vastStatusSince: changedAt,
     statusMessage: row.statusMessage && plainText(row.statusMessage),
     workerUuid: state === "loading" ? null : `uuid-${row.id}`,
@@ -163,13 +163,13 @@ async function pushLogs(ctx: Context, instance: Instance, moment: Moment): Promi
   }
 }
 
-function vastRow(scenario: Scenario, id: number): VastInstance {
+function vastRow(scenario: Scenario, id: number): ProviderInstance {
   return {
     id,
     label: null,
     hostId: 31,
     image: "acme/prover:1",
-    actualStatus: "running",
+    vastStatus: "running",
     intendedStatus: "running",
     statusMessage: null,
     gpuName: "RTX 4090",
@@ -192,7 +192,7 @@ function vastRow(scenario: Scenario, id: number): VastInstance {
 }
 
 /** The on-start command runs the worker in the background, so the container's own log is empty. */
-function readOnlyVast(row: VastInstance): VastClient {
+function readOnlyVast(row: ProviderInstance): Provider {
   const never = (): Promise<never> => Promise.reject(new Error("a diagnosis only looks"));
   const unused = { search: never, create: never, creditDollars: never, charges: never };
   const actions = { stop: never, start: never, reboot: never, destroy: never };

@@ -159,7 +159,7 @@ export class SimulatedProcess {
     return {
       ...core,
       ...{ db, clock, random, secrets, signals, processId, fetch: fetcher, shutdown: life.signal },
-      vast: createVastClient({
+      provider: createVastClient({
         url: ORIGINS.vast,
         apiKey: VAST_API_KEY,
         fetch: fetcher,

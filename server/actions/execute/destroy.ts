@@ -15,7 +15,7 @@ export async function executeDestroy(
   vastId: number,
 ): Promise<void> {
   if (instance.failed && action.attempts === 1) await saveLogs(ctx, instance);
-  const error = await attempt(ctx.vast.destroy(vastId, () => clearToSend(ctx, action)));
+  const error = await attempt(ctx.provider.destroy(vastId, () => clearToSend(ctx, action)));
   if (error) return retryLater(ctx, action, error);
 
   await ifStillOpen(ctx, action, async (tx) => {

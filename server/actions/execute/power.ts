@@ -22,7 +22,7 @@ export async function executePower(
   vastId: number,
 ): Promise<void> {
   const kind = action.kind as PowerKind;
-  const error = await attempt(ctx.vast[kind](vastId, () => clearToSend(ctx, action)));
+  const error = await attempt(ctx.provider[kind](vastId, () => clearToSend(ctx, action)));
 
   // A reboot that may have happened is not repeated: a second one would undo the first's progress.
   if (!error || (kind === "reboot" && error.code === "unclear")) {

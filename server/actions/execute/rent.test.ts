@@ -113,9 +113,9 @@ describe("renting exactly once", () => {
     await h.tick();
     const [first] = h.world.rentals;
     const { id: offerId } = (
-      await h.ctx.vast.search({ filter: "", diskGb: 250, excludeHostIds: [] })
+      await h.ctx.provider.search({ filter: "", diskGb: 250, excludeHostIds: [] })
     ).offers.at(-1);
-    await h.ctx.vast.create(
+    await h.ctx.provider.create(
       { offerId, label: first.label, image: "acme/prover:1", diskGb: 250, env: {}, onstart: "" },
       async () => {},
     );

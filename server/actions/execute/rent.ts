@@ -9,7 +9,7 @@ import { createRequest, type LaunchSettings, launchedWith } from "@/server/insta
 import { markGone } from "@/server/instances/lifecycle";
 import { changeInstance } from "@/server/instances/save";
 import { banHost } from "@/server/market/bans";
-import { VastError } from "@/server/providers/vast/types";
+import { ProviderError } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
 import { petition } from "../gate";
 import { NotSent, rentalPassesAgain } from "../judge-again";
@@ -30,11 +30,11 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
   const request = createRequest(ctx, instance, settings);
   let vastId: number;
   try {
-    vastId = await ctx.vast.create(request, async () => {
+    vastId = await ctx.provider.create(request, async () => {
       if (!(await markSent(ctx, action.id, instance.id, settings))) throw new NotSent();
     });
   } catch (error) {
-    if (error instanceof VastError) return handleRefusal(ctx, action, instance, error);
+    if (error instanceof ProviderError) return handleRefusal(ctx, action, instance, error);
     throw error;
   }
 
@@ -53,7 +53,7 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
     });
     await rentPauseFact.write(tx, null);
   });
-  const error = await attempt(ctx.vast.attachSshKey(vastId, ctx.ssh.publicKey));
+  const error = await attempt(ctx.provider.attachSshKey(vastId, ctx.ssh.publicKey));
   if (error)
     ctx.log.warn(
       { vastId, error: error.message },
@@ -87,7 +87,7 @@ async function handleRefusal(
   ctx: Context,
   action: Action,
   instance: Instance,
-  error: VastError,
+  error: ProviderError,
 ): Promise<void> {
   if (error.code === "unclear") {
     return ifStillOpen(ctx, action, (tx) =>
@@ -117,7 +117,7 @@ async function handleRefusal(
   if (failed && error.code === "offer_unavailable") await tryAnotherOffer(ctx, action);
 }
 
-async function learnFrom(tx: Core, { hostId }: Instance, error: VastError): Promise<void> {
+async function learnFrom(tx: Core, { hostId }: Instance, error: ProviderError): Promise<void> {
   const mayBeTheOffer = error.code === "offer_unavailable" || error.code === "rejected";
   if (mayBeTheOffer && hostId !== null) {
     await banHost(tx, {

@@ -3,7 +3,7 @@ import { describeError } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Action } from "@/server/db/types";
-import { VastError } from "@/server/providers/vast/types";
+import { ProviderError } from "@/server/providers/types";
 import { amend, ledgerText, OPEN } from "../ledger";
 
 /** With the wait for its turn, a destroy is then repeated within a minute (rule 5). */
@@ -17,7 +17,7 @@ export function ifStillOpen(core: Core, action: Action, body: (tx: Core) => Prom
 }
 
 export function retryLater(core: Core, action: Action, error: unknown): Promise<void> {
-  const askedMs = error instanceof VastError ? (error.retryAfterMs ?? 0) : 0;
+  const askedMs = error instanceof ProviderError ? (error.retryAfterMs ?? 0) : 0;
   const waitMs = Math.min(
     MAX_BACKOFF_SECONDS * SECOND_MS,
     Math.max(askedMs, 2 ** action.attempts * SECOND_MS),
@@ -25,7 +25,7 @@ export function retryLater(core: Core, action: Action, error: unknown): Promise<
   return ifStillOpen(core, action, (tx) =>
     amend(tx, action.id, {
       status: "pending",
-      code: error instanceof VastError ? error.code : "error",
+      code: error instanceof ProviderError ? error.code : "error",
       outcome: ledgerText(tx, describeError(error)),
       dueAt: after(tx.clock.now(), waitMs),
     }),
@@ -33,12 +33,12 @@ export function retryLater(core: Core, action: Action, error: unknown): Promise<
 }
 
 /** vast.ai's refusal as a value. Any other error is a fault of ours, and goes on up. */
-export async function attempt(call: Promise<void>): Promise<VastError | null> {
+export async function attempt(call: Promise<void>): Promise<ProviderError | null> {
   try {
     await call;
     return null;
   } catch (error) {
-    if (error instanceof VastError) return error;
+    if (error instanceof ProviderError) return error;
     throw error;
   }
 }

@@ -6,7 +6,7 @@ import { plainText, truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
 import { cleanLog, type Log } from "@/server/instances/logs";
 import { parseSupervisorStatus } from "@/server/instances/supervisor";
-import type { VastInstance } from "@/server/providers/vast/types";
+import type { ProviderInstance } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
 import type { CommandOutput, SshResult, SshVisit } from "@/server/ssh/types";
 import { logCommand, probeCommands, SUPERVISOR_PROBES } from "../probes/commands";
@@ -25,7 +25,7 @@ export type HostVisit =
 export async function probeHost(
   ctx: Context,
   instance: Instance,
-  row: VastInstance,
+  row: ProviderInstance,
   settings: Settings,
 ): Promise<HostVisit> {
   const probes = probeCommands(settings);
@@ -78,11 +78,11 @@ function logFile(ctx: Context, path: string, output: CommandOutput): Log[] {
 }
 
 /** vast.ai's hosts often lose a key or never get it, so a refused one is attached again and tried once more. */
-async function visitWithKey(ctx: Context, row: VastInstance, visit: SshVisit): Promise<SshResult> {
+async function visitWithKey(ctx: Context, row: ProviderInstance, visit: SshVisit): Promise<SshResult> {
   const first = await ctx.ssh.visit(visit);
   if (first.ok || first.failure !== "key_refused") return first;
   try {
-    await within(ATTACH_TIMEOUT_MS, ctx.shutdown, ctx.vast.attachSshKey(row.id, ctx.ssh.publicKey));
+    await within(ATTACH_TIMEOUT_MS, ctx.shutdown, ctx.provider.attachSshKey(row.id, ctx.ssh.publicKey));
     await ctx.clock.sleep(KEY_ARRIVAL_MS, ctx.shutdown);
   } catch (error) {
     return { ...first, message: `${first.message}; attaching it again failed: ${describeError(error)}` };

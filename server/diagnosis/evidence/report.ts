@@ -86,7 +86,7 @@ function vastLines({ vast, vastError }: Evidence): string[] {
   if (!vast) return [vastError ? `could not be asked: ${vastError}` : "does not list it"];
   const gpu = `GPU ${vast.gpuUtilPercent}% at ${vast.gpuTempCelsius ?? "?"} °C, one or two minutes ago`;
   return [
-    `status ${vast.actualStatus ?? "provisioning"}, meant to be ${vast.intendedStatus ?? "unknown"}`,
+    `status ${vast.vastStatus ?? "provisioning"}, meant to be ${vast.intendedStatus ?? "unknown"}`,
     vast.statusMessage ?? "",
     vast.gpuUtilPercent === null ? "no GPU sample" : gpu,
     vast.memoryUsedGb === null ? "" : `memory ${vast.memoryUsedGb} of ${vast.memoryLimitGb ?? "?"} GB`,

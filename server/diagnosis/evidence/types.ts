@@ -1,7 +1,7 @@
 import type { Instance } from "@/server/db/types";
 import type { Log } from "@/server/instances/logs";
 import type { SupervisorStatus } from "@/server/instances/supervisor";
-import type { VastInstance } from "@/server/providers/vast/types";
+import type { ProviderInstance } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
 import type { Disk, Download } from "../probes/parse";
 import type { Process } from "../probes/processes";
@@ -46,7 +46,7 @@ export interface Observations {
   /** Our own records. */
   instance: Instance;
   /** Null when vast.ai could not be asked, and then `vastError` says why, or no longer lists it. */
-  vast: VastInstance | null;
+  vast: ProviderInstance | null;
   vastError: string | null;
   /** Null while demand is unknown (rule 2), or the queue has never named this worker. */
   queue: QueueStanding | null;

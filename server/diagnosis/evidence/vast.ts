@@ -4,16 +4,13 @@ import { msSince, SECOND_MS } from "@/server/core/clock";
 import { lastLines } from "@/server/core/text";
 import { NOT_GONE } from "@/server/instances/instances";
 import { cleanLog, type Log } from "@/server/instances/logs";
-import type { VastClient, VastInstance } from "@/server/providers/vast/types";
+import { dialect } from "@/server/providers/dialect";
+import type { Provider, ProviderInstance } from "@/server/providers/types";
 
 const ROW_TIMEOUT_MS = 15 * SECOND_MS;
 const LOGS_TIMEOUT_MS = 10 * SECOND_MS;
 const MAX_LOG_CHARACTERS = 100_000;
-const MAX_LOGS_AWAITED = 5;
 const MAX_LISTING_AGE_MS = 30 * SECOND_MS;
-
-/** vast.ai allows one `show` in two seconds, and a page of 25 instances each second. */
-const INSTANCES_LISTED_PER_SHOW = 50;
 
 interface Listing {
   startedAt: Date;
@@ -21,27 +18,27 @@ interface Listing {
   lastDiagnosisId: number;
   /** Later diagnoses join it meanwhile: each further listing would keep reconcile's own waiting for its turn. */
   underWay: boolean;
-  rows: Promise<VastInstance[]>;
+  rows: Promise<ProviderInstance[]>;
 }
 
 // These two only save calls: nothing is lost with them.
-const listings = new WeakMap<VastClient, Listing>();
-const logsAwaited = new WeakMap<VastClient, number>();
+const listings = new WeakMap<Provider, Listing>();
+const logsAwaited = new WeakMap<Provider, number>();
 
 /** What vast.ai says of the instance now. Diagnoses that run together share one listing, where that is quicker. */
 export async function lookUp(
   ctx: Context,
   vastId: number,
   diagnosisId: number,
-): Promise<VastInstance | null> {
+): Promise<ProviderInstance | null> {
   const listing = await sharedListing(ctx, diagnosisId);
   if (!listing) return show(ctx, vastId);
   const rows = await within(ROW_TIMEOUT_MS, ctx.shutdown, listing.rows);
   return rows.find((row) => row.id === vastId) ?? null;
 }
 
-export function show(ctx: Context, vastId: number): Promise<VastInstance | null> {
-  return within(ROW_TIMEOUT_MS, ctx.shutdown, ctx.vast.show(vastId));
+export function show(ctx: Context, vastId: number): Promise<ProviderInstance | null> {
+  return within(ROW_TIMEOUT_MS, ctx.shutdown, ctx.provider.show(vastId));
 }
 
 async function sharedListing(ctx: Context, diagnosisId: number): Promise<Listing | null> {
@@ -53,26 +50,26 @@ async function sharedListing(ctx: Context, diagnosisId: number): Promise<Listing
   const instances = await ctx.db.instance.count({ where: { state: NOT_GONE } });
 
   const now = ctx.clock.now();
-  const known = listings.get(ctx.vast);
+  const known = listings.get(ctx.provider);
   if (known && (known.underWay || diagnosisId <= known.lastDiagnosisId)) {
     if (Math.abs(msSince(known.startedAt, now)) < MAX_LISTING_AGE_MS) return known;
   }
-  if ((pending._count - 1) * INSTANCES_LISTED_PER_SHOW < instances) return null;
+  if ((pending._count - 1) * dialect.limits.listedPerShow < instances) return null;
   const listing: Listing = {
     startedAt: now,
     lastDiagnosisId: pending._max.id ?? diagnosisId,
     underWay: true,
-    rows: ctx.vast.list().finally(() => {
+    rows: ctx.provider.list().finally(() => {
       listing.underWay = false;
     }),
   };
-  listings.set(ctx.vast, listing);
+  listings.set(ctx.provider, listing);
   return listing;
 }
 
-/** Whether a log that is asked for now can arrive in time. vast.ai serves about one a second. */
+/** Whether a log that is asked for now can arrive in time. */
 export function mayAskForLog(ctx: Context): boolean {
-  return (logsAwaited.get(ctx.vast) ?? 0) < MAX_LOGS_AWAITED;
+  return (logsAwaited.get(ctx.provider) ?? 0) < dialect.limits.logsAtOnce;
 }
 
 /** The container's own output, or nothing when vast.ai does not give it in time. */
@@ -82,10 +79,10 @@ export async function containerLog(
   timeoutMs = LOGS_TIMEOUT_MS,
 ): Promise<Log[]> {
   const count = (change: number): void => {
-    logsAwaited.set(ctx.vast, (logsAwaited.get(ctx.vast) ?? 0) + change);
+    logsAwaited.set(ctx.provider, (logsAwaited.get(ctx.provider) ?? 0) + change);
   };
   try {
-    const asking = ctx.vast.logs(vastId).finally(() => count(-1));
+    const asking = ctx.provider.logs(vastId).finally(() => count(-1));
     count(1);
     const raw = await within(timeoutMs, ctx.shutdown, asking);
     const text = lastLines(cleanLog(ctx, raw), MAX_LOG_CHARACTERS);

@@ -1,8 +1,9 @@
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
-import { hasFatalStatus, isReportedDead, willNeverStart } from "@/server/health/condition";
-import { isHalted, isStarting } from "@/server/instances/lifecycle";
+import { isReportedDead, willNeverStart } from "@/server/health/condition";
+import { isStarting } from "@/server/instances/lifecycle";
+import { providerStatus } from "@/server/providers/status";
 import { wasRestarted } from "../evidence/log-lines";
 import type { Evidence } from "../evidence/types";
 import type { Cause } from "../signatures/define";
@@ -11,39 +12,38 @@ import { type Ruling, ruling } from "./ruling";
 /** vast.ai shows a start or a reboot about a minute late. */
 const RESTART_MINUTES = 5;
 
-/** A pull that meets one of these may succeed at the next try. */
-const PASSING = /timeout|timed out|toomanyrequests|connection (?:reset|refused)|unexpected EOF/i;
+/** How long a host may go on trying after an error that could pass, such as a pull that timed out. */
 const PASSING_MINUTES = 10;
-
-const BAD_IMAGE =
-  /pull access denied|manifest unknown|manifest for \S+ not found|invalid reference format|unauthorized|: denied\b|no basic auth credentials/i;
 
 /** What vast.ai's word alone settles. Null when the container runs, or is on its way. */
 export function judgeContainer(evidence: Evidence): Ruling | null {
   const { instance, saidAt } = latestWord(evidence);
   const { vastStatus, statusMessage } = instance;
-  if (vastStatus === "running") return null;
+  const { container, startError, badImage } = providerStatus(instance);
+  if (container === "running") return null;
   const lines = [
     { source: "vast.ai", text: [`status ${vastStatus}`, statusMessage].filter(Boolean).join(": ") },
   ];
   const failed = (why: Cause): Ruling => ruling("failed", why, lines);
 
-  if (isHalted(instance) && isRestarting(evidence)) return null;
-  if (BAD_IMAGE.test(statusMessage ?? "")) {
+  if (container === "stopped" && isRestarting(evidence)) return null;
+  if (badImage) {
     return failed({ cause: "bad_image", summary: "The image cannot be pulled.", shared: true });
   }
-  if (hasFatalStatus(instance)) {
+  if (startError) {
     const why = { cause: "container_failed", summary: "The host cannot start the container." };
-    const stoodMinutes = hasFatalStatus(evidence.instance) ? minutesSince(instance.progressAt, saidAt) : 0;
-    return PASSING.test(statusMessage ?? "") && stoodMinutes < PASSING_MINUTES ? null : failed(why);
+    const stoodMinutes = providerStatus(evidence.instance).startError
+      ? minutesSince(instance.progressAt, saidAt)
+      : 0;
+    return startError === "passing" && stoodMinutes < PASSING_MINUTES ? null : failed(why);
   }
   if (willNeverStart(instance) && !isRestarting(evidence)) {
     const summary = "vast.ai means it to be stopped, although it is still loading, so it will never start.";
     return failed({ cause: "never_starts", summary });
   }
-  if (isHalted(instance))
+  if (container === "stopped")
     return failed({ cause: "exited", summary: "It has stopped, and we did not ask it to." });
-  if (vastStatus !== "offline" && vastStatus !== "unknown") return null;
+  if (container !== "unreachable") return null;
 
   const minutes = Math.max(0, minutesSince(instance.vastStatusSince ?? saidAt, saidAt));
   const offline = {
@@ -58,8 +58,8 @@ function latestWord({ vast, instance, now }: Evidence): { instance: Instance; sa
   // Time in which we could not look is not known to be time offline (rule 2).
   if (!vast) return { instance, saidAt: instance.listedAt ?? instance.rentedAt };
   const said = {
-    vastStatus: vast.actualStatus,
-    vastStatusSince: vast.actualStatus === instance.vastStatus ? instance.vastStatusSince : now,
+    vastStatus: vast.vastStatus,
+    vastStatusSince: vast.vastStatus === instance.vastStatus ? instance.vastStatusSince : now,
     intendedStatus: vast.intendedStatus,
     statusMessage: vast.statusMessage,
   };

@@ -1,4 +1,5 @@
-import { failedBenchmark, isHalted } from "@/server/instances/lifecycle";
+import { failedBenchmark } from "@/server/instances/lifecycle";
+import { isHalted } from "@/server/providers/status";
 import { benchmarkLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
 import { hasWork } from "../probes/pipelines";
@@ -39,7 +40,7 @@ export function showsIdle({
   if (supervisor?.state === "ended") return true;
   // A gap between two jobs is not idleness.
   if (status) return !hasWork(status) && !movement.moving;
-  if (vast && isHalted({ vastStatus: vast.actualStatus })) return true;
+  if (vast && isHalted(vast)) return true;
   return measures.sawWorker && missingProcesses?.length === settings.worker_processes.length ? true : null;
 }
 

@@ -49,7 +49,7 @@ export class RentalLink {
   private attachedAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(
-    private readonly ctx: Pick<Context, "ssh" | "vast" | "clock" | "log">,
+    private readonly ctx: Pick<Context, "ssh" | "provider" | "clock" | "log">,
     private readonly onChange: () => void,
   ) {}
 
@@ -131,10 +131,10 @@ export class RentalLink {
   /** vast.ai's hosts often lose a key or never get it. */
   private async attachKey({ vastId }: Rental): Promise<void> {
     if (this.msSince(this.attachedAtMs) < ATTACH.everyMs) return;
-    const { vast, ssh, clock, log } = this.ctx;
+    const { provider, ssh, clock, log } = this.ctx;
     this.attachedAtMs = clock.now().getTime();
     this.retryMs = RETRY_MS;
-    await within(ATTACH.timeoutMs, this.stopping.signal, vast.attachSshKey(vastId, ssh.publicKey)).catch(
+    await within(ATTACH.timeoutMs, this.stopping.signal, provider.attachSshKey(vastId, ssh.publicKey)).catch(
       (error) => log.warn({ vastId, error: describeError(error) }, "Our SSH key could not be attached again"),
     );
   }

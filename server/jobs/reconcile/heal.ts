@@ -8,6 +8,7 @@ import { isKeptAsSuspect } from "@/server/health/brakes";
 import { type BriefDiagnosis, isSuspect, stoppedByItself } from "@/server/health/condition";
 import { isOutOfCredit } from "@/server/instances/facts";
 import { failedBenchmark } from "@/server/instances/lifecycle";
+import { isUp } from "@/server/providers/status";
 import { isReleasing } from "./follow-up";
 import { isHeardAgain, isLongBlind } from "./investigate";
 import type { Tick } from "./tick";
@@ -123,7 +124,7 @@ async function shouldCordon(instance: Instance, tick: Tick): Promise<boolean> {
 /** What the finding rests on has ended, or cannot be believed. */
 function isUnfounded(instance: Instance, finding: BriefDiagnosis, { picture }: Tick): boolean {
   if (finding.cause === "failing_jobs" && !isSuspect(instance)) return true;
-  return isHeardAgain(instance, finding) || (picture.demand.doubted && instance.vastStatus === "running");
+  return isHeardAgain(instance, finding) || (picture.demand.doubted && isUp(instance));
 }
 
 function isUntried(triedAt: Date | null, now: Date): boolean {
@@ -151,7 +152,7 @@ function isWorthRebooting(instance: Instance, finding: BriefDiagnosis, tick: Tic
     finding.rebootHelps &&
     downloaded &&
     !isReleasing(tick.picture.drains.get(instance.id)) &&
-    instance.vastStatus === "running" &&
+    isUp(instance) &&
     isUntried(instance.rebootedAt, tick.now)
   );
 }

@@ -3,7 +3,6 @@ import type { Instance } from "@/server/db/types";
 import { requestDiagnoses } from "@/server/diagnosis/diagnose";
 import {
   type BriefDiagnosis,
-  hasFatalStatus,
   isFailingJobs,
   isSilent,
   stoppedByItself,
@@ -15,12 +14,14 @@ import { isGpuWorking } from "@/server/instances/gpu";
 import { isInService, isStarting } from "@/server/instances/lifecycle";
 import { supervisorTrouble } from "@/server/instances/supervisor";
 import { isBlocked } from "@/server/pools/queue-watch";
+import { providerStatus } from "@/server/providers/status";
+import type { ContainerStatus } from "@/server/providers/types";
 import type { Tick } from "./tick";
 
 /** A suspicion that stands is looked into again after this many ticks: five minutes by default. */
 const RECHECK_TICKS = 15;
 
-const TROUBLED_STATUSES = ["offline", "unknown", "frozen"];
+const TROUBLED: readonly ContainerStatus[] = ["unreachable", "frozen"];
 
 const SILENCE = "The queue no longer hears from it.";
 
@@ -45,12 +46,12 @@ function suspicion(instance: Instance, tick: Tick): string | null {
   if (instance.state === "unconfirmed" || instance.state === "destroying") return null;
   if (instance.state === "stopped")
     return stoppedByItself(instance) ? "It stopped, and we did not ask." : null;
-  if (TROUBLED_STATUSES.includes(instance.vastStatus ?? ""))
-    return `vast.ai reports it ${instance.vastStatus}.`;
+  const { container, startError } = providerStatus(instance);
+  if (TROUBLED.includes(container)) return `vast.ai reports it ${instance.vastStatus}.`;
   const reported = supervisorTrouble(instance, now);
   if (reported) return reported;
   if (isStarting(instance)) {
-    if (hasFatalStatus(instance)) return "vast.ai reports an error.";
+    if (startError) return "vast.ai reports an error.";
     if (willNeverStart(instance)) return "vast.ai means it to be stopped.";
     if (startupHasFailed(instance, settings, now)) return "Its start-up has run out of time.";
     const deadline = stageDeadline(instance, settings);

@@ -4,9 +4,9 @@ import type { Instance } from "@/server/db/types";
 import { type DemandStatus, observeDemand } from "@/server/demand/status";
 import { type Credit, creditFact, isOutOfCredit, listingFact } from "@/server/instances/facts";
 import { ours } from "@/server/instances/instances";
-import { isHalted } from "@/server/instances/lifecycle";
 import type { Listing } from "@/server/instances/observe-listing";
-import { VastError, type VastInstance } from "@/server/providers/vast/types";
+import { isHalted } from "@/server/providers/status";
+import { ProviderError, type ProviderInstance } from "@/server/providers/types";
 
 /** Each costs two seconds of vast.ai's pacing. */
 const MAX_LOOKUPS = 3;
@@ -20,7 +20,7 @@ export interface Readings {
   sequence: number;
   demand: DemandStatus;
   /** A good listing, or why there is none. */
-  listing: Listing | VastError;
+  listing: Listing | ProviderError;
   credit: Credit;
 }
 
@@ -43,20 +43,20 @@ export async function takeReadings(ctx: Context, known: readonly Instance[]): Pr
   };
 }
 
-async function orVastError<T>(call: Promise<T>): Promise<T | VastError> {
+async function orProviderError<T>(call: Promise<T>): Promise<T | ProviderError> {
   try {
     return await call;
   } catch (error) {
-    if (error instanceof VastError) return error;
+    if (error instanceof ProviderError) return error;
     throw error;
   }
 }
 
 /** An omission alone never loses a machine that we have seen: vast.ai must also deny it when asked by id. */
-async function readListing(ctx: Context, known: readonly Instance[]): Promise<Listing | VastError> {
+async function readListing(ctx: Context, known: readonly Instance[]): Promise<Listing | ProviderError> {
   const startedAt = ctx.clock.now();
-  const rows = await orVastError(ctx.vast.list());
-  if (rows instanceof VastError) return rows;
+  const rows = await orProviderError(ctx.provider.list());
+  if (rows instanceof ProviderError) return rows;
 
   const listed = new Set(rows.map((row) => row.id));
   const omittedAgain = ours(known)
@@ -66,8 +66,8 @@ async function readListing(ctx: Context, known: readonly Instance[]): Promise<Li
     .flatMap(({ vastId }) => (vastId === null || listed.has(vastId) ? [] : vastId));
   const confirmedGone = new Set<number>();
   for (const vastId of omittedAgain.slice(0, MAX_LOOKUPS)) {
-    const row = await orVastError(ctx.vast.show(vastId));
-    if (row instanceof VastError) break;
+    const row = await orProviderError(ctx.provider.show(vastId));
+    if (row instanceof ProviderError) break;
     if (row) rows.push(row);
     else confirmedGone.add(vastId);
   }
@@ -78,18 +78,17 @@ async function readListing(ctx: Context, known: readonly Instance[]): Promise<Li
 async function readCredit(
   ctx: Context,
   known: readonly Instance[],
-  listing: Listing | VastError,
+  listing: Listing | ProviderError,
 ): Promise<Credit> {
   const last = await creditFact.read(ctx);
-  if (listing instanceof VastError) return last;
+  if (listing instanceof ProviderError) return last;
   const notStoppedByUs = new Set(ours(known).flatMap((each) => (each.stoppedByUs ? [] : each.vastId)));
-  const isSurprise = (row: VastInstance): boolean =>
-    notStoppedByUs.has(row.id) && isHalted({ vastStatus: row.actualStatus });
+  const isSurprise = (row: ProviderInstance): boolean => notStoppedByUs.has(row.id) && isHalted(row);
   const ageMs = Math.abs(ctx.clock.now().getTime() - (last.checkedAtMs ?? 0));
   if (ageMs < CREDIT_EVERY_MS && !listing.rows.some(isSurprise)) return last;
 
-  const answer = await orVastError(ctx.vast.creditDollars());
-  const dollars = answer instanceof VastError ? last.dollars : answer;
+  const answer = await orProviderError(ctx.provider.creditDollars());
+  const dollars = answer instanceof ProviderError ? last.dollars : answer;
   const checkedAtMs = ctx.clock.now().getTime();
   const credit = { dollars, checkedAtMs, outAtMs: isOutOfCredit({ dollars }) ? checkedAtMs : last.outAtMs };
   await creditFact.write(ctx, credit);

@@ -2,7 +2,7 @@ import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { discovered, type Listing, observeAbsence, observeRow } from "@/server/instances/observe-listing";
 import { type Change, createInstances } from "@/server/instances/save";
-import type { VastInstance } from "@/server/providers/vast/types";
+import type { ProviderInstance } from "@/server/providers/types";
 
 /** Pairs each row of a good listing with its record, making the records that are missing, and observes them all. */
 export async function takeInListing(
@@ -41,14 +41,14 @@ export async function takeInListing(
 /** By id, or by label for a rental whose id we were never told (rule 5). */
 function pair(
   records: readonly Instance[],
-  rows: readonly VastInstance[],
-): { paired: Map<number, VastInstance>; strangers: VastInstance[] } {
+  rows: readonly ProviderInstance[],
+): { paired: Map<number, ProviderInstance>; strangers: ProviderInstance[] } {
   const byVastId = new Map(records.map(({ id, vastId }) => [vastId, id]));
   const byLabel = new Map(
     records.flatMap(({ id, vastId, label }) => (vastId === null ? [[label, id] as const] : [])),
   );
-  const paired = new Map<number, VastInstance>();
-  const strangers: VastInstance[] = [];
+  const paired = new Map<number, ProviderInstance>();
+  const strangers: ProviderInstance[] = [];
   for (const row of rows) {
     const id = byVastId.get(row.id) ?? byLabel.get(row.label);
     if (id === undefined || paired.has(id)) strangers.push(row);
@@ -60,7 +60,7 @@ function pair(
 /** However long ago we gave up on a rental, its id and its label are still watched. */
 function longGone(
   tx: Core,
-  strangers: readonly VastInstance[],
+  strangers: readonly ProviderInstance[],
   stored: readonly Instance[],
 ): Promise<Instance[]> {
   return tx.db.instance.findMany({

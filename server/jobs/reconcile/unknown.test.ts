@@ -87,7 +87,7 @@ describe("an instance list that cannot be trusted", () => {
 
   it("gives a machine up once vast.ai denies it by id too", async () => {
     const { h, fleet } = await readyFleet(1);
-    await h.ctx.vast.destroy(fleet[0].vastId);
+    await h.ctx.provider.destroy(fleet[0].vastId);
     await h.run(3);
     expect((await h.instances())[0]).toMatchObject({
       state: "gone",

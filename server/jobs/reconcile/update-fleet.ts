@@ -26,7 +26,8 @@ import type { Listing } from "@/server/instances/observe-listing";
 import { observeQueue } from "@/server/instances/observe-queue";
 import { type Change, saveInstances } from "@/server/instances/save";
 import { type Workload, watchWorkload, workloadFact } from "@/server/pools/queue-watch";
-import { VastError } from "@/server/providers/vast/types";
+import { isUp } from "@/server/providers/status";
+import { ProviderError } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import type { Readings } from "./readings";
@@ -74,7 +75,7 @@ async function recordListing(tx: Core, { sequence, listing }: Readings): Promise
   const nowMs = tx.clock.now().getTime();
   const taken = { sequence: sequence + 1, tickAtMs: nowMs };
   const status: ListingStatus =
-    listing instanceof VastError
+    listing instanceof ProviderError
       ? {
           ...last,
           ...taken,
@@ -103,7 +104,7 @@ async function update(
     orderBy: { id: "asc" },
   });
 
-  const good = readings.listing instanceof VastError ? null : readings.listing;
+  const good = readings.listing instanceof ProviderError ? null : readings.listing;
   const changes = good
     ? await takeInListing(tx, stored, good, open)
     : stored.map((before) => ({ before, after: before }));
@@ -148,7 +149,7 @@ async function readDrains(tx: Core, instances: readonly Instance[]): Promise<Pic
 }
 
 function takeInGpus(changes: Change[], { rows }: Listing, settings: Settings, now: Date): void {
-  const running = rows.filter(({ actualStatus }) => actualStatus === "running");
+  const running = rows.filter((row) => isUp(row));
   const percents = new Map<number | null, number | null>(running.map((row) => [row.id, row.gpuUtilPercent]));
   for (const change of changes)
     change.after = observeGpu(change.after, percents.get(change.after.vastId) ?? null, settings, now);
@@ -187,7 +188,7 @@ async function takeInQueue(
   // Time in which nobody looked, or by which the clock jumped, is not time spent idle.
   const sinceLastSeconds = last.readAtMs === null ? 0 : (now.getTime() - last.readAtMs) / SECOND_MS;
   const elapsedSeconds = Math.max(0, Math.min(sinceLastSeconds, 2 * settings.tick_seconds + 120));
-  const fleetKnown = !(listing instanceof VastError);
+  const fleetKnown = !(listing instanceof ProviderError);
   const moment = { reading, flow: followFlow(last.flow, reading, now), elapsedSeconds };
   const view = {
     ...moment,

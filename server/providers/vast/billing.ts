@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { DAY_MS, SECOND_MS } from "@/server/core/clock";
+import type { Charge } from "../types";
 import { unknownUnless, words } from "./fields";
 import { pageRows, pageToken, readAllPages } from "./pages";
 import type { Call, Transport } from "./transport";
-import type { Charge } from "./types";
 
 /** Prepaid funds are in `credit` and debts in `balance`, but vast.ai documents each as the only one. */
 const creditSchema = z.union([

@@ -10,9 +10,9 @@ import { scripts } from "@/sim/virtual/scripts";
 import type { WorldOptions } from "@/sim/world/options";
 import { World } from "@/sim/world/world";
 import { localPacer } from "@/test/pacer";
+import type { ProviderError } from "../types";
 import { createVastClient } from "./client";
 import type { VastOptions } from "./transport";
-import type { VastError } from "./types";
 
 const KEY = "the-account-key";
 const QUERY = { filter: DEFAULT_SETTINGS.offer_filter, diskGb: 250, excludeHostIds: [] };
@@ -51,7 +51,7 @@ function market(options: Partial<WorldOptions> = {}, client: Partial<VastOptions
 const failureOf = (call: Promise<unknown>) =>
   call.then(
     () => expect.unreachable("the call succeeded"),
-    (error: VastError) => error,
+    (error: ProviderError) => error,
   );
 
 describe("searching", () => {
@@ -229,7 +229,7 @@ describe("listing", () => {
     const [row] = await vast.list();
     expect(row).toMatchObject({
       label: "w1",
-      actualStatus: "running",
+      vastStatus: "running",
       statusMessage: "success, running acme/w",
       dollarsPerHour: expect.closeTo(0.5),
       diskDollarsPerHour: expect.closeTo(0.05),
@@ -271,7 +271,7 @@ describe("acting on an instance", () => {
     const id = await rent();
     await vast.stop(id);
     clock.advance(MINUTE_MS);
-    expect(await vast.show(id)).toMatchObject({ actualStatus: "exited", intendedStatus: "stopped" });
+    expect(await vast.show(id)).toMatchObject({ vastStatus: "exited", intendedStatus: "stopped" });
     await vast.start(id);
     await vast.reboot(id);
     await vast.destroy(id);

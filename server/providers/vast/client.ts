@@ -1,16 +1,16 @@
 import { z } from "zod";
+import { type BeforeSend, type Provider, ProviderError } from "../types";
 import { readCharges, readCredit } from "./billing";
 import { createInstance, listInstances, showInstance, unlessGone } from "./instances";
 import { readLogs } from "./logs";
 import type { Endpoint } from "./pace";
 import { search } from "./search";
 import { type Call, Transport, type VastOptions } from "./transport";
-import { type BeforeSend, type VastClient, VastError } from "./types";
 
 /** A 200 alone confirms nothing: a proxy can send one too. */
 const confirmation = z.object({ success: z.literal(true) });
 
-export function createVastClient(options: VastOptions): VastClient {
+export function createVastClient(options: VastOptions): Provider {
   const transport = new Transport(options);
 
   async function change(
@@ -42,7 +42,7 @@ export function createVastClient(options: VastOptions): VastClient {
         await change("ssh_key", "POST", `${vastId}/ssh`, { ssh_key: publicKey });
       } catch (error) {
         // Attaching a key twice is reported as a failure, although the key is where we want it.
-        if (!(error instanceof VastError && /already associated/i.test(error.message))) throw error;
+        if (!(error instanceof ProviderError && /already associated/i.test(error.message))) throw error;
       }
     },
     logs: (vastId) => readLogs(transport, options.url, vastId),

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { firstRows } from "@/server/core/bounded";
 import { SECOND_MS } from "@/server/core/clock";
+import type { ProviderInstance, SshAddress } from "../types";
 import { HOURS_PER_MONTH, id, MB_PER_GB, place, quantity, unknownUnless, words } from "./fields";
-import type { SshAddress, VastInstance } from "./types";
 
 const port = unknownUnless(
   z.union([z.number(), z.string().transform(Number)]).pipe(z.int().min(1).max(65_535)),
@@ -66,7 +66,7 @@ export const instanceRowSchema = z.object({
 
 type InstanceRow = z.infer<typeof instanceRowSchema>;
 
-export function toInstance(row: InstanceRow, redact: (text: string) => string): VastInstance {
+export function toInstance(row: InstanceRow, redact: (text: string) => string): ProviderInstance {
   // A missed sample reads as an idle GPU at 0 °C.
   const sampled = row.gpu_temp !== 0;
   return {
@@ -74,7 +74,7 @@ export function toInstance(row: InstanceRow, redact: (text: string) => string): 
     label: row.label,
     hostId: row.machine_id,
     image: row.image_uuid,
-    actualStatus: row.actual_status,
+    vastStatus: row.actual_status,
     intendedStatus: row.intended_status,
     statusMessage: row.status_msg && redact(row.status_msg),
     gpuName: row.gpu_name,

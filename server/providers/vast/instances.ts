@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { type CreateRequest, ProviderError, type ProviderInstance } from "../types";
 import { id, quantity } from "./fields";
 import { instanceRowSchema, toInstance } from "./instance-row";
 import { pageRows, pageToken, readAllPages } from "./pages";
 import type { Call, Transport } from "./transport";
-import { type CreateRequest, VastError, type VastInstance } from "./types";
 
 /** The most that vast.ai puts on a page. */
 export const INSTANCES_PER_PAGE = 25;
@@ -17,7 +17,7 @@ const pageSchema = z.object({
 const showSchema = z.object({ instances: instanceRowSchema.nullable() });
 const createdSchema = z.object({ new_contract: id });
 
-export async function listInstances(transport: Transport): Promise<VastInstance[]> {
+export async function listInstances(transport: Transport): Promise<ProviderInstance[]> {
   const query = { limit: INSTANCES_PER_PAGE, order_by: [{ col: "id", dir: "asc" }], select_filters: {} };
   const call: Call = { endpoint: "list", method: "GET", path: "/v1/instances/", query };
   const pages = await readAllPages(transport, call, pageSchema, (page) => page.instances.length);
@@ -26,12 +26,12 @@ export async function listInstances(transport: Transport): Promise<VastInstance[
   // Instances may come and go between pages, but never so that every page counts more than we have read.
   const promised = Math.min(...pages.map((page) => page.total_instances ?? 0));
   if (rows.size < promised) {
-    throw new VastError("unclear", `vast.ai listed only ${rows.size} of its ${promised} instances`);
+    throw new ProviderError("unclear", `vast.ai listed only ${rows.size} of its ${promised} instances`);
   }
   return [...rows.values()].map((row) => toInstance(row, transport.redact));
 }
 
-export async function showInstance(transport: Transport, vastId: number): Promise<VastInstance | null> {
+export async function showInstance(transport: Transport, vastId: number): Promise<ProviderInstance | null> {
   const call: Call = {
     endpoint: "show",
     method: "GET",
@@ -80,7 +80,7 @@ export async function unlessGone<T>(answer: Promise<T>): Promise<T | null> {
   try {
     return await answer;
   } catch (error) {
-    if (error instanceof VastError && error.code === "no_such_instance") return null;
+    if (error instanceof ProviderError && error.code === "no_such_instance") return null;
     throw error;
   }
 }

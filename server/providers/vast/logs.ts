@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { lastLines, plainText } from "@/server/core/text";
+import { ProviderError } from "../types";
 import type { Transport } from "./transport";
-import { VastError } from "./types";
 
 const TAIL_LINES = 500;
 const MAX_LOG_CHARACTERS = 256 * 1024;
@@ -28,7 +28,7 @@ export async function readLogs(transport: Transport, vastUrl: string, vastId: nu
     const { status, text } = await transport.download(new URL(result_url));
     if (status === 200) return transport.redact(plainText(lastLines(text, MAX_LOG_CHARACTERS)));
   }
-  throw new VastError(
+  throw new ProviderError(
     "unclear",
     `The host did not upload its log within ${(POLLS * POLL_PAUSE_MS) / 1_000} s`,
   );

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { listOf } from "@/server/core/bounded";
 import { SECOND_MS } from "@/server/core/clock";
+import { ProviderError } from "../types";
 import type { Call, Transport } from "./transport";
-import { VastError } from "./types";
 
 interface Page {
   next_token?: string | null;
@@ -37,7 +37,7 @@ export async function readAllPages<T extends Page>(
   for (let token = pages[0]?.next_token; token; token = pages.at(-1)?.next_token) {
     const rows = pages.reduce((sum, page) => sum + rowsOn(page), 0);
     if (tokens.has(token) || pages.length === MAX_PAGES || rows >= MAX_ROWS) {
-      throw new VastError("unclear", `vast.ai's listing had not ended after ${pages.length} pages`);
+      throw new ProviderError("unclear", `vast.ai's listing had not ended after ${pages.length} pages`);
     }
     tokens.add(token);
     pages.push(
@@ -52,7 +52,7 @@ async function readLaterPage<T>(transport: Transport, call: Call, schema: z.ZodT
     try {
       return await transport.call(call, schema);
     } catch (error) {
-      if (!(error instanceof VastError) || error.code !== "rate_limited") throw error;
+      if (!(error instanceof ProviderError) || error.code !== "rate_limited") throw error;
       if (tries === MAX_TRIES_PER_PAGE) throw error;
       await transport.wait(RETRY_PAUSE_MS);
     }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { DAY_MS, SECOND_MS } from "@/server/core/clock";
 import { plainText, truncate } from "@/server/core/text";
-import { VastError, type VastErrorCode } from "./types";
+import { ProviderError, type ProviderErrorCode } from "../types";
 
 export interface Reply {
   status: number;
@@ -28,7 +28,7 @@ const envelopeSchema = z
 
 type Envelope = z.infer<typeof envelopeSchema>;
 
-const CODE_OF_ERROR = new Map<string | undefined, VastErrorCode>([
+const CODE_OF_ERROR = new Map<string | undefined, ProviderErrorCode>([
   ["auth_error", "key_refused"],
   ["search_quota_exceeded", "search_quota_exceeded"],
   ["rate_limit_exceeded", "rate_limited"],
@@ -44,7 +44,7 @@ const CODE_OF_ERROR = new Map<string | undefined, VastErrorCode>([
 /** vast.ai's own client knows a deleted key and an expired two-factor session by these words alone. */
 const KEY_IS_BAD = /^(Invalid user key|Session expired)/;
 
-const HEADLINES: Record<VastErrorCode, string> = {
+const HEADLINES: Record<ProviderErrorCode, string> = {
   key_refused: "The key was refused by vast.ai; check VAST_API_KEY",
   rate_limited: "vast.ai is limiting the rate of our calls",
   search_quota_exceeded: "vast.ai's daily search quota is used up",
@@ -59,7 +59,7 @@ const HEADLINES: Record<VastErrorCode, string> = {
 const MAX_DETAIL_CHARACTERS = 300;
 
 /** The failure that a reply reports, in its status or inside a 200; null when it reports none. */
-export function refusalIn(reply: Reply, now: Date, redact: (text: string) => string): VastError | null {
+export function refusalIn(reply: Reply, now: Date, redact: (text: string) => string): ProviderError | null {
   const envelope = envelopeSchema.parse(reply.json);
   const failedInside = envelope.success === false || (envelope.success !== true && Boolean(envelope.error));
   if (isSuccessStatus(reply.status) && !failedInside) return null;
@@ -67,14 +67,14 @@ export function refusalIn(reply: Reply, now: Date, redact: (text: string) => str
   const code = classify(reply, envelope);
   const detail = truncate(redact(plainText(explanation(reply, envelope))), MAX_DETAIL_CHARACTERS);
   const message = `${HEADLINES[code]} (HTTP ${reply.status}${detail && `: ${detail}`})`;
-  return new VastError(code, message, retryAfterMs(code, reply, envelope, now));
+  return new ProviderError(code, message, retryAfterMs(code, reply, envelope, now));
 }
 
 function isSuccessStatus(status: number): boolean {
   return status >= 200 && status < 300;
 }
 
-function classify({ status, json }: Reply, envelope: Envelope): VastErrorCode {
+function classify({ status, json }: Reply, envelope: Envelope): ProviderErrorCode {
   if (status >= 500 || status === 408) return "unclear";
   // The body outranks the status: a bad key and a destroyed instance both answer 404.
   if (KEY_IS_BAD.test(envelope.said ?? "")) return "key_refused";
@@ -101,7 +101,7 @@ function explanation({ status, text, json }: Reply, envelope: Envelope): string 
   return words.replace(/\s+/g, " ").trim();
 }
 
-function retryAfterMs(code: VastErrorCode, reply: Reply, envelope: Envelope, now: Date): number | null {
+function retryAfterMs(code: ProviderErrorCode, reply: Reply, envelope: Envelope, now: Date): number | null {
   if (code !== "rate_limited" && code !== "search_quota_exceeded") return null;
   const threshold = /threshold=([\d.]+)/.exec(envelope.said ?? reply.text)?.[1];
   const seconds = envelope.retry_after ?? Number(reply.headers.get("retry-after") ?? threshold);

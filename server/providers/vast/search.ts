@@ -1,24 +1,17 @@
 import { z } from "zod";
 import { firstRows } from "@/server/core/bounded";
+import { type Offer, ProviderError, REMOVED, type SearchQuery, type SearchResult } from "../types";
 import { HOURS_PER_MONTH, id, MB_PER_GB, place, quantity, unknownUnless, words } from "./fields";
 import { type Clause, parseOfferFilter } from "./filter";
 import type { OfferRow } from "./filter-fields";
 import { satisfies } from "./filter-match";
 import type { Transport } from "./transport";
-import { type Offer, type SearchQuery, type SearchResult, VastError } from "./types";
 
 /**
  * vast.ai sorts by price and the planner ranks by cost per job, so more rows give it better offers. An account may
  * read 20,000 a day, and at this size a search every 10 minutes takes under half of them.
  */
 export const SEARCH_ROWS = 64;
-
-/** Reasons in `removed` that are not clauses of the filter. */
-export const REMOVED = {
-  malformed: "incomplete offer",
-  disk: "disk too small",
-  excluded: "host banned or in use",
-} as const;
 
 /** A server that ignores `limit` still sorts, so the best offers come first. */
 const replySchema = z.object({ offers: firstRows(z.unknown(), 1_000) });
@@ -50,7 +43,7 @@ export async function search(transport: Transport, query: SearchQuery): Promise<
 
   // An empty reply costs no quota and explains nothing, so spend one search on learning why.
   return searchOnce(transport, { ...query, survey: true }, clauses).catch((error: unknown) => {
-    if (error instanceof VastError && error.code !== "search_quota_exceeded") return found;
+    if (error instanceof ProviderError && error.code !== "search_quota_exceeded") return found;
     throw error;
   });
 }

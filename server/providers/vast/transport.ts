@@ -3,9 +3,9 @@ import { parseJson, readReply } from "@/server/core/body";
 import { type Clock, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { Secrets } from "@/server/core/secrets";
+import { ProviderError } from "../types";
 import { type Endpoint, GAP_MARGIN_MS, MIN_GAP_MS, type Pacer } from "./pace";
 import { type Reply, refusalIn } from "./refusal";
-import { VastError } from "./types";
 
 export interface VastOptions {
   /** An origin, without `/api`. */
@@ -40,7 +40,7 @@ export const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 /** How much of a `Retry-After` holds up the endpoint's other callers. A longer wait is theirs to schedule. */
 const MAX_HOLD_MS = 10 * SECOND_MS;
 
-/** Paced, bounded HTTP calls to vast.ai, with every failure turned into a `VastError`. */
+/** Paced, bounded HTTP calls to vast.ai, with every failure turned into a `ProviderError`. */
 export class Transport {
   private readonly secrets: Secrets;
 
@@ -87,7 +87,7 @@ export class Transport {
     const parsed = schema.safeParse(reply.json);
     if (parsed.success) return parsed.data;
     const flaw = flawIn(reply, parsed.error);
-    throw new VastError("unclear", `vast.ai's reply could not be read (HTTP ${reply.status}: ${flaw})`);
+    throw new ProviderError("unclear", `vast.ai's reply could not be read (HTTP ${reply.status}: ${flaw})`);
   }
 
   /** Fetches a public address that vast.ai named. The key is not sent there. */
@@ -100,7 +100,7 @@ export class Transport {
     try {
       await this.options.clock.sleep(ms, this.options.shutdown);
     } catch {
-      throw new VastError("rate_limited", "Fleetwarden shut down while the call waited for its turn", ms);
+      throw new ProviderError("rate_limited", "Fleetwarden shut down while the call waited for its turn", ms);
     }
   }
 
@@ -123,7 +123,7 @@ export class Transport {
     } catch (error) {
       const timedOut = error instanceof Error && error.name === "TimeoutError";
       const cause = timedOut ? `timed out after ${timeoutMs / SECOND_MS} s` : describeError(error);
-      throw new VastError("unclear", `vast.ai did not answer (${this.redact(cause)})`);
+      throw new ProviderError("unclear", `vast.ai did not answer (${this.redact(cause)})`);
     }
   }
 }

@@ -1,4 +1,5 @@
 import { type Ban, type Instance, MAX_INT } from "@/server/db/types";
+import { dialect } from "@/server/providers/dialect";
 import type { OldBan, OldWorker } from "./replies";
 
 export interface TakeoverPlan {
@@ -65,8 +66,8 @@ function planWorker(plan: TakeoverPlan, worker: OldWorker, instances: Instance[]
   plan.adoptions.push({ worker, instance: { ...instance, vastId: instance.vastId } });
 }
 
-/** Workers register as `C.` and their vast.ai id, unless the operator has given them the instance's label. */
+/** Workers register by their container's name, unless the operator has given them the instance's label. */
 function instancesCalled(label: string, instances: Instance[]): Instance[] {
-  const byId = instances.filter(({ vastId }) => label === `C.${vastId}`);
+  const byId = instances.filter(({ vastId }) => vastId !== null && label === dialect.containerName(vastId));
   return byId.length > 0 ? byId : instances.filter((instance) => instance.label === label);
 }

@@ -1,3 +1,5 @@
+import { dialect } from "@/server/providers/dialect";
+
 /** What a node is taken to run when it records no version, beside others that do. */
 export const BEFORE_VERSIONS = "a release before 1.28.1";
 
@@ -16,7 +18,7 @@ export function releaseOf(version: string): string {
 /** The releases that the operator's own nodes run. A rental's row outlives it for a while, and is known by its name. */
 export function clusterVersions(nodes: readonly Node[], rentedIds: ReadonlySet<string | null>): string[] {
   const own = nodes.filter(
-    ({ id, name, alive }) => alive && !rentedIds.has(id) && !/^C\.\d+$/.test(name ?? ""),
+    ({ id, name, alive }) => alive && !rentedIds.has(id) && !dialect.isContainerName(name ?? ""),
   );
   return [...new Set(own.flatMap(({ version }) => (version ? releaseOf(version) : [])))].sort();
 }

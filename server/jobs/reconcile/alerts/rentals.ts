@@ -4,6 +4,7 @@ import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
 import { unattendedAt } from "@/server/instances/unattended";
 import { VARIABLES_FIX, variableWarnings } from "@/server/instances/variables";
+import { isUp } from "@/server/providers/status";
 import { alert, listIds, type Standing } from "./standing";
 
 /** The share of `max_unattended_minutes` that may pass in silence before the operator is told. */
@@ -17,8 +18,7 @@ export function outOfContact({ tick: { now }, instances, minutesHeld }: Standing
   const minutesLeft = (instance: Instance): number => -minutesSince(unattendedAt(instance) ?? now, now);
   const silent = instances.filter((instance) => {
     const limit = instance.unattendedMinutes;
-    if (!limit || instance.vastStatus !== "running" || ["stopped", "destroying"].includes(instance.state))
-      return false;
+    if (!limit || !isUp(instance) || ["stopped", "destroying"].includes(instance.state)) return false;
     // Its watch began with its container, which may have taken long to load.
     const upMinutes = minutesSince(instance.vastStatusSince ?? now, now);
     const isSilent = Math.min(limit - minutesLeft(instance), upMinutes) >= limit * SILENT_SHARE;

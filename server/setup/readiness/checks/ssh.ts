@@ -1,5 +1,6 @@
 import type { Context } from "@/server/context";
 import type { Instance } from "@/server/db/types";
+import { isUp } from "@/server/providers/status";
 import { fingerprint } from "@/server/ssh/keys";
 import type { SshResult } from "@/server/ssh/types";
 import type { Check } from "../check";
@@ -12,11 +13,11 @@ export const ssh: Check = {
   async run({ ctx }) {
     const [, blob = ""] = ctx.ssh.publicKey.split(" ");
     const key = `The key \`${fingerprint(Buffer.from(blob, "base64"))}\``;
-    const running = await ctx.db.instance.findMany({
-      where: { managed: true, state: { in: ["parameters", "benchmark", "running"] }, vastStatus: "running" },
+    const started = await ctx.db.instance.findMany({
+      where: { managed: true, state: { in: ["parameters", "benchmark", "running"] } },
       orderBy: { id: "asc" },
-      take: MACHINES_TRIED,
     });
+    const running = started.filter((instance) => isUp(instance)).slice(0, MACHINES_TRIED);
     if (running.length === 0) {
       return { status: "pass", message: `${key} is loaded. No machine of ours is running to try it on.` };
     }
@@ -38,7 +39,7 @@ export const ssh: Check = {
 };
 
 async function logIn(ctx: Context, instance: Instance): Promise<SshResult> {
-  const row = instance.vastId === null ? null : await ctx.vast.show(instance.vastId).catch(() => null);
+  const row = instance.vastId === null ? null : await ctx.provider.show(instance.vastId).catch(() => null);
   const addresses = [row?.sshDirect, row?.sshProxy].flatMap((address) => address ?? []);
   const visit = {
     addresses,

@@ -1,7 +1,7 @@
 import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { counted, dollars, duration } from "@/server/core/format";
-import { VastError } from "@/server/providers/vast/types";
+import { ProviderError } from "@/server/providers/types";
 import type { Check, Result } from "../check";
 
 /** Less than this, and the credit could run out before the first machines had done any work. */
@@ -22,8 +22,8 @@ export const vast: Check = {
       };
     }
     try {
-      const credit = await patiently(ctx, () => ctx.vast.creditDollars());
-      const listed = counted((await patiently(ctx, () => ctx.vast.list())).length, "instance");
+      const credit = await patiently(ctx, () => ctx.provider.creditDollars());
+      const listed = counted((await patiently(ctx, () => ctx.provider.list())).length, "instance");
       const message = `The key works. The account has ${dollars(credit)} of credit and ${listed}.`;
       if (credit <= 0) return { status: "fail", message, fix: ADD_CREDIT };
 
@@ -32,7 +32,7 @@ export const vast: Check = {
       const lasts = `At \`max_dollars_per_hour\` the credit lasts ${duration(hours * 60)}.`;
       return { status: "warn", message: `${message} ${lasts}`, fix: ADD_CREDIT };
     } catch (error) {
-      if (!(error instanceof VastError)) throw error;
+      if (!(error instanceof ProviderError)) throw error;
       return refused(error);
     }
   },
@@ -44,14 +44,14 @@ async function patiently<T>(ctx: Context, call: () => Promise<T>): Promise<T> {
     try {
       return await call();
     } catch (error) {
-      if (!(error instanceof VastError) || error.code !== "rate_limited" || attempt === MAX_ATTEMPTS)
+      if (!(error instanceof ProviderError) || error.code !== "rate_limited" || attempt === MAX_ATTEMPTS)
         throw error;
       await ctx.clock.sleep(attempt * SECOND_MS, ctx.shutdown);
     }
   }
 }
 
-function refused({ code, message }: VastError): Result {
+function refused({ code, message }: ProviderError): Result {
   if (code === "rate_limited") {
     return {
       status: "warn",
