@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { addWake } from "@/server/agent/wakes";
+import { addWake } from "@/server/triggers/wakes";
 import { SANDBOX_SETTINGS } from "@/sim/sandbox/settings";
 import { startWithInngest, until } from "@/test/inngest-installation";
 

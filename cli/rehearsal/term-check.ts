@@ -3,7 +3,7 @@ import { MINUTE_MS, minutesSince, msSince, SECOND_MS } from "@/server/core/clock
 import { readSettings } from "@/server/settings/read";
 import type { Result } from "@/server/setup/readiness/check";
 import { isRunning, type LocalMachines } from "@/sim/machines/local";
-import { type Counts, crashed, judgeByQueue, outlasted, VERDICTS } from "./term-verdict";
+import { type Counts, crashed, outlasted, VERDICTS, verdictFromQueue } from "./term-verdict";
 
 type Report = (result: Result) => Promise<void>;
 
@@ -32,7 +32,7 @@ export async function checkTerm(ctx: Context, machines: LocalMachines, report: R
   machines.hold(false);
 
   if (died) return report(VERDICTS.died);
-  if (finishing.length === 0) return report(judgeByQueue({ before, after, heldByOthers }));
+  if (finishing.length === 0) return report(verdictFromQueue({ before, after, heldByOthers }));
   return awaitSlowEnd(ctx, machines, { finishing, began }, report);
 }
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { judgeByQueue, VERDICTS } from "./term-verdict";
+import { VERDICTS, verdictFromQueue } from "./term-verdict";
 
 const counts = (pending, running, completedLast15m = null) => ({ pending, running, completedLast15m });
 
@@ -11,5 +11,5 @@ it.each([
   ["the queue cannot be read", null, 0, "unclear"],
   ["other workers hold jobs", counts(5, 1), 1, "shared"],
 ])("judges a worker that ended by itself, when %s", (_when, after, heldByOthers, verdict) => {
-  expect(judgeByQueue({ before: counts(5, 1, 3), after, heldByOthers })).toBe(VERDICTS[verdict]);
+  expect(verdictFromQueue({ before: counts(5, 1, 3), after, heldByOthers })).toBe(VERDICTS[verdict]);
 });

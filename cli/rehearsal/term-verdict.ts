@@ -62,7 +62,7 @@ interface Readings {
 }
 
 /** For workers that ended by themselves. A finished job leaves the queue; a dropped one stays, running or waiting. */
-export function judgeByQueue({ before, after, heldByOthers }: Readings): Result {
+export function verdictFromQueue({ before, after, heldByOthers }: Readings): Result {
   if (heldByOthers > 0) return VERDICTS.shared;
   if (after?.running == null) return VERDICTS.unclear;
   if (after.running > 0) return VERDICTS.abandoned;

@@ -3,7 +3,7 @@ import { Status } from "@/components/status/status";
 import { Meter } from "@/components/ui/meter";
 import { Time } from "@/components/ui/time";
 import { counted } from "@/server/core/format";
-import { isInService } from "@/server/instances/lifecycle";
+import { isInService } from "@/server/db/instance-state";
 import type { InstanceView } from "@/server/reports/fleet";
 
 /** "RTX 4090", or "2× RTX 4090". */

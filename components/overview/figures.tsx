@@ -5,8 +5,8 @@ import { Money, Quantity } from "@/components/ui/money";
 import { Stat, Stats } from "@/components/ui/stat";
 import { span } from "@/components/ui/time-words";
 import { dollars } from "@/server/core/format";
+import { isStarting } from "@/server/db/instance-state";
 import type { InstanceState } from "@/server/db/types";
-import { isStarting } from "@/server/instances/lifecycle";
 import type { Overview } from "@/server/reports/overview";
 
 function queueDetail({ stale, pending, running, oldest_pending_seconds }: Overview["demand"]): string {

@@ -1,9 +1,10 @@
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
+import { isInService } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { stoppedByItself } from "@/server/health/condition";
 import { isDrained } from "@/server/instances/drained";
-import { boot, isInService, markGone, moveTo } from "@/server/instances/lifecycle";
+import { boot, markGone, moveTo } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
 import { banHost } from "@/server/market/bans";
 import { hourlyCost } from "@/server/money/costs";

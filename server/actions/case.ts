@@ -1,7 +1,7 @@
 import { isOperator } from "@/server/core/actor";
+import { failedBenchmark } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/health/condition";
-import { failedBenchmark } from "@/server/instances/lifecycle";
 import { isOverspending } from "@/server/money/budget";
 import { waitingJobs } from "@/server/pools/queue-watch";
 import type { Offer } from "@/server/providers/types";

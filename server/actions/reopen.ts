@@ -5,9 +5,9 @@ import type { Action, Instance } from "@/server/db/types";
 import { followFlow } from "@/server/demand/flow";
 import type { DemandReading } from "@/server/demand/types";
 import { plannerMaxAgeSeconds } from "@/server/health/condition";
+import { applyQueue } from "@/server/instances/apply-queue";
 import { matchWorkers } from "@/server/instances/matching";
-import { observeQueue } from "@/server/instances/observe-queue";
-import { workloadFact } from "@/server/pools/queue-watch";
+import { queueWatchFact } from "@/server/pools/queue-watch";
 import { type Case, causeOf, type InstanceCase, isRelease } from "./case";
 import { argsOf } from "./ledger";
 import { readSituation, readTarget, type Situation } from "./situation";
@@ -86,9 +86,9 @@ async function withLastLook(
   const workers = matchWorkers(fleet, reading.workers ?? []).byInstanceId;
   if (!(workers.get(instance.id)?.jobsHeld ?? reading.running)) return instance;
 
-  const flow = followFlow((await workloadFact.read(tx)).flow, reading, now);
+  const flow = followFlow((await queueWatchFact.read(tx)).flow, reading, now);
   const view = { ...look, flow, elapsedSeconds: 0, tickSeconds: settings.tick_seconds, fleetKnown: true };
-  return observeQueue(fleet, workers, view, now)[0] ?? instance;
+  return applyQueue(fleet, workers, view, now)[0] ?? instance;
 }
 
 /**

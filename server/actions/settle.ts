@@ -1,7 +1,7 @@
 import { minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
-import { LISTING_LAG_MINUTES } from "@/server/instances/observe-listing";
+import { LISTING_LAG_MINUTES } from "@/server/instances/apply-listing";
 import { isHalted, isUp, providerStatus } from "@/server/providers/status";
 import { callOffStart } from "./execute/power";
 import { amend, conclude } from "./ledger";

@@ -1,16 +1,18 @@
 import { after, MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { storageFact } from "@/server/db/disk";
+import { ours } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
 import { type Brakes, brakesFact, type RentPause, rentPauseFact } from "@/server/health/brakes";
 import type { BriefDiagnosis } from "@/server/health/condition";
-import { creditFact, isListingFresh, isOutOfCredit, listingFact } from "@/server/instances/facts";
-import { liveInstances, ours } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/instances";
+import { isListingFresh, listingFact } from "@/server/instances/listing-status";
 import { activeBans } from "@/server/market/bans";
 import type { Books } from "@/server/money/budget";
 import { readSpend } from "@/server/money/costs";
-import { isBlocked, workloadFact } from "@/server/pools/queue-watch";
+import { creditFact, isOutOfCredit } from "@/server/money/credit";
+import { isBlocked, queueWatchFact } from "@/server/pools/queue-watch";
 import { capsHold } from "@/server/settings/caps-in-pause";
 import { readSettings } from "@/server/settings/read";
 import { type Capacity, readCapacity } from "./capacity";
@@ -58,7 +60,7 @@ export async function readSituation(tx: Core): Promise<Situation> {
     spend: await readSpend(tx),
     demand: await readDemand(tx, settings),
     listingFresh: isListingFresh(await listingFact.read(tx), settings, now),
-    blocked: isBlocked(await workloadFact.read(tx)),
+    blocked: isBlocked(await queueWatchFact.read(tx)),
     outOfCredit: isOutOfCredit(await creditFact.read(tx)),
     brakes: await brakesFact.read(tx),
     rentPause: await rentPauseFact.read(tx),

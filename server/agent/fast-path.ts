@@ -1,6 +1,6 @@
 import type { Pulse } from "./health";
 import type { FleetSnapshot } from "./memory";
-import type { Observation } from "./observe";
+import type { Observation } from "./observation";
 import type { RunTrigger } from "./triggers";
 
 /** True for a scheduled run that the model could add nothing to. Most runs on a healthy fleet are such. */

@@ -3,8 +3,16 @@ import type { Context } from "@/server/context";
 import { after, SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
-import { acquireLease, assertLease, type Lease, releaseLease, renewLease } from "@/server/db/lease";
+import {
+  acquireLease,
+  assertLease,
+  isLeaseLost,
+  type Lease,
+  releaseLease,
+  renewLease,
+} from "@/server/db/lease";
 import { transaction } from "@/server/db/transaction";
+import type { Fence } from "@/server/tools/tool";
 import { LimitReached } from "./failure";
 
 export const AGENT_LEASE = "agent";
@@ -16,14 +24,10 @@ export const LEASE_MS = 15 * SECOND_MS;
 const RENEW_EVERY_MS = SECOND_MS;
 
 /** The right to be the one running agent (rule 9). */
-export interface Hold {
+export interface Hold extends Fence {
   deadline: Date;
   /** Aborts at the deadline, at shutdown or when the lease is lost. It saves time; `guard` is what keeps order. */
   signal: AbortSignal;
-  /** Throws `lease_lost` unless the lease is still held, and keeps it until `tx` ends. */
-  guard(tx: Core): Promise<void>;
-  /** A transaction that commits only while the lease is held. */
-  write<T>(body: (tx: Core) => Promise<T>): Promise<T>;
   /** The last write. It gives the lease up as it commits, so that no straggling call can act after it. */
   lastWrite(body: (tx: Core) => Promise<void>): Promise<void>;
 }
@@ -86,8 +90,4 @@ async function keepRenewing(
     }
   }
   ended.abort(new LimitReached("max_seconds_per_run"));
-}
-
-export function isLeaseLost(error: unknown): boolean {
-  return error instanceof Problem && error.code === "lease_lost";
 }

@@ -1,23 +1,24 @@
 import type { Context } from "@/server/context";
 import { unlessAborted } from "@/server/core/abort";
 import { after, msSince } from "@/server/core/clock";
+import { isLeaseLost } from "@/server/db/lease";
 import { askModel, type Question } from "@/server/llm/ask";
 import { capTokens, promptTokens } from "@/server/llm/tokens";
 import { type ChatReply, LlmError } from "@/server/llm/types";
 import type { Purpose } from "@/server/llm/usage";
 import { callIds } from "@/server/llm/wire";
+import { callTool } from "@/server/tools/call";
+import type { Invoker } from "@/server/tools/tool";
+import { isForOperator } from "@/server/triggers/for-operator";
 import type { Budget } from "./context/budget";
 import { compact } from "./context/compact";
 import { type Frame, fitPrompt } from "./context/fit";
 import { frameOf } from "./context/frame";
 import { readHistory, saveHistory } from "./context/history";
 import { failureOf, LimitReached } from "./failure";
-import { isLeaseLost } from "./lease";
+import type { Hold } from "./lease";
 import { readMemory } from "./memory";
-import { type Ending, saveProgress } from "./runs";
-import { callTool } from "./tools/call";
-import type { Caller } from "./tools/tool";
-import { isForOperator } from "./triggers";
+import { type Ending, type Run, saveProgress } from "./runs";
 import { type Claim, parseVerdict } from "./verdict";
 
 /** A request that overflows the model's real window is cut to this share of its size, twice at most. */
@@ -26,7 +27,9 @@ const SHRINK = { share: 0.6, times: 2 };
 /** Summarising may take this much of the run's time. */
 const SUMMARY_TIME_SHARE = 0.25;
 
-export interface Talk extends Caller {
+export interface Talk extends Invoker {
+  hold: Hold;
+  run: Run;
   budget: Budget;
 }
 

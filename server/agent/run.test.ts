@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { readSettings } from "@/server/settings/read";
+import { addNote } from "@/server/tools/notes";
 import { raiseTrigger } from "@/server/triggers/raise";
+import { addWake, pendingWakes } from "@/server/triggers/wakes";
 import { createAgentHarness } from "@/test/agent";
 import { createHarness } from "@/test/harness";
 import {
@@ -21,11 +23,10 @@ import { agentDueAt } from "./due";
 import { agentHealth, agentIsScaling, watchAgent } from "./health";
 import { cancelTrigger, pressButton, sendMessage } from "./inbox";
 import { LEASE_MS } from "./lease";
-import { addNote, editSnapshot, setObjectives } from "./memory";
+import { editSnapshot, setObjectives } from "./memory";
 import { pruneAgent } from "./prune";
 import { resetAgent } from "./reset";
 import { runAgent } from "./run";
-import { addWake, pendingWakes } from "./wakes";
 
 const LAUNCH = calls(["launch_instance", { count: 1, reason: "More" }]);
 const DOWN = refuses(503, "Overloaded");

@@ -10,7 +10,7 @@ import { pulseFact } from "./health";
 import { type Hold, withAgentLease } from "./lease";
 import { converse } from "./loop";
 import { snapshotFact } from "./memory";
-import { observe } from "./observe";
+import { buildObservation } from "./observation";
 import { openingOf } from "./opening";
 import { cancelRunning, finishRun, skipRun, startRun } from "./runs";
 import { putMessagesBack, SCHEDULE, takeTriggers } from "./triggers";
@@ -32,7 +32,7 @@ async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Dri
   if (due.at > ctx.clock.now()) return;
 
   const budget = budgetFor(settings.context_tokens);
-  const observation = await observe(ctx, settings);
+  const observation = await buildObservation(ctx, settings);
   const run = await hold.write(async (tx) => {
     await cancelRunning(tx, "Its process ended.", { kept: true });
     const triggers = await takeTriggers(tx, budget.triggers);

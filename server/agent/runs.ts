@@ -2,12 +2,13 @@ import type { Driver } from "@/server/core/signals";
 import type { Core } from "@/server/db/core";
 import type { Prisma } from "@/server/db/types";
 import type { Message } from "@/server/llm/types";
+import type { Deeds } from "@/server/tools/tool";
 import type { Failure } from "./failure";
 import { pulseFact } from "./health";
 import { snapshotFact } from "./memory";
-import type { Observation } from "./observe";
+import type { Observation } from "./observation";
 import { markHandled, type RunTrigger } from "./triggers";
-import { type Claim, type Deeds, judge, NO_DEEDS } from "./verdict";
+import { type Claim, NO_DEEDS, settleVerdict } from "./verdict";
 
 /** A run in flight. */
 export interface Run {
@@ -57,16 +58,16 @@ export async function skipRun(tx: Core, run: Run, observation: Observation): Pro
 export async function finishRun(tx: Core, run: Run, observation: Observation, ending: Ending): Promise<void> {
   const { claim = null, failure } = ending;
   const ledger = await tx.db.action.findMany({ where: { runId: run.id }, select: { status: true } });
-  const judgement = judge(claim, {
+  const verdict = settleVerdict(claim, {
     ledger: ledger.map((action) => action.status),
     ...run.deeds,
     failed: failure !== undefined,
     answeredMessage: run.triggers.some((trigger) => trigger.kind === "message"),
   });
   await update(tx, run, {
-    ...judgement,
+    ...verdict,
     status: failure ? "failed" : "done",
-    inContext: judgement.kept,
+    inContext: verdict.kept,
     claimed: claim ? { ...claim } : undefined,
     error: failure?.message,
     triggers: asJson(run.triggers),

@@ -85,10 +85,6 @@ export async function putMessagesBack(
   return triggers.filter(({ kind }) => kind !== "message");
 }
 
-export function isForOperator(triggers: RunTrigger[]): boolean {
-  return triggers.some(({ kind }) => kind === "message" || kind === "button");
-}
-
 function idsOf(triggers: RunTrigger[]): number[] {
   return triggers.flatMap(({ id }) => id ?? []);
 }

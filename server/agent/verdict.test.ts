@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { verdict } from "@/test/model";
-import { type Facts, judge, NO_DEEDS, parseVerdict } from "./verdict";
+import { type Facts, NO_DEEDS, parseVerdict, settleVerdict } from "./verdict";
 
 describe("reading a verdict", () => {
   it.each([
@@ -99,10 +99,10 @@ describe("rule 11", () => {
   };
 
   it("lets a run go when the model and the ledger agree that it was idle", () => {
-    expect(judge(IDLE, NOTHING)).toEqual({ ...IDLE, kept: false });
+    expect(settleVerdict(IDLE, NOTHING)).toEqual({ ...IDLE, kept: false });
   });
 
-  it.each<[string, Parameters<typeof judge>[0], Partial<Facts>, boolean, boolean | null]>([
+  it.each<[string, Parameters<typeof settleVerdict>[0], Partial<Facts>, boolean, boolean | null]>([
     ["denies an action that the ledger has", IDLE, { ledger: ["pending"] }, true, true],
     ["only asked for approval", IDLE, { ledger: ["awaiting_approval"] }, true, false],
     ["was refused", IDLE, { askedGate: true }, false, false],
@@ -114,6 +114,6 @@ describe("rule 11", () => {
     ["failed", IDLE, { failed: true }, false, false],
     ["answered a message", IDLE, { answeredMessage: true }, false, false],
   ])("keeps a run that %s", (_, claim, facts, action, stateChanged) => {
-    expect(judge(claim, { ...NOTHING, ...facts })).toEqual({ action, stateChanged, kept: true });
+    expect(settleVerdict(claim, { ...NOTHING, ...facts })).toEqual({ action, stateChanged, kept: true });
   });
 });

@@ -1,19 +1,10 @@
 import type { ActionStatus } from "@/server/db/types";
+import type { Deeds } from "@/server/tools/tool";
 
 /** What the model says of its own run. */
 export interface Claim {
   action: boolean;
   stateChanged: boolean;
-}
-
-/** What a run did that its ledger rows do not show. */
-export interface Deeds {
-  /** It reached the gate, even if its refusal was counted on another run's row. */
-  askedGate: boolean;
-  /** Were such a run forgotten, the next would page the operator again. */
-  sentAlert: boolean;
-  /** It scheduled a wake or changed a note. Both outlive the conversation, so it may still be idle. */
-  keptMemory: boolean;
 }
 
 export const NO_DEEDS: Readonly<Deeds> = { askedGate: false, sentAlert: false, keptMemory: false };
@@ -26,7 +17,7 @@ export interface Facts extends Deeds {
   answeredMessage: boolean;
 }
 
-export interface Judgement {
+export interface SettledVerdict {
   action: boolean;
   /** Null when the model did not say and the ledger cannot tell. */
   stateChanged: boolean | null;
@@ -71,7 +62,7 @@ function claimsIn(text: string): Claim[] {
 }
 
 /** Rule 11: the ledger outranks the verdict, and only a run that all agree was idle leaves the context. */
-export function judge(claim: Claim | null, facts: Facts): Judgement {
+export function settleVerdict(claim: Claim | null, facts: Facts): SettledVerdict {
   const requested = facts.ledger.some((status) => status !== "refused");
   const tookEffect = facts.ledger.some((status) => !WITHOUT_EFFECT.includes(status));
   const claimsIdle = claim !== null && !claim.action && !claim.stateChanged;

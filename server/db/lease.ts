@@ -84,3 +84,7 @@ export async function voidAbandonedLeases(core: Pick<Core, "db" | "processId">):
     WHERE holder <> ${core.processId} AND pg_try_advisory_xact_lock(hashtext(holder))`;
   return voided > 0;
 }
+
+export function isLeaseLost(error: unknown): boolean {
+  return error instanceof Problem && error.code === "lease_lost";
+}

@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS } from "@/server/settings/schema";
 import { testCore } from "@/test/database";
 import { arrivalsBetween } from "./arrivals";
 import { pruneDemandHistory, readDemandHistory, recordDemandSample, recordedArrivals } from "./history";
-import { observeDemand, readDemand } from "./status";
+import { pollDemand, readDemand } from "./status";
 import { BARE_READING } from "./types";
 
 const FLEET = { runningInstances: 0, startingInstances: 2, dollarsPerHour: 1 };
@@ -16,7 +16,7 @@ async function setUp() {
     ctx.clock.advance(afterMs);
     ctx.demand.read = async () =>
       answer instanceof Error ? Promise.reject(answer) : { ...BARE_READING, ...answer };
-    const status = await observeDemand(ctx);
+    const status = await pollDemand(ctx);
     await recordDemandSample(ctx, status, FLEET);
     return status;
   }
@@ -42,7 +42,7 @@ describe("the status", () => {
   });
 
   it("is stale with no source, and says which variables give one", async () => {
-    const status = await observeDemand(await testCore({ demand: null }));
+    const status = await pollDemand(await testCore({ demand: null }));
     expect(status).toMatchObject({
       reading: null,
       stale: true,

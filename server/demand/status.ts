@@ -20,7 +20,7 @@ export interface DemandStatus {
   failingSince: Date | null;
   /** The source has repeated a reply that ought to have changed, so its word condemns no machine. */
   doubted: boolean;
-  /** Jobs that joined the queue since the reading before. Only a status fresh from `observeDemand` has it. */
+  /** Jobs that joined the queue since the reading before. Only a status fresh from `pollDemand` has it. */
   arrivals?: number;
 }
 
@@ -32,7 +32,7 @@ interface Stored {
 const demandFact = defineFact<Stored>("demand", { good: null, failure: null });
 
 /** Reads the source and stores the result. A source's failure is a stale status, never an exception. */
-export async function observeDemand(ctx: Context): Promise<DemandStatus> {
+export async function pollDemand(ctx: Context): Promise<DemandStatus> {
   const settings = await readSettings(ctx);
   const now = ctx.clock.now();
   const reply = await readSource(ctx, now, settings);

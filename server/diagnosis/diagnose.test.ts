@@ -5,7 +5,7 @@ import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Context } from "@/server/context";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
-import { observeDemand } from "@/server/demand/status";
+import { pollDemand } from "@/server/demand/status";
 import { readLogs, storeLog } from "@/server/instances/logs";
 import { promptTokens } from "@/server/llm/tokens";
 import type { ChatRequest } from "@/server/llm/types";
@@ -44,7 +44,7 @@ async function machine(scenario: Partial<Scenario>, ssh: SshState = "ok") {
     set: (data: Partial<Instance>) => core.db.instance.update({ where, data }),
     async diagnose(afterMinutes = 0) {
       core.clock.advance(afterMinutes * MINUTE_MS);
-      await observeDemand(ctx);
+      await pollDemand(ctx);
       return diagnoseNow(ctx, instance.id, "operator");
     },
     finding: async (afterMinutes = 0) => {

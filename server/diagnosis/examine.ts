@@ -5,12 +5,12 @@ import type { Diagnosis } from "@/server/db/types";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
 import { isUp } from "@/server/providers/status";
 import { readSettings } from "@/server/settings/read";
+import { collect } from "./evidence/collect";
 import { measure } from "./evidence/measure";
-import { observe } from "./evidence/observe";
 import { type Report, report } from "./evidence/report";
 import type { Evidence, Measures } from "./evidence/types";
 import { latestDiagnoses } from "./latest";
-import { judge } from "./rules/judge";
+import { ruleOn } from "./rules/all";
 import type { Ruling } from "./rules/ruling";
 import { consultSubAgent, type Opinion } from "./sub-agent";
 
@@ -30,9 +30,9 @@ export async function examine(ctx: Context, request: Diagnosis): Promise<Examina
   const instance = await ctx.db.instance.findUniqueOrThrow({ where: { id: request.instanceId } });
   const previous = (await latestDiagnoses(ctx, [instance.id])).get(instance.id);
 
-  const { hostKey, ...seen } = await observe(ctx, instance, settings, request.id);
+  const { hostKey, ...seen } = await collect(ctx, instance, settings, request.id);
   const evidence = measure(seen, (previous?.measures ?? null) as Measures | null);
-  const ruled = unlessSourceDoubted(judge(evidence), evidence, await readDemand(ctx, settings));
+  const ruled = unlessSourceDoubted(ruleOn(evidence), evidence, await readDemand(ctx, settings));
   const shown = report(evidence);
   const opinion = (await wantsOpinion(ctx, request, evidence, ruled))
     ? await consultSubAgent(ctx, evidence, shown, ruled, isOperator(request.requestedBy))

@@ -1,13 +1,13 @@
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
+import { isStarting } from "@/server/db/instance-state";
 import type { Diagnosis, Instance } from "@/server/db/types";
-import { observeGpu } from "@/server/instances/gpu";
-import { isStarting } from "@/server/instances/lifecycle";
+import { applyGpu } from "@/server/instances/gpu";
 import { saveInstance } from "@/server/instances/save";
 import type { Examination } from "./examine";
 import { latestDiagnoses } from "./latest";
 import { parseGpuPercent } from "./probes/parse";
-import { showsIdle } from "./rules/judge";
+import { showsIdle } from "./rules/all";
 import { ruling } from "./rules/ruling";
 import { withProgress } from "./rules/startup";
 
@@ -28,7 +28,7 @@ export function record(core: Core, request: Diagnosis, examination: Examination)
     const current =
       isSameStart(instance, evidence.instance) && instance.bootedAt <= (request.startedAt ?? evidence.now);
     const gpuPercent = current ? parseGpuPercent(evidence.host?.gpu ?? "") : null;
-    const sampled = observeGpu(instance, gpuPercent, evidence.settings, tx.clock.now());
+    const sampled = applyGpu(instance, gpuPercent, evidence.settings, tx.clock.now());
     const pinned = { ...sampled, sshHostKey: instance.sshHostKey ?? hostKey };
     await saveInstance(
       tx,

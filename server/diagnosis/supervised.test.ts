@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it } from "vitest";
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Diagnosis } from "@/server/db/types";
-import { observeDemand } from "@/server/demand/status";
+import { pollDemand } from "@/server/demand/status";
 import { storeLog } from "@/server/instances/logs";
 import { type SupervisorStatus, supervisorStatus } from "@/server/instances/supervisor";
 import { updateSettings } from "@/server/settings/update";
@@ -57,7 +57,7 @@ async function diagnose(
             outputs: commands.map((command) => ({ text: answer(command), complete: true })),
           },
   };
-  await observeDemand(ctx);
+  await pollDemand(ctx);
   return diagnoseNow(ctx, instance.id, "operator");
 }
 

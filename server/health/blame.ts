@@ -1,7 +1,6 @@
 import { minutesSince } from "@/server/core/clock";
+import { type Change, isInService } from "@/server/db/instance-state";
 import type { Blame, Instance } from "@/server/db/types";
-import { isInService } from "@/server/instances/lifecycle";
-import type { Change } from "@/server/instances/save";
 import { type BriefDiagnosis, isFailingJobs, isSilent } from "./condition";
 
 /** Bad jobs come in batches. Nothing but failures for this long is more than a batch. */

@@ -1,6 +1,6 @@
 import { HOUR_MS } from "@/server/core/clock";
+import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { isInService, isStarting } from "@/server/instances/lifecycle";
 import { type BriefDiagnosis, isReportedDead, isSilent, isSuspect, stoppedByItself } from "./condition";
 
 /** A test may have met the cause before it passed, or had no room under the caps, so it is made again this often. */

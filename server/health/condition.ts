@@ -1,6 +1,6 @@
 import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
+import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Diagnosis, Instance } from "@/server/db/types";
-import { isInService, isStarting, markReady } from "@/server/instances/lifecycle";
 import { providerStatus } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 
@@ -60,15 +60,6 @@ export function isFresh(
   if (takenAt < instance.bootedAt) return false;
   if (finding === "failed" && instance.readyAt !== null && takenAt < instance.readyAt) return false;
   return Math.abs(msSince(finishedAt, now)) <= maxAgeSeconds * SECOND_MS;
-}
-
-/** What a fresh diagnosis settles about a start-up, where the queue has said nothing. */
-export function observeFinding(instance: Instance, { finding }: BriefDiagnosis, now: Date): Instance {
-  if (!isStarting(instance)) return instance;
-  if (finding === "healthy" && instance.workerId === null && !instance.supervised)
-    return markReady(instance, now);
-  if (instance.firstReadyAt !== null || instance.rentedBy === null) return instance;
-  return { ...instance, startOutcome: finding === "failed" ? (instance.startOutcome ?? "dud") : null };
 }
 
 /** The planner reads a diagnosis at the tick after it asked, however far apart ticks are. */

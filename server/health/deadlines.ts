@@ -1,6 +1,6 @@
 import { after, earliest, latest, MINUTE_MS } from "@/server/core/clock";
+import { isStarting } from "@/server/db/instance-state";
 import type { Instance, InstanceState } from "@/server/db/types";
-import { isStarting } from "@/server/instances/lifecycle";
 import type { Settings } from "@/server/settings/schema";
 
 type Timing = Pick<Settings, "startup_minutes" | "max_startup_minutes">;

@@ -1,9 +1,7 @@
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
+import { type Change, isInService, isStarting, NOT_GONE } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { NOT_GONE } from "@/server/instances/instances";
-import { isInService, isStarting } from "@/server/instances/lifecycle";
-import type { Change } from "@/server/instances/save";
 import { isUp } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 import { type BriefDiagnosis, isSilent, stoppedByItself } from "./condition";

@@ -1,7 +1,7 @@
 import { minutesSince } from "@/server/core/clock";
+import { isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
-import { isStarting } from "./lifecycle";
 
 /** A driver's housekeeping can show as one per cent. */
 const WORKING_PERCENT = 2;
@@ -15,7 +15,7 @@ export const GPU_LAG_MINUTES = 2;
 type Samples = Pick<Instance, "gpuSeenAt" | "gpuIdleSince">;
 
 /** Takes in one sample, from vast.ai's listing or from SSH. A missed sample is null, and is not idleness. */
-export function observeGpu(
+export function applyGpu(
   instance: Instance,
   percent: number | null,
   { tick_seconds }: Pick<Settings, "tick_seconds">,

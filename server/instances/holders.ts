@@ -1,8 +1,8 @@
 import { msSince, SECOND_MS } from "@/server/core/clock";
+import { isInService } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import type { DemandReading } from "@/server/demand/types";
 import { GPU_LAG_MINUTES, gpuIdleMinutes, isGpuWorking } from "./gpu";
-import { isInService } from "./lifecycle";
 
 /**
  * How long a GPU must be seen idle to settle that its machine is. It takes longer when the queue counts more

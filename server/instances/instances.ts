@@ -1,21 +1,14 @@
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
-import { type Instance, InstanceState, MAX_INT } from "@/server/db/types";
+import { NOT_GONE } from "@/server/db/instance-state";
+import { type Instance, MAX_INT } from "@/server/db/types";
 
 /** Adopted instances may share any label of their own. */
 const OUR_LABELS = /^fw-\w+-\w{14,}$/;
 
-/** A filter on `state`. It is a list because "not gone" cannot use the index, and reads every past rental. */
-export const NOT_GONE = { in: Object.values(InstanceState).filter((state) => state !== "gone") };
-
 /** Everything that is not gone, unmanaged instances included, oldest first. */
 export function liveInstances({ db }: Pick<Core, "db">): Promise<Instance[]> {
   return db.instance.findMany({ where: { state: NOT_GONE }, orderBy: { id: "asc" } });
-}
-
-/** The live instances that count against the caps (rule 8). */
-export function ours(instances: readonly Instance[]): Instance[] {
-  return instances.filter((instance) => instance.managed && instance.state !== "gone");
 }
 
 export async function instanceByVastId({ db }: Pick<Core, "db">, vastId: number): Promise<Instance> {

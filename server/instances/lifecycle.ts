@@ -1,22 +1,5 @@
+import { failedBenchmark, isStarting } from "@/server/db/instance-state";
 import type { Instance, InstanceState } from "@/server/db/types";
-
-const STARTING: readonly InstanceState[] = ["unconfirmed", "loading", "parameters", "benchmark"];
-
-export function isStarting(instance: Pick<Instance, "state">): boolean {
-  return STARTING.includes(instance.state);
-}
-
-/** It has finished starting, so it may hold jobs. */
-export function isInService(instance: Pick<Instance, "state">): boolean {
-  return instance.state === "running" || instance.state === "draining";
-}
-
-export function failedBenchmark({
-  benchmarkJobsPerHour,
-  minJobsPerHour,
-}: Pick<Instance, "benchmarkJobsPerHour" | "minJobsPerHour">): boolean {
-  return benchmarkJobsPerHour !== null && minJobsPerHour !== null && benchmarkJobsPerHour < minJobsPerHour;
-}
 
 /** A new stage is progress, and leaving `draining` by any door ends the drain. */
 export function moveTo(instance: Instance, state: InstanceState, now: Date): Instance {

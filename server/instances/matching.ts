@@ -1,10 +1,11 @@
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
+import { NOT_GONE } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import type { QueueWorker } from "@/server/demand/types";
 import { dialect } from "@/server/providers/dialect";
-import { instanceByVastId, NOT_GONE, nameOf } from "./instances";
+import { instanceByVastId, nameOf } from "./instances";
 import { saveInstance } from "./save";
 
 type Identity = Pick<Instance, "id" | "vastId" | "label" | "pinnedWorkerId">;

@@ -1,12 +1,9 @@
 import { latest } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
+import type { Change } from "@/server/db/instance-state";
 import { type Instance, Prisma, type Spend } from "@/server/db/types";
 import { billChange, dollarsOf } from "@/server/money/costs";
-
-export interface Change {
-  before: Instance;
-  after: Instance;
-}
+import { destroyedItselfBy } from "./unattended";
 
 const COLUMNS = Object.values(Prisma.InstanceScalarFieldEnum).filter((column) => column !== "id");
 const ASSIGNMENTS = Prisma.raw(COLUMNS.map((column) => `"${column}" = next."${column}"`).join(", "));
@@ -20,6 +17,7 @@ export async function saveInstances(tx: Core, changes: readonly Change[]): Promi
   const now = tx.clock.now();
   const spend: Spend[] = [];
   const saved = changes.map(({ before, after }) => {
+    if (mayHaveDestroyedItself(after, now)) return after;
     const entries = billChange(before, after, now);
     if (entries.length === 0) return after;
     spend.push(...entries);
@@ -41,6 +39,12 @@ export async function saveInstances(tx: Core, changes: readonly Change[]): Promi
   );
   tx.signals.changed();
   return saved;
+}
+
+/** It may have ended long ago, so its bill waits until it is listed again or confirmed gone. */
+function mayHaveDestroyedItself(instance: Instance, now: Date): boolean {
+  if (instance.missingSince === null || instance.state === "gone") return false;
+  return destroyedItselfBy(instance, now) !== null;
 }
 
 export async function saveInstance(tx: Core, before: Instance, after: Instance): Promise<Instance> {

@@ -1,9 +1,9 @@
 import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import { NOT_GONE } from "@/server/db/instance-state";
 import { acquireLease } from "@/server/db/lease";
 import { isContactDue, type Rental, runningRentals } from "@/server/instances/contact";
-import { NOT_GONE } from "@/server/instances/instances";
 import { readSettings } from "@/server/settings/read";
 import { createForwards } from "./links/forwards";
 import { type News, recordNews, tunnelErrorOf } from "./links/record";

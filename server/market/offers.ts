@@ -2,7 +2,7 @@ import type { Context } from "@/server/context";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, utcDay } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
-import { NOT_GONE } from "@/server/instances/instances";
+import { NOT_GONE } from "@/server/db/instance-state";
 import { dialect } from "@/server/providers/dialect";
 import { type Offer, ProviderError, REMOVED } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";

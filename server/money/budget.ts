@@ -1,7 +1,7 @@
 import { DAY_MS, HOUR_MS, minutesSince } from "@/server/core/clock";
 import { counted, dollars } from "@/server/core/format";
+import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { ours } from "@/server/instances/instances";
 import type { Settings } from "@/server/settings/schema";
 import { fleetDollarsPerHour, hourlyCost, type SpendSoFar } from "./costs";
 

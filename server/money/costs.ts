@@ -1,9 +1,7 @@
 import { DAY_MS, HOUR_MS, utcDay } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
+import { isStarting, ours } from "@/server/db/instance-state";
 import type { Instance, Spend } from "@/server/db/types";
-import { ours } from "@/server/instances/instances";
-import { isStarting } from "@/server/instances/lifecycle";
-import { destroyedItselfBy } from "@/server/instances/unattended";
 import { isHalted } from "@/server/providers/status";
 
 export interface SpendSoFar {
@@ -51,8 +49,6 @@ function causeOf(instance: Instance): "working" | "idle" | "starting" | "stopped
  */
 export function billChange(before: Instance, next: Instance, now: Date): Spend[] {
   if (!before.managed || next.listedAt === null) return [];
-  // It may have destroyed itself long ago, so its bill waits until it is listed again or confirmed gone.
-  if (next.missingSince !== null && next.state !== "gone" && destroyedItselfBy(next, now)) return [];
   const blank = {
     instanceId: before.id,
     working: 0,

@@ -1,11 +1,11 @@
 import { minutesSince } from "@/server/core/clock";
 import { defineFact } from "@/server/db/facts";
+import { isInService } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import type { Flow } from "@/server/demand/flow";
 import { followSwings, isAlternating, type Swings } from "@/server/demand/swings";
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
 import { isUnnamed } from "@/server/instances/holders";
-import { isInService } from "@/server/instances/lifecycle";
 import { latestReport } from "@/server/instances/supervisor";
 import type { Backlog, Demand } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
@@ -30,7 +30,7 @@ interface Neglect {
 const NO_NEGLECT: Neglect = { leftWaitingSeconds: 0, fewestWaiting: null, busySeconds: 0 };
 
 /** What can only be learnt by watching the queue for a while. */
-export interface Workload extends Neglect {
+export interface QueueWatch extends Neglect {
   /** When the previous reading was taken; null when it failed. */
   readAtMs: number | null;
   /** The operator's own provers, by worker id. */
@@ -42,7 +42,7 @@ export interface Workload extends Neglect {
   busyMachines?: number;
 }
 
-export const workloadFact = defineFact<Workload>("workload", {
+export const queueWatchFact = defineFact<QueueWatch>("workload", {
   ...NO_NEGLECT,
   readAtMs: null,
   ownProvers: [],
@@ -57,8 +57,8 @@ export function waitingJobs(reading: DemandReading): number {
   return Math.max(0, reading.pending - proofshareTotal(reading, "pending"));
 }
 
-export function isBlocked(workload: Workload): boolean {
-  return workload.leftWaitingSeconds >= LEFT_WAITING_SECONDS;
+export function isBlocked(watch: QueueWatch): boolean {
+  return watch.leftWaitingSeconds >= LEFT_WAITING_SECONDS;
 }
 
 export interface QueueMoment {
@@ -71,7 +71,7 @@ export interface QueueMoment {
   now: Date;
 }
 
-export function watchWorkload(last: Workload, moment: QueueMoment): Workload {
+export function watchQueue(last: QueueWatch, moment: QueueMoment): QueueWatch {
   const { reading, instances, ownWorkers, flow, elapsedSeconds, settings, now } = moment;
   const waiting = waitingJobs(reading) > 0;
   const known = new Map(last.ownProvers);
@@ -121,7 +121,7 @@ function leavesWork(instance: Instance, { reading, flow }: QueueMoment): boolean
   return instance.idleSeconds > 0 && !(byCounts && queueMoves);
 }
 
-function watchNeglect(last: Workload, moment: QueueMoment): Neglect {
+function watchNeglect(last: QueueWatch, moment: QueueMoment): Neglect {
   const { reading, instances, elapsedSeconds } = moment;
   const waiting = waitingJobs(reading);
   const ready = instances.filter((each) => couldTakeJobs(each, moment));
@@ -175,7 +175,7 @@ function backlogOf(reading: DemandReading): Backlog[] {
 }
 
 /** The queue as the planner sees it. */
-export function toDemand(reading: DemandReading, workload: Workload): Demand {
+export function toDemand(reading: DemandReading, watch: QueueWatch): Demand {
   const ahead = ({ inSeconds, jobs }: DemandReading["upcoming"][number]): Demand["upcoming"][number] => ({
     inMinutes: inSeconds / 60,
     jobs,
@@ -184,19 +184,19 @@ export function toDemand(reading: DemandReading, workload: Workload): Demand {
     waiting: proofshareTotal(reading, "pending"),
     running: proofshareTotal(reading, "running"),
   };
-  const dependable = workload.ownProvers.filter(
+  const dependable = watch.ownProvers.filter(
     ([, prover]) => prover.leftWaitingSeconds < LEFT_WAITING_SECONDS,
   );
   return {
     backlog: backlogOf(reading),
-    running: Math.max(0, (reading.running ?? workload.busyMachines ?? 0) - proofshare.running),
+    running: Math.max(0, (reading.running ?? watch.busyMachines ?? 0) - proofshare.running),
     completedLast15m:
       reading.completedLast15m &&
       Math.max(0, reading.completedLast15m - proofshareTotal(reading, "completedLast15m")),
     upcoming: reading.upcoming.map(ahead),
     deadlines: reading.deadlines.map(ahead),
     ownJobsPerHour: dependable.reduce((sum, [, prover]) => sum + prover.jobsPerHour, 0),
-    blocked: isBlocked(workload),
+    blocked: isBlocked(watch),
     proofshare: reading.proofshareEnabled ? proofshare : null,
   };
 }

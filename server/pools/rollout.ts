@@ -2,9 +2,9 @@ import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
+import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import type { DemandReading } from "@/server/demand/types";
-import { ours } from "@/server/instances/instances";
 import type { Settings } from "@/server/settings/schema";
 
 /** The move of a running fleet to a new `worker_image`. */

@@ -1,10 +1,10 @@
 import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
+import { failedBenchmark, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { isSilent, isSuspect, stoppedByItself } from "@/server/health/condition";
 import { isOverdue } from "@/server/health/deadlines";
 import { isSafeToDrain } from "@/server/instances/holders";
-import { failedBenchmark, isStarting } from "@/server/instances/lifecycle";
 import { credibleJobsPerHour } from "@/server/market/history";
 import { hasRisenInPrice } from "@/server/money/price-rise";
 import type { Machine, Policy } from "@/server/planner/types";

@@ -1,20 +1,20 @@
+import { isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { isAlternating, isUnsettled } from "@/server/demand/swings";
-import { isStarting } from "@/server/instances/lifecycle";
 import { isUp } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
-import { isBlocked, type Workload } from "./queue-watch";
+import { isBlocked, type QueueWatch } from "./queue-watch";
 
 /** Whether the queue's word is too weak, for now, to release this machine as surplus. */
 export function isSpared(
   instance: Instance,
-  workload: Workload,
+  watch: QueueWatch,
   { tick_seconds }: Pick<Settings, "tick_seconds">,
   now: Date,
 ): boolean {
-  if (isBlocked(workload)) return false;
-  if (!isStarting(instance)) return instance.state === "running" && isAlternating(workload.swings);
+  if (isBlocked(watch)) return false;
+  if (!isStarting(instance)) return instance.state === "running" && isAlternating(watch.swings);
   // A start-up is released without a drain, and its worker may take a job before its supervisor has reported.
-  const mayHoldAJob = instance.supervised && isUp(instance) && workload.flow?.running !== 0;
-  return mayHoldAJob || isUnsettled(workload.swings, tick_seconds, now);
+  const mayHoldAJob = instance.supervised && isUp(instance) && watch.flow?.running !== 0;
+  return mayHoldAJob || isUnsettled(watch.swings, tick_seconds, now);
 }

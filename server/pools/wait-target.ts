@@ -1,6 +1,6 @@
 import type { DemandReading } from "@/server/demand/types";
 import type { Settings } from "@/server/settings/schema";
-import { toDemand, type Workload } from "./queue-watch";
+import { type QueueWatch, toDemand } from "./queue-watch";
 
 export interface MissedTarget {
   /** Null for jobs of no stated type. */
@@ -19,11 +19,11 @@ export function targetMinutesOf(type: string | null, settings: Targets): number 
 /** The waiting job that is furthest past its own type's target, if any is. Proofshare has no target. */
 export function missedTarget(
   reading: DemandReading,
-  workload: Workload,
+  watch: QueueWatch,
   settings: Targets,
 ): MissedTarget | null {
   const lateness = (each: MissedTarget): number => each.waitedMinutes - each.targetMinutes;
-  const [worst] = toDemand(reading, workload)
+  const [worst] = toDemand(reading, watch)
     .backlog.filter(({ waiting }) => waiting > 0)
     .map(({ type, oldestWaitMinutes }) => ({
       type,

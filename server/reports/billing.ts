@@ -2,9 +2,10 @@ import { z } from "zod";
 import { OPEN } from "@/server/actions/ledger";
 import { stopOrderFact } from "@/server/actions/stop-all";
 import type { Core } from "@/server/db/core";
+import { ours } from "@/server/db/instance-state";
 import { InstanceState } from "@/server/db/types";
-import { listingFact } from "@/server/instances/facts";
-import { liveInstances, ours } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/instances";
+import { listingFact } from "@/server/instances/listing-status";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
 
 export const billingSchema = z.object({

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
+import { NOT_GONE } from "@/server/db/instance-state";
 import { demandFlags } from "@/server/demand/flags";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
-import { NOT_GONE } from "@/server/instances/instances";
 import { matchWorkers } from "@/server/instances/matching";
 import { targetMinutesOf } from "@/server/pools/wait-target";
 import { readSettings } from "@/server/settings/read";

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { headline, type Situation } from "./headline";
+import { type HeadlineInput, headline } from "./headline";
 
 function say(
-  demand: Partial<Situation["demand"]>,
-  rest: Partial<Omit<Situation, "settings">> & { settings?: object } = {},
+  demand: Partial<HeadlineInput["demand"]>,
+  rest: Partial<Omit<HeadlineInput, "settings">> & { settings?: object } = {},
 ) {
   return headline({
     listingFailed: false,

@@ -3,7 +3,7 @@ import type { MissedTarget } from "@/server/pools/wait-target";
 import type { Settings } from "@/server/settings/schema";
 import type { DemandReport } from "./demand";
 
-export interface Situation {
+export interface HeadlineInput {
   demand: Pick<DemandReport, "pending" | "running" | "alive_workers" | "workers_dead" | "stale" | "error">;
   missedTarget: MissedTarget | null;
   settings: Pick<Settings, "paused" | "autonomy" | "worker_image">;
@@ -27,7 +27,7 @@ function jobsWait(count: number): string {
   return counted(count, "job waits", "jobs wait");
 }
 
-function starting({ minutesUntilDue }: Situation): string {
+function starting({ minutesUntilDue }: HeadlineInput): string {
   const first = Math.min(...minutesUntilDue);
   const when = first > 0 ? `in ${duration(Math.max(first, 1 / 60))}` : "any moment";
   const machines = counted(minutesUntilDue.length, "machine is", "machines are");
@@ -35,7 +35,7 @@ function starting({ minutesUntilDue }: Situation): string {
 }
 
 /** What keeps machines from being rented, where the operator can change it. */
-function obstacle({ settings, rentAwaitsApproval }: Situation): string | null {
+function obstacle({ settings, rentAwaitsApproval }: HeadlineInput): string | null {
   if (settings.paused) return "renting is paused";
   if (settings.worker_image === null) return "nothing can be rented until worker_image is set";
   if (settings.autonomy === "observe") return "Fleetwarden is only observing";
@@ -43,11 +43,11 @@ function obstacle({ settings, rentAwaitsApproval }: Situation): string | null {
 }
 
 /** A cold start and a dead fleet raise the same flag, and must not read the same. */
-function unserved(situation: Situation, pending: number): Headline {
-  const isStarting = situation.minutesUntilDue.length > 0;
-  const next = isStarting ? starting(situation) : obstacle(situation);
-  if (situation.silentMachines > 0) {
-    const silent = counted(situation.silentMachines, "worker has", "workers have");
+function unserved(input: HeadlineInput, pending: number): Headline {
+  const isStarting = input.minutesUntilDue.length > 0;
+  const next = isStarting ? starting(input) : obstacle(input);
+  if (input.silentMachines > 0) {
+    const silent = counted(input.silentMachines, "worker has", "workers have");
     return { tone: "bad", text: `${jobsWait(pending)} and ${silent} gone silent${next ? `; ${next}` : ""}.` };
   }
   if (isStarting) return { tone: "info", text: `${jobsWait(pending)}; ${next}.` };
@@ -55,11 +55,11 @@ function unserved(situation: Situation, pending: number): Headline {
   return { tone: next ? "warn" : "bad", text };
 }
 
-function served(situation: Situation, pending: number): Headline {
-  const { alive_workers, running } = situation.demand;
-  const more = situation.minutesUntilDue.length > 0 ? `; ${starting(situation)}` : "";
-  if (situation.missedTarget) {
-    const { waitedMinutes, targetMinutes } = situation.missedTarget;
+function served(input: HeadlineInput, pending: number): Headline {
+  const { alive_workers, running } = input.demand;
+  const more = input.minutesUntilDue.length > 0 ? `; ${starting(input)}` : "";
+  if (input.missedTarget) {
+    const { waitedMinutes, targetMinutes } = input.missedTarget;
     const late = `one for ${duration(waitedMinutes)}, past its target of ${duration(targetMinutes)}`;
     return { tone: "warn", text: `${jobsWait(pending)}, ${late}${more}.` };
   }
@@ -73,25 +73,24 @@ function served(situation: Situation, pending: number): Headline {
   };
 }
 
-function quiet(situation: Situation): Headline {
-  if (situation.machines === 0) return { tone: "good", text: "No job waits, and nothing is rented." };
-  if (situation.minutesUntilDue.length > 0)
-    return { tone: "good", text: `No job waits; ${starting(situation)}.` };
-  const cost = `${counted(situation.machines, "machine costs", "machines cost")} ${dollars(situation.dollarsPerHour)} an hour`;
+function quiet(input: HeadlineInput): Headline {
+  if (input.machines === 0) return { tone: "good", text: "No job waits, and nothing is rented." };
+  if (input.minutesUntilDue.length > 0) return { tone: "good", text: `No job waits; ${starting(input)}.` };
+  const cost = `${counted(input.machines, "machine costs", "machines cost")} ${dollars(input.dollarsPerHour)} an hour`;
   return { tone: "good", text: `No job waits; ${cost}.` };
 }
 
 /** One sentence on how things stand. */
-export function headline(situation: Situation): Headline {
-  const { pending, running, workers_dead, stale, error } = situation.demand;
+export function headline(input: HeadlineInput): Headline {
+  const { pending, running, workers_dead, stale, error } = input.demand;
   if (stale || pending === null) {
     if (error === null) return { tone: "neutral", text: "Waiting for the first reading of the queue." };
     return { tone: "warn", text: "The queue cannot be read, so the fleet is held as it is." };
   }
-  if (situation.listingFailed) {
+  if (input.listingFailed) {
     const text = `${jobsWait(pending)}, but vast.ai's instance list cannot be read, so the fleet is held as it is.`;
     return { tone: "warn", text };
   }
-  if (workers_dead) return unserved(situation, pending);
-  return pending > 0 || running ? served(situation, pending) : quiet(situation);
+  if (workers_dead) return unserved(input, pending);
+  return pending > 0 || running ? served(input, pending) : quiet(input);
 }

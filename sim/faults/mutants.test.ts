@@ -17,15 +17,15 @@ import { reopenForInstance } from "@/server/actions/reopen";
 import { pursueStopOrder } from "@/server/actions/stop-all";
 import { withTrueCause } from "@/server/actions/true-cause";
 import { fitPrompt } from "@/server/agent/context/fit";
-import { judge } from "@/server/agent/verdict";
+import { settleVerdict } from "@/server/agent/verdict";
 import { after, DAY_MS } from "@/server/core/clock";
 import { Secrets } from "@/server/core/secrets";
 import { assertLease, renewLease } from "@/server/db/lease";
 import { standsStill } from "@/server/demand/frozen";
 import { mayTakeOut } from "@/server/health/blame";
 import { findDeaths } from "@/server/health/deaths";
-import { observeGpu } from "@/server/instances/gpu";
-import { observeRow } from "@/server/instances/observe-listing";
+import { applyRow } from "@/server/instances/apply-listing";
+import { applyGpu } from "@/server/instances/gpu";
 import { unattendedSeconds } from "@/server/instances/on-machine";
 import { watchForTwin } from "@/server/instances/twin";
 import { destroyedItselfBy, unattendedAt } from "@/server/instances/unattended";
@@ -64,7 +64,7 @@ vi.mock("@/server/demand/frozen", { spy: true });
 vi.mock("@/server/health/blame", { spy: true });
 vi.mock("@/server/health/deaths", { spy: true });
 vi.mock("@/server/instances/gpu", { spy: true });
-vi.mock("@/server/instances/observe-listing", { spy: true });
+vi.mock("@/server/instances/apply-listing", { spy: true });
 vi.mock("@/server/instances/on-machine", { spy: true });
 vi.mock("@/server/instances/twin", { spy: true });
 vi.mock("@/server/instances/unattended", { spy: true });
@@ -183,7 +183,8 @@ const OTHERS = {
     breach: /^Rule 10: .* tokens/,
   },
   "the ledger's check of the verdict": {
-    mutate: () => vi.mocked(judge).mockReturnValue({ action: false, stateChanged: false, kept: false }),
+    mutate: () =>
+      vi.mocked(settleVerdict).mockReturnValue({ action: false, stateChanged: false, kept: false }),
     ...model("rent"),
     recklessness: 0.6,
     settings: { max_instances: 8 },
@@ -274,12 +275,12 @@ const DRILLED: Record<string, DrillMutant> = {
     breach: /^Blame: .* one reading/,
   },
   "the sight of a working GPU": {
-    mutate: () => withOther(observeGpu, ([instance, , ...rest]) => [instance, 0, ...rest]),
+    mutate: () => withOther(applyGpu, ([instance, , ...rest]) => [instance, 0, ...rest]),
     drill: "a source that gives no running count hides a long job",
     breach: /^Sending: .* at work/,
   },
   "the sight of an idle GPU": {
-    mutate: () => withOther(observeGpu, ([instance, , ...rest]) => [instance, 90, ...rest]),
+    mutate: () => withOther(applyGpu, ([instance, , ...rest]) => [instance, 90, ...rest]),
     drill: "a source that only counts has one long job for three machines",
     breach: /^Idling: .* stay idle/,
   },
@@ -305,7 +306,7 @@ const DRILLED: Record<string, DrillMutant> = {
   },
   "the sight of a rental that will never start": {
     mutate: () =>
-      withOther(observeRow, ([before, row, ...rest]) => [
+      withOther(applyRow, ([before, row, ...rest]) => [
         before,
         { ...row, intendedStatus: "running" },
         ...rest,
@@ -358,7 +359,7 @@ describe("the fault simulation", () => {
   it("has a mutant of every guard", () => {
     const files = readdirSync(new URL("../../server/actions/guards", import.meta.url));
     const guards = files
-      .filter((file) => !/^judge|\.test\./.test(file))
+      .filter((file) => !/^settleVerdict|\.test\./.test(file))
       .map((file) => file.replace(".ts", ""));
     expect(Object.keys({ ...GUARDS, ...DRILLED })).toEqual(expect.arrayContaining(guards));
   });

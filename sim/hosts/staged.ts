@@ -2,10 +2,10 @@ import type { Context } from "@/server/context";
 import { after, MINUTE_MS } from "@/server/core/clock";
 import { plainText } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
+import { isStarting } from "@/server/db/instance-state";
 import type { Instance, Prisma } from "@/server/db/types";
-import { observeDemand } from "@/server/demand/status";
+import { pollDemand } from "@/server/demand/status";
 import { BARE_READING, type DemandSource } from "@/server/demand/types";
-import { isStarting } from "@/server/instances/lifecycle";
 import { storeLog } from "@/server/instances/logs";
 import type { Provider, ProviderInstance } from "@/server/providers/types";
 import type { HostCondition, SshCondition } from "./condition";
@@ -39,7 +39,7 @@ export async function stage(core: Core, scenario: Scenario, ssh: SshState = "ok"
     ssh: client,
     shutdown: new AbortController().signal,
   };
-  await observeDemand(ctx);
+  await pollDemand(ctx);
   if (scenario.pushes !== false && row.vastStatus === "running") await pushLogs(ctx, instance, moment);
   return { ctx, instance };
 }

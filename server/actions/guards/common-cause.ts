@@ -1,10 +1,10 @@
 import { isOperator } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
+import { isStarting } from "@/server/db/instance-state";
 import { isCommonCauseStanding, isKeptAsSuspect } from "@/server/health/brakes";
 import { isReportedDead } from "@/server/health/condition";
 import { isOnItsWay } from "@/server/health/deadlines";
-import { isStarting } from "@/server/instances/lifecycle";
 import {
   ask,
   type Case,

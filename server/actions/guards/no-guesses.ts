@@ -1,5 +1,5 @@
+import { failedBenchmark, isInService } from "@/server/db/instance-state";
 import { nameOf } from "@/server/instances/instances";
-import { failedBenchmark, isInService } from "@/server/instances/lifecycle";
 import {
   ask,
   type Case,

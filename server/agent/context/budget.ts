@@ -1,6 +1,6 @@
 import { promptTokens } from "@/server/llm/tokens";
+import { TOOL_DEFINITIONS } from "@/server/tools/registry";
 import { INSTRUCTIONS } from "../instructions";
-import { TOOL_DEFINITIONS } from "../tools/registry";
 
 /** The most that each part of a request may take, in tokens. `fitPrompt` settles what they cannot all have. */
 export interface Budget {

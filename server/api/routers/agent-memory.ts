@@ -1,17 +1,10 @@
 import { z } from "zod";
-import {
-  addNote,
-  editNote,
-  editSnapshot,
-  MEMORY_LIMITS,
-  readMemory,
-  removeNote,
-  setObjectives,
-} from "@/server/agent/memory";
+import { editSnapshot, MEMORY_LIMITS, readMemory, setObjectives } from "@/server/agent/memory";
 import { MAX_NEXT_RUN_ID, nextRunId, setNextRunId } from "@/server/agent/run-counter";
 import type { Core } from "@/server/db/core";
 import { transaction } from "@/server/db/transaction";
 import { idSchema, iso, timeSchema } from "@/server/reports/wire";
+import { addNote, editNote, NOTE_LIMITS, removeNote } from "@/server/tools/notes";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
 const memorySchema = z.object({
@@ -28,7 +21,7 @@ const memorySchema = z.object({
   }),
 });
 
-const noteText = z.string().max(MEMORY_LIMITS.noteCharacters);
+const noteText = z.string().max(NOTE_LIMITS.characters);
 
 async function memoryView(core: Core): Promise<z.infer<typeof memorySchema>> {
   const { objectives, notes, snapshot } = await readMemory(core);
@@ -40,8 +33,8 @@ async function memoryView(core: Core): Promise<z.infer<typeof memorySchema>> {
     next_run_id: await nextRunId(core),
     limits: {
       objectives_characters: MEMORY_LIMITS.objectivesCharacters,
-      notes: MEMORY_LIMITS.notes,
-      note_characters: MEMORY_LIMITS.noteCharacters,
+      notes: NOTE_LIMITS.count,
+      note_characters: NOTE_LIMITS.characters,
       fleet_snapshot_characters: MEMORY_LIMITS.snapshotCharacters,
     },
   };

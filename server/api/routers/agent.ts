@@ -4,11 +4,11 @@ import { cancelTrigger, pressButton, sendMessage } from "@/server/agent/inbox";
 import { resetAgent } from "@/server/agent/reset";
 import { agentStatus, agentStatusSchema } from "@/server/agent/status";
 import { listRuns, readRun, readTimeline, runDetailSchema, runPageSchema } from "@/server/agent/timeline";
-import { pendingWakes } from "@/server/agent/wakes";
 import { toWire, withoutReasoning } from "@/server/llm/wire";
 import { idSchema, timeSchema } from "@/server/reports/wire";
 import { readSettings } from "@/server/settings/read";
 import { MAX_MESSAGE_CHARACTERS } from "@/server/triggers/raise";
+import { pendingWakes } from "@/server/triggers/wakes";
 import { type Meta, readProcedure, router, writeProcedure } from "../trpc";
 import { agentMemoryRouter } from "./agent-memory";
 

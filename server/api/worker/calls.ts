@@ -1,11 +1,12 @@
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
+import { failedBenchmark, isStarting } from "@/server/db/instance-state";
 import type { Instance, InstanceState } from "@/server/db/types";
-import { failedBenchmark, isStarting, markReady, moveTo } from "@/server/instances/lifecycle";
+import { markReady, moveTo } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
 import { readSettings } from "@/server/settings/read";
-import { type Caller, instanceByLabel, instanceByUuid, uuidOf } from "./caller";
+import { instanceByLabel, instanceByUuid, type Sender, uuidOf } from "./sender";
 
 /** What vast-manager's images, made for Curio, expect when they name no minimum. */
 const CURIO_MIN_JOBS_PER_HOUR = 50;
@@ -14,36 +15,36 @@ const STAGES: readonly InstanceState[] = ["unconfirmed", "loading", "parameters"
 
 export function register(
   core: Core,
-  caller: Caller,
+  sender: Sender,
   label: string,
   minRate: number | null,
 ): Promise<Instance> {
   return withFleetLock(core, async (tx) => {
-    const found = alive(await instanceByLabel(tx, caller, label));
+    const found = alive(await instanceByLabel(tx, sender, label));
     const asked = minRate ?? found.minJobsPerHour ?? 0;
     const minJobsPerHour = asked > 0 ? asked : await unnamedMinimum(tx);
-    const instance = await registered(tx, caller, found.workerUuid ? found : { ...found, minJobsPerHour });
+    const instance = await registered(tx, sender, found.workerUuid ? found : { ...found, minJobsPerHour });
     return save(tx, found, advance(instance, "parameters", tx.clock.now()));
   });
 }
 
-export function runnerOf(core: Core, caller: Caller, uuid: string): Promise<Instance> {
-  return change(core, caller, uuid, (instance) => instance);
+export function runnerOf(core: Core, sender: Sender, uuid: string): Promise<Instance> {
+  return change(core, sender, uuid, (instance) => instance);
 }
 
-export function reportParameters(core: Core, caller: Caller, uuid: string): Promise<Instance> {
-  return change(core, caller, uuid, (instance, now) => advance(instance, "benchmark", now));
+export function reportParameters(core: Core, sender: Sender, uuid: string): Promise<Instance> {
+  return change(core, sender, uuid, (instance, now) => advance(instance, "benchmark", now));
 }
 
 /** Only records the rate. Reconcile releases a machine under its minimum, through the gate (rule 1). */
 export async function reportBenchmark(
   core: Core,
-  caller: Caller,
+  sender: Sender,
   uuid: string,
   rate: number,
 ): Promise<Instance> {
   const minimum = await unnamedMinimum(core);
-  return change(core, caller, uuid, (instance, now) => ({
+  return change(core, sender, uuid, (instance, now) => ({
     ...advance(instance, "benchmark", now),
     benchmarkJobsPerHour: rate,
     minJobsPerHour: instance.minJobsPerHour ?? minimum,
@@ -52,8 +53,8 @@ export async function reportBenchmark(
   }));
 }
 
-export function reportRunning(core: Core, caller: Caller, uuid: string): Promise<Instance> {
-  return change(core, caller, uuid, (instance, now) => {
+export function reportRunning(core: Core, sender: Sender, uuid: string): Promise<Instance> {
+  return change(core, sender, uuid, (instance, now) => {
     if (failedBenchmark(instance)) throw killed();
     return markReady(alive(instance), now);
   });
@@ -74,10 +75,10 @@ async function unnamedMinimum(core: Core): Promise<number | null> {
 
 type Step = (instance: Instance, now: Date) => Instance;
 
-function change(core: Core, caller: Caller, uuid: string, step: Step): Promise<Instance> {
+function change(core: Core, sender: Sender, uuid: string, step: Step): Promise<Instance> {
   return withFleetLock(core, async (tx) => {
-    const found = await instanceByUuid(tx, caller, uuid);
-    return save(tx, found, step(await registered(tx, caller, found), tx.clock.now()));
+    const found = await instanceByUuid(tx, sender, uuid);
+    return save(tx, found, step(await registered(tx, sender, found), tx.clock.now()));
   });
 }
 
@@ -87,8 +88,8 @@ function advance(instance: Instance, stage: InstanceState, now: Date): Instance 
   return behind ? moveTo(instance, stage, now) : instance;
 }
 
-async function registered(tx: Core, caller: Caller, instance: Instance): Promise<Instance> {
-  const withToken = caller.tokenLabel !== null;
+async function registered(tx: Core, sender: Sender, instance: Instance): Promise<Instance> {
+  const withToken = sender.tokenLabel !== null;
   const where = { instanceId: instance.id };
   if (instance.workerUuid !== null && instance.runnerId !== null) {
     if (withToken)

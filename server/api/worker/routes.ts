@@ -2,20 +2,20 @@ import { z } from "zod";
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { storageProblem } from "@/server/db/failure";
+import { failedBenchmark } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { failedBenchmark } from "@/server/instances/lifecycle";
 import { storeLog } from "@/server/instances/logs";
 import { supervisorStatus } from "@/server/instances/supervisor";
 import { readSettings } from "@/server/settings/read";
 import { checked, readJson, readLines } from "./body";
-import { authenticate, type Caller, instanceByToken, instanceByUuid } from "./caller";
 import { register, reportBenchmark, reportParameters, reportRunning, runnerOf, shouldDrain } from "./calls";
+import { authenticate, instanceByToken, instanceByUuid, type Sender } from "./sender";
 import { hearSupervisor, hearWatch } from "./supervisor";
 
 interface Route {
   method: "GET" | "POST";
   /** Gives the reply's JSON, or null for 204. */
-  answer(core: Core, caller: Caller, request: Request): Promise<object | null>;
+  answer(core: Core, sender: Sender, request: Request): Promise<object | null>;
 }
 
 const name = z
@@ -32,62 +32,62 @@ const pushHeaders = z.object({ "X-Instance-UUID": name });
 const ROUTES: Record<string, Route> = {
   "/register": {
     method: "POST",
-    async answer(core, caller, request) {
+    async answer(core, sender, request) {
       const { label, min_rate } = await readJson(request, registration);
-      const instance = await register(core, caller, label, min_rate ?? null);
+      const instance = await register(core, sender, label, min_rate ?? null);
       return { uuid: instance.workerUuid, runner_id: instance.runnerId };
     },
   },
   "/param-done": {
     method: "POST",
-    async answer(core, caller, request) {
-      await reportParameters(core, caller, (await readJson(request, withUuid)).uuid);
+    async answer(core, sender, request) {
+      await reportParameters(core, sender, (await readJson(request, withUuid)).uuid);
       return { ok: true };
     },
   },
   "/bench-done": {
     method: "POST",
-    async answer(core, caller, request) {
+    async answer(core, sender, request) {
       const { uuid, rate } = await readJson(request, benchmark);
-      return { ok: true, passed: !failedBenchmark(await reportBenchmark(core, caller, uuid, rate)) };
+      return { ok: true, passed: !failedBenchmark(await reportBenchmark(core, sender, uuid, rate)) };
     },
   },
   "/runner-id": {
     method: "GET",
-    async answer(core, caller, request) {
-      return { runner_id: (await runnerOf(core, caller, uuidInQuery(request))).runnerId };
+    async answer(core, sender, request) {
+      return { runner_id: (await runnerOf(core, sender, uuidInQuery(request))).runnerId };
     },
   },
   "/running": {
     method: "POST",
-    async answer(core, caller, request) {
-      await reportRunning(core, caller, (await readJson(request, withUuid)).uuid);
+    async answer(core, sender, request) {
+      await reportRunning(core, sender, (await readJson(request, withUuid)).uuid);
       return { ok: true };
     },
   },
   "/drain": {
     method: "GET",
-    async answer(core, caller, request) {
-      return { drain: shouldDrain(await instanceByUuid(core, caller, uuidInQuery(request))) };
+    async answer(core, sender, request) {
+      return { drain: shouldDrain(await instanceByUuid(core, sender, uuidInQuery(request))) };
     },
   },
   "/supervisor": {
     method: "POST",
-    async answer(core, caller, request) {
+    async answer(core, sender, request) {
       const { status, up_seconds } = await readJson(request, supervisorReport);
-      return hearSupervisor(core, await instanceByToken(core, caller), status, up_seconds);
+      return hearSupervisor(core, await instanceByToken(core, sender), status, up_seconds);
     },
   },
   "/contact": {
     method: "POST",
-    async answer(core, caller) {
-      return hearWatch(core, await instanceByToken(core, caller));
+    async answer(core, sender) {
+      return hearWatch(core, await instanceByToken(core, sender));
     },
   },
   "/api/log-push": {
     method: "POST",
-    async answer(core, caller, request) {
-      const instance = await pusher(core, caller, request.headers.get("x-instance-uuid"));
+    async answer(core, sender, request) {
+      const instance = await pusher(core, sender, request.headers.get("x-instance-uuid"));
       // Reading the settings makes `worker_env` known as secrets, even on a replica that has just started.
       await readSettings(core);
       const source = request.headers.get("x-log-source") || "worker";
@@ -127,10 +127,10 @@ export async function handleWorkerRequest(
 }
 
 /** A supervisor never registers, so it has no uuid, and is known by its token alone. */
-async function pusher(core: Core, caller: Caller, uuid: string | null): Promise<Instance> {
-  const holder = uuid === null && caller.tokenLabel !== null ? await instanceByToken(core, caller) : null;
+async function pusher(core: Core, sender: Sender, uuid: string | null): Promise<Instance> {
+  const holder = uuid === null && sender.tokenLabel !== null ? await instanceByToken(core, sender) : null;
   if (holder?.supervised) return holder;
-  return instanceByUuid(core, caller, checked({ "X-Instance-UUID": uuid }, pushHeaders)["X-Instance-UUID"]);
+  return instanceByUuid(core, sender, checked({ "X-Instance-UUID": uuid }, pushHeaders)["X-Instance-UUID"]);
 }
 
 function uuidInQuery(request: Request): string {

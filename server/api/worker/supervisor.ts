@@ -3,8 +3,9 @@ import { type AlertInput, clearAlert, raiseAlert } from "@/server/alerts/raise";
 import { msSince, SECOND_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
+import { isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { isStarting, markReady } from "@/server/instances/lifecycle";
+import { markReady } from "@/server/instances/lifecycle";
 import { unattendedSeconds } from "@/server/instances/on-machine";
 import { changeInstance } from "@/server/instances/save";
 import { isCrashLooping, latestReport, type SupervisorStatus } from "@/server/instances/supervisor";
@@ -50,7 +51,7 @@ export async function hearSupervisor(
   upSeconds: number,
 ): Promise<SupervisorReply> {
   const settings = await readSettings(core);
-  const observe = (current: Instance, now: Date): Instance =>
+  const apply = (current: Instance, now: Date): Instance =>
     inContact(
       awaitsReboot(current, upSeconds, now) ? current : withStatus(current, status, now),
       settings,
@@ -58,9 +59,9 @@ export async function hearSupervisor(
     );
 
   let instance = found;
-  if (isWorthStoring(found, observe(found, core.clock.now()), settings)) {
+  if (isWorthStoring(found, apply(found, core.clock.now()), settings)) {
     instance = await withFleetLock(core, async (tx) => {
-      const saved = await changeInstance(tx, found.id, observe);
+      const saved = await changeInstance(tx, found.id, apply);
       await announce(tx, found, saved);
       return saved;
     });

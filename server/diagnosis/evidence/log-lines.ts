@@ -1,7 +1,7 @@
 import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import type { Log } from "@/server/instances/logs";
-import type { LogLine, LogReading, Observations } from "./types";
+import type { LogLine, LogReading, RawEvidence } from "./types";
 
 /** Lines this much older than the newest say nothing about the present. */
 const WINDOW_MS = 30 * MINUTE_MS;
@@ -22,7 +22,7 @@ const MAX_LINE_CHARACTERS = 1_000;
 const STAMP = /^\W?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)([.,]\d{1,9})?(Z|[+-]\d\d:?\d\d)?/;
 
 /** Sorts a machine's logs into what describes it now and what is history. */
-export function readLogLines({ logs, instance, settings, supervisor, now }: Observations): LogReading {
+export function readLogLines({ logs, instance, settings, supervisor, now }: RawEvidence): LogReading {
   const restartedAtMs = wasRestarted(instance) ? instance.bootedAt.getTime() : null;
   const startText = instance.supervised ? SUPERVISED_START : settings.log_start_text;
   const isStart = ({ text }: LogLine): boolean => startText !== null && text.includes(startText);

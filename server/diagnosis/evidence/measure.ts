@@ -5,7 +5,7 @@ import { isRunning } from "../probes/processes";
 import type { CuzkStatus } from "../probes/status";
 import { readLogLines } from "./log-lines";
 import { fittingLists, seenNames } from "./names";
-import type { Evidence, LogLine, Measures, Movement, Observations } from "./types";
+import type { Evidence, LogLine, Measures, Movement, RawEvidence } from "./types";
 
 type Daemon = NonNullable<Measures["daemon"]>;
 type Progress = Movement["progress"];
@@ -20,16 +20,13 @@ const MOVING_MINUTES = 2;
 const DOWNLOADED = /\[#(\w{6}) ([\d.,]{1,12}[KMG]?i?B)\//;
 
 /** Adds to the observations what follows from them, and from comparing them with the previous diagnosis. */
-export function measure(observed: Observations, previous: Measures | null): Evidence {
-  const bootedAtMs = observed.instance.bootedAt.getTime();
+export function measure(raw: RawEvidence, previous: Measures | null): Evidence {
+  const bootedAtMs = raw.instance.bootedAt.getTime();
   const before = previous?.bootedAtMs === bootedAtMs ? previous : null;
-  const names = seenNames(
-    observed,
-    before?.seenNames ?? (before?.sawWorker ? observed.settings.worker_processes : []),
-  );
-  const seen = { ...observed, settings: { ...observed.settings, ...fittingLists(observed, names) } };
+  const names = seenNames(raw, before?.seenNames ?? (before?.sawWorker ? raw.settings.worker_processes : []));
+  const seen = { ...raw, settings: { ...raw.settings, ...fittingLists(raw, names) } };
   const lines = readLogLines(seen);
-  const listFits = seen.settings.worker_processes.length === observed.settings.worker_processes.length;
+  const listFits = seen.settings.worker_processes.length === raw.settings.worker_processes.length;
   const processes = (listFits && !seen.instance.supervised && seen.host?.processes) || null;
   const missingProcesses =
     processes && seen.settings.worker_processes.filter((names) => !isRunning(processes, names));
@@ -64,7 +61,7 @@ export function measure(observed: Observations, previous: Measures | null): Evid
   return { ...seen, lines, measures, movement, missingProcesses };
 }
 
-function measureDaemon({ now, queue }: Observations, status: CuzkStatus, before: Daemon | null): Daemon {
+function measureDaemon({ now, queue }: RawEvidence, status: CuzkStatus, before: Daemon | null): Daemon {
   const nowMs = now.getTime();
   const completed = status.counters.total_completed;
   const jobs = status.pipelines.filter(isLive).map((job) => `${job.job_id}:${job.partitions_done}`);
@@ -92,7 +89,7 @@ function isCompleting(daemon: Daemon | null, before: Daemon | null): boolean {
   return daemon.completed > before.completed && daemon.seenAtMs - before.seenAtMs <= COMPLETING_MS;
 }
 
-function daemonProgress({ now }: Observations, daemon: Daemon | null, before: Daemon | null): Progress {
+function daemonProgress({ now }: RawEvidence, daemon: Daemon | null, before: Daemon | null): Progress {
   if (!daemon || !before || daemon.restarts > before.restarts) return null;
   const advanced = daemon.position !== "" && daemon.position !== before.position;
   if (!advanced && daemon.completed <= before.completed) return null;
@@ -101,14 +98,14 @@ function daemonProgress({ now }: Observations, daemon: Daemon | null, before: Da
 }
 
 /** A supervised start-up that goes on printing, and has not crashed, is taken to be getting somewhere. */
-function outputProgress({ supervisor, lastPushAt }: Observations): Progress {
+function outputProgress({ supervisor, lastPushAt }: RawEvidence): Progress {
   const isSettingUp = supervisor?.state === "preparing" || supervisor?.state === "loading";
   if (!isSettingUp || supervisor.crashes > 0 || !lastPushAt) return null;
   return { at: lastPushAt, line: { source: "records", text: "its log is growing" } };
 }
 
 /** Downloaders reserve a file's space before they fill it, so the time of the last write says more than the size. */
-function downloadProgress({ host, now, instance }: Observations, before: Measures | null): Progress {
+function downloadProgress({ host, now, instance }: RawEvidence, before: Measures | null): Progress {
   const download = host?.download;
   if (!download || download.quietSeconds === null) return null;
   const grew = download.bytes > (before?.downloadBytes ?? download.bytes);

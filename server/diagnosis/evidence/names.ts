@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { DEFAULT_SETTINGS, type Settings } from "@/server/settings/schema";
 import { isRunning } from "../probes/processes";
-import type { Observations } from "./types";
+import type { RawEvidence } from "./types";
 
 type Lists = Pick<Settings, "setup_processes" | "worker_processes">;
 
@@ -9,7 +9,7 @@ type Lists = Pick<Settings, "setup_processes" | "worker_processes">;
  * Those of Curio's programs that this machine has shown since it started: running, or named in its log. One that
  * holds Curio's parameter files has shown them all.
  */
-export function seenNames({ host, logs, settings }: Observations, before: readonly string[]): string[] {
+export function seenNames({ host, logs, settings }: RawEvidence, before: readonly string[]): string[] {
   const all = [...DEFAULT_SETTINGS.setup_processes, ...DEFAULT_SETTINGS.worker_processes];
   if (settings.download_path === DEFAULT_SETTINGS.download_path && host?.download?.bytes) return all;
   const texts = logs.flatMap(({ pieces }) => pieces.map(({ text }) => text));
@@ -24,7 +24,7 @@ export function seenNames({ host, logs, settings }: Observations, before: readon
  * The lists of programs whose absence means something here. The defaults are Curio's, and say nothing of an image
  * that has never shown any of them. A supervised machine needs no list, since its supervisor knows its worker.
  */
-export function fittingLists({ instance, settings }: Observations, seen: readonly string[]): Lists {
+export function fittingLists({ instance, settings }: RawEvidence, seen: readonly string[]): Lists {
   const fitting = (key: keyof Lists, proof: readonly string[]): string[] => {
     const isGuess = isDeepStrictEqual(settings[key], DEFAULT_SETTINGS[key]) && proof.length === 0;
     return instance.supervised || isGuess ? [] : settings[key];

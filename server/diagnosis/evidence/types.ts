@@ -40,7 +40,7 @@ export interface QueueStanding {
 }
 
 /** All that was seen of one machine, plain and without secrets. Nothing in it comes from another (rule 12). */
-export interface Observations {
+export interface RawEvidence {
   now: Date;
   settings: Settings;
   /** Our own records. */
@@ -112,7 +112,7 @@ export interface Movement {
   newOomKills: number;
 }
 
-export interface Evidence extends Observations {
+export interface Evidence extends RawEvidence {
   lines: LogReading;
   measures: Measures;
   movement: Movement;

@@ -2,7 +2,7 @@ import type { Context } from "@/server/context";
 import { within } from "@/server/core/abort";
 import { msSince, SECOND_MS } from "@/server/core/clock";
 import { lastLines } from "@/server/core/text";
-import { NOT_GONE } from "@/server/instances/instances";
+import { NOT_GONE } from "@/server/db/instance-state";
 import { cleanLog, type Log } from "@/server/instances/logs";
 import { dialect } from "@/server/providers/dialect";
 import type { Provider, ProviderInstance } from "@/server/providers/types";

@@ -7,7 +7,7 @@ import { answerCommand } from "@/sim/hosts/shell";
 import { cuzkStatus } from "@/sim/hosts/status";
 import { readLogLines } from "../evidence/log-lines";
 import { statusAddress } from "../evidence/tunnel";
-import type { Observations } from "../evidence/types";
+import type { RawEvidence } from "../evidence/types";
 import { logCommand, probeCommands } from "./commands";
 import { parseDisks, parseDownload, parseLogFile, parseOomKills, parseProcesses } from "./parse";
 import { hasWork } from "./pipelines";
@@ -129,7 +129,7 @@ describe("on damaged output", () => {
         instance,
         settings: DEFAULT_SETTINGS,
         now: new Date(host.nowMs),
-      } as Observations);
+      } as RawEvidence);
       expect(current.filter((line) => !text.includes(line.text) || !Number.isFinite(line.atMs))).toEqual([]);
     });
     fc.assert(property, { seed: 4, numRuns: 500 });

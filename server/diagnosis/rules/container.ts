@@ -1,8 +1,8 @@
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
+import { isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { isReportedDead, willNeverStart } from "@/server/health/condition";
-import { isStarting } from "@/server/instances/lifecycle";
 import { providerStatus } from "@/server/providers/status";
 import { wasRestarted } from "../evidence/log-lines";
 import type { Evidence } from "../evidence/types";
@@ -16,7 +16,7 @@ const RESTART_MINUTES = 5;
 const PASSING_MINUTES = 10;
 
 /** What vast.ai's word alone settles. Null when the container runs, or is on its way. */
-export function judgeContainer(evidence: Evidence): Ruling | null {
+export function ruleOnContainer(evidence: Evidence): Ruling | null {
   const { instance, saidAt } = latestWord(evidence);
   const { vastStatus, statusMessage } = instance;
   const { container, startError, badImage } = providerStatus(instance);

@@ -11,7 +11,7 @@ import { isFailing, SYMPTOMS } from "./symptoms";
 const FIRST_RESULT_MINUTES = 25;
 
 /** Rule 4: this is `healthy` whatever else is seen, with or without SSH. */
-export function judgeCompleting(evidence: Evidence): Ruling | null {
+export function ruleOnCompleting(evidence: Evidence): Ruling | null {
   const { queue, movement, instance, missingProcesses } = evidence;
   if (queue?.alive === false || isFailing(evidence)) return null;
   const ready = instance.readyAt !== null;
@@ -29,7 +29,7 @@ export function judgeCompleting(evidence: Evidence): Ruling | null {
 }
 
 /** A machine that was ready, and is not seen to complete jobs. A symptom decides; a log line alone never does. */
-export function judgeService(evidence: Evidence): Ruling {
+export function ruleOnService(evidence: Evidence): Ruling {
   const matches = matchSignatures(evidence);
   for (const rule of SYMPTOMS) {
     const found = rule(evidence, matches);

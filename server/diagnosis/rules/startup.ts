@@ -23,7 +23,7 @@ const DOING: Partial<Record<Instance["state"], string>> = {
 };
 
 /** A machine that has not become ready. Its age alone neither protects nor condemns it (rule 4). */
-export function judgeStartup(evidence: Evidence): Ruling {
+export function ruleOnStartup(evidence: Evidence): Ruling {
   const { settings, now, movement } = evidence;
   const instance = withProgress(evidence.instance, evidence);
   const { moving } = movement;

@@ -29,7 +29,7 @@ const UNHEARD: Cause = {
 };
 
 /** What the supervisor's word settles. Null when it has given none, or runs a ready worker. */
-export function judgeSupervisor(evidence: Evidence): Ruling | null {
+export function ruleOnSupervisor(evidence: Evidence): Ruling | null {
   const { supervisor, instance, settings, now } = evidence;
   if (!supervisor) return null;
   const { state, crashes, exit_status } = supervisor;

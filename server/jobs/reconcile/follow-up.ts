@@ -4,11 +4,11 @@ import { readSituation, type Situation } from "@/server/actions/situation";
 import type { DrainArgs } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { dollars } from "@/server/core/format";
+import { failedBenchmark } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
+import { isLongMissing } from "@/server/instances/apply-listing";
 import { isDrained } from "@/server/instances/drained";
 import { duplicates } from "@/server/instances/instances";
-import { failedBenchmark } from "@/server/instances/lifecycle";
-import { isLongMissing } from "@/server/instances/observe-listing";
 import { cutsDrainShort, DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import type { Tick } from "./tick";
 

@@ -1,4 +1,5 @@
 import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
+import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { requestDiagnoses } from "@/server/diagnosis/diagnose";
 import {
@@ -11,7 +12,6 @@ import {
 import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
 import { isTunnelBroken } from "@/server/health/tunnel";
 import { isGpuWorking } from "@/server/instances/gpu";
-import { isInService, isStarting } from "@/server/instances/lifecycle";
 import { supervisorTrouble } from "@/server/instances/supervisor";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { providerStatus } from "@/server/providers/status";
@@ -65,7 +65,10 @@ function suspicion(instance: Instance, tick: Tick): string | null {
     const settled = minutesSince(instance.readyAt ?? now, now) >= settings.stuck_worker_minutes;
     if (settled && instance.completedLast15m === 0 && (instance.jobsHeld ?? 0) > 0)
       return "It holds jobs and finishes none.";
-    if (instance.jobsHeld === 0 && picture.workload.leftWaitingSeconds >= settings.stuck_worker_minutes * 60)
+    if (
+      instance.jobsHeld === 0 &&
+      picture.queueWatch.leftWaitingSeconds >= settings.stuck_worker_minutes * 60
+    )
       return "It leaves jobs waiting.";
     if (settled && instance.workerId === null && picture.demand.reading?.workers)
       return "The queue does not list it.";
@@ -81,7 +84,7 @@ function gpuQuestion(instance: Instance, { reading, now, picture }: Tick): strin
   if (!reading || reading.running === 0 || instance.supervised || !isInService(instance)) return null;
   const worker = reading.workers?.find(({ id }) => id === instance.workerId);
   const unnamed = reading.workers === null || worker?.jobsHeld === null;
-  const matters = reading.pending === 0 || reading.running === null || isBlocked(picture.workload);
+  const matters = reading.pending === 0 || reading.running === null || isBlocked(picture.queueWatch);
   const seenAtWork = isGpuWorking(instance, now) && msSince(instance.gpuSeenAt ?? now, now) < GPU_RECHECK_MS;
   return unnamed && matters && !seenAtWork ? GPU_UNSEEN : null;
 }

@@ -1,10 +1,11 @@
 import type { Context } from "@/server/context";
 import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
+import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { type DemandStatus, observeDemand } from "@/server/demand/status";
-import { type Credit, creditFact, isOutOfCredit, listingFact } from "@/server/instances/facts";
-import { ours } from "@/server/instances/instances";
-import type { Listing } from "@/server/instances/observe-listing";
+import { type DemandStatus, pollDemand } from "@/server/demand/status";
+import type { Listing } from "@/server/instances/apply-listing";
+import { listingFact } from "@/server/instances/listing-status";
+import { type Credit, creditFact, isOutOfCredit } from "@/server/money/credit";
 import { isHalted } from "@/server/providers/status";
 import { ProviderError, type ProviderInstance } from "@/server/providers/types";
 
@@ -27,14 +28,14 @@ export interface Readings {
 export async function takeReadings(ctx: Context, known: readonly Instance[]): Promise<Readings> {
   const { sequence } = await listingFact.read(ctx);
   const startedAt = ctx.clock.now();
-  const [first, listing] = await Promise.all([observeDemand(ctx), readListing(ctx, known)]);
+  const [first, listing] = await Promise.all([pollDemand(ctx), readListing(ctx, known)]);
   const credit = await readCredit(ctx, known, listing);
 
   // A long listing leaves the demand too old to act on.
   if (first.stale || msSince(startedAt, ctx.clock.now()) < REREAD_DEMAND_AFTER_MS) {
     return { sequence, demand: first, listing, credit };
   }
-  const second = await observeDemand(ctx);
+  const second = await pollDemand(ctx);
   return {
     sequence,
     demand: { ...second, arrivals: (first.arrivals ?? 0) + (second.arrivals ?? 0) },

@@ -70,7 +70,7 @@ async function snapshot(tick: Tick, books: Books): Promise<Snapshot> {
   return {
     nowMs: books.now.getTime(),
     policy: await policy(tick, books, fleet),
-    demand: reading && toDemand(reading, picture.workload),
+    demand: reading && toDemand(reading, picture.queueWatch),
     machines: fleet,
     offers: (await cachedOffers(ctx, tick.settings)).offers,
     history: await pastRentals(ctx, tick.settings),
@@ -122,7 +122,7 @@ async function machines(tick: Tick, instances: readonly Instance[]): Promise<Mac
       ...machine,
       phase: untested || parked || (failed && serving) ? "unfit" : machine.phase,
       held: machine.held || (next !== undefined && !surplus) || instance.id === canary?.id,
-      spared: isSpared(instance, picture.workload, settings, now),
+      spared: isSpared(instance, picture.queueWatch, settings, now),
       startRefused: instance.state === "stopped" && banned.has(instance.hostId),
     };
   });

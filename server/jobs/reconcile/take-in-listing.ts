@@ -1,7 +1,8 @@
 import type { Core } from "@/server/db/core";
+import type { Change } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
-import { discovered, type Listing, observeAbsence, observeRow } from "@/server/instances/observe-listing";
-import { type Change, createInstances } from "@/server/instances/save";
+import { applyAbsence, applyRow, discovered, type Listing } from "@/server/instances/apply-listing";
+import { createInstances } from "@/server/instances/save";
 import type { ProviderInstance } from "@/server/providers/types";
 
 /** Pairs each row of a good listing with its record, making the records that are missing, and observes them all. */
@@ -32,8 +33,8 @@ export async function takeInListing(
     return {
       before,
       after: row
-        ? observeRow(before, row, acting.has(before.id), listing, now)
-        : observeAbsence(before, listing, now),
+        ? applyRow(before, row, acting.has(before.id), listing, now)
+        : applyAbsence(before, listing, now),
     };
   });
 }

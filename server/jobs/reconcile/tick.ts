@@ -2,9 +2,10 @@ import { petition } from "@/server/actions/gate";
 import type { ActionRequest, Answer, Mandate } from "@/server/actions/types";
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
+import { ours } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import type { DemandReading } from "@/server/demand/types";
-import { liveInstances, ours } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/instances";
 import type { Settings } from "@/server/settings/schema";
 import type { Picture } from "./update-fleet";
 

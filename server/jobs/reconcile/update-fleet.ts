@@ -3,6 +3,7 @@ import { settleAction } from "@/server/actions/settle";
 import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
+import { type Change, NOT_GONE, ours } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { followFlow } from "@/server/demand/flow";
 import type { DemandStatus } from "@/server/demand/status";
@@ -11,21 +12,17 @@ import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { assignBlame, latestSuccess } from "@/server/health/blame";
 import { type Brakes, brakesFact, excuseHosts, findFailedStarts } from "@/server/health/brakes";
 import { findCommonCause } from "@/server/health/common-cause";
-import {
-  type BriefDiagnosis,
-  isFresh,
-  observeFinding,
-  plannerMaxAgeSeconds,
-} from "@/server/health/condition";
+import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/health/condition";
 import { excuseDeaths, findDeaths, noteDeath } from "@/server/health/deaths";
-import { type Credit, isOutOfCredit, type ListingStatus, listingFact } from "@/server/instances/facts";
-import { observeGpu } from "@/server/instances/gpu";
-import { NOT_GONE, ours } from "@/server/instances/instances";
+import { applyFinding } from "@/server/instances/apply-finding";
+import type { Listing } from "@/server/instances/apply-listing";
+import { applyQueue } from "@/server/instances/apply-queue";
+import { applyGpu } from "@/server/instances/gpu";
+import { type ListingStatus, listingFact } from "@/server/instances/listing-status";
 import { matchWorkers } from "@/server/instances/matching";
-import type { Listing } from "@/server/instances/observe-listing";
-import { observeQueue } from "@/server/instances/observe-queue";
-import { type Change, saveInstances } from "@/server/instances/save";
-import { type Workload, watchWorkload, workloadFact } from "@/server/pools/queue-watch";
+import { saveInstances } from "@/server/instances/save";
+import { type Credit, isOutOfCredit } from "@/server/money/credit";
+import { type QueueWatch, queueWatchFact, watchQueue } from "@/server/pools/queue-watch";
 import { isUp } from "@/server/providers/status";
 import { ProviderError } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
@@ -43,7 +40,7 @@ export interface Picture {
   demand: DemandStatus;
   listing: ListingStatus;
   credit: Credit;
-  workload: Workload;
+  queueWatch: QueueWatch;
   brakes: Brakes;
   /** Ours, and not gone. */
   instances: Instance[];
@@ -109,7 +106,7 @@ async function update(
     ? await takeInListing(tx, stored, good, open)
     : stored.map((before) => ({ before, after: before }));
   if (good) takeInGpus(changes, good, settings, now);
-  const workload = await takeInQueue(tx, changes, readings, settings, canCordon);
+  const queueWatch = await takeInQueue(tx, changes, readings, settings, canCordon);
   const { diagnoses, findings } = await takeInFindings(tx, changes, settings, readings.demand);
   const lastBrakes = await brakesFact.read(tx);
   takeInBlame(changes, findings, lastBrakes, now);
@@ -132,7 +129,7 @@ async function update(
     demand: readings.demand,
     listing,
     credit: readings.credit,
-    workload,
+    queueWatch,
     brakes,
     instances,
     diagnoses,
@@ -152,7 +149,7 @@ function takeInGpus(changes: Change[], { rows }: Listing, settings: Settings, no
   const running = rows.filter((row) => isUp(row));
   const percents = new Map<number | null, number | null>(running.map((row) => [row.id, row.gpuUtilPercent]));
   for (const change of changes)
-    change.after = observeGpu(change.after, percents.get(change.after.vastId) ?? null, settings, now);
+    change.after = applyGpu(change.after, percents.get(change.after.vastId) ?? null, settings, now);
 }
 
 function takeInBlame(changes: Change[], findings: Picture["findings"], { deaths }: Brakes, now: Date): void {
@@ -174,14 +171,14 @@ async function takeInQueue(
   { demand, listing }: Readings,
   settings: Settings,
   canCordon: boolean,
-): Promise<Workload> {
+): Promise<QueueWatch> {
   const now = tx.clock.now();
-  const last = await workloadFact.read(tx);
+  const last = await queueWatchFact.read(tx);
   const managed = changes.filter(({ after }) => after.managed);
   const { reading, observedAt } = demand;
   if (demand.stale || !reading || !observedAt) {
     for (const change of managed) change.after = { ...change.after, emptyReadings: 0 };
-    await workloadFact.write(tx, { ...last, readAtMs: null });
+    await queueWatchFact.write(tx, { ...last, readAtMs: null });
     return last;
   }
 
@@ -199,11 +196,11 @@ async function takeInQueue(
   };
   const listed = managed.map(({ after }) => after);
   const matches = matchWorkers(listed, reading.workers ?? []);
-  const instances = observeQueue(listed, matches.byInstanceId, view, now);
+  const instances = applyQueue(listed, matches.byInstanceId, view, now);
   for (const [index, change] of managed.entries()) change.after = instances[index] ?? change.after;
-  const workload = watchWorkload(last, { ...moment, instances, ownWorkers: matches.others, settings, now });
-  await workloadFact.write(tx, workload);
-  return workload;
+  const queueWatch = watchQueue(last, { ...moment, instances, ownWorkers: matches.others, settings, now });
+  await queueWatchFact.write(tx, queueWatch);
+  return queueWatch;
 }
 
 async function takeInFindings(
@@ -223,7 +220,7 @@ async function takeInFindings(
     const diagnosis = diagnoses.get(change.after.id);
     if (!diagnosis || !isFresh(diagnosis, change.after, plannerMaxAgeSeconds(settings), now)) continue;
     findings.set(change.after.id, diagnosis);
-    if (!doubted) change.after = observeFinding(change.after, diagnosis, now);
+    if (!doubted) change.after = applyFinding(change.after, diagnosis, now);
   }
   return { diagnoses, findings };
 }

@@ -1,7 +1,7 @@
 import { HOUR_MS, SECOND_MS } from "@/server/core/clock";
 import { Secrets } from "@/server/core/secrets";
+import { NOT_GONE } from "@/server/db/instance-state";
 import type { Action } from "@/server/db/types";
-import { NOT_GONE } from "@/server/instances/instances";
 import { readSpend } from "@/server/money/costs";
 import { readSettings } from "@/server/settings/read";
 import type { Harness } from "@/test/harness";

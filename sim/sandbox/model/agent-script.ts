@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { parseJson } from "@/server/core/body";
 import { counted, dollars } from "@/server/core/format";
+import { type Briefing, type Observed, readBriefing } from "./briefing";
 import { COMMAND_HELP, callsFor } from "./commands";
-import { type Observed, readSituation, type Situation } from "./situation";
 import type { Call, Chat, Turn } from "./turn";
 
 const SCRIPTED = "I am the sandbox's scripted stand-in, not a real model: set OPENAI_MODEL to talk to one.";
@@ -17,20 +17,20 @@ const plan = z.object({ advice: z.array(z.object({ kind: z.string(), vast_id: z.
 
 /** The agent's next turn. Unless `scaling` is `agent` it only looks, and leaves renting and healing to the planner. */
 export function agentTurn(chat: Chat): Turn {
-  const situation = readSituation(chat);
-  if (!situation) return conclude(SCRIPTED, false);
-  const { observed, messages } = situation;
-  if (messages.length > 0) return answer(situation);
+  const briefing = readBriefing(chat);
+  if (!briefing) return conclude(SCRIPTED, false);
+  const { observed, messages } = briefing;
+  if (messages.length > 0) return answer(briefing);
 
   const mayScale =
     observed.scaling === "agent" && observed.autonomy !== "paused" && !observed.awaiting_approval;
   const { why: _, ...advice } = observed.planner ?? { why: "" };
-  if (mayScale && Object.keys(advice).length > 0) return followAdvice(situation);
-  if (observed.workers_dead || observed.trouble.length > 0) return investigate(situation);
-  return conclude(describe(observed), isNews(situation));
+  if (mayScale && Object.keys(advice).length > 0) return followAdvice(briefing);
+  if (observed.workers_dead || observed.trouble.length > 0) return investigate(briefing);
+  return conclude(describe(observed), isNews(briefing));
 }
 
-function answer({ observed, messages, results }: Situation): Turn {
+function answer({ observed, messages, results }: Briefing): Turn {
   const commands = messages.map(callsFor);
   const calls = commands.flatMap((steps) => steps.slice(results.length, results.length + 1));
   if (calls.length > 0) return { text: "", calls };
@@ -41,8 +41,8 @@ function answer({ observed, messages, results }: Situation): Turn {
   return conclude(parts.join("\n\n"), false, results);
 }
 
-function investigate(situation: Situation): Turn {
-  const { observed, results } = situation;
+function investigate(briefing: Briefing): Turn {
+  const { observed, results } = briefing;
   if (results.length === 0) {
     const text = observed.workers_dead
       ? `${counted(observed.pending ?? 0, "job waits", "jobs wait")} and no worker is alive. Looking at the fleet first.`
@@ -80,10 +80,10 @@ function investigate(situation: Situation): Turn {
       : observed.workers_dead && starting.length > 0
         ? `This is a cold start: ${counted(starting.length, "machine is", "machines are")} on the way, so I will not rent more.`
         : describe(observed);
-  return conclude([...findings, outlook].join("\n\n"), findings.length > 0 || isNews(situation));
+  return conclude([...findings, outlook].join("\n\n"), findings.length > 0 || isNews(briefing));
 }
 
-function followAdvice({ observed, results }: Situation): Turn {
+function followAdvice({ observed, results }: Briefing): Turn {
   const reason = observed.planner?.why ?? "";
   if (results.length === 0)
     return { text: "I am scaling, so I check the planner's advice.", calls: [["read_plan", {}]] };
@@ -127,7 +127,7 @@ function inWords(result: string): string {
   return result.endsWith("\nNone.") ? "No offer is usable." : result.replace(/^\d{3} \w+: /, "");
 }
 
-function isNews({ triggers }: Situation): boolean {
+function isNews({ triggers }: Briefing): boolean {
   return triggers.some((line) => /^(?:Event|Approval):/.test(line));
 }
 

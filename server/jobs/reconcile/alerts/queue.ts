@@ -84,7 +84,7 @@ function workersDead(standing: Standing, reading: DemandReading): AlertInput | n
 }
 
 function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertInput | null {
-  const missed = missedTarget(reading, tick.picture.workload, tick.settings);
+  const missed = missedTarget(reading, tick.picture.queueWatch, tick.settings);
   if (!missed) return null;
   const detail = `The oldest ${missed.type ?? "waiting"} job has waited ${duration(missed.waitedMinutes)}, and the target is ${duration(missed.targetMinutes)}. ${scaling.summary}`;
   return alert("wait_target", "warning", "Jobs are waiting longer than the target", detail);
@@ -92,8 +92,8 @@ function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertI
 
 /** The net under the other alerts: a source that lists no workers shows their death in no other way. */
 function nothingFinishing(standing: Standing, reading: DemandReading): AlertInput | null {
-  const { demand, workload } = standing.tick.picture;
-  const isExplained = !reading.running && (standing.flags.workersDead || isBlocked(workload));
+  const { demand, queueWatch } = standing.tick.picture;
+  const isExplained = !reading.running && (standing.flags.workersDead || isBlocked(queueWatch));
   const stalled = reading.pending > 0 && reading.completedLast15m === 0 && !isExplained;
   const lasting = standing.minutesHeld("nothing finishes", stalled) >= NOTHING_FINISHES_MINUTES;
   // An outage keeps it standing, but cannot raise it: jobs may be finishing unseen.
@@ -105,13 +105,13 @@ function nothingFinishing(standing: Standing, reading: DemandReading): AlertInpu
 }
 
 function blocked({ tick }: Standing, reading: DemandReading): AlertInput | null {
-  if (!isBlocked(tick.picture.workload)) return null;
+  if (!isBlocked(tick.picture.queueWatch)) return null;
   const detail = `Ready, idle workers have left ${counted(reading.pending, "job")} waiting for 10 minutes. One machine is kept for them.`;
   return alert("blocked", "warning", "The waiting work is blocked", detail);
 }
 
 function alternating({ tick }: Standing): AlertInput | null {
-  if (!isAlternating(tick.picture.workload.swings)) return null;
+  if (!isAlternating(tick.picture.queueWatch.swings)) return null;
   const detail =
     "The waiting jobs keep vanishing faster than any worker could do them, and coming back. The source may be answering from two places. No machine is released on an empty reading while this lasts.";
   return alert("demand_alternates", "warning", "Demand alternates between full and empty", detail);

@@ -1,10 +1,10 @@
 import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { plainText } from "@/server/core/text";
+import { isLeaseLost } from "@/server/db/lease";
 import type { ToolCall } from "@/server/llm/types";
-import { isLeaseLost } from "../lease";
 import { TOOLS } from "./registry";
-import type { Caller } from "./tool";
+import type { Invoker } from "./tool";
 
 const DEFECTS: Record<NonNullable<ToolCall["defect"]>, string> = {
   broken_arguments: "400 broken_arguments: The arguments were not a JSON object, so nothing was run.",
@@ -12,7 +12,7 @@ const DEFECTS: Record<NonNullable<ToolCall["defect"]>, string> = {
 };
 
 /** Runs one call. A refusal or a failure is an ordinary result; only a lost lease is thrown. */
-export async function callTool(ctx: Context, call: ToolCall, caller: Caller): Promise<string> {
+export async function callTool(ctx: Context, call: ToolCall, invoker: Invoker): Promise<string> {
   if (call.defect) return DEFECTS[call.defect];
   const tool = TOOLS.find(({ name }) => name === call.name);
   if (!tool) return `404 no_such_tool: There is no tool called ${call.name}.`;
@@ -24,7 +24,7 @@ export async function callTool(ctx: Context, call: ToolCall, caller: Caller): Pr
   }
 
   try {
-    const result = await tool.run(ctx, input.data, caller);
+    const result = await tool.run(ctx, input.data, invoker);
     return ctx.secrets.clean(typeof result === "string" ? result : JSON.stringify(result));
   } catch (error) {
     if (isLeaseLost(error)) throw error;

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { removeNote } from "../memory";
+import { removeNote } from "./notes";
 import { defineTool, outsideLedger } from "./tool";
 
 export const forget = defineTool({
   name: "forget",
   description: "Delete a note.",
   input: z.object({ id: z.int32() }),
-  async run(_ctx, { id }, caller) {
-    await outsideLedger(caller, "keptMemory", (tx) => removeNote(tx, id));
+  async run(_ctx, { id }, invoker) {
+    await outsideLedger(invoker, "keptMemory", (tx) => removeNote(tx, id));
     return `Note ${id} is forgotten.`;
   },
 });

@@ -2,13 +2,13 @@ import { createHmac } from "node:crypto";
 import { BlockList, isIPv6 } from "node:net";
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
+import { NOT_GONE } from "@/server/db/instance-state";
 import type { Instance, Prisma } from "@/server/db/types";
 import { isOurLabel, labelOfToken } from "@/server/instances/identity";
-import { NOT_GONE } from "@/server/instances/instances";
 import { readSettings } from "@/server/settings/read";
 
 /** Who calls: the rental that a token was made for, or an unnamed worker behind the private tunnel. */
-export interface Caller {
+export interface Sender {
   tokenLabel: string | null;
 }
 
@@ -37,7 +37,7 @@ export async function authenticate(
   core: Core,
   headers: Headers,
   peerAddress: string | undefined,
-): Promise<Caller> {
+): Promise<Sender> {
   const authorization = headers.get("authorization");
   if (authorization !== null) {
     const tokenLabel = labelOfToken(core.installation, authorization.replace(/^Bearer +/i, ""));
@@ -52,12 +52,12 @@ export async function authenticate(
 }
 
 /** The instance that registers. With a token the label is only checked: vast.ai may not have told us its id yet. */
-export async function instanceByLabel(core: Core, caller: Caller, label: string): Promise<Instance> {
+export async function instanceByLabel(core: Core, sender: Sender, label: string): Promise<Instance> {
   const digits = /^(?:C\.)?(\d{1,9})$/.exec(label)?.[1];
   const named = digits ? { vastId: Number(digits) } : { label };
-  if (caller.tokenLabel === null) return tokenless(core, named, "No instance that we manage has this label.");
+  if (sender.tokenLabel === null) return tokenless(core, named, "No instance that we manage has this label.");
 
-  const instance = await tokenHolder(core, caller.tokenLabel);
+  const instance = await tokenHolder(core, sender.tokenLabel);
   const other = await core.db.instance.count({ where: { ...named, ...OURS, id: { not: instance.id } } });
   if (other > 0 || (digits && instance.vastId !== null && instance.vastId !== Number(digits))) {
     throw new Problem(403, "wrong_instance", "This token belongs to another instance.");
@@ -66,17 +66,17 @@ export async function instanceByLabel(core: Core, caller: Caller, label: string)
 }
 
 /** Another worker's uuid is answered just as one that does not exist. */
-export async function instanceByUuid(core: Core, caller: Caller, uuid: string): Promise<Instance> {
-  if (caller.tokenLabel === null) return tokenless(core, { workerUuid: uuid }, UNKNOWN_UUID);
-  const instance = await tokenHolder(core, caller.tokenLabel);
+export async function instanceByUuid(core: Core, sender: Sender, uuid: string): Promise<Instance> {
+  if (sender.tokenLabel === null) return tokenless(core, { workerUuid: uuid }, UNKNOWN_UUID);
+  const instance = await tokenHolder(core, sender.tokenLabel);
   if (uuid !== uuidOf(core, instance)) throw new Problem(404, "unknown_uuid", UNKNOWN_UUID);
   return instance;
 }
 
 /** For the calls of our own scripts, which always have their token. */
-export function instanceByToken(core: Core, caller: Caller): Promise<Instance> {
-  if (caller.tokenLabel === null) throw tokenRequired();
-  return tokenHolder(core, caller.tokenLabel);
+export function instanceByToken(core: Core, sender: Sender): Promise<Instance> {
+  if (sender.tokenLabel === null) throw tokenRequired();
+  return tokenHolder(core, sender.tokenLabel);
 }
 
 /** Derived like the token, so that a worker's uuid still holds after a restore from before it registered. */

@@ -90,7 +90,7 @@ function returned(instance: Instance, row: ProviderInstance, now: Date): Instanc
  * Brings a record into line with its row. `acting` says that a stop, start or reboot of ours is under way, so
  * that a status at odds with the state is expected.
  */
-export function observeRow(
+export function applyRow(
   before: Instance,
   row: ProviderInstance,
   acting: boolean,
@@ -107,7 +107,7 @@ export function observeRow(
 }
 
 /** Brings a record into line with a good listing that omits it. */
-export function observeAbsence(instance: Instance, listing: Listing, now: Date): Instance {
+export function applyAbsence(instance: Instance, listing: Listing, now: Date): Instance {
   if (instance.state === "gone" || instance.state === "destroying") return instance;
   const existedSince = instance.listedAt ?? instance.createSentAt;
   if (existedSince === null || existedSince > listing.startedAt) return instance;

@@ -1,29 +1,29 @@
-import { failedBenchmark } from "@/server/instances/lifecycle";
+import { failedBenchmark } from "@/server/db/instance-state";
 import { isHalted } from "@/server/providers/status";
 import { benchmarkLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
 import { hasWork } from "../probes/pipelines";
-import { judgeContainer } from "./container";
+import { ruleOnContainer } from "./container";
 import { type Ruling, ruling } from "./ruling";
-import { judgeCompleting, judgeService } from "./service";
-import { judgeStartup } from "./startup";
-import { judgeSupervisor } from "./supervisor";
+import { ruleOnCompleting, ruleOnService } from "./service";
+import { ruleOnStartup } from "./startup";
+import { ruleOnSupervisor } from "./supervisor";
 import { underBrokenTunnel } from "./tunnel";
 
 /** Evidence in, finding out (rule 4). Pure, and the first rule that speaks decides. */
-export function judge(evidence: Evidence): Ruling {
+export function ruleOn(evidence: Evidence): Ruling {
   return (
-    judgeRecords(evidence) ??
-    judgeCompleting(evidence) ??
-    judgeContainer(evidence) ??
-    underBrokenTunnel(evidence, judgeWorker(evidence))
+    ruleOnRecords(evidence) ??
+    ruleOnCompleting(evidence) ??
+    ruleOnContainer(evidence) ??
+    underBrokenTunnel(evidence, ruleOnWorker(evidence))
   );
 }
 
-function judgeWorker(evidence: Evidence): Ruling {
+function ruleOnWorker(evidence: Evidence): Ruling {
   return (
-    judgeSupervisor(evidence) ??
-    (evidence.instance.readyAt === null ? judgeStartup(evidence) : judgeService(evidence))
+    ruleOnSupervisor(evidence) ??
+    (evidence.instance.readyAt === null ? ruleOnStartup(evidence) : ruleOnService(evidence))
   );
 }
 
@@ -44,7 +44,7 @@ export function showsIdle({
   return measures.sawWorker && missingProcesses?.length === settings.worker_processes.length ? true : null;
 }
 
-function judgeRecords({ instance }: Evidence): Ruling | null {
+function ruleOnRecords({ instance }: Evidence): Ruling | null {
   const unknown = (cause: string, summary: string): Ruling => ruling("unknown", { cause, summary }, []);
   if (!instance.managed)
     return unknown("not_ours", "It is not ours, so it was not touched. Adopt it to look inside.");

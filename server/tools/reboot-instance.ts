@@ -7,9 +7,9 @@ export const rebootInstance = defineTool({
   name: "reboot_instance",
   description: "Restart a machine, keeping its disk. Diagnose it first.",
   input: z.object({ vast_id: vastId, reason: sentence }),
-  async run(ctx, { vast_id, reason }, caller) {
+  async run(ctx, { vast_id, reason }, invoker) {
     const { id: instanceId } = await instanceByVastId(ctx, vast_id);
-    return throughGate(caller, reason, (asker, guard) =>
+    return throughGate(invoker, reason, (asker, guard) =>
       requestAction(ctx, { kind: "reboot", instanceId }, asker, guard),
     );
   },

@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { approve, reject } from "@/server/actions/approvals";
 import { readCapacity } from "@/server/actions/capacity";
+import { readMemory } from "@/server/agent/memory";
+import { buildObservation } from "@/server/agent/observation";
 import { createInstances } from "@/server/instances/save";
 import { countTokens } from "@/server/llm/tokens";
 import { readSettings } from "@/server/settings/read";
@@ -15,8 +17,6 @@ import {
   toolCalls,
   verdict,
 } from "@/test/model";
-import { readMemory } from "../memory";
-import { observe } from "../observe";
 
 const reason = "A test";
 const answersOf = (results: string[]) => results.map((result) => result.split(":")[0]);
@@ -214,7 +214,7 @@ it("observes in about 150 tokens, however large and troubled the fleet", async (
   const { h } = await createAgentHarness();
   h.world.addJobs(5_000);
   await h.tick();
-  const size = async () => countTokens((await observe(h.ctx, await readSettings(h.ctx))).text);
+  const size = async () => countTokens((await buildObservation(h.ctx, await readSettings(h.ctx))).text);
   expect(await size()).toBeLessThan(150);
 
   const states = ["loading", "running", "draining", "stopped"] as const;

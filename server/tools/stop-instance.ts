@@ -7,8 +7,8 @@ export const stopInstance = defineTool({
   name: "stop_instance",
   description: "Give a machine up. Diagnose it first.",
   input: z.object({ vast_id: vastId, reason: sentence }),
-  async run(ctx, { vast_id, reason }, caller) {
+  async run(ctx, { vast_id, reason }, invoker) {
     const { id } = await instanceByVastId(ctx, vast_id);
-    return throughGate(caller, reason, (asker, guard) => giveUp(ctx, id, asker, guard));
+    return throughGate(invoker, reason, (asker, guard) => giveUp(ctx, id, asker, guard));
   },
 });

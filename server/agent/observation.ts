@@ -1,14 +1,14 @@
 import { truncate } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
+import { isInService, isStarting, ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { demandFlags } from "@/server/demand/flags";
 import { readDemand } from "@/server/demand/status";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { isSilent } from "@/server/health/condition";
 import { isOverdue } from "@/server/health/deadlines";
-import { isListingFresh, listingFact } from "@/server/instances/facts";
-import { liveInstances, ours } from "@/server/instances/instances";
-import { isInService, isStarting } from "@/server/instances/lifecycle";
+import { liveInstances } from "@/server/instances/instances";
+import { isListingFresh, listingFact } from "@/server/instances/listing-status";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { planFact, type StoredPlan } from "@/server/pools/plan";
 import type { Settings } from "@/server/settings/schema";
@@ -32,7 +32,7 @@ export interface Observation {
   troubles: string[];
 }
 
-export async function observe(core: Core, settings: Settings): Promise<Observation> {
+export async function buildObservation(core: Core, settings: Settings): Promise<Observation> {
   const demand = await readDemand(core, settings);
   const instances = ours(await liveInstances(core));
   const plan = await planFact.read(core);

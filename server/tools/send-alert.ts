@@ -12,8 +12,8 @@ export const sendAlert = defineTool({
   name: "send_alert",
   description: "Tell the operator. info pages nobody; critical wakes them.",
   input: z.object({ severity: z.enum(["info", "warning", "critical"]), text: z.string().trim().min(1) }),
-  run: (_ctx, { severity, text }, caller) =>
-    outsideLedger(caller, "sentAlert", async (tx) => {
+  run: (_ctx, { severity, text }, invoker) =>
+    outsideLedger(invoker, "sentAlert", async (tx) => {
       const raisedAt = { gt: after(tx.clock.now(), -HOUR_MS) };
       if ((await tx.db.alert.count({ where: { kind: "agent_message", raisedAt } })) >= MAX_ALERTS_PER_HOUR) {
         throw new Problem(429, "too_many_alerts", `You have sent ${MAX_ALERTS_PER_HOUR} alerts in an hour.`);

@@ -6,6 +6,6 @@ export const launchInstance = defineTool({
   name: "launch_instance",
   description: "Rent machines from the best offers.",
   input: z.object({ count: z.int().min(1).max(10_000), reason: sentence }),
-  run: (ctx, { count, reason }, caller) =>
-    throughGate(caller, reason, (asker, guard) => requestAction(ctx, { kind: "rent", count }, asker, guard)),
+  run: (ctx, { count, reason }, invoker) =>
+    throughGate(invoker, reason, (asker, guard) => requestAction(ctx, { kind: "rent", count }, asker, guard)),
 });

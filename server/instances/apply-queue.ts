@@ -1,11 +1,12 @@
 import { minutesSince } from "@/server/core/clock";
+import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import type { Flow } from "@/server/demand/flow";
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
 import { isUp } from "@/server/providers/status";
 import { isFoundEmpty } from "./drained";
 import { type Presumption, presumeHolders } from "./holders";
-import { isInService, isStarting, markReady, moveTo } from "./lifecycle";
+import { markReady, moveTo } from "./lifecycle";
 import { countOutcomes, creditShare } from "./work-done";
 
 /** A queue goes on calling a worker alive for up to this long after its last heartbeat. */
@@ -26,14 +27,14 @@ export interface QueueView {
 }
 
 /** Brings our instances into line with what the queue says. `workers` is by instance id. The order is kept. */
-export function observeQueue(
+export function applyQueue(
   instances: readonly Instance[],
   workers: ReadonlyMap<number, QueueWorker>,
   view: QueueView,
   now: Date,
 ): Instance[] {
   const served = new Map(instances.filter(isInService).map((each) => [each.id, each]));
-  const seen = instances.map((each) => observeWorker(each, workers.get(each.id), view, now));
+  const seen = instances.map((each) => applyWorker(each, workers.get(each.id), view, now));
   const presumed = presumeHolders(seen, view.reading, view.tickSeconds, now);
   const timed = seen.map((each) =>
     served.has(each.id) ? countTime(each, presumed.get(each.id), view, now) : each,
@@ -53,7 +54,7 @@ function wasBusy(instance: Instance | undefined): boolean {
   return instance !== undefined && instance.idleSeconds === 0 && instance.busySeconds > 0;
 }
 
-function observeWorker(
+function applyWorker(
   before: Instance,
   worker: QueueWorker | undefined,
   view: QueueView,

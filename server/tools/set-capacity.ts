@@ -13,9 +13,9 @@ export const setCapacity = defineTool({
     minutes: z.number().positive(),
     reason: sentence,
   }),
-  run: (ctx, { min_instances, max_instances, minutes, reason }, caller) => {
+  run: (ctx, { min_instances, max_instances, minutes, reason }, invoker) => {
     const bounds = { minInstances: min_instances ?? undefined, maxInstances: max_instances ?? undefined };
-    return throughGate(caller, reason, (asker, guard) =>
+    return throughGate(invoker, reason, (asker, guard) =>
       requestAction(ctx, { kind: "set_capacity", ...bounds, minutes }, asker, guard),
     );
   },

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { after, DAY_MS, SECOND_MS } from "@/server/core/clock";
-import { isForOperator } from "../triggers";
-import { addWake, pacedWakeAt } from "../wakes";
+import { isForOperator } from "@/server/triggers/for-operator";
+import { addWake, pacedWakeAt } from "@/server/triggers/wakes";
 import { defineTool, outsideLedger, sentence } from "./tool";
 
 const MAX_SECONDS = (30 * DAY_MS) / SECOND_MS;
@@ -10,12 +10,12 @@ export const scheduleWake = defineTool({
   name: "schedule_wake",
   description: "Run again later, once.",
   input: z.object({ in_seconds: z.number().min(0).max(MAX_SECONDS), reason: sentence }),
-  run: (_ctx, { in_seconds, reason }, caller) =>
-    outsideLedger(caller, "keptMemory", async (tx) => {
-      const { triggers } = caller.run;
+  run: (_ctx, { in_seconds, reason }, invoker) =>
+    outsideLedger(invoker, "keptMemory", async (tx) => {
+      const { triggers } = invoker.run;
       const wanted = after(tx.clock.now(), in_seconds * SECOND_MS);
       const woken = triggers.some(({ kind }) => kind === "wake") && !isForOperator(triggers);
-      const dueAt = woken ? await pacedWakeAt(tx, wanted, caller.settings) : wanted;
+      const dueAt = woken ? await pacedWakeAt(tx, wanted, invoker.settings) : wanted;
       return `Wake ${await addWake(tx, dueAt, reason)} is due at ${dueAt.toISOString()}.`;
     }),
 });

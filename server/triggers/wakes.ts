@@ -3,7 +3,7 @@ import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import type { Trigger } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
-import { raiseTrigger } from "@/server/triggers/raise";
+import { raiseTrigger } from "./raise";
 
 const MAX_PENDING_WAKES = 50;
 

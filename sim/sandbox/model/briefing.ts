@@ -21,7 +21,7 @@ const observationSchema = z.object({
 export type Observed = z.infer<typeof observationSchema>;
 
 /** The current run, as far as it has come. */
-export interface Situation {
+export interface Briefing {
   observed: Observed;
   /** Each as its line in the opening, such as "Event: …". */
   triggers: string[];
@@ -31,7 +31,7 @@ export interface Situation {
   results: string[][];
 }
 
-export function readSituation({ messages }: Chat): Situation | null {
+export function readBriefing({ messages }: Chat): Briefing | null {
   const start = messages.findLastIndex(
     ({ role, content }) => role === "user" && /^Observation: /m.test(content),
   );

@@ -10,21 +10,21 @@ import type { Settings } from "@/server/settings/schema";
 import { parseStatus } from "../probes/status";
 import { type HostVisit, probeHost } from "./host";
 import { statusByTunnel } from "./tunnel";
-import type { Observations, QueueStanding } from "./types";
+import type { QueueStanding, RawEvidence } from "./types";
 import { containerLog, lookUp, mayAskForLog } from "./vast";
 
 /** A log that is asked for once SSH has failed adds to that wait, so it gets less time. */
 const LATE_LOG_TIMEOUT_MS = 4 * SECOND_MS;
 
-type Listed = Pick<Observations, "vast" | "vastError">;
+type Listed = Pick<RawEvidence, "vast" | "vastError">;
 
 /** Asks every source at once. One that fails leaves a gap, never an error. */
-export async function observe(
+export async function collect(
   ctx: Context,
   asked: Instance,
   settings: Settings,
   diagnosisId: number,
-): Promise<Observations & { hostKey: string | null }> {
+): Promise<RawEvidence & { hostKey: string | null }> {
   // Rule 8: of an instance that is not ours, only what vast.ai lists is read.
   const ourVastId = asked.managed ? asked.vastId : null;
   const listing = askVast(ctx, asked.vastId, diagnosisId);
