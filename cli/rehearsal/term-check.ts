@@ -47,9 +47,9 @@ async function waitForJobInHand(
     const counts = await readCounts(ctx);
     if (!counts) continue;
     const workers = machines.workers();
-    const failing = hasCrashed ? undefined : workers.find(({ crashes }) => crashes > 0);
-    if (failing) await report(crashed(failing));
-    hasCrashed ||= failing !== undefined;
+    const failing = workers.find(({ crashes }) => crashes > 0);
+    if (failing && !hasCrashed) await report(crashed(failing));
+    if (failing) hasCrashed = true;
     if (!workers.some(isRunning)) heldByOthers = counts.running ?? 0;
     const holdsJob = counts.running === null || counts.running > heldByOthers;
     if (holdsJob && workers.some(({ state }) => state === "ready")) return { before: counts, heldByOthers };
