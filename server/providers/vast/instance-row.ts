@@ -3,6 +3,7 @@ import { firstRows } from "@/server/core/bounded";
 import { SECOND_MS } from "@/server/core/clock";
 import type { ProviderInstance, SshAddress } from "../types";
 import { HOURS_PER_MONTH, id, MB_PER_GB, place, quantity, unknownUnless, words } from "./fields";
+import { readStatus } from "./status";
 
 const port = unknownUnless(
   z.union([z.number(), z.string().transform(Number)]).pipe(z.int().min(1).max(65_535)),
@@ -37,6 +38,7 @@ export const instanceRowSchema = z.object({
   label: words(1_024),
   machine_id: unknownUnless(id),
   image_uuid: words(500),
+  image_runtype: words(100),
   actual_status: words(40),
   intended_status: words(40),
   status_msg: words(4_000),
@@ -67,16 +69,19 @@ export const instanceRowSchema = z.object({
 type InstanceRow = z.infer<typeof instanceRowSchema>;
 
 export function toInstance(row: InstanceRow, redact: (text: string) => string): ProviderInstance {
-  // A missed sample reads as an idle GPU at 0 °C.
-  const sampled = row.gpu_temp !== 0;
+  const raw = {
+    vastStatus: row.actual_status,
+    intendedStatus: row.intended_status,
+    statusMessage: row.status_msg && redact(row.status_msg),
+  };
+  // A missed sample reads as an idle GPU at 0 °C, and a stopped instance keeps its last sample for ever.
+  const sampled = row.gpu_temp !== 0 && readStatus(raw).container !== "stopped";
   return {
     id: row.id,
     label: row.label,
     hostId: row.machine_id,
     image: row.image_uuid,
-    vastStatus: row.actual_status,
-    intendedStatus: row.intended_status,
-    statusMessage: row.status_msg && redact(row.status_msg),
+    ...raw,
     gpuName: row.gpu_name,
     gpuCount: row.num_gpus,
     ramGb: row.cpu_ram && row.cpu_ram / MB_PER_GB,
@@ -91,13 +96,18 @@ export function toInstance(row: InstanceRow, redact: (text: string) => string): 
     createdAt: row.start_date,
     contractEndsAt: row.end_date,
     sshDirect: address(row.public_ipaddr, row.ports?.["22/tcp"][0]?.HostPort ?? null),
-    sshProxy: address(row.ssh_host, row.ssh_port),
+    sshProxy: address(row.ssh_host, proxyPort(row)),
     ...(Object.keys(row.extra_env ?? {}).length > 0 && { ownNumbers: row.extra_env ?? {} }),
   };
 }
 
 function diskDollarsPerHour({ storage_cost, disk_space }: InstanceRow): number | null {
   return storage_cost === null || disk_space === null ? null : (storage_cost * disk_space) / HOURS_PER_MONTH;
+}
+
+/** On an instance that runs Jupyter, as an adopted one may, the proxy takes SSH on the port after the listed one. */
+function proxyPort({ ssh_port, image_runtype }: InstanceRow): number | null {
+  return ssh_port !== null && image_runtype?.includes("jupyter") ? ssh_port + 1 : ssh_port;
 }
 
 function address(host: string | null, port: number | null): SshAddress | null {
