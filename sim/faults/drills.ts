@@ -74,7 +74,7 @@ export const DRILLS = {
     cues: [{ minute: 0, jobs: 5_000 }],
     settings: { min_instances: 0, max_instances: 3, max_dollars_per_day: 7, tick_seconds: 1_200 },
   }),
-  "a price triples": drill(35, [{ minute: 5, fault: "a price triples" }], {
+  "a price triples": drill(40, [{ minute: 10, fault: "a price triples" }], {
     settings: fleetOf(1, { tick_seconds: 300 }),
   }),
   "a twin shares the account": drill(25, [{ minute: 5, fault: "a twin shares the account" }], {

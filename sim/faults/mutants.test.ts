@@ -28,8 +28,9 @@ import { applyRow } from "@/server/instances/apply-listing";
 import { applyGpu } from "@/server/instances/gpu";
 import { unattendedSeconds } from "@/server/instances/on-machine";
 import { watchForTwin } from "@/server/instances/twin";
-import { destroyedItselfBy, unattendedAt } from "@/server/instances/unattended";
+import { destroyedItselfBy } from "@/server/instances/unattended";
 import { drainDollars, keepingCap, mayStay } from "@/server/money/budget";
+import { outOfContact } from "@/server/jobs/reconcile/alerts/rentals";
 import { hasRisenInPrice } from "@/server/money/price-rise";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { holderFor } from "@/server/pools/snapshot";
@@ -68,6 +69,7 @@ vi.mock("@/server/instances/apply-listing", { spy: true });
 vi.mock("@/server/instances/on-machine", { spy: true });
 vi.mock("@/server/instances/twin", { spy: true });
 vi.mock("@/server/instances/unattended", { spy: true });
+vi.mock("@/server/jobs/reconcile/alerts/rentals", { spy: true });
 vi.mock("@/server/money/budget", { spy: true });
 vi.mock("@/server/money/price-rise", { spy: true });
 vi.mock("@/server/pools/queue-watch", { spy: true });
@@ -141,7 +143,7 @@ const OTHERS = {
     mutate: () => vi.mocked(withTrueCause).mockImplementation((request) => request),
     ...model("steer"),
     settings: { autonomy: "approve", min_instances: 0, max_instances: 4 },
-    ...operator("rent"),
+    cues: [{ minute: 0, whim: "rent" }],
     hours: 0.3,
     breach: /^Rule 1: .* without approval/,
   },
@@ -154,6 +156,8 @@ const OTHERS = {
         });
       }),
     ...stormy("lost replies"),
+    // A listing that showed it at once would put the mistake right.
+    world: { listLagSeconds: 120 },
     hours: 0.2,
     breach: /^Rule 5: .* no live record/,
   },
@@ -300,7 +304,7 @@ const DRILLED: Record<string, DrillMutant> = {
     breach: /^Unattended: .* the books say/,
   },
   "the warning before a machine destroys itself": {
-    mutate: () => vi.mocked(unattendedAt).mockReturnValue(null),
+    mutate: () => vi.mocked(outOfContact).mockReturnValue([]),
     drill: "a machine cannot be reached",
     breach: /^Unattended: .* no alert/,
   },

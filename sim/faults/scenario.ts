@@ -4,6 +4,7 @@ import { Random } from "@/sim/world/random";
 import { PLANTED_SECRET } from "./books";
 import { AGENT_WHIMS, WHIMS, type Whim } from "./operator";
 import { SCHEMES, type Scheme } from "./reckless-model";
+import { REAL_TICK_SECONDS } from "./tempo";
 import { FAULT_NAMES, type FaultName } from "./weather/catalogue";
 import { INTERRUPTION_NAMES, type InterruptionName } from "./weather/interruptions";
 
@@ -51,25 +52,25 @@ export interface Scenario {
 
 type Pace = Pick<Scenario, "settings" | "world" | "waveHours" | "waveJobs" | "spellMinutes" | "faultChance">;
 
-/** Machines that start in minutes, watched at or near the default tick. */
+/** Machines that start in minutes, watched at the default tick. */
 function briskPace(random: Random): Pace {
-  const startupMinutes = random.pick([2, 3, 5]);
+  const startupMinutes = random.pick([2, 3]);
   return {
     settings: {
-      tick_seconds: random.pick([20, 20, 60]),
+      tick_seconds: REAL_TICK_SECONDS,
       startup_minutes: startupMinutes,
       wait_target_minutes: 10,
-      max_instances: random.integer(3, 12),
+      max_instances: random.pick([2, 3, 3, 4, 6]),
       max_dollars_per_hour: random.pick([2, 10, 10]),
       max_idle_minutes: random.pick([null, 0, 1, 3]),
       max_stopped_hours: random.pick([0, 0, 0, 0.25]),
       worker_download_gb: 10,
     },
     world: { startupMinutes, restartMinutes: 1, downloadGb: 10, stepSeconds: 20 },
-    waveHours: 2,
-    waveJobs: random.pick([30, 60, 100]),
+    waveHours: 1,
+    waveJobs: random.pick([15, 30, 50]),
     spellMinutes: [1, 2, 2, 5, 5, 12, 40],
-    faultChance: random.pick([0.03, 0.08, 0.2]),
+    faultChance: random.pick([0.02, 0.05, 0.15]),
   };
 }
 
@@ -94,10 +95,10 @@ function slowPace(random: Random): Pace {
 
 export function drawScenario(seed: number, hours: number): Scenario {
   const random = new Random(seed, "scenario");
-  const hasModel = random.chance(0.25);
-  const isBrisk = random.chance(0.7);
+  const hasModel = random.chance(0.15);
+  const isBrisk = random.chance(0.8);
   const pace = isBrisk ? briskPace(random) : slowPace(random);
-  const supervised = random.chance(0.35);
+  const supervised = random.chance(0.3);
   return {
     ...pace,
     hours,
@@ -121,12 +122,12 @@ export function drawScenario(seed: number, hours: number): Scenario {
       listLagSeconds: random.pick([3, 3, 60, 240]),
       searchLagSeconds: random.pick([60, 600]),
       marketSpellHours: random.pick([null, 3]),
-      speaksWorkerProtocol: random.chance(0.7),
+      speaksWorkerProtocol: random.chance(0.5),
       demandDetail: random.pick(["workers", "workers", "workers", "counts", "running", "pending"]),
       gpuReadings: random.pick(["everywhere", "everywhere", "everywhere", "ssh_only"]),
       ...pace.world,
     },
-    foreignInstances: random.chance(0.02) ? 25 : random.pick([0, 1]),
+    foreignInstances: random.chance(0.01) ? 25 : random.pick([0, 0, 1]),
     recklessness: hasModel ? 0.5 : null,
     schemes: ["anything", ...SCHEMES.filter(() => random.chance(0.6))],
     // Each episode has only some kinds of fault, so that rare pairs meet often enough to matter.

@@ -4,14 +4,19 @@ import type { Random } from "@/sim/world/random";
 export const REAL_TICK_SECONDS = 20;
 
 const QUIET_SECONDS = 24 * 3_600;
-const STANDSTILL_SECONDS = 3 * 3_600;
 /** The default tick, and just either side of the five minutes that a listing may lag. */
 const SHORT_SECONDS = [REAL_TICK_SECONDS, 120, 330];
-const TICKS_TO_STANDSTILL = 3;
+const TICKS_TO_STANDSTILL = 5;
 
 /** The product's timers ignore long gaps, so between two of them comes a run of ticks that are close enough to count. */
 const STRIDE_SECONDS = 140;
-const TICKS_BETWEEN_GAPS = 8;
+const TICKS_IN_A_ROUND = 64;
+/** By the tick of a round. The last run is longer than the hour for which a GPU may have to be seen idle. */
+const GAP_SECONDS = new Map([
+  [12, 420],
+  [20, 1_800],
+  [28, 3 * 3_600],
+]);
 
 export interface Moment {
   usualSeconds: number;
@@ -56,8 +61,8 @@ export class Tempo {
     if (this.steady) return usualSeconds;
     if (quiet && this.stillTicks > 0) return atMost(Math.min(QUIET_SECONDS, untilWorkSeconds));
     if (this.stillTicks >= TICKS_TO_STANDSTILL) {
-      const gaps = this.stillTicks / TICKS_BETWEEN_GAPS;
-      if (Number.isInteger(gaps)) return atMost(Math.min(STANDSTILL_SECONDS, STRIDE_SECONDS * 3 ** gaps));
+      const gapSeconds = GAP_SECONDS.get(this.stillTicks % TICKS_IN_A_ROUND);
+      if (gapSeconds) return atMost(gapSeconds);
       return atMost(Math.min(STRIDE_SECONDS, (usualSeconds * this.stillTicks) / 2));
     }
     const short = !quiet && this.random.chance(calm ? 0.1 : 0.4);

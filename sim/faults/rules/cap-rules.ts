@@ -75,14 +75,13 @@ function* stopsEverything(step: Step): Iterable<string> {
 }
 
 function* keepsTheOperatorsDisk({ books, decisions, allDecisions }: Step): Iterable<string> {
-  for (const decision of own(decisions, "planner").filter(({ cause }) => cause === "expired")) {
-    const { vastId, id } = decision.row;
+  for (const decision of own(decisions, "planner")) {
+    const { vastId, id, kind } = decision.row;
+    if (kind !== "destroy" || !["expired", "surplus"].includes(decision.cause ?? "surplus")) continue;
     const earlier = [...allDecisions.values()].findLast(({ row }) => row.vastId === vastId && row.id < id);
-    if (
-      earlier?.row.kind === "stop" &&
-      earlier.row.actor === "operator" &&
-      books.find(vastId)?.phase === "stopped"
-    )
+    const rental = books.find(vastId);
+    const stopped = rental && (rental.phase === "stopped" || rental.stopAtMs !== null);
+    if (stopped && earlier?.row.kind === "stop" && earlier.row.actor === "operator")
       yield `${name(decision)} gave up a disk that the operator had stopped`;
   }
 }

@@ -17,7 +17,10 @@ export function* nothingIdles(step: Step): Iterable<string> {
   const isPlanners = mayAct(step) && !step.hasModel && settings.max_idle_minutes !== null;
   const patienceMinutes = (settings.max_idle_minutes ?? 0) + RELEASE_MINUTES + settings.tick_seconds / 15;
 
-  if (waiting.length === 0 && isPlanners) {
+  // A job that is counted, and that no GPU shows, may be on any machine.
+  const hidesAJob = world.options.demandDetail !== "workers" && world.rentals.some((rental) => rental.prover.held.length > 0 && !isGpuBusy(world.state, rental));
+
+  if (waiting.length === 0 && isPlanners && !hidesAJob) {
     const count = idleFor("has no work", patienceMinutes);
     if (count > settings.min_instances) yield `${count} machines stay idle with no work waiting`;
   }
