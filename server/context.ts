@@ -4,8 +4,6 @@ import type { LlmClient } from "@/server/llm/client";
 import type { Provider } from "@/server/providers/types";
 import type { SshClient } from "@/server/ssh/client";
 
-export type { Core };
-
 /** The core and the outside world. `cli/` builds one; the fault simulation builds another. */
 export interface Context extends Core {
   fetch: typeof fetch;

@@ -12,7 +12,7 @@ import {
   renewLease,
 } from "@/server/db/lease";
 import { transaction } from "@/server/db/transaction";
-import type { Fence } from "@/server/tools/tool";
+import type { RunLease } from "@/server/tools/tool";
 import { LimitReached } from "./failure";
 
 export const AGENT_LEASE = "agent";
@@ -24,7 +24,7 @@ export const LEASE_MS = 15 * SECOND_MS;
 const RENEW_EVERY_MS = SECOND_MS;
 
 /** The right to be the one running agent (rule 9). */
-export interface Hold extends Fence {
+export interface Hold extends RunLease {
   deadline: Date;
   /** Aborts at the deadline, at shutdown or when the lease is lost. It saves time; `guard` is what keeps order. */
   signal: AbortSignal;

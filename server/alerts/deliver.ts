@@ -1,10 +1,9 @@
-import type { Context } from "@/server/context";
 import { after, DAY_MS, HOUR_MS, MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import type { Alert, AlertDelivery } from "@/server/db/types";
 import { announceAlerts } from "./announce";
 import { sendHeartbeat } from "./heartbeat";
-import { configuredChannels, type SendFailure, send } from "./send";
+import { type AlertContext, configuredChannels, type SendFailure, send } from "./send";
 
 /** Longer than a send can take. If the sender dies, the message is due again after this. */
 const CLAIM_MS = 30 * SECOND_MS;
@@ -16,12 +15,12 @@ const MAX_MESSAGES_PER_RUN = 20;
 type Delivery = AlertDelivery & { alert: Alert };
 
 /** Sends what is due, at least once. Safe on every replica at once; a slow channel delays no other's message. */
-export async function deliverAlerts(ctx: Context): Promise<void> {
+export async function deliverAlerts(ctx: AlertContext): Promise<void> {
   await announceAlerts(ctx);
   await Promise.all([sendHeartbeat(ctx), ...configuredChannels(ctx).map((channel) => drain(ctx, channel))]);
 }
 
-async function drain(ctx: Context, channel: string): Promise<void> {
+async function drain(ctx: AlertContext, channel: string): Promise<void> {
   for (let sent = 0; sent < MAX_MESSAGES_PER_RUN && !ctx.shutdown.aborted; sent++) {
     const delivery = await claimNext(ctx, channel);
     if (!delivery) return;

@@ -1,10 +1,9 @@
-import type { Context } from "@/server/context";
 import { type AlertInput, cleanedAlert } from "./raise";
-import { configuredChannels, send } from "./send";
+import { type AlertContext, configuredChannels, send } from "./send";
 
 /** One try at every channel without the outbox, for when the database is what has failed. Never throws. */
 export async function pageDirectly(
-  ctx: Context,
+  ctx: AlertContext,
   input: AlertInput,
   event: "raised" | "cleared",
 ): Promise<void> {

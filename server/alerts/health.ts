@@ -1,8 +1,7 @@
-import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
-import { CHANNELS, configuredChannels, send } from "./send";
+import { type AlertContext, CHANNELS, configuredChannels, send } from "./send";
 
 export interface ChannelHealth {
   name: string;
@@ -29,7 +28,7 @@ export async function channelHealth(core: Core): Promise<ChannelHealth[]> {
 }
 
 /** Sends a test message to every configured channel now, and remembers how each one answered. */
-export async function sendTestAlert(ctx: Context): Promise<{ channel: string; error: string | null }[]> {
+export async function sendTestAlert(ctx: AlertContext): Promise<{ channel: string; error: string | null }[]> {
   const channels = configuredChannels(ctx);
   if (channels.length === 0) {
     const variables = Object.values(CHANNELS).map((channel) => channel.variable);

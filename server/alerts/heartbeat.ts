@@ -1,9 +1,9 @@
-import type { Context } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { request } from "@/server/core/http";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
+import type { AlertContext } from "./send";
 
 const HEARTBEAT_GAP_MS = MINUTE_MS;
 
@@ -23,7 +23,7 @@ export async function recordTick(core: Core): Promise<void> {
  * Calls the heartbeat URL once a minute, and only for a tick that has ended since the last call. A process that
  * is up but no longer manages the fleet must look as dead to the monitor as one that is down.
  */
-export async function sendHeartbeat(ctx: Context): Promise<void> {
+export async function sendHeartbeat(ctx: AlertContext): Promise<void> {
   const url = ctx.config.alerts.heartbeatUrl;
   if (!url) return;
   const nowMs = ctx.clock.now().getTime();

@@ -1,4 +1,3 @@
-import type { Context } from "@/server/context";
 import { describeError } from "@/server/core/errors";
 import { HttpStatusError, request } from "@/server/core/http";
 import type { Core } from "@/server/db/core";
@@ -9,6 +8,12 @@ import type { Channel, Message } from "./channels/types";
 import { webhook } from "./channels/webhook";
 
 export const CHANNELS: Record<string, Channel> = { slack, discord, ntfy, webhook };
+
+/** What delivery needs of the outside world. */
+export interface AlertContext extends Core {
+  fetch: typeof fetch;
+  shutdown: AbortSignal;
+}
 
 export interface SendFailure {
   message: string;
@@ -22,7 +27,7 @@ export function configuredChannels(core: Pick<Core, "config">): string[] {
 
 /** Sends one message to one channel. Returns null when it was accepted. */
 export async function send(
-  ctx: Context,
+  ctx: AlertContext,
   channelName: string,
   { id, event, alert, path }: Pick<Message, "id" | "event" | "alert"> & { path: string },
 ): Promise<SendFailure | null> {

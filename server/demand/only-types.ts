@@ -1,4 +1,4 @@
-import type { Reply } from "./reply";
+import type { Reply } from "./reply-schema";
 import { totalOf } from "./totals";
 
 /** The reply as it would be if the queue held only these job types. */

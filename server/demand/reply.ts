@@ -1,90 +1,9 @@
-import { z } from "zod";
-import { atMost, listOf } from "@/server/core/bounded";
-import { plainText } from "@/server/core/text";
 import { jobsHeldBy } from "./held";
 import { missingName, slipGuard } from "./names";
 import { onlyTypes } from "./only-types";
 import { parseValue } from "./parse";
+import { type Reply, replySchema } from "./reply-schema";
 import { BARE_READING, type DemandReading } from "./types";
-
-export const MAX_ROWS = 10_000;
-const MAX_WORKER_TYPES = 100_000;
-
-const count = z.number().min(0).max(1e9);
-const name = z.string().max(300).transform(plainText);
-const rows = <T>(row: z.ZodType<T>): z.ZodType<T[]> => listOf(row, MAX_ROWS);
-
-/** Seconds that a clock a little out of step has made negative mean "now". */
-const seconds = z.number().transform((value) => Math.max(0, value));
-const due = rows(z.object({ in_seconds: seconds, jobs: count, type: name.nullable().catch(null) }));
-
-const typeCounts = z.object({
-  pending: count.nullish(),
-  running: count.nullish(),
-  oldest_pending_seconds: seconds.nullish(),
-  completed_last_15m: count.nullish(),
-  follows_capacity: z.boolean().nullish(),
-});
-
-/** A list of rows, or an object keyed by type whose values are rows or the number that wait. */
-const queue = z.union([
-  rows(typeCounts.extend({ type: name })),
-  z
-    .record(
-      name,
-      z.union([typeCounts, count.transform((pending): z.infer<typeof typeCounts> => ({ pending }))]),
-    )
-    .transform((byType) => Object.entries(byType).map(([type, counts]) => ({ ...counts, type }))),
-]);
-
-/** A list of rows, or an object of counts keyed by stage. */
-const pipeline = z.union([
-  rows(z.object({ pipeline: name.default("jobs"), stage: name, jobs: count })),
-  z
-    .record(name, count)
-    .transform((byStage) =>
-      Object.entries(byStage).map(([stage, jobs]) => ({ pipeline: "jobs", stage, jobs })),
-    ),
-]);
-
-const worker = z.object({
-  id: z.union([name, z.number().transform(String)]),
-  running: count.nullish(),
-  completed_last_15m: count.nullish(),
-  failed_last_15m: count.nullish(),
-  job_types: rows(name).nullish(),
-  alive: z.boolean().nullish(),
-});
-
-/** Lists within a list multiply, so the job types are bounded over all workers. */
-const workers = z
-  .unknown()
-  .refine(
-    (list) =>
-      !Array.isArray(list) ||
-      list.reduce((sum, row) => sum + (Array.isArray(row?.job_types) ? row.job_types.length : 0), 0) <=
-        MAX_WORKER_TYPES,
-    "they list more than 100,000 job types in all",
-  )
-  .pipe(rows(worker));
-
-const reply = z.object({
-  pending: count,
-  running: count.nullish(),
-  oldest_pending_seconds: seconds.nullish(),
-  completed_last_15m: count.nullish(),
-  completed_last_hour: count.nullish(),
-  workers: workers.nullish(),
-  upcoming: due.nullish(),
-  deadlines: due.nullish(),
-  // The totals stand without their breakdown, so one in a shape of the queue's own must not blind the planner.
-  queue: atMost(MAX_ROWS, queue).catch([]),
-  pipeline: atMost(MAX_ROWS, pipeline).catch([]),
-});
-
-export type Reply = z.infer<typeof reply>;
-
-export const REPLY_FIELDS = Object.keys(reply.shape);
 
 /** Turns the JSON of `DEMAND_URL`, or of a query, into a reading of the job types in `names`, or of all. */
 export function replyReader(): (json: unknown, names: string[], now: Date) => DemandReading {
@@ -92,7 +11,7 @@ export function replyReader(): (json: unknown, names: string[], now: Date) => De
   // A breakdown commonly leaves out a type that has no jobs, so a name that it has shown once is no slip.
   let shown: string[] = [];
   return (json, names, now) => {
-    const body = parseValue(json, reply);
+    const body = parseValue(json, replySchema);
     if (names.length === 0) return toReading(body);
 
     const served = onlyTypes(body, names);
@@ -121,7 +40,7 @@ function toReading(body: Reply): DemandReading {
     completedLast15m: row.completed_last_15m ?? null,
     failedLast15m: row.failed_last_15m ?? null,
   }));
-  const toDue = (list: z.infer<typeof due> | null | undefined): DemandReading["upcoming"] =>
+  const toDue = (list: Reply["upcoming"]): DemandReading["upcoming"] =>
     (list ?? []).map((row) => ({ inSeconds: row.in_seconds, jobs: row.jobs }));
   return {
     ...BARE_READING,

@@ -1,9 +1,15 @@
-import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
+import type { Core } from "@/server/db/core";
 import { readSettings } from "@/server/settings/read";
 import type { LlmClient } from "./client";
 import { type ChatReply, type ChatRequest, LlmError, type Message, type ToolCall, type Usage } from "./types";
 import { type Purpose, recordUsage, tokensToday } from "./usage";
+
+/** What a question to the model needs of the outside world. */
+export interface ModelContext extends Core {
+  llm: LlmClient | null;
+  shutdown: AbortSignal;
+}
 
 export interface Question extends Omit<ChatRequest, "maxReplyTokens"> {
   /** `max_reply_tokens` unless given. */
@@ -12,7 +18,7 @@ export interface Question extends Omit<ChatRequest, "maxReplyTokens"> {
   forOperator?: boolean;
 }
 
-export function requireModel(ctx: Pick<Context, "llm">): LlmClient {
+export function requireModel(ctx: Pick<ModelContext, "llm">): LlmClient {
   if (ctx.llm) return ctx.llm;
   throw new Problem(
     409,
@@ -22,7 +28,7 @@ export function requireModel(ctx: Pick<Context, "llm">): LlmClient {
 }
 
 /** The one way to the model: it removes secrets both ways, keeps to the daily limit and books the tokens. */
-export async function askModel(ctx: Context, purpose: Purpose, question: Question): Promise<ChatReply> {
+export async function askModel(ctx: ModelContext, purpose: Purpose, question: Question): Promise<ChatReply> {
   const llm = requireModel(ctx);
   const settings = await readSettings(ctx);
   const exempt = question.forOperator || purpose === "doctor";
@@ -57,12 +63,12 @@ export async function askModel(ctx: Context, purpose: Purpose, question: Questio
   }
 }
 
-function withoutSecrets<T extends Message>(ctx: Context, message: T): T {
+function withoutSecrets<T extends Message>(ctx: ModelContext, message: T): T {
   return { ...message, content: ctx.secrets.redact(message.content) };
 }
 
 /** Each text is cleaned by itself, so that the arguments stay JSON. */
-function callWithoutSecrets({ secrets }: Context, call: ToolCall): ToolCall {
+function callWithoutSecrets({ secrets }: ModelContext, call: ToolCall): ToolCall {
   const cleaned = JSON.stringify(JSON.parse(call.arguments), (key, value) => {
     if (secrets.redact(key) !== key) return undefined;
     return typeof value === "string" ? secrets.redact(value) : value;

@@ -1,6 +1,5 @@
-import type { Context } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
-import { askModel } from "./ask";
+import { askModel, type ModelContext } from "./ask";
 import { LlmError, type Message, type ToolDefinition } from "./types";
 
 const PING: ToolDefinition = {
@@ -10,7 +9,7 @@ const PING: ToolDefinition = {
 };
 
 /** Proves a whole round trip: the model calls a tool, and its server accepts the result. Throws `LlmError`. */
-export async function checkToolCalling(ctx: Context): Promise<void> {
+export async function checkToolCalling(ctx: ModelContext): Promise<void> {
   const question = { system: "This is a connection test.", tools: [PING], timeoutMs: MINUTE_MS };
   const opening: Message = { role: "user", content: 'Call ping with the word "fleet", then say "done".' };
   const { message } = await askModel(ctx, "doctor", { ...question, messages: [opening] });

@@ -7,7 +7,7 @@ import type { Trigger } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 
 /** Lets a run write for only as long as it holds its lease. */
-export interface Fence {
+export interface RunLease {
   /** Throws `lease_lost` unless the lease is still held, and keeps it until `tx` ends. */
   guard(tx: Core): Promise<void>;
   /** A transaction that commits only while the lease is held. */
@@ -17,7 +17,7 @@ export interface Fence {
 /** The run that calls a tool. */
 export interface Invoker {
   /** Whatever a tool writes goes through this, so that a cancelled run changes nothing. */
-  hold: Fence;
+  hold: RunLease;
   run: { id: number; triggers: readonly Pick<Trigger, "kind">[]; deeds: Deeds };
   settings: Settings;
 }
@@ -44,7 +44,7 @@ export const sentence = z.string().transform((text) => truncate(plainText(text).
 export async function throughGate(
   { run, hold }: Invoker,
   reason: string,
-  request: (asker: Asker, guard: Fence["guard"]) => Promise<Answer>,
+  request: (asker: Asker, guard: RunLease["guard"]) => Promise<Answer>,
 ): Promise<string> {
   run.deeds.askedGate = true;
   const answer = await request({ actor: "agent", reason, runId: run.id }, hold.guard);
