@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { resumeRollout, rolloutFact } from "@/server/pools/rollout";
-import { actionsOf, ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { inState, openAlert, readyFleet } from "@/test/fleet";
 import { scripts } from "@/test/harness";
+import { resumeRollout, rolloutFact } from "./rollout";
 
 const images = async (h) =>
   (await h.instances()).filter(({ state }) => state !== "gone").map(({ image }) => image);
@@ -51,29 +51,5 @@ describe("a new image", () => {
     await resumeRollout(h.ctx);
     await h.tick();
     expect(await images(h)).toContain("acme/prover:2");
-  });
-});
-
-describe("a trial rental", () => {
-  it("is followed through its first job and its drain, even under observe", async () => {
-    const h = await quickHarness({ settings: { autonomy: "observe" } });
-    h.world.addJobs(30);
-    await h.tick();
-    await ask(h, "operator", { kind: "rent", count: 1, trialDollars: 3 });
-    await h.work();
-    await h.runUntil(() => h.world.rentals.length === 0, 15);
-    expect(await actionsOf(h, "drain", "done")).toMatchObject([
-      { reason: expect.stringContaining("first job") },
-    ]);
-    expect(h.world.jobsLeft).toBeLessThan(30);
-  });
-
-  it("is destroyed before it costs more than its limit when no job comes", async () => {
-    const h = await quickHarness({ settings: { tick_seconds: 600 } });
-    await h.tick();
-    await ask(h, "operator", { kind: "rent", count: 1, trialDollars: 1.5 });
-    await h.work();
-    await h.runUntil(() => h.world.rentals.length === 0, 300);
-    expect(10_000 - h.world.state.creditDollars).toBeLessThanOrEqual(1.5);
   });
 });

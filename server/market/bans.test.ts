@@ -1,0 +1,20 @@
+import { expect, it } from "vitest";
+import { quickHarness } from "@/test/fleet";
+import { activeBans } from "./bans";
+import { findOffers } from "./offers";
+
+it("lets the bans of 45 hosts that each failed once expire, and counts what they removed meanwhile", async () => {
+  const hosts = Array.from({ length: 45 }, () => ({ defect: "unrentable" }));
+  const h = await quickHarness({ world: { hosts, searchLagSeconds: Infinity } });
+  h.world.addJobs(2_000);
+  await h.runUntil(async () => (await activeBans(h.ctx)).length === 45, 25);
+  await h.set({ paused: true });
+  await h.tick();
+  const during = await findOffers(h.ctx);
+  expect(during.offers).toEqual([]);
+  const rowsSearched = Math.min(45, h.network.callsTo("search").at(-1).body.limit);
+  expect(during.removed).toEqual({ "host banned or in use": rowsSearched });
+
+  h.clock.advance(3_600_000);
+  expect((await findOffers(h.ctx)).offers.length).toBeGreaterThan(0);
+});
