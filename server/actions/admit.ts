@@ -6,7 +6,6 @@ import { stoppedByItself } from "@/server/health/condition";
 import { isDrained } from "@/server/instances/drained";
 import { boot, markGone, moveTo } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
-import { banHost } from "@/server/market/bans";
 import { hourlyCost } from "@/server/money/costs";
 import { holderFor } from "@/server/pools/snapshot";
 import { capacityFact } from "./capacity";
@@ -26,8 +25,6 @@ import { toUnsent } from "./unsent";
 
 /** A drain would not end, or could not be seen to. */
 const PAST_DRAINING: readonly (Cause | null)[] = ["unhealthy", "blind", "stuck", "stalled", "storage"];
-
-const FAILED_HOST_BAN_HOURS = 24;
 
 /** What the request adds to the hourly bill. */
 export function costOf({ request, target }: Case): number | null {
@@ -80,7 +77,6 @@ export async function admitForInstance(tx: Core, subject: InstanceCase): Promise
   // An undrain that has overridden a cordon on its way cannot be called off: nothing would set that cordon.
   if (action.kind !== "undrain" || target.open.length === 0)
     await amend(tx, action.id, { unsent: toUnsent(subject.mandate, target.instance, intent, target.open) });
-  if (action.kind === "destroy") await blameHost(tx, subject);
   tx.signals.nudge("action");
   return action;
 }
@@ -136,19 +132,4 @@ function intended(subject: InstanceCase, action: Action): Instance {
       return { ...moveTo(instance, "destroying", now), goneReason: action.reason, failed, startOutcome };
     }
   }
-}
-
-async function blameHost(tx: Core, subject: InstanceCase): Promise<void> {
-  const { id, hostId, firstReadyAt } = subject.target.instance;
-  const [diagnosis] = freshDiagnoses(subject);
-  const { failedStarts, deaths } = subject.situation.brakes;
-  const amongOthers = (firstReadyAt === null && failedStarts !== null) || deaths?.instanceIds.includes(id);
-  if (hostId === null || !hasFailed(subject) || diagnosis?.shared || amongOthers) return;
-  const reason = diagnosis?.finding === "failed" ? diagnosis.summary : null;
-  await banHost(tx, {
-    hostId,
-    reason: reason ?? subject.asker.reason,
-    actor: "planner",
-    hours: FAILED_HOST_BAN_HOURS,
-  });
 }

@@ -192,15 +192,21 @@ describe("autonomy", () => {
     expect(h.world.rentals.map(({ id }) => id)).toEqual([fleet[0].vastId]);
   });
 
-  it("carries an approved release through its drain without asking twice", async () => {
+  it("carries an approved release through its drain, and past a pause, without asking twice", async () => {
     const { h } = await readyFleet(1, { settings: { autonomy: "approve" } });
     await dropMinimum(h);
     await h.run(2);
     const [proposal] = await actionsOf(h, "destroy", "awaiting_approval");
     expect(await inState(h, "running")).toHaveLength(1);
     await approve(h.ctx, proposal.id, "operator");
+    await h.work();
+    await h.set({ paused: true });
+    await h.run(4);
+    expect(await inState(h, "draining")).toHaveLength(1);
+    await h.set({ paused: false });
     await h.runUntil(() => h.world.rentals.length === 0, 5);
-    expect(await actionsOf(h, "destroy")).toMatchObject([{ status: "approved" }, { status: "done" }]);
+    const statuses = (await actionsOf(h, "destroy")).map(({ status }) => status);
+    expect(statuses).toEqual(["approved", "refused", "done"]);
   });
 
   it("is silent for an hour after a rejection", async () => {

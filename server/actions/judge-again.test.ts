@@ -115,6 +115,43 @@ describe("a destroy that waits its turn", () => {
     expect(h.world.rentals).toEqual([]);
   });
 
+  it.each(["destroy", "reboot"])(
+    "is called off when a silent worker is heard again before its %s",
+    async (kind) => {
+      const { h, fleet } = await readyFleet(1, { settings: { silent_worker_minutes: 2 } });
+      const [{ id, vastId }] = fleet;
+      await h.set({ paused: true });
+      h.world.setFault(vastId, "tunnel_down");
+      await h.runUntil(() => h.db.diagnosis.count({ where: { finding: "failed" } }), 10, 150);
+      await h.set({ paused: false });
+      expect((await ask(h, "planner", { kind, instanceId: id, cause: "unhealthy" })).outcome).toBe(
+        "admitted",
+      );
+      h.world.setFault(vastId, null);
+      h.clock.advance(30_000);
+      await h.work();
+      await h.run(2);
+      expect(h.network.callsTo(kind)).toEqual([]);
+      expect(await inState(h, "running")).toMatchObject([{ id, failed: false }]);
+    },
+  );
+
+  it("bans no host until it is sent", async () => {
+    const { h, fleet } = await readyFleet(1);
+    const [{ id, vastId, hostId }] = fleet;
+    h.world.setFault(vastId, "driver");
+    h.world.addJobs(20);
+    await h.set({ paused: true });
+    await h.runUntil(() => h.db.diagnosis.count({ where: { finding: "failed" } }), 20);
+    for (const paused of [true, false]) {
+      await h.set({ paused: false });
+      await ask(h, "planner", { kind: "destroy", instanceId: id, cause: "unhealthy" });
+      await h.set({ paused });
+      await h.work();
+      expect(await h.db.ban.findMany()).toMatchObject(paused ? [] : [{ hostId }]);
+    }
+  });
+
   it("is the operator's to force, in a pause and in place of the planner's", async () => {
     const { h, fleet } = await readyFleet(1);
     await h.set({ paused: true, max_instances: 0 });

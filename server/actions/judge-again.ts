@@ -10,6 +10,7 @@ import { markGone } from "@/server/instances/lifecycle";
 import { changeInstance } from "@/server/instances/save";
 import { readSettings } from "@/server/settings/read";
 import { admitForInstance, mustDrainFirst } from "./admit";
+import { blameHost } from "./blame-host";
 import { type Case, isGrowth, type Objection } from "./case";
 import { retryLater } from "./execute/retry";
 import { judge } from "./guards/judge";
@@ -62,7 +63,10 @@ async function passesAgain(tx: Core, action: Action, look: LastLook | null): Pro
   const subject = await reopenForInstance(tx, action, unsent, look);
   const { id, state, emptyReadings, jobsHeld } = subject.target.instance;
   const objection = judge(subject);
-  if (!objection && (action.kind === "drain" || !mustDrainFirst(subject))) return true;
+  if (!objection && (action.kind === "drain" || !mustDrainFirst(subject))) {
+    if (action.kind === "destroy") await blameHost(tx, subject);
+    return true;
+  }
   if (objection && (await postpone(tx, action, subject, objection))) return false;
 
   await changeInstance(tx, id, (current) =>

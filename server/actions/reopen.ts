@@ -73,7 +73,7 @@ export async function reopenForInstance(
   return withLastKnown({ ...subject, target: { ...target, instance } }, action.createdAt);
 }
 
-/** Takes in what the queue says of the machine's work. A reading that does not say changes nothing. */
+/** Takes in what the queue says of the machine's work and heartbeat. A reading that does not say changes nothing. */
 async function withLastLook(
   tx: Core,
   instance: Instance,
@@ -84,7 +84,9 @@ async function withLastLook(
   const { settings, now } = situation;
   const fleet = [instance, ...situation.instances.filter(({ id }) => id !== instance.id)];
   const workers = matchWorkers(fleet, reading.workers ?? []).byInstanceId;
-  if (!(workers.get(instance.id)?.jobsHeld ?? reading.running)) return instance;
+  const worker = workers.get(instance.id);
+  const isHeardAgain = worker?.alive && !instance.workerAlive;
+  if (!isHeardAgain && !(worker?.jobsHeld ?? reading.running)) return instance;
 
   const flow = followFlow((await queueWatchFact.read(tx)).flow, reading, now);
   const view = { ...look, flow, elapsedSeconds: 0, tickSeconds: settings.tick_seconds, fleetKnown: true };

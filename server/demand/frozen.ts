@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { minutesSince } from "@/server/core/clock";
+import { duration } from "@/server/core/format";
+import type { Settings } from "@/server/settings/schema";
 import type { DemandReading } from "./types";
 
 /**
@@ -16,14 +18,20 @@ export function standsStill(before: DemandReading, now: DemandReading): boolean 
   // The earlier one has been stored as JSON, which drops what is undefined.
   return (
     now.pending > 0 &&
-    (now.oldestPendingSeconds ?? 0) > 0 &&
+    [now, ...now.queue].some(({ oldestPendingSeconds }) => oldestPendingSeconds) &&
     isDeepStrictEqual(before, JSON.parse(JSON.stringify(now)))
   );
 }
 
-/** Why the reading cannot be believed, once it has stood still for too long. */
-export function frozenError(reading: DemandReading, stillSince: Date, now: Date): string | null {
-  const limit = reading.completedLast15m ? FROZEN_MINUTES.inFlow : FROZEN_MINUTES.atRest;
+/** Why the reading cannot be believed, once it has stood still for too long, or for the whole of a start-up. */
+export function frozenError(
+  reading: DemandReading,
+  stillSince: Date,
+  { max_startup_minutes }: Pick<Settings, "max_startup_minutes">,
+  now: Date,
+): string | null {
+  const patience = reading.completedLast15m ? FROZEN_MINUTES.inFlow : FROZEN_MINUTES.atRest;
+  const limit = Math.min(patience, max_startup_minutes);
   if (minutesSince(stillSince, now) < limit) return null;
-  return `The reply seems frozen: for over ${limit} minutes it has not changed, and its oldest job has grown no older. Check the exporter, and any cache in front of it.`;
+  return `The reply seems frozen: for over ${duration(limit)} it has not changed, and its oldest job has grown no older. Check the exporter, and any cache in front of it.`;
 }

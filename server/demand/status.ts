@@ -39,7 +39,7 @@ export async function pollDemand(ctx: Context): Promise<DemandStatus> {
   const { good, failure } = await demandFact.read(ctx);
   const isRepeat = good !== null && typeof reply !== "string" && standsStill(good.reading, reply);
   const stillSinceMs = isRepeat ? Math.min(good.stillSinceMs ?? good.atMs, now.getTime()) : undefined;
-  const result = (isRepeat && frozenError(reply, new Date(stillSinceMs ?? 0), now)) || reply;
+  const result = (isRepeat && frozenError(reply, new Date(stillSinceMs ?? 0), settings, now)) || reply;
 
   if (typeof result === "string") {
     if (result !== failure?.message) ctx.log.warn({ error: result }, "demand could not be read");

@@ -2,6 +2,7 @@ import { MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import type { Instance } from "@/server/db/types";
+import { liftPlannerBans } from "@/server/market/bans";
 import type { Settings } from "@/server/settings/schema";
 import type { CommonCause } from "./common-cause";
 import { isOverdue } from "./deadlines";
@@ -66,9 +67,7 @@ export async function excuseHosts(tx: Core, { instanceIds }: FailedStarts): Prom
     data: { startOutcome: "excused" },
     select: { hostId: true },
   });
-  const hostIds = excused.flatMap(({ hostId }) => hostId ?? []);
-  if (hostIds.length > 0)
-    await tx.db.ban.deleteMany({ where: { hostId: { in: hostIds }, actor: "planner" } });
+  await liftPlannerBans(tx, excused);
 }
 
 export function isCommonCauseStanding({ commonCause }: Brakes): boolean {

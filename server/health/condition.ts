@@ -1,13 +1,16 @@
 import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
 import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Diagnosis, Instance } from "@/server/db/types";
-import { providerStatus } from "@/server/providers/status";
+import { isUp, providerStatus } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 
 /** Failures in a row after which a worker is looked into. Curio gives some jobs only three tries. */
 const FAILING_STREAK = 3;
 
 const OFFLINE_MINUTES = 10;
+
+/** The reason for which a silent worker is looked into. */
+export const SILENCE = "The queue no longer hears from it.";
 
 /** A diagnosis without its bulky evidence. */
 export type BriefDiagnosis = Omit<Diagnosis, "evidence" | "measures">;
@@ -47,18 +50,28 @@ export function isReportedDead(instance: Instance, now: Date): boolean {
   return container !== "running" && startError !== null;
 }
 
-/** Recent, taken since the instance last started, and not a failure that its becoming ready has disproved (rule 4). */
+/** What a failure was found on has ended since: the machine has become ready, has been heard again, or runs again. */
+export function isDisproved(diagnosis: BriefDiagnosis, instance: Instance): boolean {
+  const { finding, cause, reason } = diagnosis;
+  const takenAt = diagnosis.startedAt ?? diagnosis.finishedAt;
+  if (finding !== "failed" || takenAt === null) return false;
+  const isLater = (time: Date | null): boolean => time !== null && time > takenAt;
+  if (isLater(instance.readyAt)) return true;
+  if (cause === "exited" || cause === "host_offline")
+    return isUp(instance) && isLater(instance.vastStatusSince);
+  return (cause === "silent" || reason === SILENCE) && isLater(instance.workerSeenAt);
+}
+
+/** Recent, taken since the instance last started, and not disproved. */
 export function isFresh(
   diagnosis: BriefDiagnosis,
   instance: Instance,
   maxAgeSeconds: number,
   now: Date,
 ): boolean {
-  const { finding, startedAt, finishedAt } = diagnosis;
-  if (!finishedAt) return false;
-  const takenAt = startedAt ?? finishedAt;
-  if (takenAt < instance.bootedAt) return false;
-  if (finding === "failed" && instance.readyAt !== null && takenAt < instance.readyAt) return false;
+  const { startedAt, finishedAt } = diagnosis;
+  if (!finishedAt || (startedAt ?? finishedAt) < instance.bootedAt) return false;
+  if (isDisproved(diagnosis, instance)) return false;
   return Math.abs(msSince(finishedAt, now)) <= maxAgeSeconds * SECOND_MS;
 }
 

@@ -2,6 +2,7 @@ import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { type Change, isInService, isStarting, NOT_GONE } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
+import { liftPlannerBans } from "@/server/market/bans";
 import { isUp } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 import { type BriefDiagnosis, isSilent, stoppedByItself } from "./condition";
@@ -55,19 +56,34 @@ function hasDied({ diedAt, bootedAt }: Instance): boolean {
   return diedAt !== null && diedAt > bootedAt;
 }
 
+type Timing = Pick<Settings, "startup_minutes">;
+
+function windowStart(now: Date, { startup_minutes }: Timing, creditOutAtMs: number | null): Date {
+  const windowMs = (WINDOW.minutes + WINDOW.startups * startup_minutes) * MINUTE_MS;
+  return new Date(Math.max(now.getTime() - windowMs, (creditOutAtMs ?? 0) + MINUTE_MS));
+}
+
+/** The machines that have died lately enough for one job to have killed them all. */
+export function recentDeaths(
+  { db, clock }: Core,
+  settings: Timing,
+  creditOutAtMs: number | null,
+): Promise<Pick<Instance, "id" | "hostId" | "diedAt" | "revivedAt" | "rebootedAt">[]> {
+  const since = windowStart(clock.now(), settings, creditOutAtMs);
+  return db.instance.findMany({
+    where: { diedAt: { gt: since }, OR: [{ state: NOT_GONE }, { goneAt: { gt: since } }] },
+    select: { id: true, hostId: true, diedAt: true, revivedAt: true, rebootedAt: true },
+    orderBy: { id: "asc" },
+  });
+}
+
 export async function findDeaths(
   core: Core,
   { instances, jobsRemain, creditOutAtMs }: Survivors,
-  settings: Pick<Settings, "startup_minutes">,
+  settings: Timing,
 ): Promise<Deaths | null> {
   const now = core.clock.now();
-  const windowMs = (WINDOW.minutes + WINDOW.startups * settings.startup_minutes) * MINUTE_MS;
-  const since = new Date(Math.max(now.getTime() - windowMs, (creditOutAtMs ?? 0) + MINUTE_MS));
-  const dead = await core.db.instance.findMany({
-    where: { diedAt: { gt: since }, OR: [{ state: NOT_GONE }, { goneAt: { gt: since } }] },
-    select: { id: true, diedAt: true, revivedAt: true, rebootedAt: true },
-    orderBy: { id: "asc" },
-  });
+  const dead = await recentDeaths(core, settings, creditOutAtMs);
   const instanceIds = dead.map(({ id }) => id);
   const serving = instances.filter((each) => isInService(each) && !isSilent(each) && !hasDied(each));
   const fleet = new Set([...instanceIds, ...serving.map(({ id }) => id)]);
@@ -75,6 +91,7 @@ export async function findDeaths(
 
   // One blow that fells several at once is not a chain, until one of them is brought back and dies again.
   const timesMs = dead.map(({ diedAt }) => Number(diedAt));
+  const since = windowStart(now, settings, creditOutAtMs);
   const diedTwice = dead.some(({ diedAt, revivedAt, rebootedAt }) =>
     [revivedAt, rebootedAt].some((at) => at !== null && at > since && Number(at) < Number(diedAt)),
   );
@@ -99,7 +116,5 @@ export async function excuseDeaths(tx: Core, { instanceIds }: Deaths): Promise<v
     where: { id: { in: instanceIds }, startOutcome: "dud" },
     data: { startOutcome: "excused" },
   });
-  const hostIds = excused.flatMap(({ hostId }) => hostId ?? []);
-  if (hostIds.length > 0)
-    await tx.db.ban.deleteMany({ where: { hostId: { in: hostIds }, actor: "planner" } });
+  await liftPlannerBans(tx, excused);
 }

@@ -32,6 +32,15 @@ export async function liftBan(core: Core, hostId: number): Promise<void> {
   core.signals.changed();
 }
 
+/** For hosts whose failures have turned out not to be their own. A ban by the operator or the agent stands. */
+export async function liftPlannerBans(
+  { db }: Pick<Core, "db">,
+  rentals: readonly { hostId: number | null }[],
+): Promise<void> {
+  const hostIds = rentals.flatMap(({ hostId }) => hostId ?? []);
+  if (hostIds.length > 0) await db.ban.deleteMany({ where: { hostId: { in: hostIds }, actor: "planner" } });
+}
+
 export function activeBans({ db, clock }: Pick<Core, "db" | "clock">): Promise<Ban[]> {
   return db.ban.findMany({ where: { expiresAt: { gt: clock.now() } }, orderBy: { hostId: "asc" } });
 }

@@ -97,7 +97,8 @@ function asSurplus(subject: InstanceCase): Objection | null {
   const anotherStays = situation.instances.some(
     ({ id, state }) => id !== target.instance.id && state === "running",
   );
-  if (situation.blocked && anotherStays) return null;
+  // In a reply that is frozen, busy workers look as if they left the jobs waiting.
+  if (situation.blocked && !situation.demand.doubted && anotherStays) return null;
   return refuse(409, "jobs_waiting", JOBS_WAITING);
 }
 

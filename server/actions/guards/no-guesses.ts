@@ -1,4 +1,5 @@
-import { failedBenchmark, isInService } from "@/server/db/instance-state";
+import { isInService } from "@/server/db/instance-state";
+import { isDisproved } from "@/server/health/condition";
 import { nameOf } from "@/server/instances/instances";
 import {
   ask,
@@ -48,8 +49,9 @@ export function noGuesses(subject: Case): Objection | null {
 function plannerHasProof(subject: InstanceCase): Objection | null {
   if (causeOf(subject) !== "unhealthy" && subject.request.kind !== "reboot") return null;
   const { instance, diagnoses } = subject.target;
+  const [latest] = diagnoses;
   const stillFailed =
-    subject.mandate !== null && (diagnoses[0]?.finding === "failed" || failedBenchmark(instance));
+    subject.mandate !== null && latest?.finding === "failed" && !isDisproved(latest, instance);
   if (hasFailed(subject) || stillFailed) return null;
   return refuse(428, "diagnosis_required", `No fresh diagnosis shows that ${nameOf(instance)} has failed.`);
 }

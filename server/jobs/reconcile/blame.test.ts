@@ -3,6 +3,7 @@ import { BARE_READING } from "@/server/demand/types";
 import { pastRentals } from "@/server/market/history";
 import { readSettings } from "@/server/settings/read";
 import { actionsOf, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { scripts } from "@/test/harness";
 
 const destroys = (h) => h.network.callsTo("destroy");
 const creates = (h) => h.network.callsTo("create");
@@ -77,6 +78,14 @@ describe("a job that kills whatever takes it", () => {
     },
   );
 
+  it("leaves no host banned when its retries end with its second victim", async () => {
+    const { h } = await readyFleet(1, { settings: { max_instances: 1 } });
+    h.world.options.poisonJob = "container";
+    h.world.addJobs(1);
+    await h.runUntil(() => destroys(h).length === 2, 40);
+    expect(await h.db.ban.findMany()).toEqual([]);
+  });
+
   it("is suspected when machines die together, and again before they are seen to be back", async () => {
     const { h } = await readyFleet(3, { settings: { max_instances: 3 } });
     h.world.options.poisonJob = "worker";
@@ -110,6 +119,30 @@ describe("a reply that does not change", () => {
     await h.run(2);
     expect(await openAlert(h, "stale_demand")).toBeUndefined();
     expect(await inState(h, "running")).toHaveLength(3);
+  });
+
+  it.each([
+    ["in all", { oldestPendingSeconds: 40 }],
+    ["by job type", { queue: [{ type: "render", pending: 7, running: 0, oldestPendingSeconds: 40 }] }],
+  ])("is recognised within a short start-up, by the age that it gives %s", async (_, age) => {
+    const h = await quickHarness({
+      settings: { paused: true, startup_minutes: 1, max_startup_minutes: 2 },
+      demand: { cordonDelaySeconds: 0, read: async () => ({ ...BARE_READING, pending: 7, ...age }) },
+    });
+    await h.run(4);
+    expect(await openAlert(h, "stale_demand")).toMatchObject({ detail: expect.stringMatching(/frozen/) });
+  });
+
+  it("does not make its waiting jobs a reason to release the workers that it shows idle", async () => {
+    const { h } = await readyFleet(3, { settings: { max_instances: 3 } });
+    await h.set({ min_instances: 0 });
+    const frozen = { pending: 50, running: 0, oldest_pending_seconds: 40, completed_last_15m: 9 };
+    h.network.intercept(
+      "demand",
+      scripts.edit(({ workers }) => ({ ...frozen, workers })),
+    );
+    await h.run(18, 120);
+    expect(await actionsOf(h, "drain")).toEqual([]);
   });
 
   it.each([

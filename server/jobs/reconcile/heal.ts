@@ -10,7 +10,7 @@ import { type BriefDiagnosis, isSuspect, stoppedByItself } from "@/server/health
 import { isOutOfCredit } from "@/server/money/credit";
 import { isUp } from "@/server/providers/status";
 import { isReleasing } from "./follow-up";
-import { isHeardAgain, isLongBlind } from "./investigate";
+import { isLongBlind } from "./investigate";
 import type { Tick } from "./tick";
 
 /** A reboot or a revival is tried once. A machine that has then worked for a day has earned another. */
@@ -124,7 +124,7 @@ async function shouldCordon(instance: Instance, tick: Tick): Promise<boolean> {
 /** What the finding rests on has ended, or cannot be believed. */
 function isUnfounded(instance: Instance, finding: BriefDiagnosis, { picture }: Tick): boolean {
   if (finding.cause === "failing_jobs" && !isSuspect(instance)) return true;
-  return isHeardAgain(instance, finding) || (picture.demand.doubted && isUp(instance));
+  return picture.demand.doubted && isUp(instance);
 }
 
 function isUntried(triedAt: Date | null, now: Date): boolean {

@@ -2,13 +2,7 @@ import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
 import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { requestDiagnoses } from "@/server/diagnosis/diagnose";
-import {
-  type BriefDiagnosis,
-  isFailingJobs,
-  isSilent,
-  stoppedByItself,
-  willNeverStart,
-} from "@/server/health/condition";
+import { isFailingJobs, isSilent, SILENCE, stoppedByItself, willNeverStart } from "@/server/health/condition";
 import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
 import { isTunnelBroken } from "@/server/health/tunnel";
 import { isGpuWorking } from "@/server/instances/gpu";
@@ -23,17 +17,10 @@ const RECHECK_TICKS = 15;
 
 const TROUBLED: readonly ContainerStatus[] = ["unreachable", "frozen"];
 
-const SILENCE = "The queue no longer hears from it.";
-
 const GPU_UNSEEN = "Only its GPU can show whether it works, and vast.ai shows no work there.";
 
 /** Often enough for SSH's samples of a GPU to make an unbroken run. */
 const GPU_RECHECK_MS = 90 * SECOND_MS;
-
-/** The finding was made of a silence that has since ended, so it waits for the next look (rule 4). */
-export function isHeardAgain(instance: Instance, finding: BriefDiagnosis): boolean {
-  return finding.reason === SILENCE && instance.workerAlive === true;
-}
 
 /** Whether demand has been unknown for so long that idle machines may go (rule 2). */
 export function isLongBlind({ picture: { demand }, settings, now }: Tick): boolean {

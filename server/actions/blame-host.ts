@@ -1,0 +1,22 @@
+import type { Core } from "@/server/db/core";
+import { recentDeaths } from "@/server/health/deaths";
+import { banHost, liftPlannerBans } from "@/server/market/bans";
+import { freshDiagnoses, hasFailed, type InstanceCase } from "./case";
+
+const FAILED_HOST_BAN_HOURS = 24;
+
+/** Bans the host of a failed machine as its destroy is sent, unless the cause may lie elsewhere. */
+export async function blameHost(tx: Core, subject: InstanceCase): Promise<void> {
+  const { id, hostId, firstReadyAt } = subject.target.instance;
+  const { brakes, settings } = subject.situation;
+  if (hostId === null || !hasFailed(subject)) return;
+
+  // A job that kills whatever takes it shows in its second victim, long before a large fleet needs the brake.
+  const dead = await recentDeaths(tx, settings, null);
+  if (dead.length > 1 && dead.some((each) => each.id === id)) return liftPlannerBans(tx, dead);
+
+  const [diagnosis] = freshDiagnoses(subject);
+  if (diagnosis?.shared || (firstReadyAt === null && brakes.failedStarts !== null)) return;
+  const reason = (diagnosis?.finding === "failed" && diagnosis.summary) || subject.asker.reason;
+  await banHost(tx, { hostId, reason, actor: "planner", hours: FAILED_HOST_BAN_HOURS });
+}
