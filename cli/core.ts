@@ -7,7 +7,7 @@ import type { Core } from "@/server/db/core";
 import type { Database } from "@/server/db/database";
 import { ensureInstallation } from "@/server/db/installation";
 import { openDatabase } from "@/server/db/open";
-import { createSignalHub } from "@/server/jobs/signals";
+import { createSignalHub } from "@/server/jobs/signal-hub";
 import type { Closers } from "./closers";
 import type { Environment } from "./environment/variables";
 import { localOrigin } from "./http/listen";

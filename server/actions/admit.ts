@@ -18,8 +18,9 @@ import {
   isForced,
   isRelease,
 } from "./case";
+import { entryFor } from "./entry";
 import { countsAsUnhealthy } from "./guards/common-cause";
-import { amend, conclude, type Entry, entryFor, ledgerText, record } from "./ledger";
+import { amend, conclude, type Entry, ledgerText, record } from "./ledger";
 import type { CapacityRequest, Cause, DrainArgs } from "./types";
 import { toUnsent } from "./unsent";
 

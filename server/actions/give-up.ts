@@ -1,7 +1,7 @@
 import type { Context } from "@/server/context";
 import { ours } from "@/server/db/instance-state";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
-import { liveInstances } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/lookup";
 import { pastRentals } from "@/server/market/history";
 import { cachedOffers } from "@/server/market/offers";
 import { releaseMethod } from "@/server/planner/release";

@@ -1,7 +1,7 @@
 import { after, HOUR_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { ours } from "@/server/db/instance-state";
-import { liveInstances } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/lookup";
 import { pastRentals } from "@/server/market/history";
 import { rankOffers } from "@/server/planner/offers";
 import type { RankedOffer } from "@/server/planner/types";

@@ -7,7 +7,7 @@ import { withFleetLock } from "@/server/db/fleet-lock";
 import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { isOurLabel } from "@/server/instances/identity";
-import { liveInstances } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/lookup";
 import { DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import { ProviderError } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";

@@ -2,8 +2,8 @@ import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { liveInstances } from "@/server/instances/instances";
 import { markGone, moveTo } from "@/server/instances/lifecycle";
+import { liveInstances } from "@/server/instances/lookup";
 import { saveInstances } from "@/server/instances/save";
 import { OPEN } from "./ledger";
 

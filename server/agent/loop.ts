@@ -10,15 +10,15 @@ import { callIds } from "@/server/llm/wire";
 import { callTool } from "@/server/tools/call";
 import type { Invoker } from "@/server/tools/tool";
 import { isForOperator } from "@/server/triggers/for-operator";
-import type { Budget } from "./context/budget";
-import { compact } from "./context/compact";
-import { type Frame, fitPrompt } from "./context/fit";
-import { frameOf } from "./context/frame";
-import { readHistory, saveHistory } from "./context/history";
+import type { Budget } from "./conversation/budget";
+import { compact } from "./conversation/compact";
+import { type Frame, fitPrompt } from "./conversation/fit";
+import { frameOf } from "./conversation/frame";
+import { readHistory, saveHistory } from "./conversation/history";
 import { failureOf, LimitReached } from "./failure";
 import type { Hold } from "./lease";
 import { readMemory } from "./memory";
-import { type Ending, type Run, saveProgress } from "./runs";
+import { type Ending, type Run, saveProgress } from "./run-record";
 import { type Claim, parseVerdict } from "./verdict";
 
 /** A request that overflows the model's real window is cut to this share of its size, twice at most. */

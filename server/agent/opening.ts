@@ -2,7 +2,7 @@ import { truncate } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
 import { capTokens } from "@/server/llm/tokens";
 import type { Message } from "@/server/llm/types";
-import type { Run } from "./runs";
+import type { Run } from "./run-record";
 import { lineOf } from "./triggers";
 
 const MAX_REQUESTS_CHARACTERS = 300;

@@ -3,9 +3,9 @@ import type { Core } from "@/server/db/core";
 import { revokeLease } from "@/server/db/lease";
 import { transaction } from "@/server/db/transaction";
 import { raiseTrigger } from "@/server/triggers/raise";
-import { saveHistory } from "./context/history";
+import { saveHistory } from "./conversation/history";
 import { AGENT_LEASE } from "./lease";
-import { cancelRunning } from "./runs";
+import { cancelRunning } from "./run-record";
 
 /**
  * Archives the conversation and asks for a fresh run. Memory, approvals, wakes and the run counter are not part

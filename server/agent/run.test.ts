@@ -18,7 +18,7 @@ import {
   says,
   verdict,
 } from "@/test/model";
-import { readConversation } from "./context/frame";
+import { readConversation } from "./conversation/frame";
 import { agentDueAt } from "./due";
 import { agentHealth, agentIsScaling, watchAgent } from "./health";
 import { cancelTrigger, pressButton, sendMessage } from "./inbox";

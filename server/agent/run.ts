@@ -2,7 +2,7 @@ import type { Context } from "@/server/context";
 import type { Driver } from "@/server/core/signals";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
-import { budgetFor } from "./context/budget";
+import { budgetFor } from "./conversation/budget";
 import { readDue } from "./due";
 import type { Failure } from "./failure";
 import { hasNothingToDecide } from "./fast-path";
@@ -12,7 +12,7 @@ import { converse } from "./loop";
 import { snapshotFact } from "./memory";
 import { buildObservation } from "./observation";
 import { openingOf } from "./opening";
-import { cancelRunning, finishRun, skipRun, startRun } from "./runs";
+import { cancelRunning, finishRun, skipRun, startRun } from "./run-record";
 import { putMessagesBack, SCHEDULE, takeTriggers } from "./triggers";
 
 /** Before any reply, these say nothing about the request (`limit` is then a hang), so it may work later. */

@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { createSignalHub } from "@/server/jobs/signals";
+import { createSignalHub } from "@/server/jobs/signal-hub";
 import { testCore } from "@/test/database";
 import { describePostgres } from "@/test/postgres";
 import { storageProblem } from "./failure";

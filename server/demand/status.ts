@@ -1,4 +1,3 @@
-import type { Context } from "@/server/context";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
@@ -8,7 +7,9 @@ import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween } from "./arrivals";
 import { frozenError, standsStill } from "./frozen";
 import { SET_A_SOURCE } from "./source";
-import type { DemandReading } from "./types";
+import type { DemandReading, DemandSource } from "./types";
+
+type QueueContext = Core & { demand: DemandSource | null };
 
 export interface DemandStatus {
   /** The last good one. */
@@ -32,7 +33,7 @@ interface Stored {
 const demandFact = defineFact<Stored>("demand", { good: null, failure: null });
 
 /** Reads the source and stores the result. A source's failure is a stale status, never an exception. */
-export async function pollDemand(ctx: Context): Promise<DemandStatus> {
+export async function pollDemand(ctx: QueueContext): Promise<DemandStatus> {
   const settings = await readSettings(ctx);
   const now = ctx.clock.now();
   const reply = await readSource(ctx, now, settings);
@@ -82,7 +83,7 @@ export async function readDemand(
 }
 
 /** A reading, or why there is none. */
-async function readSource(ctx: Context, now: Date, settings: Settings): Promise<DemandReading | string> {
+async function readSource(ctx: QueueContext, now: Date, settings: Settings): Promise<DemandReading | string> {
   if (!ctx.demand) return `No demand source is set. ${SET_A_SOURCE}`;
   try {
     return await ctx.demand.read(now, settings);

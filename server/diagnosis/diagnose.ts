@@ -6,7 +6,7 @@ import type { Driver } from "@/server/core/signals";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Diagnosis } from "@/server/db/types";
-import { nameOf } from "@/server/instances/instances";
+import { nameOf } from "@/server/instances/lookup";
 import { examine } from "./examine";
 import { record } from "./record";
 

@@ -1,6 +1,6 @@
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
-import { instanceByVastId } from "@/server/instances/instances";
+import { instanceByVastId } from "@/server/instances/lookup";
 import { saveInstance } from "@/server/instances/save";
 
 /** For an image that makes a new host key at each start: the next key that it shows is pinned instead. */

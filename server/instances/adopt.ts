@@ -4,7 +4,7 @@ import { Problem } from "@/server/core/errors";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import { ProviderError } from "@/server/providers/types";
-import { instanceByVastId } from "./instances";
+import { instanceByVastId } from "./lookup";
 import { saveInstance } from "./save";
 
 export interface Adoption {

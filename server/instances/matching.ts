@@ -5,7 +5,7 @@ import { NOT_GONE } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import type { QueueWorker } from "@/server/demand/types";
 import { dialect } from "@/server/providers/dialect";
-import { instanceByVastId, nameOf } from "./instances";
+import { instanceByVastId, nameOf } from "./lookup";
 import { saveInstance } from "./save";
 
 type Identity = Pick<Instance, "id" | "vastId" | "label" | "pinnedWorkerId">;

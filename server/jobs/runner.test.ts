@@ -5,7 +5,7 @@ import { raiseTrigger } from "@/server/triggers/raise";
 import { scriptedModel } from "@/sim/sandbox/model/scripted-model";
 import { createHarness, type Harness } from "@/test/harness";
 import { startRunner } from "./runner";
-import { createSignalHub } from "./signals";
+import { createSignalHub } from "./signal-hub";
 
 const OPERATOR = { actor: "operator", reason: "test" } as const;
 

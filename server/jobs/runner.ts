@@ -13,7 +13,7 @@ import { type Loop, logFailure, startLoop } from "./loop";
 import { prune } from "./prune";
 import { QUEUES } from "./queues";
 import { reconcile } from "./reconcile";
-import type { SignalHub } from "./signals";
+import type { SignalHub } from "./signal-hub";
 import { startTicker } from "./ticker";
 import { createStorageWatch } from "./watch-storage";
 import type { RemoteDriver } from "./work";

@@ -4,8 +4,8 @@ import { stopOrderFact } from "@/server/actions/stop-all";
 import type { Core } from "@/server/db/core";
 import { ours } from "@/server/db/instance-state";
 import { InstanceState } from "@/server/db/types";
-import { liveInstances } from "@/server/instances/instances";
 import { listingFact } from "@/server/instances/listing-status";
+import { liveInstances } from "@/server/instances/lookup";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
 
 export const billingSchema = z.object({

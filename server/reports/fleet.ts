@@ -4,7 +4,7 @@ import type { Core } from "@/server/db/core";
 import { type Diagnosis, Finding, type Instance, InstanceState } from "@/server/db/types";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { isOnItsWay, isOverdue } from "@/server/health/deadlines";
-import { liveInstances } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/lookup";
 import { measuredJobsPerHour } from "@/server/market/history";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
 import { planFact, type StoredPlan } from "@/server/pools/plan";

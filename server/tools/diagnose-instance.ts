@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
-import { instanceByVastId } from "@/server/instances/instances";
+import { instanceByVastId } from "@/server/instances/lookup";
 import { defineTool, vastId } from "./tool";
 
 export const diagnoseInstance = defineTool({

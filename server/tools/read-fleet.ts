@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
-import { instanceByVastId } from "@/server/instances/instances";
+import { instanceByVastId } from "@/server/instances/lookup";
 import { fleetReport, type InstanceView, instanceView, readOutlook } from "@/server/reports/fleet";
 import { asRows } from "./rows";
 import { defineTool, vastId } from "./tool";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { plainText, truncate } from "@/server/core/text";
-import { instanceByVastId } from "@/server/instances/instances";
 import { readLogs as readStoredLogs } from "@/server/instances/logs";
+import { instanceByVastId } from "@/server/instances/lookup";
 import { defineTool, vastId } from "./tool";
 
 export const readLogs = defineTool({

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { openAlerts } from "@/server/alerts/list";
-import { liveInstances } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/lookup";
 import { readSpend } from "@/server/money/costs";
 import { planFact } from "@/server/pools/plan";
 import { defineTool } from "./tool";

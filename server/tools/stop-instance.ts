@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { giveUp } from "@/server/actions/give-up";
-import { instanceByVastId } from "@/server/instances/instances";
+import { instanceByVastId } from "@/server/instances/lookup";
 import { defineTool, sentence, throughGate, vastId } from "./tool";
 
 export const stopInstance = defineTool({

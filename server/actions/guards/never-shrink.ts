@@ -1,6 +1,6 @@
 import { isOperator } from "@/server/core/actor";
 import type { Action, Instance } from "@/server/db/types";
-import { nameOf } from "@/server/instances/instances";
+import { nameOf } from "@/server/instances/lookup";
 import { isHeld } from "@/server/pools/snapshot";
 import { instanceLimits } from "../capacity";
 import {

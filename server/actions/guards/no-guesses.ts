@@ -1,6 +1,6 @@
 import { isInService } from "@/server/db/instance-state";
 import { isDisproved } from "@/server/health/condition";
-import { nameOf } from "@/server/instances/instances";
+import { nameOf } from "@/server/instances/lookup";
 import {
   ask,
   type Case,

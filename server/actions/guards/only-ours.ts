@@ -1,4 +1,4 @@
-import { nameOf } from "@/server/instances/instances";
+import { nameOf } from "@/server/instances/lookup";
 import { type Case, type Objection, refuse } from "../case";
 
 /** Rule 8. */

@@ -1,6 +1,6 @@
 import { isOperator } from "@/server/core/actor";
 import type { Action, InstanceState } from "@/server/db/types";
-import { duplicates, nameOf } from "@/server/instances/instances";
+import { duplicates, nameOf } from "@/server/instances/lookup";
 import { type Case, type InstanceCase, isGrowth, namesInstance, type Objection, refuse } from "../case";
 import type { InstanceRequest } from "../types";
 

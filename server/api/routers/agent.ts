@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readConversation } from "@/server/agent/context/frame";
+import { readConversation } from "@/server/agent/conversation/frame";
 import { cancelTrigger, pressButton, sendMessage } from "@/server/agent/inbox";
 import { resetAgent } from "@/server/agent/reset";
 import { agentStatus, agentStatusSchema } from "@/server/agent/status";

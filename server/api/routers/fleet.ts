@@ -6,7 +6,7 @@ import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { plainText } from "@/server/core/text";
 import { adoptInstance } from "@/server/instances/adopt";
-import { instanceByVastId } from "@/server/instances/instances";
+import { instanceByVastId } from "@/server/instances/lookup";
 import { pinWorker } from "@/server/instances/matching";
 import { billingReport, billingSchema } from "@/server/reports/billing";
 import { fleetReport, fleetSchema, pastInstances } from "@/server/reports/fleet";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { forgetHostKey } from "@/server/diagnosis/host-key";
-import { instanceByVastId } from "@/server/instances/instances";
 import { readLogs } from "@/server/instances/logs";
+import { instanceByVastId } from "@/server/instances/lookup";
 import { diagnosisSchema, diagnosisView, instanceReport, readDiagnosis } from "@/server/reports/instance";
 import { idSchema, timeSchema } from "@/server/reports/wire";
 import { readProcedure, router, writeProcedure } from "../trpc";

@@ -8,7 +8,7 @@ import { failedBenchmark } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { isLongMissing } from "@/server/instances/apply-listing";
 import { isDrained } from "@/server/instances/drained";
-import { duplicates } from "@/server/instances/instances";
+import { duplicates } from "@/server/instances/lookup";
 import { cutsDrainShort, DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import type { Tick } from "./tick";
 

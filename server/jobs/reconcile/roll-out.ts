@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { counted } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
 import { isSuspect } from "@/server/health/condition";
-import { nameOf } from "@/server/instances/instances";
+import { nameOf } from "@/server/instances/lookup";
 import { waitingJobs } from "@/server/pools/queue-watch";
 import {
   followImage,

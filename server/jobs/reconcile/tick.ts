@@ -5,7 +5,7 @@ import type { Actor } from "@/server/core/actor";
 import { ours } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import type { DemandReading } from "@/server/demand/types";
-import { liveInstances } from "@/server/instances/instances";
+import { liveInstances } from "@/server/instances/lookup";
 import type { Settings } from "@/server/settings/schema";
 import type { Picture } from "./update-fleet";
 

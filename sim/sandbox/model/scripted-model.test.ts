@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { readCapacity } from "@/server/actions/capacity";
-import { readHistory } from "@/server/agent/context/history";
+import { readHistory } from "@/server/agent/conversation/history";
 import { readMemory } from "@/server/agent/memory";
 import { checkToolCalling } from "@/server/llm/check";
 import { pendingWakes } from "@/server/triggers/wakes";

@@ -6,7 +6,7 @@ import type { DemandReading } from "@/server/demand/types";
 import { isCommonCauseStanding } from "@/server/health/brakes";
 import { gpuIdleMinutes } from "@/server/instances/gpu";
 import { isUnnamed } from "@/server/instances/holders";
-import { duplicates } from "@/server/instances/instances";
+import { duplicates } from "@/server/instances/lookup";
 import { isDrainStuck } from "../follow-up";
 import { doubtfulVariables, outOfContact } from "./rentals";
 import { alert, listIds, type Standing } from "./standing";

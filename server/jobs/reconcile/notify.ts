@@ -7,7 +7,7 @@ import { transaction } from "@/server/db/transaction";
 import { demandFlags } from "@/server/demand/flags";
 import { recordDemandSample } from "@/server/demand/history";
 import { isOnItsWay } from "@/server/health/deadlines";
-import { nameOf } from "@/server/instances/instances";
+import { nameOf } from "@/server/instances/lookup";
 import { twinRentals } from "@/server/instances/twin";
 import { searchFact } from "@/server/market/offers";
 import { fleetDollarsPerHour } from "@/server/money/costs";
@@ -31,7 +31,7 @@ const sinceFact = defineFact<Record<string, number>>("conditions", {});
 const WAKES_THE_AGENT = ["workers_dead", "cap_reached", "common_cause", "brake", "blocked"];
 
 /** Tells the history, the operator and the agent how things stand. */
-export async function report(tick: Tick, scaling: Scaling): Promise<void> {
+export async function notify(tick: Tick, scaling: Scaling): Promise<void> {
   const { ctx, settings, picture, now } = tick;
   const instances = await tick.instances();
   const runningInstances = instances.filter(({ state }) => state === "running").length;
