@@ -6,7 +6,7 @@
 for fleetwarden_part in $(env | sed -n 's/^\(FLEETWARDEN_PACK_[0-9]*\)=.*/\1/p'); do unset "$fleetwarden_part"; done
 
 # The folder outlives a reboot, and nothing that was said before it still holds.
-(cd "$fleetwarden" && rm -f drain unattended status supervisor.pid output log.sending && mv log log.1) 2>/dev/null
+(cd "$fleetwarden" && rm -f drain drain-number unattended status supervisor.pid output log.sending && mv log log.1) 2>/dev/null
 
 # Each is started from a subshell, so that a `wait` in worker_onstart does not wait for it.
 fleetwarden_spawn() {

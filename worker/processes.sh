@@ -17,10 +17,20 @@ marked() {
   done
 }
 
+# Prints each process's id, parent, state and command. Slim images have no ps, and a Mac has no /proc.
+all_processes() {
+  COLUMNS=4000 ps -A -o pid= -o ppid= -o stat= -o args= || for process in /proc/[0-9]*; do
+    read -r facts <"$process/stat" || continue
+    # shellcheck disable=SC2086
+    set -- ${facts##*) }
+    printf '%s\n' "${process#/proc/} $2 $1 $(tr '\0\n' '  ' <"$process/cmdline")"
+  done
+} 2>/dev/null
+
 # Sets $members to the command's living processes, and $table to a line for each, parents first: id, parent, command.
 # BusyBox puts a script's name in braces before its command, and that is left out.
 look() {
-  table=$(COLUMNS=4000 ps -A -o pid= -o ppid= -o stat= -o args= | awk -v known="$members $(marked | tr '\n' ' ')" '
+  table=$(all_processes | awk -v known="$members $(marked | tr '\n' ' ')" '
     function show(pid,  i) { print line[pid]; for (i = 1; i <= n; i++) if (parent[all[i]] == pid) show(all[i]) }
     function belongs(pid) { return index(known, " " pid " ") || (pid in line && belongs(parent[pid])) }
     $3 !~ /^Z/ && $1 != $2 { all[++n] = $1; parent[$1] = $2; $3 = ""; sub(/^[{].*[}]$/, "", $4); line[$1] = $0 }

@@ -1,4 +1,4 @@
-# Sends the log and the supervisor's status to Fleetwarden, and keeps the `drain` file in step with its answer.
+# Sends the log and the supervisor's status to Fleetwarden, and keeps `drain-number` in step with its answer.
 # It is a process of its own, so that a slow or absent listener never holds up the worker.
 # shellcheck shell=sh source=worker/common.sh disable=SC3013
 folder=$1 onstart_pid=$2
@@ -42,7 +42,7 @@ report() {
   call /supervisor --header 'Content-Type: application/json' \
     --data "{\"up_seconds\":$(($(date +%s) - booted_at)),\"status\":$status}" && note_contact || return
   interval=$(number interval_seconds) drain=$(number drain)
-  if [ -n "$drain" ]; then put drain "$drain"; else rm -f "$folder/drain"; fi
+  if [ -n "$drain" ]; then put drain-number "$drain"; else rm -f "$folder/drain-number"; fi
 }
 
 waited=$interval

@@ -1,6 +1,6 @@
 # Runs worker_command, starts it again when it ends, and lets it finish its job while a drain is wanted.
-# It speaks only through files. It writes `status`, and drains while there is a `drain` (from Fleetwarden), an
-# `unattended` (from the watch) or a `hold` (from anyone on the machine).
+# It speaks only through files. It writes `status`, and drains while there is a `drain-number` (from Fleetwarden),
+# an `unattended` (from the watch) or a `hold` (from anyone on the machine). `drain` belongs to fleetwarden-worker.
 # shellcheck shell=sh source=worker/common.sh disable=SC2034
 folder=$1 onstart_status=$2
 . "$folder/common.sh"
@@ -30,7 +30,7 @@ publish() {
 # Also notes which drain it is, so that an end is never reported for a later one.
 should_drain() {
   drain=null
-  { read -r drain <"$folder/drain"; } 2>/dev/null
+  { read -r drain <"$folder/drain-number"; } 2>/dev/null
   case $drain in '' | *[!0-9]*) drain=null ;; esac
   [ "$drain" != null ] || [ -e "$folder/unattended" ] || [ -e "$folder/hold" ]
 }
@@ -142,15 +142,22 @@ pause_after_exit() {
 }
 
 put supervisor.pid $$
+obstacle=
+# Without these a worker would take jobs, and could not be told to finish them.
+for needed in curl awk; do
+  command -v "$needed" >/dev/null && continue
+  obstacle=missing_program
+  say "This image has no $needed, which the supervisor needs, so the worker is not started."
+done
 if [ "$onstart_status" -ne 0 ]; then
-  exit_status=$onstart_status
+  obstacle=onstart_failed exit_status=$onstart_status
   say "worker_onstart gave up with status $exit_status, so the worker is not started."
 fi
 while [ -d "$folder" ]; do
   if should_drain; then
     publish ended
-  elif [ "$onstart_status" -ne 0 ]; then
-    publish onstart_failed
+  elif [ -n "$obstacle" ]; then
+    publish "$obstacle"
   elif ! tunnels_are_up; then
     publish awaiting_tunnels
   else

@@ -159,19 +159,36 @@ describe.concurrent("the supervisor", () => {
 });
 
 describeWith("BusyBox", findProgram("busybox"), "an image with BusyBox's tools and no bash", () => {
-  it("runs, logs and drains its worker", async (test) => {
+  function launchWithout(test: TestContext, missing: string): LocalRental {
     const PATH = mkdtempSync(join(tmpdir(), "fleetwarden-busybox-"));
     test.onTestFinished(() => rmSync(PATH, { recursive: true }));
     execFileSync("busybox", ["--install", "-s", PATH]);
     for (const name of ["node", "curl", "printenv"].filter((each) => !readdirSync(PATH).includes(each))) {
       symlinkSync(findProgram(name) ?? "", join(PATH, name));
     }
+    // BusyBox's own shell finds its tools without the path.
+    if (missing === "ps") execFileSync("ln", ["-sf", "/bin/sh", join(PATH, "sh")]);
+    rmSync(join(PATH, missing), { force: true });
     const settings = { worker_command: "node w.js | cat", worker_ready_command: READY };
-    const rental = launchLocally(test, settings, { files: { "w.js": WORKER }, env: { PATH }, shell: "sh" });
-    await reaches(test, rental, { state: "ready" });
-    rental.hold(true);
-    await reaches(test, rental, { state: "ended", died_on_term: false });
-    test.expect(rental.read("events")).toBe("started\nterm\nfinished\n");
-    await test.expect.poll(() => rental.log(), PATIENTLY).toContain("last words");
+    return launchLocally(test, settings, { files: { "w.js": WORKER }, env: { PATH }, shell: "sh" });
+  }
+
+  it.concurrent.for(["nothing", "ps"])(
+    "and lacking %s runs, logs and drains its worker",
+    async (missing, test) => {
+      const rental = launchWithout(test, missing);
+      await reaches(test, rental, { state: "ready" });
+      rental.hold(true);
+      await reaches(test, rental, { state: "ended", died_on_term: false });
+      test.expect(rental.read("events")).toBe("started\nterm\nfinished\n");
+      await test.expect.poll(() => rental.log(), PATIENTLY).toContain("last words");
+    },
+  );
+
+  it.concurrent("and lacking curl says so, and starts no worker that it could not drain", async (test) => {
+    const rental = launchWithout(test, "curl");
+    await reaches(test, rental, { state: "missing_program" });
+    await test.expect.poll(() => rental.log(), PATIENTLY).toContain("This image has no curl");
+    test.expect(readdirSync(rental.home)).not.toContain("events");
   });
 });

@@ -64,6 +64,15 @@ async function diagnose(
 const brief = ({ finding, cause }: Diagnosis) => `${finding} ${cause}`;
 
 describe.each(["ssh", "listener"] as const)("a supervised machine, known by %s", (by) => {
+  it("names a program that its image lacks, and blames no host", async () => {
+    const found = await diagnose(LOADING, { says: { state: "missing_program" }, by });
+    expect(found).toMatchObject({
+      finding: "failed",
+      summary: expect.stringContaining("curl"),
+      shared: true,
+    });
+  });
+
   it("is starting while it loads a model, until max_startup_minutes", async () => {
     const says = { state: "loading" } as const;
     expect(brief(await diagnose(LOADING, { says, by }))).toBe("starting loading");

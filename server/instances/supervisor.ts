@@ -11,6 +11,8 @@ export const supervisorStatus = z.object({
     /** `worker_onstart` is still running. */
     "preparing",
     "onstart_failed",
+    /** The image lacks a program that the supervisor needs. */
+    "missing_program",
     "awaiting_tunnels",
     /** The worker runs, and is not ready yet. */
     "loading",
@@ -77,6 +79,7 @@ export function supervisorTrouble(
   if (isCrashLooping(report)) return "Its worker keeps exiting.";
   if (report.state === "lost") return "Its supervisor has been killed.";
   if (report.state === "onstart_failed") return "Its on-start script gave up.";
+  if (report.state === "missing_program") return "Its image lacks a program.";
   const isLongUnready = now.getTime() - (report.unreadySinceMs ?? Infinity) >= RECENT_MS;
   return instance.readyAt !== null && isLongUnready ? "Its worker is no longer ready." : null;
 }

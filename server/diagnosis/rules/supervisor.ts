@@ -22,6 +22,13 @@ const LOST: Cause = {
   rebootHelps: true,
 };
 
+const MISSING_PROGRAM: Cause = {
+  cause: "missing_program",
+  summary:
+    "Its image lacks `curl` or `awk`, which the supervisor needs. Add them to the image, or install them in `worker_onstart`.",
+  shared: true,
+};
+
 const UNHEARD: Cause = {
   cause: "listener_unreachable",
   summary: "Its worker is ready, but its supervisor's reports do not reach the worker listener.",
@@ -37,6 +44,7 @@ export function ruleOnSupervisor(evidence: Evidence): Ruling | null {
   const match = matchSignatures(evidence).find((each) => isCertain(each));
 
   if (state === "lost") return explained("failed", LOST, lines, match);
+  if (state === "missing_program") return ruling("failed", MISSING_PROGRAM, lines);
   if (state === "onstart_failed") {
     const summary = `\`worker_onstart\` gave up with status ${exit_status}, so its worker was never started.`;
     return explained("failed", { cause: "setup_died", summary, shared: true }, lines, match);
