@@ -56,6 +56,16 @@ describeRedis("BullMQ", (redis) => {
       expect(reading.queue).toMatchObject([{ type: "render", pending: 7, running: 1 }]);
     });
 
+    it("does not count the marker that an older producer leaves beside a delayed job", async () => {
+      await queueOf("render").addBulk(jobs(1, { delay: 3_000_000 }));
+      await redis.admin.lpush("bull:render:wait", `0:${Date.now() + 3_000_000}`);
+      expect(await reader()()).toMatchObject({
+        pending: 0,
+        oldestPendingSeconds: null,
+        upcoming: [{ jobs: 1 }],
+      });
+    });
+
     it("takes a dead worker's job as waiting", async () => {
       await queueOf("render").addBulk(jobs(1, { timestamp: ago(500) }));
       await workerOf("render", { lockDuration: 50 }).getNextJob("token");

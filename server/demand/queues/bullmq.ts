@@ -71,10 +71,14 @@ async function countQueue(redis: Redis, base: string, now: Date): Promise<Omit<Q
     redis.call<number>("LLEN", `${base}:active`),
   ]);
   const stranded = active > 0 ? await strandedJobs(redis, base) : [];
-  const candidates = [
-    ...(plain > 0
+  const ends =
+    plain > 0
       ? await Promise.all([-1, 0].map((end) => redis.call<string | null>("LINDEX", `${base}:wait`, end)))
-      : []),
+      : [];
+  // Before version 5, an entry that is no job waits at the front of the list to wake a worker.
+  const markers = Number(ends[0]?.startsWith("0:") ?? false);
+  const candidates = [
+    ...ends,
     ...(prioritized > 0 ? await firstOfEachPriority(redis, base) : []),
     ...stranded.slice(-1),
   ];
@@ -82,7 +86,7 @@ async function countQueue(redis: Redis, base: string, now: Date): Promise<Omit<Q
     candidates.map((id) => (id === null ? null : readyAtMs(redis, base, id))),
   );
   return {
-    waiting: plain + setAside + prioritized + delayed.due + stranded.length,
+    waiting: plain - markers + setAside + prioritized + delayed.due + stranded.length,
     running: Math.max(0, active - stranded.length),
     waitingSinceMs: earliest([delayed.dueSinceMs, ...readyTimes]),
     completedLast15m: await completedJobs(redis, base, now),

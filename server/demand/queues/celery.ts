@@ -22,11 +22,11 @@ const LIST_SUFFIXES = [
   ...SEPARATORS.flatMap((separator) => [..."123456789"].map((step) => separator + step)),
 ];
 
-const EARLY_ACK: SourceNotice = {
+export const CELERY_EARLY_ACK: SourceNotice = {
   code: "early_ack",
   status: "warn",
   message:
-    "Celery's late acknowledgement is not confirmed. Without `task_acks_late`, Redis shows no running task, and one whose machine fails is lost.",
+    "Celery's late acknowledgement is not confirmed. Without `task_acks_late`, the broker shows no running task, and one whose machine fails is lost.",
   fix: "Give the workers `task_acks_late = True` and `worker_prefetch_multiplier = 1`, then turn on the setting `celery_acks_late`.",
 };
 
@@ -41,7 +41,7 @@ export const celery: QueueKind = {
         const reading = await reader.read(now, settings);
         // Nothing in Redis tells a task that runs unacknowledged from one that was fetched ahead, so we must be told.
         if (settings.celery_acks_late) return reading;
-        return { ...reading, notices: [...(reading.notices ?? []), EARLY_ACK] };
+        return { ...reading, notices: [...(reading.notices ?? []), CELERY_EARLY_ACK] };
       },
     };
   },

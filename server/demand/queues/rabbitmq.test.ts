@@ -77,6 +77,33 @@ ${code}`;
       await until(reader(["greedy"]), { pending: 0, running: 4, notices: [{ code: "hoarding" }] });
     });
 
+    it("does not take a job for finished when a worker that hides it unsubscribes, or polls", async () => {
+      const read = reader(["leaving"]);
+      const kill = startPython(python, script(`fill("leaving", 1); work("leaving", 0, auto_ack=True)`));
+      onTestFinished(kill);
+      await until(read, { pending: 0, running: null });
+      await kill();
+      await runPython(
+        python,
+        script(
+          `fill("leaving", 1); fill("polled", 2); channel.basic_get("polled", auto_ack=True); channel.close()`,
+        ),
+      );
+      await until(read, { pending: 1, running: null });
+      await until(reader(["polled"]), { pending: 1, running: null, notices: [{ code: "early_ack" }] });
+    });
+
+    it("knows a Celery worker, and counts its tasks only once late acknowledgement is confirmed", async () => {
+      const worker = `
+from celery import Celery
+Celery(broker="amqp://guest:guest@127.0.0.1:${server.amqpPort}/team%2Fa").worker_main(
+  ["worker", "-Q", "tasks", "-P", "solo", "--without-mingle", "--without-gossip"])`;
+      onTestFinished(startPython(python, worker));
+      const read = reader(["tasks"]);
+      await until(read, { running: null, notices: [{ message: expect.stringContaining("task_acks_late") }] });
+      expect(await read({ celery_acks_late: true })).toMatchObject({ running: 0 });
+    });
+
     it("names a misspelt queue or virtual host, a refused password and a missing tag", async () => {
       await expect(reader(["gpu-jobs"])()).rejects.toThrow('Did you mean "gpu jobs"?');
       await expect(reader([], address("/team"))()).rejects.toThrow('no virtual host "team". It has "team/a"');

@@ -7,6 +7,7 @@ import { quoted, quotedList } from "../names";
 import { parseReply } from "../parse";
 import type { SourceNotice, SourceTools } from "../types";
 import { readByName } from "./by-name";
+import { CELERY_EARLY_ACK } from "./celery";
 import { timeOrNull } from "./schedule";
 import { type Broker, COMPLETED_WINDOW_MS, type QueueCounts, type QueueKind } from "./types";
 
@@ -15,6 +16,12 @@ const PAGE_SIZE = 500;
 
 /** Celery's queues for remote control, events and delays. */
 const INTERNAL = /\.pidbox$|^celeryev\.|^celery_delayed_\d+$/;
+
+/** How Celery's workers name their subscriptions. */
+const CELERY_TAG = /^None\d+$/;
+
+/** How a queue's workers acknowledge. Celery's do so as a task starts, unless they are configured otherwise. */
+type Acknowledgement = "manual" | "automatic" | "celery";
 
 const count = z.number().min(0).max(1e9);
 
@@ -26,7 +33,11 @@ const listReply = z.object({
   ),
 });
 
-const consumer = z.object({ ack_required: z.boolean().optional(), prefetch_count: z.number().optional() });
+const consumer = z.object({
+  consumer_tag: z.string().optional(),
+  ack_required: z.boolean().optional(),
+  prefetch_count: z.number().optional(),
+});
 
 const queueReply = z.object({
   state: z.string().optional(),
@@ -35,7 +46,14 @@ const queueReply = z.object({
   head_message_timestamp: z.number().nullable().catch(null),
   consumer_details: firstRows(consumer, 10_000).catch([]),
   message_stats: z
-    .object({ ack_details: z.object({ samples: listOf(z.object({ sample: z.number() }), 1_000) }) })
+    .object({
+      ack: z.number().catch(0),
+      get_no_ack: z.number().catch(0),
+      ack_details: z
+        .object({ samples: listOf(z.object({ sample: z.number() }), 1_000) })
+        .nullable()
+        .catch(null),
+    })
     .nullable()
     .catch(null),
 });
@@ -65,6 +83,8 @@ function splitAddress(address: string): { prefix: string; vhost: string | null }
 function rabbitBroker(address: string, tools: SourceTools): Broker {
   const { prefix, vhost: given } = splitAddress(address);
   let vhost: string | undefined;
+  // A worker unsubscribes before it finishes its last job, so what it showed of itself is remembered.
+  const lastSeen = new Map<string, Acknowledgement>();
 
   async function get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
     const url = new URL(`${prefix}/api/${path}`, address);
@@ -97,11 +117,14 @@ function rabbitBroker(address: string, tools: SourceTools): Broker {
       );
       return { names: queues.map(({ name }) => name), complete: page_count <= 1 };
     },
-    async count(name) {
+    async count(name, _now, { celery_acks_late }) {
       const query = `msg_rates_age=${COMPLETED_WINDOW_MS / SECOND_MS}&msg_rates_incr=5`;
       const path = `${await queuesPath()}/${encodeURIComponent(name)}?${query}`;
       try {
-        return toCounts(name, await get(path, queueReply));
+        const queue = await get(path, queueReply);
+        const seen = acknowledgementOf(queue) ?? lastSeen.get(name) ?? "manual";
+        lastSeen.set(name, seen);
+        return toCounts(name, queue, seen === "celery" && celery_acks_late ? "manual" : seen);
       } catch (error) {
         if (!(error instanceof HttpStatusError && error.status === 404)) throw error;
         // The next reading makes sure again that the virtual host has not gone, or that this is still RabbitMQ.
@@ -124,7 +147,22 @@ function explain(error: unknown): never {
   );
 }
 
-function toCounts(name: string, queue: z.infer<typeof queueReply>): QueueCounts {
+/** Null while nothing shows it. A worker that polls has no subscription, and is known only by the totals. */
+function acknowledgementOf({
+  consumer_details: consumers,
+  message_stats: totals,
+}: z.infer<typeof queueReply>): Acknowledgement | null {
+  if (consumers.some(({ ack_required }) => ack_required === false)) return "automatic";
+  if (consumers.some(({ consumer_tag = "" }) => CELERY_TAG.test(consumer_tag))) return "celery";
+  if (consumers.length > 0) return "manual";
+  return totals && totals.get_no_ack > totals.ack ? "automatic" : null;
+}
+
+function toCounts(
+  name: string,
+  queue: z.infer<typeof queueReply>,
+  acknowledgement: Acknowledgement,
+): QueueCounts {
   if (/^(down|crashed|stopped|minority)$/.test(queue.state ?? "")) {
     throw new Error(`the queue ${quoted(name)} is out of service (${queue.state})`);
   }
@@ -133,8 +171,8 @@ function toCounts(name: string, queue: z.infer<typeof queueReply>): QueueCounts 
       `it has no figures for ${quoted(name)}: the queue is seconds old, or the management plugin's statistics are off`,
     );
   }
-  const acknowledges = queue.consumer_details.every(({ ack_required }) => ack_required !== false);
-  const acks = queue.message_stats?.ack_details.samples.map(({ sample }) => sample) ?? [];
+  const acknowledges = acknowledgement === "manual";
+  const acks = queue.message_stats?.ack_details?.samples.map(({ sample }) => sample) ?? [];
   // Publishers stamp in seconds by the protocol, and in milliseconds by a common mistake.
   const stamp = queue.messages_ready > 0 ? timeOrNull(queue.head_message_timestamp ?? 0) : null;
   return {
@@ -145,16 +183,17 @@ function toCounts(name: string, queue: z.infer<typeof queueReply>): QueueCounts 
     completedLast15m: acknowledges && acks.length > 0 ? Math.max(...acks) - Math.min(...acks) : null,
     upcoming: [],
     paused: false,
-    notices: consumerNotices(name, queue.consumer_details, acknowledges),
+    notices: consumerNotices(name, queue.consumer_details, acknowledgement),
   };
 }
 
 function consumerNotices(
   name: string,
   consumers: z.infer<typeof consumer>[],
-  acknowledges: boolean,
+  acknowledgement: Acknowledgement,
 ): SourceNotice[] {
-  if (!acknowledges) {
+  if (acknowledgement === "celery") return [CELERY_EARLY_ACK];
+  if (acknowledgement === "automatic") {
     const message = `A worker of ${quoted(name)} uses automatic acknowledgement, so its running jobs are not seen, and are lost with its machine.`;
     return [
       {

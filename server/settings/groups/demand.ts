@@ -27,7 +27,7 @@ export const demand = {
   celery_acks_late: setting(
     z.boolean(),
     false,
-    "Says that Celery's workers run with `task_acks_late`. Only then does Redis show the tasks that are running.",
+    "Says that Celery's workers run with `task_acks_late`. Only then does the broker show the tasks that are running.",
   ),
   celery_visibility_seconds: setting(
     z.number().min(1).max(31_536_000),
