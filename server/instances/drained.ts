@@ -1,6 +1,7 @@
 import { minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
-import { GPU_LAG_MINUTES } from "./gpu";
+import { GPU_LAG_MINUTES, isGpuWorking } from "./gpu";
+import { recentReport } from "./supervisor";
 
 /** Good readings in a row that must find a draining machine empty. */
 const EMPTY_READINGS = 2;
@@ -26,6 +27,12 @@ export function isFoundEmpty(
   if (canCordon && !instance.cordoned && instance.workerAlive !== false) return false;
   // A job that it took just before the drain must have had time to show.
   if (byGpu) return minutesSince(drainHoldsAt, gpuSeenAt ?? drainHoldsAt) >= GPU_LAG_MINUTES;
+  if (instance.workerId === null && isVisiblyFinishing(instance, startedAt)) return false;
   const awaitsSupervisor = instance.supervised && instance.workerEndedAt === null;
   return minutesSince(drainHoldsAt, startedAt) >= (awaitsSupervisor ? SUPERVISOR_MINUTES : 0);
+}
+
+/** A count of running jobs misses one that was acknowledged early, or taken from another queue. */
+function isVisiblyFinishing(instance: Instance, now: Date): boolean {
+  return recentReport(instance, now)?.state === "finishing" && isGpuWorking(instance, now);
 }

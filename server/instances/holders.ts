@@ -13,6 +13,9 @@ const PATIENCE_MINUTES = { jobsAccountedFor: 4, someGpuWorks: 10, noGpuWorks: 60
 /** By then an idle worker has heard of its drain, and has ended. */
 const TIME_TO_END = { seconds: 30, ticks: 10 };
 
+/** Draining the wrong supervised machine harms no job, so a short tick shortens the wait for GPU figures too. */
+const MAX_LAG_TICKS = 6;
+
 /** `seems_idle` is a guess, which is good enough for the books and for a drain that harms no job. */
 export type Presumption = "busy" | "seems_idle" | "idle";
 
@@ -50,10 +53,11 @@ export function isUnnamed(instance: Instance, { workers }: Pick<DemandReading, "
 }
 
 /** It seems idle, and if it is not, its supervisor lets the job finish. */
-export function isSafeToDrain(instance: Instance, now: Date): boolean {
+export function isSafeToDrain(instance: Instance, tickSeconds: number, now: Date): boolean {
   if (!instance.supervised || instance.jobsHeld !== null) return false;
   // While the figures catch up, the GPU that really works cannot be told from those that have just stopped.
-  return instance.idleSeconds > (isGpuWorking(instance, now) ? GPU_LAG_MINUTES * 60 : 0);
+  const lagSeconds = Math.min(GPU_LAG_MINUTES * 60, MAX_LAG_TICKS * tickSeconds);
+  return instance.idleSeconds > (isGpuWorking(instance, now) ? lagSeconds : 0);
 }
 
 function patienceMinutes(jobs: number | null, workingGpus: number): number {

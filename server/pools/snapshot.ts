@@ -57,7 +57,7 @@ export function toMachine(instance: Instance, settings: Settings, now: Date): Ma
     dollarsPerHour: instance.dollarsPerHour,
     diskDollarsPerHour: instance.diskDollarsPerHour,
     jobsPerHour: credibleJobsPerHour(instance, settings),
-    jobsHeld: isSafeToDrain(instance, now) ? 0 : instance.jobsHeld,
+    jobsHeld: isSafeToDrain(instance, settings.tick_seconds, now) ? 0 : instance.jobsHeld,
     idleMinutes: instance.idleSeconds / 60,
     completedLast15m: instance.completedLast15m,
     contractMinutesLeft: instance.contractEndsAt && -minutesSince(instance.contractEndsAt, now),

@@ -85,6 +85,26 @@ describe("supervised machines", () => {
     },
   );
 
+  it("finish a job that the queue does not count, while their GPU shows it", async () => {
+    const { h, holder } = await fleetWithLongJob(2, 15, { demandDetail: "running" }, SUPERVISED);
+    h.network.mount(ORIGINS.demand, async () => Response.json({ pending: 0, running: 0 }));
+    await dropMinimum(h);
+    await h.run(8);
+    expect(ids(h)).toEqual([holder.id]);
+    await h.runUntil(() => ids(h).length === 0, 8);
+    expect(interrupted(h)).toEqual([]);
+  });
+
+  it("keep a long job while a tunnel that it does not need is down", async () => {
+    const world = { demandDetail: "running", gpuReadings: "missing" };
+    const { h, holder } = await fleetWithLongJob(1, 30, world, SUPERVISED);
+    const tunnelError = "Fleetwarden cannot connect to metrics:9091";
+    await h.db.instance.updateMany({ data: { tunnelError, tunnelDownSince: h.clock.now() } });
+    await h.run(25, 120);
+    expect(ids(h)).toEqual([holder.id]);
+    expect(await openAlert(h, "tunnel_down")).toBeDefined();
+  });
+
   it.each(["workers", "running"])(
     "are not ready on the word of vast.ai or of a queue that gives %s",
     async (demandDetail) => {
