@@ -13,11 +13,14 @@ import type { Context } from "@/server/context";
 import { systemClock } from "@/server/core/clock";
 import type { Tunnel } from "@/server/core/config";
 import type { Core } from "@/server/db/core";
+import { defineFact } from "@/server/db/facts";
+import { runningRentals } from "@/server/instances/contact";
 import { createInstances, type NewInstance } from "@/server/instances/save";
 import { DEFAULT_SETTINGS } from "@/server/settings/schema";
 import { updateSettings } from "@/server/settings/update";
 import { tunnels as tunnelsCheck } from "@/server/setup/readiness/checks/tunnels";
 import { createSshClient } from "@/server/ssh/client";
+import { dial } from "@/server/ssh/dial";
 import { generatePrivateKey, publicKeyOf } from "@/server/ssh/keys";
 import { STORAGE_PROXY_PORT } from "@/server/workloads/curio/storage";
 import { testCore } from "@/test/database";
@@ -25,6 +28,7 @@ import { freePort } from "@/test/postgres-server";
 import { describeSshd, startSshd } from "@/test/sshd";
 import { echoServer, exchange, tcpServer, wireTo } from "@/test/tunnels";
 import { startLinks } from "./links";
+import { RentalLink } from "./links/rental-link";
 import type { ListenerPorts } from "./links/targets";
 
 const privateKey = generatePrivateKey();
@@ -172,6 +176,23 @@ describeSshd("tunnels through a real OpenSSH server", () => {
     await stopFirst();
     await echoes(tunnel.rentalPort);
     expect(wire.connections()).toBe(2);
+  }, 60_000);
+
+  it("leaves the tunnels to a twin once it has noticed one", async () => {
+    const { core, error } = await rental();
+    const tunnel = await tunnelTo(await echoServer());
+    const twin = new RentalLink({ ...core, ssh } as Context, () => {});
+    onTestFinished(() => twin.close());
+    const forwards = [{ rentalPort: tunnel.rentalPort, dial: (signal) => dial(tunnel, signal) }];
+    const [shared] = await runningRentals(core, "all");
+    twin.tend({ rental: shared, forwards, takesOver: true, unattendedMinutes: null });
+    await echoes(tunnel.rentalPort);
+
+    const value = { processId: core.processId, sinceMs: 0, afterInstanceId: 1, sighted: [{ vastId: 9001 }] };
+    await defineFact("twin_watch", null).write(core, value);
+    run(core, [tunnel]);
+    await eventually(error).toContain("would not listen");
+    await echoes(tunnel.rentalPort);
   }, 60_000);
 
   it("tells a watch the present limit, again and again, and opens nothing to a rental without one", async () => {

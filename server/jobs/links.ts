@@ -4,6 +4,7 @@ import { Problem } from "@/server/core/errors";
 import { NOT_GONE } from "@/server/db/instance-state";
 import { acquireLease } from "@/server/db/lease";
 import { isContactDue, type Rental, runningRentals } from "@/server/instances/contact";
+import { twinRentals } from "@/server/instances/twin";
 import { readSettings } from "@/server/settings/read";
 import { createForwards } from "./links/forwards";
 import { type News, recordNews, tunnelErrorOf } from "./links/record";
@@ -36,13 +37,13 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
   }
 
   /** Tells the rental's link what is wanted, and returns what it has found since the last pass. */
-  function tend(rental: Rental, limitMinutes: number): News | [] {
+  function tend(rental: Rental, limitMinutes: number, takesOver: boolean): News | [] {
     const link = links.get(rental.id) ?? new RentalLink(ctx, loop.wake);
     links.set(rental.id, link);
     const forwards = forwardsOf(rental);
     const { contact, newHostKey: hostKey, problem } = link;
     const isDue = !contact && isContactDue(rental, limitMinutes, ctx.clock.now());
-    link.tend({ rental, forwards, unattendedMinutes: isDue ? limitMinutes : null });
+    link.tend({ rental, forwards, takesOver, unattendedMinutes: isDue ? limitMinutes : null });
 
     // A restart of ours must not make a standing problem look new.
     const found = problem === undefined ? rental.tunnelError : tunnelErrorOf(ctx, problem ?? targets.problem);
@@ -59,8 +60,10 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
     if (!lease) return;
 
     const limitMinutes = (await readSettings(ctx)).max_unattended_minutes ?? 0;
+    // Twins that each took the tunnels from the other would cut every worker off, again and again.
+    const takesOver = (await twinRentals(ctx)).length === 0;
     targets.recheck(signal);
-    const news = [...over, ...rentals.flatMap((rental) => tend(rental, limitMinutes))];
+    const news = [...over, ...rentals.flatMap((rental) => tend(rental, limitMinutes, takesOver))];
     if (news.length === 0) return;
     await recordNews(ctx, lease, news);
     for (const stored of news) links.get(stored.instanceId)?.forget(stored);

@@ -29,6 +29,8 @@ export interface Forward {
 export interface Wish {
   rental: Rental;
   forwards: readonly Forward[];
+  /** A new connection ends the one that held the tunnels before it. */
+  takesOver: boolean;
   /** The limit to tell its watch; null when no contact is due. */
   unattendedMinutes: number | null;
 }
@@ -82,10 +84,10 @@ export class RentalLink {
     this.link?.close("it is no longer needed");
   }
 
-  private async mend({ rental, forwards, unattendedMinutes }: Wish): Promise<string | null> {
+  private async mend({ rental, forwards, takesOver, unattendedMinutes }: Wish): Promise<string | null> {
     const isNew = this.link === null;
     const link = this.link ?? (await this.connect(rental));
-    if (isNew && forwards.length > 0) await link.run(succeedCommand(rental.vastId));
+    if (isNew && takesOver && forwards.length > 0) await link.run(succeedCommand(rental.vastId));
 
     let refused = await listen(link, forwards);
     if (isNew && refused.length > 0) {
