@@ -87,7 +87,9 @@ function failingWithoutPeer({ instances, diagnoses }: FleetHealth): Suspects | n
   return { instanceIds, explanation: named?.summary ?? FAILING_TOGETHER };
 }
 
-function works(instance: Instance): boolean {
+/** Where the suspects fail their jobs, a heartbeat proves nothing: only a finished job does. */
+function works(instance: Instance, suspectsFailJobs: boolean): boolean {
+  if (suspectsFailJobs && instance.succeededAt === null) return false;
   const finishesWhatItTakes = instance.jobsHeld === 0 || instance.completedLast15m !== 0;
   return instance.workerAlive === true && instance.failureStreak === 0 && finishesWhatItTakes;
 }
@@ -99,7 +101,10 @@ export function findCommonCause(health: FleetHealth, previous: CommonCause | nul
   if (!suspects) return null;
 
   const sinceMs = Math.min(previous?.sinceMs ?? Number.POSITIVE_INFINITY, health.now.getTime());
-  const testPassed = health.instances.some((each) => (each.readyAt?.getTime() ?? 0) > sinceMs && works(each));
+  const failJobs = health.instances.some((each) => suspects.instanceIds.includes(each.id) && isSuspect(each));
+  const testPassed = health.instances.some(
+    (each) => (each.readyAt?.getTime() ?? 0) > sinceMs && works(each, failJobs),
+  );
   const testedAtMs = latestTestMs(health, previous);
   const due = !credit && health.now.getTime() - testedAtMs >= RETEST_MS;
   return {

@@ -50,13 +50,14 @@ export function isReportedDead(instance: Instance, now: Date): boolean {
   return container !== "running" && startError !== null;
 }
 
-/** What a failure was found on has ended since: the machine has become ready, has been heard again, or runs again. */
+/** What a failure was found on has ended since: the machine is ready, is heard, runs or finishes jobs after all. */
 export function isDisproved(diagnosis: BriefDiagnosis, instance: Instance): boolean {
   const { finding, cause, reason } = diagnosis;
   const takenAt = diagnosis.startedAt ?? diagnosis.finishedAt;
   if (finding !== "failed" || takenAt === null) return false;
   const isLater = (time: Date | null): boolean => time !== null && time > takenAt;
   if (isLater(instance.readyAt)) return true;
+  if (cause === "failing_jobs") return isLater(instance.succeededAt);
   if (cause === "exited" || cause === "host_offline")
     return isUp(instance) && isLater(instance.vastStatusSince);
   return (cause === "silent" || reason === SILENCE) && isLater(instance.workerSeenAt);

@@ -42,6 +42,24 @@ describe("jobs that fail", () => {
     expect(destroys(h)).toEqual([]);
   });
 
+  it("are not put down to the hosts by a new machine that has finished nothing yet", async () => {
+    const { h } = await readyFleet(2, { settings: { max_instances: 2 } });
+    h.world.state.queue.badJobs = 500;
+    h.world.addJobs(500);
+    await h.runUntil(() => openAlert(h, "common_cause"), 16, 120);
+    await h.run(2);
+    // A job that fails at once is seldom seen in hand.
+    const betweenJobs = (body) => ({
+      ...body,
+      workers: body.workers.map((each) => ({ ...each, running: 0 })),
+    });
+    h.network.intercept("demand", scripts.edit(betweenJobs));
+    await h.set({ max_instances: 3 });
+    await h.run(5, 30);
+    expect(creates(h)).toHaveLength(3);
+    expect([...h.network.callsTo("reboot"), ...destroys(h)]).toEqual([]);
+  });
+
   it("are a machine's fault when its peer succeeds, although its logs name no cause", async () => {
     const { h, fleet } = await readyFleet(2, { settings: { max_instances: 2 } });
     h.world.addJobs(100);
