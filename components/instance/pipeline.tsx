@@ -4,7 +4,7 @@ import { Quantity } from "@/components/ui/money";
 import { Time } from "@/components/ui/time";
 import { span } from "@/components/ui/time-words";
 import { chartColour, type Tone } from "@/components/ui/tone";
-import type { CuzkStatus, Pipeline as Job } from "@/server/diagnosis/probes/status";
+import type { CuzkStatus, Pipeline as Job } from "@/server/workloads/curio/status";
 
 /** cuzk's states of a partition, in the order in which it passes through them. Anything else is waiting. */
 const PARTITION_STATES = new Map<string, { word: string; tone: Tone }>([

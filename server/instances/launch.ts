@@ -3,13 +3,11 @@ import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import type { CreateRequest } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
+import { ONSTART_PREFIXES } from "@/server/workloads/all";
 import { workerToken } from "./identity";
 import { TUNNELLED_LISTENER_PORT, unattendedSeconds } from "./on-machine";
 import { packedVariables, UNPACK } from "./pack";
 import { loginFor } from "./registry";
-
-/** Curio then stores `C.` and the instance's id as the machine's name, by which we match the two. */
-const ONSTART_PREFIX = "export CURIO_NODE_NAME=$VAST_CONTAINERLABEL";
 
 /** Defined in worker/begin.sh. The blank line ends an operator's last line, even one that ends in a backslash. */
 const START_SUPERVISOR = "\nfleetwarden_start 0";
@@ -77,7 +75,7 @@ function hasScripts(settings: LaunchSettings): boolean {
 
 function onstartScript(settings: LaunchSettings): string {
   return [
-    ONSTART_PREFIX,
+    ...ONSTART_PREFIXES,
     hasScripts(settings) && UNPACK,
     withUnixLines(settings.worker_onstart ?? ""),
     settings.worker_command !== null && START_SUPERVISOR,

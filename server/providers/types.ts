@@ -198,6 +198,7 @@ export interface Dialect {
     maxCharactersInAll: number;
   };
   limits: {
+    onstartCharacters: number;
     /** How many offers an account's searches may return in a UTC day. */
     offersPerDay: number;
     /** How many instances can be listed in the time that it takes to show one. */

@@ -3,9 +3,9 @@ import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { type Diagnosis, Finding, type Instance, type InstanceState } from "@/server/db/types";
 import type { Report } from "@/server/diagnosis/evidence/report";
-import { isLive } from "@/server/diagnosis/probes/pipelines";
-import type { CuzkStatus } from "@/server/diagnosis/probes/status";
 import { stageDeadline } from "@/server/health/deadlines";
+import { withLiveJobs } from "@/server/workloads/curio/status";
+import type { DaemonStatus } from "@/server/workloads/types";
 import { type InstanceView, instanceView, readOutlook } from "./fleet";
 import { iso, timeSchema } from "./wire";
 
@@ -53,8 +53,8 @@ export interface InstanceReport {
   diagnosing: boolean;
   /** Newest first. */
   findings: FindingView[];
-  /** From the latest diagnosis, without the proofs that have ended: cuzk lists a failed one for ever. */
-  pipeline: { at: string; status: CuzkStatus } | null;
+  /** From the latest diagnosis, without the jobs that have ended. */
+  pipeline: { at: string; status: DaemonStatus } | null;
 }
 
 function findingView(row: Omit<Diagnosis, "evidence">): FindingView {
@@ -110,10 +110,7 @@ export async function instanceReport(core: Core, instance: Instance): Promise<In
     dollars: await dollarsByCause(core, instance.id),
     diagnosing: finished.length < diagnoses.length,
     findings: finished.map(findingView),
-    pipeline:
-      latest && status
-        ? { at: findingView(latest).at, status: { ...status, pipelines: status.pipelines.filter(isLive) } }
-        : null,
+    pipeline: latest && status ? { at: findingView(latest).at, status: withLiveJobs(status) } : null,
   };
 }
 

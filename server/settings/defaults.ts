@@ -1,4 +1,4 @@
-import { GENERIC_DEFAULTS } from "@/server/workloads/generic/defaults";
+import { INITIAL_DEFAULTS, workloadNamed } from "@/server/workloads/all";
 import { DEFAULT_SETTINGS, type Settings } from "./schema";
 
 const SUPERVISED_UNATTENDED_MINUTES = 120;
@@ -10,7 +10,7 @@ export function defaultsFor({
 }: Partial<Pick<Settings, "workload" | "worker_command">>): Settings {
   return {
     ...DEFAULT_SETTINGS,
-    ...(workload === "generic" && GENERIC_DEFAULTS),
+    ...(workload && workloadNamed(workload).defaults),
     ...(worker_command && { max_unattended_minutes: SUPERVISED_UNATTENDED_MINUTES }),
   };
 }
@@ -20,5 +20,5 @@ export function withDefaults(chosen: Partial<Settings>): Settings {
 }
 
 export function defaultVaries(key: string): boolean {
-  return key in GENERIC_DEFAULTS || key === "max_unattended_minutes";
+  return key in INITIAL_DEFAULTS || key === "max_unattended_minutes";
 }

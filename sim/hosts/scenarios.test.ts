@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, it } from "vitest";
-import { SIGNATURES } from "@/server/diagnosis/signatures/all";
+import { signaturesOf } from "@/server/diagnosis/signatures/all";
 import { testCore } from "@/test/database";
 import { SCENARIOS } from "./scenarios";
 import { type Result, runScenarios, tally } from "./score";
@@ -18,7 +18,7 @@ const marked = (mark: Result["mark"], withSsh: boolean) =>
 it("has a scenario for every signature, each run with SSH working and broken", () => {
   expect(SCENARIOS.length).toBeGreaterThanOrEqual(40);
   expect(SCENARIOS.map(({ truth }) => truth)).toEqual(
-    expect.arrayContaining(SIGNATURES.map(({ cause }) => cause)),
+    expect.arrayContaining(signaturesOf("curio").map(({ cause }) => cause)),
   );
   expect(results.filter(({ withSsh, diagnosis }) => !withSsh && diagnosis.reachable)).toEqual([]);
 });
@@ -67,7 +67,7 @@ it("is described truly in the manual: the scores, and what each cause leads to",
 
   const causeRows = rows.filter((row) => row.length === 5 && /^`\w+`$/.test(row[0] ?? ""));
   expect(causeRows.map(([cause, , ...marks]) => [cause, ...marks.map(Boolean)])).toEqual(
-    SIGNATURES.map(({ cause, fatal, shared, rebootHelps }) => [
+    signaturesOf("curio").map(({ cause, fatal, shared, rebootHelps }) => [
       `\`${cause}\``,
       ...[fatal, shared, rebootHelps].map(Boolean),
     ]),

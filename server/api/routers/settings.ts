@@ -4,7 +4,7 @@ import { maskedSettings, operatorSettings } from "@/server/settings/mask";
 import { readChosen, readSettings } from "@/server/settings/read";
 import { SETTINGS, type SettingKey, type Settings } from "@/server/settings/schema";
 import { updateSettings } from "@/server/settings/update";
-import { WORDS } from "@/server/workloads/words";
+import { workloadNamed } from "@/server/workloads/all";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
 const ONE_WORKLOAD =
@@ -82,7 +82,7 @@ export const settingsRouter = router({
 
   workload: readProcedure.query(async ({ ctx: { ctx } }) => {
     const { workload } = await readSettings(ctx);
-    const { job, preparing } = WORDS[workload];
+    const { job, preparing } = workloadNamed(workload).words;
     return { name: workload, job, preparing };
   }),
 

@@ -6,10 +6,8 @@ import type { Instance, InstanceState } from "@/server/db/types";
 import { markReady, moveTo } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
 import { readSettings } from "@/server/settings/read";
+import { workloadNamed } from "@/server/workloads/all";
 import { instanceByLabel, instanceByUuid, type Sender, uuidOf } from "./sender";
-
-/** What vast-manager's images, made for Curio, expect when they name no minimum. */
-const CURIO_MIN_JOBS_PER_HOUR = 50;
 
 const STAGES: readonly InstanceState[] = ["unconfirmed", "loading", "parameters", "benchmark"];
 
@@ -70,7 +68,7 @@ export function shouldDrain(instance: Instance): boolean {
 async function unnamedMinimum(core: Core): Promise<number | null> {
   const { workload, min_jobs_per_hour } = await readSettings(core);
   if (min_jobs_per_hour === 0) return null;
-  return workload === "curio" ? CURIO_MIN_JOBS_PER_HOUR : min_jobs_per_hour;
+  return workloadNamed(workload).unnamedMinJobsPerHour ?? min_jobs_per_hour;
 }
 
 type Step = (instance: Instance, now: Date) => Instance;

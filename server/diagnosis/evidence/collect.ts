@@ -7,7 +7,7 @@ import { readDemand } from "@/server/demand/status";
 import { cleanLog, type Log, latestPushes } from "@/server/instances/logs";
 import { recentReport } from "@/server/instances/supervisor";
 import type { Settings } from "@/server/settings/schema";
-import { parseStatus } from "../probes/status";
+import { workloadNamed } from "@/server/workloads/all";
 import { type HostVisit, probeHost } from "./host";
 import { statusByTunnel } from "./tunnel";
 import type { QueueStanding, RawEvidence } from "./types";
@@ -50,7 +50,10 @@ export async function collect(
     host: visit.ok ? visit.reading : null,
     hostKey: visit.ok ? visit.hostKey : null,
     sshError: visit.ok ? null : visit.error,
-    status: statusBody === null ? null : parseStatus(statusBody, (text) => cleanLog(ctx, text)),
+    status:
+      statusBody === null
+        ? null
+        : (workloadNamed(settings.workload).readDaemon?.(statusBody, (text) => cleanLog(ctx, text)) ?? null),
     supervisor: (visit.ok ? visit.reading.supervisor : null) ?? recentReport(instance, ctx.clock.now()),
     logs: [...(visit.ok ? visit.reading.logFiles : []), ...pushes.logs, ...containerLogs],
     lastPushAt: pushes.lastAt,

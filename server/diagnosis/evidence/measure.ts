@@ -1,8 +1,7 @@
 import { after, MINUTE_MS, minutesSince, SECOND_MS } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
-import { hasWork, isLive, isUnderWay } from "../probes/pipelines";
+import type { DaemonReading } from "@/server/workloads/types";
 import { isRunning } from "../probes/processes";
-import type { CuzkStatus } from "../probes/status";
 import { readLogLines } from "./log-lines";
 import { fittingLists, seenNames } from "./names";
 import type { Evidence, LogLine, Measures, Movement, RawEvidence } from "./types";
@@ -61,22 +60,21 @@ export function measure(raw: RawEvidence, previous: Measures | null): Evidence {
   return { ...seen, lines, measures, movement, missingProcesses };
 }
 
-function measureDaemon({ now, queue }: RawEvidence, status: CuzkStatus, before: Daemon | null): Daemon {
+function measureDaemon({ now, queue }: RawEvidence, status: DaemonReading, before: Daemon | null): Daemon {
   const nowMs = now.getTime();
-  const completed = status.counters.total_completed;
-  const jobs = status.pipelines.filter(isLive).map((job) => `${job.job_id}:${job.partitions_done}`);
+  const completed = status.completedJobs;
   // Where the queue cannot say that it holds jobs, only work that is plainly under way can stand still.
   const jobsHeld = queue?.jobsHeld ?? null;
-  const owesWork = jobsHeld === null ? status.pipelines.some(isUnderWay) : jobsHeld > 0 && hasWork(status);
-  const position = owesWork ? [completed, ...jobs.sort()].join(" ") : "";
+  const owesWork = jobsHeld === null ? status.isUnderWay : jobsHeld > 0 && status.hasWork;
+  const position = owesWork ? [completed, ...status.positions.toSorted()].join(" ") : "";
   // Half the gap is allowed for, since the status may have been read well before it was measured.
   const restarted =
     before !== null &&
-    status.uptime_secs < before.uptimeSeconds + (nowMs - before.seenAtMs) / SECOND_MS / 2 - 30;
+    status.uptimeSeconds < before.uptimeSeconds + (nowMs - before.seenAtMs) / SECOND_MS / 2 - 30;
   const finishedOne = completed > (restarted ? 0 : (before?.completed ?? 0));
   return {
     seenAtMs: nowMs,
-    uptimeSeconds: status.uptime_secs,
+    uptimeSeconds: status.uptimeSeconds,
     completed,
     restarts: finishedOne ? 0 : (before?.restarts ?? 0) + Number(restarted),
     position,

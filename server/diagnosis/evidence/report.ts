@@ -4,8 +4,7 @@ import { truncate } from "@/server/core/text";
 import type { Instance } from "@/server/db/types";
 import type { Log } from "@/server/instances/logs";
 import type { SupervisorStatus } from "@/server/instances/supervisor";
-import { isLive } from "../probes/pipelines";
-import type { CuzkStatus } from "../probes/status";
+import type { DaemonStatus } from "@/server/workloads/types";
 import type { Evidence, HostReading, Line } from "./types";
 
 const MAX_SECTION_LINES = 40;
@@ -19,7 +18,7 @@ export type Section = {
 };
 
 /** The evidence as it is stored, served and shown to the sub-agent. Plain JSON of bounded size. */
-export type Report = { sections: Section[]; status: CuzkStatus | null };
+export type Report = { sections: Section[]; status: DaemonStatus | null };
 
 export function report(evidence: Evidence): Report {
   const { host, status, logs, sshError, supervisor } = evidence;
@@ -29,11 +28,11 @@ export function report(evidence: Evidence): Report {
     section("queue", "records", [queueLine(evidence).text]),
     section("ssh", "records", [sshError ?? "reachable"]),
     ...(supervisor ? [section("supervisor", "host", [supervisorLine(supervisor).text])] : []),
-    ...(status ? [section("status", "host", statusLines(status))] : []),
+    ...(status ? [section("status", "host", status.lines)] : []),
     ...(host ? hostSections(host) : []),
     ...logs.map((log) => section(log.source, "host", linesOf(log))),
   ];
-  return { sections: sections.filter(({ text }) => text !== ""), status };
+  return { sections: sections.filter(({ text }) => text !== ""), status: status?.raw ?? null };
 }
 
 export function queueLine({ queue }: Evidence): Line {
@@ -90,17 +89,6 @@ function vastLines({ vast, vastError }: Evidence): string[] {
     vast.statusMessage ?? "",
     vast.gpuUtilPercent === null ? "no GPU sample" : gpu,
     vast.memoryUsedGb === null ? "" : `memory ${vast.memoryUsedGb} of ${vast.memoryLimitGb ?? "?"} GB`,
-  ];
-}
-
-function statusLines({ uptime_secs, counters, synthesis, gpu_workers, pipelines }: CuzkStatus): string[] {
-  return [
-    `up ${duration(uptime_secs / 60)}; completed ${counters.total_completed}; queued ${counters.queue_depth}`,
-    `synthesis active ${synthesis.active}; GPU workers ${gpu_workers.map(({ state }) => state).join(", ")}`,
-    ...pipelines.filter(isLive).map((job) => {
-      const age = duration(job.started_secs_ago / 60);
-      return `${job.job_id}: ${job.partitions_done} of ${job.total_partitions} partitions after ${age}`;
-    }),
   ];
 }
 

@@ -3,9 +3,9 @@ import type { Log } from "@/server/instances/logs";
 import type { SupervisorStatus } from "@/server/instances/supervisor";
 import type { ProviderInstance } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
+import type { DaemonReading } from "@/server/workloads/types";
 import type { Disk, Download } from "../probes/parse";
 import type { Process } from "../probes/processes";
-import type { CuzkStatus } from "../probes/status";
 
 /** A line of evidence. */
 export interface Line {
@@ -53,7 +53,7 @@ export interface RawEvidence {
   /** Null without SSH. */
   host: HostReading | null;
   sshError: string | null;
-  status: CuzkStatus | null;
+  status: DaemonReading | null;
   /** By SSH, or else from a recent report. Null on a machine without a supervisor, too. */
   supervisor: SupervisorStatus | null;
   /** From SSH, from the worker's pushes and from vast.ai. */

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Instance } from "@/server/db/types";
 import { DEFAULT_SETTINGS } from "@/server/settings/schema";
+import { readDaemon } from "@/server/workloads/curio/daemon";
 import type { HostCondition } from "@/sim/hosts/condition";
 import { answerCommand } from "@/sim/hosts/shell";
 import { cuzkStatus } from "@/sim/hosts/status";
@@ -10,8 +11,6 @@ import { statusAddress } from "../evidence/tunnel";
 import type { RawEvidence } from "../evidence/types";
 import { logCommand, probeCommands } from "./commands";
 import { parseDisks, parseDownload, parseLogFile, parseOomKills, parseProcesses } from "./parse";
-import { hasWork } from "./pipelines";
-import { parseStatus } from "./status";
 
 const host: HostCondition = {
   nowMs: 1_800_000_600_000,
@@ -66,10 +65,10 @@ it("measures a download by the host's own clock", () => {
 });
 
 it("does not count the failed jobs that cuzk keeps listing as work in hand", () => {
-  const status = (condition: HostCondition) => parseStatus(cuzkStatus(condition) ?? "", unchanged);
+  const status = (condition: HostCondition) => readDaemon(cuzkStatus(condition) ?? "", unchanged);
   const failing = status({ ...host, fault: { kind: "cuda_error", sinceMs: host.nowMs - 60_000 } });
   expect(failing?.pipelines).toHaveLength(2);
-  expect([failing, status(host)].map((each) => each && hasWork(each))).toEqual([false, true]);
+  expect([failing, status(host)].map((each) => each?.hasWork)).toEqual([false, true]);
 });
 
 it("fills a tunnel address with our own ids, and waits for one that is unknown", () => {
@@ -114,7 +113,7 @@ describe("on damaged output", () => {
   it("no parser throws, or gives a number that is negative or not finite", () => {
     const parsers = [parseProcesses, parseOomKills, parseDisks, parseDownload, parseLogFile];
     const property = fc.property(damaged, (text) => {
-      const parsed = [...parsers.map((parse) => parse(text)), parseStatus(text, unchanged)];
+      const parsed = [...parsers.map((parse) => parse(text)), readDaemon(text, unchanged)];
       expect(numbersIn(parsed).filter((number) => !Number.isFinite(number) || number < 0)).toEqual([]);
     });
     fc.assert(property, { seed: 4, numRuns: 1_500 });

@@ -2,12 +2,11 @@ import { minutesSince } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
 import { queueLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
-import { hasWork } from "../probes/pipelines";
 import { matchSignatures } from "../signatures/all";
 import { type Ruling, ruling } from "./ruling";
 import { isFailing, SYMPTOMS } from "./symptoms";
 
-/** The last of ten claimed proofs can wait this long, and the first loads its parameters. */
+/** The last of ten claimed jobs can wait this long, and the first loads its parameters. */
 const FIRST_RESULT_MINUTES = 25;
 
 /** Rule 4: this is `healthy` whatever else is seen, with or without SSH. */
@@ -44,7 +43,7 @@ function quiet(evidence: Evidence): Ruling {
   const lines = [queueLine(evidence)];
   const healthy = (cause: string, summary: string): Ruling => ruling("healthy", { cause, summary }, lines);
 
-  if (status && hasWork(status)) return healthy("working", "Its daemon is at work on a job.");
+  if (status?.hasWork) return healthy("working", "Its daemon is at work on a job.");
   if (queue?.jobsHeld === null) return healthy("alive", "It is alive. The queue does not say what it holds.");
   if (queue?.jobsHeld === 0) {
     return healthy(

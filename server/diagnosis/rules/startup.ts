@@ -3,7 +3,7 @@ import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Instance } from "@/server/db/types";
 import { isOverdue, stageDeadline, startupHasFailed } from "@/server/health/deadlines";
-import { WORDS } from "@/server/workloads/words";
+import { workloadNamed } from "@/server/workloads/all";
 import type { Evidence, Line } from "../evidence/types";
 import { isBusy, isRunning, upMinutes } from "../probes/processes";
 import { isCertain, matchSignatures } from "../signatures/all";
@@ -48,7 +48,9 @@ export function ruleOnStartup(evidence: Evidence): Ruling {
     return { ...ruling("unknown", UNSEEN, [...lastLogLine(evidence), ...lines]), open: true };
   }
   const doing =
-    instance.state === "parameters" ? WORDS[settings.workload].isPreparing : DOING[instance.state];
+    instance.state === "parameters"
+      ? workloadNamed(settings.workload).words.isPreparing
+      : DOING[instance.state];
   const summary = `It is ${doing ?? "starting"}${moving ? ", and making progress" : ""}.`;
   return ruling("starting", { cause: instance.state, summary }, lines);
 }

@@ -3,10 +3,8 @@ import { counted, duration } from "@/server/core/format";
 import { isFailingJobs } from "@/server/health/condition";
 import { queueLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
-import { gpuBlockedMinutes } from "../probes/pipelines";
 import { isRunning, upMinutes } from "../probes/processes";
 import { isCertain, type Match } from "../signatures/all";
-import { daemonHung } from "../signatures/daemon-hung";
 import { explained, type Ruling, ruling } from "./ruling";
 
 /** How long an error with no symptom still counts. */
@@ -94,12 +92,12 @@ const failing: Rule = (evidence, [match]) => {
 
 const hung: Rule = ({ status, movement, settings, queue }, [match]) => {
   if (!status || queue?.jobsHeld === 0) return null;
-  const minutes = Math.max(movement.stillMinutes, movement.moving ? 0 : gpuBlockedMinutes(status));
+  const minutes = Math.max(movement.stillMinutes, movement.moving ? 0 : status.gpuBlockedMinutes);
   if (minutes < settings.stuck_worker_minutes) return null;
 
   const summary = `It holds jobs, and none has advanced for ${duration(minutes)}.`;
-  const still = { source: "status", text: `no partition finished in ${duration(minutes)}` };
-  return explained("failed", { ...daemonHung, summary }, [still], match);
+  const still = { source: "status", text: `no ${status.stepName} finished in ${duration(minutes)}` };
+  return explained("failed", { cause: "daemon_hung", summary, rebootHelps: true }, [still], match);
 };
 
 const troubled: Rule = (evidence, matches) => {

@@ -1,56 +1,37 @@
+import { workloadNamed } from "@/server/workloads/all";
+import type { LogSignature, WorkloadName } from "@/server/workloads/types";
 import type { Evidence, Line } from "../evidence/types";
-import { badProofs } from "./bad-proofs";
-import { chainUnreachable } from "./chain-unreachable";
 import { crashLoop } from "./crash-loop";
-import { cudaError } from "./cuda-error";
-import { daemonDown } from "./daemon-down";
-import { daemonHung } from "./daemon-hung";
-import { databaseUnreachable } from "./database-unreachable";
-import type { Signature } from "./define";
+import { logged, type Signature } from "./define";
 import { diskFull } from "./disk-full";
 import { downloadStalled } from "./download-stalled";
 import { driver } from "./driver";
-import { machineRowDeleted } from "./machine-row-deleted";
-import { missingParameters } from "./missing-parameters";
 import { oomKill } from "./oom-kill";
-import { storageUnreachable } from "./storage-unreachable";
 import { tooLittleRam } from "./too-little-ram";
 import { tunnelDown } from "./tunnel-down";
 import { xid } from "./xid";
 
 /** Causes before their effects, since the first that matches is reported: a full disk also takes the daemon down. */
-export const SIGNATURES: readonly Signature[] = [
-  diskFull,
-  xid,
-  driver,
-  tooLittleRam,
-  oomKill,
-  missingParameters,
-  badProofs,
-  cudaError,
-  crashLoop,
-  machineRowDeleted,
-  tunnelDown,
-  databaseUnreachable,
-  chainUnreachable,
-  storageUnreachable,
-  daemonDown,
-  daemonHung,
-  downloadStalled,
-];
+export function signaturesOf(workload: WorkloadName): Signature[] {
+  const { faults, forgotten, outages } = workloadNamed(workload).logs;
+  return [
+    diskFull,
+    xid,
+    driver,
+    tooLittleRam,
+    oomKill,
+    ...faults.map(fromLog),
+    crashLoop,
+    ...forgotten.map(fromLog),
+    tunnelDown,
+    ...outages.map(fromLog),
+    downloadStalled,
+  ];
+}
 
-/** These read what Curio and cuzk log. Another program may use the same words and mean something else. */
-const CURIO_ONLY: readonly Signature[] = [
-  missingParameters,
-  badProofs,
-  cudaError,
-  machineRowDeleted,
-  databaseUnreachable,
-  chainUnreachable,
-  storageUnreachable,
-  daemonDown,
-  daemonHung,
-];
+function fromLog({ pattern, ...signature }: LogSignature): Signature {
+  return { ...signature, find: (evidence) => logged(evidence, pattern) };
+}
 
 export interface Match extends Omit<Signature, "find"> {
   lines: Line[];
@@ -64,9 +45,7 @@ export function matchSignatures(evidence: Evidence): Match[] {
     rebootHelps: reboot_helps,
     lines: evidence.lines.current.filter((line) => line.text.toLowerCase().includes(text.toLowerCase())),
   }));
-  const known = SIGNATURES.filter(
-    (each) => evidence.settings.workload === "curio" || !CURIO_ONLY.includes(each),
-  );
+  const known = signaturesOf(evidence.settings.workload);
   const ours = known.map(({ find, ...signature }) => ({ ...signature, lines: find(evidence) }));
   const matches = [...extra, ...ours].filter((match) => match.lines.length > 0);
   return matches.toSorted((a, b) => Number(isCertain(b)) - Number(isCertain(a)));

@@ -1,3 +1,5 @@
+import { workloadNamed } from "@/server/workloads/all";
+import type { LogKnowledge } from "@/server/workloads/types";
 import type { Evidence, Line, LogLine } from "../evidence/types";
 
 export interface Cause {
@@ -20,12 +22,17 @@ export interface Signature extends Cause {
   find(evidence: Evidence): Line[];
 }
 
-export function logged({ lines }: Evidence, pattern: RegExp): LogLine[] {
-  return lines.current.filter((line) => pattern.test(line.text));
+/** The workload's own words for failures that any workload can have. */
+export function ownWords({ settings }: Evidence): LogKnowledge["lines"] {
+  return workloadNamed(settings.workload).logs.lines;
+}
+
+export function logged({ lines }: Evidence, pattern: RegExp | undefined): LogLine[] {
+  return lines.current.filter((line) => pattern?.test(line.text));
 }
 
 /** Warnings that the worker survives. They can explain a failure, but never establish one. */
-export function warned(evidence: Evidence, pattern: RegExp): LogLine[] {
+export function warned(evidence: Evidence, pattern: RegExp | undefined): LogLine[] {
   return logged(evidence, pattern).map((line) => ({ ...line, doubtful: true }));
 }
 

@@ -1,4 +1,4 @@
-import { logged, type Signature, warned } from "./define";
+import { logged, ownWords, type Signature, warned } from "./define";
 
 const FULL_BELOW_KB = 100 * 1024;
 
@@ -8,12 +8,14 @@ export const diskFull: Signature = {
   // Every rental gets the same disk, so `worker_disk_gb` may be too small.
   shared: true,
   fatal: true,
-  find: (evidence) => [
-    ...logged(evidence, /^(?!.*failed to save PCE).*No space left on device/i),
-    // cuzk goes on without its cache.
-    ...warned(evidence, /failed to save PCE to disk/),
-    ...(evidence.host?.disks ?? [])
-      .filter((disk) => disk.availableKb < FULL_BELOW_KB)
-      .map((disk) => ({ source: "disk", text: disk.line })),
-  ],
+  find(evidence) {
+    const { optionalWriteFailed } = ownWords(evidence);
+    return [
+      ...logged(evidence, /No space left on device/i).filter(({ text }) => !optionalWriteFailed?.test(text)),
+      ...warned(evidence, optionalWriteFailed),
+      ...(evidence.host?.disks ?? [])
+        .filter((disk) => disk.availableKb < FULL_BELOW_KB)
+        .map((disk) => ({ source: "disk", text: disk.line })),
+    ];
+  },
 };

@@ -1,7 +1,7 @@
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import { isBusy, isRunning } from "../probes/processes";
-import { logged, type Signature } from "./define";
+import { logged, ownWords, type Signature } from "./define";
 
 const STALLED_AFTER_MINUTES = 10;
 
@@ -18,7 +18,7 @@ export const downloadStalled: Signature = {
       !isBusy(processes) && settings.setup_processes.some((names) => isRunning(processes, names));
     const quiet = { source: "download", text: `nothing has been written for ${duration(quietMinutes)}` };
     return [
-      ...logged(evidence, /aria2c fetch failed|checksum mismatch in param file/),
+      ...logged(evidence, ownWords(evidence).downloadFailed),
       ...(stalled
         ? logged(evidence, /\bDL:0B\b/).filter((line) => line.atMs > Number(movement.progress?.at ?? 0))
         : []),

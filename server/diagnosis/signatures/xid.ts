@@ -1,5 +1,4 @@
-import { cudaError } from "./cuda-error";
-import { logged, printed, type Signature } from "./define";
+import { logged, ownWords, printed, type Signature } from "./define";
 
 const XID = /NVRM: Xid|fallen off the bus/;
 
@@ -10,7 +9,8 @@ export const xid: Signature = {
   find(evidence) {
     const lost = printed(evidence, "gpu", /Unable to determine the device handle|GPU is lost/);
     // The kernel reports other tenants' GPUs too, so it counts only when ours is in trouble.
-    const inTrouble = lost.length > 0 || cudaError.find(evidence).some((line) => !line.doubtful);
+    const inTrouble =
+      lost.length > 0 || logged(evidence, ownWords(evidence).gpuFailed).some((line) => !line.doubtful);
     return [...logged(evidence, XID), ...lost, ...(inTrouble ? printed(evidence, "kernel", XID) : [])];
   },
 };

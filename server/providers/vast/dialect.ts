@@ -24,6 +24,8 @@ export const vastDialect: Dialect = {
     maxCharactersInAll: 32_768,
   },
   limits: {
+    // This is the lowest of three documented limits.
+    onstartCharacters: 4_048,
     offersPerDay: 20_000,
     // vast.ai allows one `show` in two seconds, and a page of 25 instances each second.
     listedPerShow: 50,

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { DEFAULT_WORKLOAD } from "@/server/workloads/all";
 import { WORKLOADS } from "@/server/workloads/types";
 import { setting } from "../define";
 
 export const control = {
   workload: setting(
     z.enum(WORKLOADS),
-    "curio",
+    DEFAULT_WORKLOAD,
     "The kind of job: `generic` is any ordinary GPU job. It chooses the defaults of the settings that you have not set, and the console's words.",
   ),
   autonomy: setting(

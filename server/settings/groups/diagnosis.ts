@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CURIO_DEFAULTS } from "@/server/workloads/curio/defaults";
+import { INITIAL_DEFAULTS } from "@/server/workloads/all";
 import { curioSetting, setting } from "../define";
 
 const path = z.string().regex(/^\/\P{Cc}{0,299}$/u, "expected an absolute path");
@@ -42,27 +42,27 @@ export const diagnosis = {
   ),
   log_paths: setting(
     z.array(path).max(8),
-    CURIO_DEFAULTS.log_paths,
+    INITIAL_DEFAULTS.log_paths,
     "The log files whose ends are read over SSH. One that does not exist is passed over.",
   ),
   setup_processes: setting(
     processNames,
-    CURIO_DEFAULTS.setup_processes,
+    INITIAL_DEFAULTS.setup_processes,
     "Programs of which at least one runs while a machine starts.",
   ),
   worker_processes: setting(
     processNames,
-    CURIO_DEFAULTS.worker_processes,
+    INITIAL_DEFAULTS.worker_processes,
     "Programs that must all run on a ready machine. `a|b` means either.",
   ),
   download_path: setting(
     path.nullable(),
-    CURIO_DEFAULTS.download_path,
+    INITIAL_DEFAULTS.download_path,
     "The directory that fills during start-up. Its growth counts as progress.",
   ),
   status_port: curioSetting(
     z.number().int().min(1).max(65_535).nullable(),
-    CURIO_DEFAULTS.status_port,
+    INITIAL_DEFAULTS.status_port,
     "The port inside the container on which cuzk serves `/status`. It is read through SSH.",
   ),
   status_url: curioSetting(
@@ -72,12 +72,12 @@ export const diagnosis = {
   ),
   log_start_text: setting(
     fragment.nullable(),
-    CURIO_DEFAULTS.log_start_text,
+    INITIAL_DEFAULTS.log_start_text,
     "What the worker logs when it starts. Errors before it are history, and many such lines are a crash loop.",
   ),
   log_success_texts: setting(
     z.array(fragment).max(10),
-    CURIO_DEFAULTS.log_success_texts,
+    INITIAL_DEFAULTS.log_success_texts,
     "What the worker logs when it finishes a job. Errors before such a line are history.",
   ),
   extra_signatures: setting(

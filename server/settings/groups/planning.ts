@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CURIO_DEFAULTS } from "@/server/workloads/curio/defaults";
+import { INITIAL_DEFAULTS } from "@/server/workloads/all";
 import { setting } from "../define";
 
 const minutes = z.number().positive();
@@ -7,7 +7,7 @@ const minutes = z.number().positive();
 export const planning = {
   wait_target_minutes: setting(
     minutes,
-    CURIO_DEFAULTS.wait_target_minutes,
+    INITIAL_DEFAULTS.wait_target_minutes,
     "95% of jobs should start within this time. The planner finds the cheapest way to meet it.",
   ),
   wait_target_minutes_by_type: setting(
@@ -17,12 +17,12 @@ export const planning = {
   ),
   jobs_per_hour: setting(
     z.number().positive(),
-    CURIO_DEFAULTS.jobs_per_hour,
+    INITIAL_DEFAULTS.jobs_per_hour,
     "A first guess at one machine's rate. Measurements replace it, but a worker's own benchmark counts for at most four times as much.",
   ),
   startup_minutes: setting(
     minutes,
-    CURIO_DEFAULTS.startup_minutes,
+    INITIAL_DEFAULTS.startup_minutes,
     "A first guess at the time from renting to the first job. Measurements replace it.",
   ),
   max_idle_minutes: setting(
@@ -37,7 +37,7 @@ export const planning = {
   ),
   max_startup_minutes: setting(
     minutes,
-    CURIO_DEFAULTS.max_startup_minutes,
+    INITIAL_DEFAULTS.max_startup_minutes,
     "A machine that is not ready after this long has failed.",
   ),
 };

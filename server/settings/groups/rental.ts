@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { CURIO_DEFAULTS } from "@/server/workloads/curio/defaults";
+import { dialect } from "@/server/providers/dialect";
+import { INITIAL_DEFAULTS } from "@/server/workloads/all";
 import { setting } from "../define";
 
-/** vast.ai's lowest documented limit is 4,048 characters, and our own prefix needs some of them. */
-const MAX_ONSTART_CHARACTERS = 3_500;
+/** Room is left for the lines that we put around the operator's script. */
+const MAX_ONSTART_CHARACTERS = dialect.limits.onstartCharacters - 548;
 
 const environment = z
   .record(z.string().min(1).max(100), z.string().max(4_096))
@@ -36,22 +37,22 @@ export const rental = {
   ),
   worker_disk_gb: setting(
     z.number().min(8).max(20_000),
-    CURIO_DEFAULTS.worker_disk_gb,
+    INITIAL_DEFAULTS.worker_disk_gb,
     "The disk to rent with each machine.",
   ),
   worker_download_gb: setting(
     z.number().min(0).max(20_000),
-    CURIO_DEFAULTS.worker_download_gb,
+    INITIAL_DEFAULTS.worker_download_gb,
     "What a new machine downloads before it can work. Hosts charge for it by the gigabyte.",
   ),
   min_jobs_per_hour: setting(
     z.number().min(0),
-    CURIO_DEFAULTS.min_jobs_per_hour,
+    INITIAL_DEFAULTS.min_jobs_per_hour,
     "Given to each worker as `MIN_RATE`, which it sends back when it registers. A machine whose benchmark is slower is released. 0 sets no minimum.",
   ),
   offer_filter: setting(
     z.string().trim().max(2_000),
-    CURIO_DEFAULTS.offer_filter,
+    INITIAL_DEFAULTS.offer_filter,
     "Which offers may be rented, in the syntax and units of `vastai search offers`.",
   ),
 };

@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { isLive } from "./pipelines";
 
 const MAX_LISTED = 32;
+
+/** Curio gives up on a proof after this long. */
+const PROOF_TIMEOUT_SECONDS = 30 * 60;
 
 const count = z.number().min(0).max(Number.MAX_SAFE_INTEGER);
 const name = z.string().transform((text) => text.slice(0, 80).toWellFormed());
@@ -40,4 +42,27 @@ export function parseStatus(body: string, clean: (text: string) => string): Cuzk
   } catch {
     return null;
   }
+}
+
+/**
+ * A proof that fails on the GPU stays listed, with partitions that read `gpu` or `pending` for ever. Until its
+ * age gives it away, it cannot be told from one that is stuck on its last partition.
+ */
+export function isLive(job: Pipeline): boolean {
+  if (job.partitions_done >= job.total_partitions || hasPartition(job, "failed")) return false;
+  return isUnderWay(job) || job.started_secs_ago < PROOF_TIMEOUT_SECONDS;
+}
+
+/** These two states are never left behind by a failure. */
+export function isUnderWay(job: Pipeline): boolean {
+  return hasPartition(job, "synthesizing") || hasPartition(job, "synth_done");
+}
+
+export function hasPartition({ partitions }: Pipeline, state: string): boolean {
+  return partitions.some((partition) => partition.state === state);
+}
+
+/** Without the proofs that have ended, since cuzk lists a failed one for ever. */
+export function withLiveJobs(status: CuzkStatus): CuzkStatus {
+  return { ...status, pipelines: status.pipelines.filter(isLive) };
 }
