@@ -9,7 +9,7 @@ import { AGENT_LEASE, LEASE_MS } from "./lease";
 /** A steady stream of triggers postpones a run by no more than this many debounce periods. */
 const MAX_DEBOUNCES = 3;
 
-/** Someone is waiting for these, so they need less quiet than `debounce_seconds`. */
+/** These triggers should be answered promptly, so they wait less than `debounce_seconds`. */
 const MAX_QUIET_MS: Partial<Record<TriggerKind, number>> = {
   reset: 0,
   button: 2 * SECOND_MS,
@@ -20,11 +20,14 @@ const MAX_QUIET_MS: Partial<Record<TriggerKind, number>> = {
 export interface Due {
   /** When the next run should start, whatever its reason. */
   at: Date;
-  /** The schedule itself is due. */
+  /** True when the regular, scheduled run is due. */
   scheduled: boolean;
 }
 
-/** Null while the agent is off. During a run it is no earlier than the time at which that run counts as dead. */
+/**
+ * Returns when the next run is due, or null if the agent is off. A run in progress delays it until that run's
+ * lease expires.
+ */
 export async function agentDueAt(ctx: Context): Promise<Date | null> {
   if (!ctx.llm) return null;
   const { at } = await readDue(ctx, await readSettings(ctx));
@@ -50,7 +53,9 @@ export async function readDue(core: Core, settings: Settings): Promise<Due> {
   };
 }
 
-/** An interval after the last finished run began, since any run sees what a scheduled one would. */
+/**
+ * The schedule counts from the start of the last finished run of any kind, since every run sees the fleet.
+ */
 async function nextScheduledAt(core: Core, settings: Settings): Promise<Date> {
   const now = core.clock.now();
   const last = await core.db.agentRun.findFirst({
@@ -65,7 +70,7 @@ async function nextScheduledAt(core: Core, settings: Settings): Promise<Date> {
   return from > after(now, intervalMs) ? now : at;
 }
 
-/** When a burst has gone quiet, or has gone on for long enough. The triggers are in order of `dueAt`. */
+/** Returns when a burst of triggers has gone quiet or waited long enough. They must be sorted by `dueAt`. */
 function debouncedAt(
   triggers: Pick<Trigger, "kind" | "dueAt" | "raisedAt">[],
   debounceMs: number,

@@ -24,7 +24,7 @@ export function failureOf(core: Core, error: unknown, messages: Message[]): Fail
   return { code, message: [why, hint, partialReport(messages)].filter(Boolean).join(" ") };
 }
 
-/** Made from the run's own record, since the model is not there to write one. */
+/** Lists the tools that a failed run had called, since the model can no longer report on its work. */
 function partialReport(messages: Message[]): string {
   const counts = new Map<string, number>();
   for (const message of messages) {

@@ -3,7 +3,7 @@ import type { FleetSnapshot } from "./memory";
 import type { Observation } from "./observation";
 import type { RunTrigger } from "./triggers";
 
-/** True for a scheduled run that the model could add nothing to. Most runs on a healthy fleet are such. */
+/** True for a scheduled run with nothing new to show, which skips the model. Most runs are like this. */
 export function hasNothingToDecide(
   triggers: RunTrigger[],
   observation: Observation,
@@ -16,7 +16,7 @@ export function hasNothingToDecide(
     !observation.adviceWaits &&
     observation.troubles.every((trouble) => lastSeen.troubles.includes(trouble)) &&
     !lastSeen.edited &&
-    // Only a run that reaches the model can show that it works again.
+    // After a failure the model must be called, or we would never learn that it works again.
     pulse.failures === 0
   );
 }

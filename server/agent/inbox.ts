@@ -9,7 +9,7 @@ import { triggersInHand } from "./triggers";
 
 const MAX_WAITING_MESSAGES = 500;
 
-/** "Trigger run now". Presses that come before the run starts share it. */
+/** Handles the "Trigger run now" button. Several presses before the run starts lead to one run. */
 export async function pressButton(ctx: Context): Promise<number> {
   requireModel(ctx);
   return raiseTrigger(ctx, { kind: "button", key: "button", detail: "The operator asked for a run." });
@@ -29,7 +29,7 @@ export async function sendMessage(ctx: Context, text: string): Promise<number> {
 /** Takes back a wake or a message that no run has taken yet. */
 export function cancelTrigger(core: Core, id: number): Promise<void> {
   return transaction(core, async (tx) => {
-    // The delete comes first, since it waits for a run that is taking the row at this moment.
+    // Delete before checking: if a run is taking this row right now, the delete waits for it to commit.
     const { count } = await tx.db.trigger.deleteMany({
       where: { id, runId: null, kind: { in: ["wake", "message"] } },
     });

@@ -17,18 +17,23 @@ import { LimitReached } from "./failure";
 
 export const AGENT_LEASE = "agent";
 
-/** How long a killed run keeps its successor waiting. */
+/** If a run's process is killed, the next run waits at most this long for the lease. */
 export const LEASE_MS = 15 * SECOND_MS;
 
-/** Also how long a run that was cancelled from another process may go on waiting for the model. */
+/** A run that another process has cancelled notices at its next renewal, so within this time. */
 const RENEW_EVERY_MS = SECOND_MS;
 
-/** The right to be the one running agent (rule 9). */
+/** The lease that a run holds, which ensures that only one agent run happens at a time. */
 export interface Hold extends RunLease {
   deadline: Date;
-  /** Aborts at the deadline, at shutdown or when the lease is lost. It saves time; `guard` is what keeps order. */
+  /**
+   * Aborts at the deadline, at shutdown or when the lease is lost. It only ends waits early; `guard` is what
+   * blocks late writes.
+   */
   signal: AbortSignal;
-  /** The last write. It gives the lease up as it commits, so that no straggling call can act after it. */
+  /**
+   * Commits the run's last write and releases the lease together, so that no slow tool call can act later.
+   */
   lastWrite(body: (tx: Core) => Promise<void>): Promise<void>;
 }
 
@@ -62,7 +67,7 @@ export async function withAgentLease(
   try {
     await body({ deadline, signal: ended.signal, guard, write, lastWrite });
   } catch (error) {
-    // Whoever took the lease has closed the run.
+    // A lost lease needs no handling: whoever took it has already marked this run as cancelled.
     if (!isLeaseLost(error)) throw error;
   } finally {
     ended.abort();
@@ -73,7 +78,7 @@ export async function withAgentLease(
   }
 }
 
-/** Renewals stop at the deadline, so even a run that is stuck for good makes way for a successor. */
+/** Renewals stop at the deadline, so the lease of a stuck run expires and the next run can start. */
 async function keepRenewing(
   ctx: Context,
   lease: Lease,

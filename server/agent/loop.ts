@@ -65,11 +65,11 @@ async function takeTurns(ctx: Context, talk: Talk): Promise<Claim | null> {
     run.messages.push({ ...message, content: capTokens(message.content, budget.replyText) });
     if (message.calls.length === 0) return parseVerdict(message.content);
 
-    // A run that dies among its calls leaves a record of what it was about to do.
+    // Save before calling the tools, so that a crash leaves a record of what the run was about to do.
     await save();
     for (const call of message.calls) {
       hold.signal.throwIfAborted();
-      // A slow tool may go on, but the fence keeps it from acting once the run has ended.
+      // A slow tool may go on after an abort, but it cannot write once the run has lost its lease.
       const result = await unlessAborted(hold.signal, callTool(ctx, call, talk));
       run.messages.push({ role: "tool", callId: call.id, content: capTokens(result, budget.toolResult) });
     }
@@ -77,7 +77,7 @@ async function takeTurns(ctx: Context, talk: Talk): Promise<Claim | null> {
   throw new LimitReached("max_turns_per_run");
 }
 
-/** Reads memory and history, and compacts the history if it has outgrown its room. */
+/** Reads the agent's memory and history, and compacts the history if it has grown too large. */
 async function prepareFrame(ctx: Context, talk: Talk): Promise<Frame> {
   const { hold, budget } = talk;
   const memory = await readMemory(ctx);

@@ -6,7 +6,7 @@ it("sends no request over the limit and parts no call from its result, in a mont
 
   expect(month).toMatchObject({ faults: [], withoutObjectives: 0, failedRuns: 0 });
   expect(month.largestTokens).toBeLessThanOrEqual(16_000);
-  // The limit was pressed, and the summariser both failed and worked.
+  // The requests came near the limit, and summarising both failed and succeeded.
   expect(month.largestTokens).toBeGreaterThan(10_000);
   expect(month.runs).toBeGreaterThan(120);
   expect(month.failedSummaries).toBeGreaterThan(50);

@@ -17,7 +17,7 @@ import { MEMORY_LIMITS } from "./memory";
 const SHOWN_TROUBLES = 3;
 const MAX_PLAN_CHARACTERS = 170;
 
-/** Alerts that are about the agent, or that reach it as a trigger. */
+/** These alerts are not listed as troubles: they are about the agent, or already reach it as triggers. */
 const NOT_TROUBLE = ["agent_message", "agent_silent", "model_down", "approval_waiting", "workers_dead"];
 
 export interface Observation {
@@ -26,9 +26,9 @@ export interface Observation {
   /** The fleet snapshot to keep for the next run. */
   fleet: string;
   workersDead: boolean;
-  /** The agent is scaling, and the planner advises a change. */
+  /** True when the agent is in charge of scaling and the planner advises a change. */
   adviceWaits: boolean;
-  /** Such as "9001 silent" or "low_credit". */
+  /** The fleet's current problems, such as "9001 silent" or "low_credit". */
   troubles: string[];
 }
 

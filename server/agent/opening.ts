@@ -7,7 +7,7 @@ import { lineOf } from "./triggers";
 
 const MAX_REQUESTS_CHARACTERS = 300;
 
-/** The message that opens a run. The observation leads, so that it survives any cut. */
+/** Builds a run's first message. The observation comes first, so it is kept if the message is cut short. */
 export async function openingOf(core: Core, run: Run, maxTriggerTokens: number): Promise<Message> {
   const lines = [
     `Run ${run.id} at ${run.startedAt.toISOString().slice(0, 19)}Z`,
@@ -18,7 +18,10 @@ export async function openingOf(core: Core, run: Run, maxTriggerTokens: number):
   return { role: "user", content: lines.filter(Boolean).join("\n") };
 }
 
-/** A cancelled run hands on its triggers, such as "rent two", and a reset leaves no trace of what it did about them. */
+/**
+ * Lists the requests that cancelled runs had already made. Their triggers, such as "rent two", pass to this
+ * run, which could otherwise repeat the requests.
+ */
 async function alreadyAsked({ db }: Core): Promise<string | null> {
   const lastGood = await db.agentRun.findFirst({
     where: { status: { in: ["done", "skipped"] } },

@@ -8,8 +8,8 @@ import { AGENT_LEASE } from "./lease";
 import { cancelRunning } from "./run-record";
 
 /**
- * Archives the conversation and asks for a fresh run. Memory, approvals, wakes and the run counter are not part
- * of the conversation, so they stay. A run in flight loses its lease, and with it the power to act or to write.
+ * Archives the conversation and asks for a fresh run. Memory, approvals, wakes and the run counter are kept.
+ * A run in progress loses its lease, so it can no longer act or write.
  */
 export function resetAgent(core: Core, actor: Actor): Promise<void> {
   return transaction(core, async (tx) => {

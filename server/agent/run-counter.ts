@@ -2,7 +2,7 @@ import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { transaction } from "@/server/db/transaction";
 
-/** Leaves a billion ids, which a run a second would take thirty years to use. */
+/** This leaves a billion ids in the column, which would last thirty years at one run a second. */
 export const MAX_NEXT_RUN_ID = 1_000_000_000;
 
 export async function nextRunId(core: Core): Promise<number> {
@@ -11,7 +11,7 @@ export async function nextRunId(core: Core): Promise<number> {
   return next;
 }
 
-/** Only forwards, because run ids never repeat (rule 9). */
+/** Sets the id of the next run. It can only move forward, because run ids must never repeat. */
 export function setNextRunId(core: Core, id: number): Promise<void> {
   return transaction(core, async (tx) => {
     // No run may take an id between the check and the change.

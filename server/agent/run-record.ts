@@ -10,7 +10,7 @@ import type { Observation } from "./observation";
 import { markHandled, type RunTrigger } from "./triggers";
 import { type Claim, NO_DEEDS, settleVerdict } from "./verdict";
 
-/** A run in flight. */
+/** A run in progress. */
 export interface Run {
   id: number;
   startedAt: Date;
@@ -23,7 +23,7 @@ export interface Run {
 
 export type Ending = { claim: Claim | null; failure?: never } | { claim?: never; failure: Failure };
 
-/** Failures that will still be there at the next run. */
+/** These failures do not pass by themselves, so the operator is told at the first one. */
 const NEEDS_OPERATOR: Failure["code"][] = ["key_refused", "no_credit", "truncated", "daily_limit"];
 
 export async function startRun(
@@ -44,7 +44,7 @@ export async function saveProgress(tx: Core, run: Run): Promise<void> {
   await update(tx, run, { messages: asJson(run.messages), tokens: run.tokens });
 }
 
-/** Ends a run on the fast path. */
+/** Ends a run that had nothing to decide, without calling the model. */
 export async function skipRun(tx: Core, run: Run, observation: Observation): Promise<void> {
   await update(tx, run, {
     status: "skipped",
@@ -105,7 +105,7 @@ async function settle(
   });
 }
 
-/** Closes the run that a lost lease left open. Its triggers were never marked, so the next run takes them. */
+/** Cancels any run still marked as running. Its triggers stay unhandled, so the next run takes them. */
 export async function cancelRunning(tx: Core, why: string, { kept }: { kept: boolean }): Promise<void> {
   const open = await tx.db.agentRun.findMany({ where: { status: "running" }, select: { id: true } });
   for (const run of open) {

@@ -147,7 +147,7 @@ describe("triggers", () => {
     const end = after(h.clock.now(), 40 * MINUTE_MS);
     let runs = 0;
     for (; h.clock.now() < end; runs++) await nextRun();
-    // The three that the operator's own run set, and then one in each interval.
+    // Allow the three wakes that the operator's run scheduled, and then one run in each interval.
     expect(runs).toBeLessThanOrEqual(3 + 8);
   });
 

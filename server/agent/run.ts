@@ -15,7 +15,10 @@ import { openingOf } from "./opening";
 import { cancelRunning, finishRun, skipRun, startRun } from "./run-record";
 import { putMessagesBack, SCHEDULE, takeTriggers } from "./triggers";
 
-/** Before any reply, these say nothing about the request (`limit` is then a hang), so it may work later. */
+/**
+ * If a run fails in one of these ways before the model's first reply, the same request may work later.
+ * (`limit` then means that the model did not answer in time.)
+ */
 const OUTAGES: Failure["code"][] = ["unavailable", "rate_limited", "key_refused", "no_credit", "limit"];
 
 /** Runs the agent once if anything is due. Safe to call at any time, from any number of processes. */
@@ -27,7 +30,7 @@ export async function runAgent(ctx: Context, driver: Driver): Promise<void> {
 }
 
 async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Driver): Promise<void> {
-  // Another process may have served the same need just before we took the lease.
+  // Check again, since another process may have made the due run just before we took the lease.
   const due = await readDue(ctx, settings);
   if (due.at > ctx.clock.now()) return;
 

@@ -6,7 +6,7 @@ import type { Settings } from "@/server/settings/schema";
 import { pulseFact } from "./health";
 
 export interface RunTrigger {
-  /** Null for the schedule, which is a time and not a row. */
+  /** Null for the scheduled trigger, which has no row in the database. */
   id: number | null;
   kind: TriggerKind;
   detail: string;
@@ -29,9 +29,9 @@ export function lineOf({ kind, detail }: RunTrigger): string {
   return `- ${LABELS[kind]}: ${detail.replaceAll("\n", "\n  ")}`;
 }
 
-/** The oldest due triggers that fit together, and always the first. They still wait until `markHandled`. */
+/** Takes the oldest due triggers that fit, and at least one. They stay unhandled until `markHandled`. */
 export async function takeTriggers(tx: Core, maxTokens: number): Promise<RunTrigger[]> {
-  // A message that was put back after an outage goes with any run, so that a later one cannot overtake it.
+  // Messages are taken even before they are due, so one delayed by an outage is not overtaken by a newer one.
   const due = await tx.db.trigger.findMany({
     where: { runId: null, OR: [{ dueAt: { lte: tx.clock.now() } }, { kind: "message" }] },
     orderBy: { id: "asc" },
@@ -39,14 +39,14 @@ export async function takeTriggers(tx: Core, maxTokens: number): Promise<RunTrig
   });
   if (due.length === 0) return [];
 
-  // Half, so that a full inbox leaves the model room to work.
+  // Triggers may use only half of their budget, so that a full inbox leaves the model room to work.
   let left = maxTokens / 2;
   const fitting = due.filter((trigger, index) => {
     if (left >= 0) left -= roomFor(lineOf(trigger));
     return index === 0 || left >= 0;
   });
-  // From here on a repeat is a new row, for the next run. The rows that come back are the truth: one may have
-  // been merged into, or taken back, since it was read.
+  // Clearing `openKey` makes a repeat of a trigger a new row, for the next run. Use the returned rows,
+  // because a trigger may have been updated or cancelled since it was read.
   const taken = await tx.db.trigger.updateManyAndReturn({
     where: { id: { in: idsOf(fitting) } },
     data: { openKey: null },
@@ -66,7 +66,7 @@ export async function markHandled(tx: Core, triggers: RunTrigger[], runId: numbe
   if (ids.length > 0) await tx.db.trigger.updateMany({ where: { id: { in: ids } }, data: { runId } });
 }
 
-/** The operator's messages always reach the model, so those that it never saw wait for it. Gives the rest. */
+/** Postpones the operator's messages after the model failed to see them, and returns the other triggers. */
 export async function putMessagesBack(
   tx: Core,
   triggers: RunTrigger[],

@@ -9,7 +9,7 @@ export interface Claim {
 
 export const NO_DEEDS: Readonly<Deeds> = { askedGate: false, sentAlert: false, keptMemory: false };
 
-/** What we know of it. */
+/** What our own records show that the run did. */
 export interface Facts extends Deeds {
   /** The status of each ledger row that the run asked for. */
   ledger: ActionStatus[];
@@ -36,7 +36,9 @@ const PAIR =
 /** Keys further apart than this belong to different thoughts. */
 const MAX_GAP_CHARACTERS = 400;
 
-/** The last verdict that gives both values, however it is fenced, quoted or broken. Tagged ones come first. */
+/**
+ * Finds the last verdict that gives both values, even if badly formatted. One in verdict tags is preferred.
+ */
 export function parseVerdict(text: string): Claim | null {
   const tagged = text
     .split(VERDICT_TAG)
@@ -61,7 +63,10 @@ function claimsIn(text: string): Claim[] {
   return claims;
 }
 
-/** Rule 11: the ledger outranks the verdict, and only a run that all agree was idle leaves the context. */
+/**
+ * Checks the model's verdict against the ledger, which wins where they differ. A run leaves the context only
+ * if both show that it did nothing.
+ */
 export function settleVerdict(claim: Claim | null, facts: Facts): SettledVerdict {
   const requested = facts.ledger.some((status) => status !== "refused");
   const tookEffect = facts.ledger.some((status) => !WITHOUT_EFFECT.includes(status));

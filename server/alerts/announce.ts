@@ -9,7 +9,7 @@ import { configuredChannels } from "./send";
 /** A condition that comes back within this time is the same incident, so flapping pages once. */
 const SETTLE_MS = MINUTE_MS;
 
-/** A message that nobody acknowledges leaves the console after this long, unless it is critical. */
+/** A one-off message that nobody acknowledges leaves the console after this long, unless it is critical. */
 const ONE_OFF_MS = DAY_MS;
 
 const SEVERITY_RANK: Record<Severity, number> = { info: 0, warning: 1, critical: 2 };
@@ -20,7 +20,7 @@ interface Step {
   change: Partial<Alert>;
 }
 
-/** Turns what has become of each open alert into outbox rows, and closes the incidents that are over. */
+/** Queues a delivery for each open alert that has news, and closes the incidents that are over. */
 export async function announceAlerts(core: Core): Promise<void> {
   const open = await core.db.alert.findMany({ where: { openKey: { not: null } }, orderBy: { id: "asc" } });
   if (open.length === 0) return;
@@ -36,7 +36,7 @@ function nextStep(alert: Alert, now: Date, repeatMs: number): Step | null {
   const oneOff = isOneOff(alert.kind);
 
   if (SEVERITY_RANK[severity] > SEVERITY_RANK[announcedSeverity ?? "info"]) {
-    // An acknowledgement of a milder state does not cover the graver one.
+    // The alert has become more severe, so an earlier acknowledgement no longer counts.
     const change = {
       announcedAt: now,
       announcedSeverity: severity,
@@ -46,7 +46,7 @@ function nextStep(alert: Alert, now: Date, repeatMs: number): Step | null {
     return { event: "raised", change };
   }
   if (clearedAt) {
-    // Either way round, so that a clock set back cannot hold an incident open.
+    // The absolute value is used so that a clock that was set back cannot hold an incident open.
     if (Math.abs(msSince(clearedAt, now)) < SETTLE_MS) return null;
     return { event: announcedAt && !oneOff ? "cleared" : null, change: { openKey: null } };
   }
@@ -69,7 +69,7 @@ async function take(tx: Core, alert: Alert, { event, change }: Step): Promise<vo
   tx.signals.changed();
   if (!event) return;
 
-  // A channel that is down gets the news once when it is back, not a heap of reminders.
+  // Skip the reminder for a channel that still has a message waiting, so reminders do not pile up.
   const behind = event === "repeated" ? await channelsBehind(tx, id) : [];
   const now = tx.clock.now();
   await tx.db.alertDelivery.createMany({

@@ -5,7 +5,7 @@ import { announceAlerts } from "./announce";
 import { sendHeartbeat } from "./heartbeat";
 import { type AlertContext, configuredChannels, type SendFailure, send } from "./send";
 
-/** Longer than a send can take. If the sender dies, the message is due again after this. */
+/** A claim outlasts any send. If the sending process dies, the message is due again after this time. */
 const CLAIM_MS = 30 * SECOND_MS;
 const FIRST_RETRY_MS = 5 * SECOND_MS;
 const LONGEST_RETRY_MS = 5 * MINUTE_MS;
@@ -14,7 +14,9 @@ const MAX_MESSAGES_PER_RUN = 20;
 
 type Delivery = AlertDelivery & { alert: Alert };
 
-/** Sends what is due, at least once. Safe on every replica at once; a slow channel delays no other's message. */
+/**
+ * Delivers each due message at least once. Replicas may run it together, and channels are sent in parallel.
+ */
 export async function deliverAlerts(ctx: AlertContext): Promise<void> {
   await announceAlerts(ctx);
   await Promise.all([sendHeartbeat(ctx), ...configuredChannels(ctx).map((channel) => drain(ctx, channel))]);
@@ -37,7 +39,7 @@ async function drain(ctx: AlertContext, channel: string): Promise<void> {
   }
 }
 
-/** An alert's messages go in order, so that "cleared" never arrives before what it clears. */
+/** Claims the next due message. An alert's messages go in order, so "cleared" never precedes "raised". */
 async function claimNext(core: Core, channel: string): Promise<Delivery | null> {
   const now = core.clock.now();
   const [claimed] = await core.db.$queryRaw<{ id: number }[]>`

@@ -1,7 +1,7 @@
 import { type AlertInput, cleanedAlert } from "./raise";
 import { type AlertContext, configuredChannels, send } from "./send";
 
-/** One try at every channel without the outbox, for when the database is what has failed. Never throws. */
+/** Tries each channel once without using the database, for when the database has failed. Never throws. */
 export async function pageDirectly(
   ctx: AlertContext,
   input: AlertInput,

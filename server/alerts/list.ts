@@ -1,7 +1,7 @@
 import type { Core } from "@/server/db/core";
 import type { Alert } from "@/server/db/types";
 
-/** The alerts that stand now: the gravest first, then the newest. */
+/** Returns the open alerts, the most severe first and then the newest. */
 export function openAlerts(core: Core): Promise<Alert[]> {
   return core.db.alert.findMany({
     where: { clearedAt: null },
@@ -9,7 +9,7 @@ export function openAlerts(core: Core): Promise<Alert[]> {
   });
 }
 
-/** The last to clear first. */
+/** Returns cleared alerts, the most recently cleared first. */
 export function pastAlerts(core: Core, limit: number): Promise<Alert[]> {
   return core.db.alert.findMany({
     where: { clearedAt: { not: null } },

@@ -8,7 +8,7 @@ const MAX_TITLE_CHARACTERS = 200;
 const MAX_DETAIL_CHARACTERS = 1_500;
 
 export interface AlertInput {
-  /** Names the incident: raising the same key again updates it, and pages again only if it has become graver. */
+  /** Names the incident. Raising the same key again updates it, and notifies only if it is more severe. */
   key: string;
   kind: AlertKind;
   severity: Severity;
@@ -27,7 +27,7 @@ export async function clearAlert(core: Core, key: string): Promise<void> {
   await clearKeys(core, [storedKey(key)]);
 }
 
-/** Raises the standing alerts and clears the source's others. One query when nothing has changed. */
+/** Raises the given alerts and clears the others from this source. Takes one query if nothing has changed. */
 export async function syncAlerts(core: Core, source: string, standing: AlertInput[]): Promise<void> {
   const wanted = new Map(standing.map((alert) => [storedKey(alert.key), alert]));
   const rows = await core.db.alert.findMany({ where: { openKey: { not: null } } });
@@ -67,7 +67,7 @@ async function store(
   const data = { ...cleanedAlert(core, alert), source, clearedAt: null };
   if (open && Object.entries(data).every(([field, value]) => open[field as keyof Alert] === value)) return;
 
-  // The incident may have ended since it was read, and then this is a new one.
+  // If the incident has ended since it was read, no row is updated and a new incident is created.
   const continued = open && (await core.db.alert.updateMany({ where: { openKey: key }, data })).count > 0;
   if (!continued) {
     const row = { ...data, key, openKey: key, raisedAt: core.clock.now() };

@@ -8,7 +8,7 @@ import { raiseAlert } from "./raise";
 
 const MARKUP = "<!channel> @everyone <@U1> [pay here](https://example.invalid) *now* & `x`";
 
-/** The request that a channel gets for an alert that quotes a stranger. */
+/** Returns the request that a channel receives for an alert that quotes untrusted text. */
 async function post(variable, { path = "", secret = null, text = MARKUP, mode = "live" } = {}) {
   const server = await startReceiver();
   const ctx = await testCore({ fetch, clock: systemClock, shutdown: new AbortController().signal });

@@ -6,7 +6,7 @@ import { actionSchema, actionView } from "@/server/reports/actions";
 
 const MAX_REMARK_CHARACTERS = 1_000;
 
-/** A reason or a note, as the operator types it. */
+/** The schema for a reason or a note that the operator types. */
 export const remarkSchema = z.string().max(MAX_REMARK_CHARACTERS).nullish();
 
 export function remark(text: string | null | undefined): string | undefined {

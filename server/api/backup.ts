@@ -9,7 +9,7 @@ import type { RawRoute } from "./types";
 export const backupRoute: RawRoute = {
   method: "GET",
   path: "/api/backup",
-  // It changes nothing, but holds every secret in the database.
+  // A backup changes nothing, but it holds every secret in the database, so a read-only token is not enough.
   access: "write",
   summary: "A backup of the whole database, for `fleetwarden restore`",
   contentType: "application/gzip",
@@ -25,7 +25,7 @@ export const backupRoute: RawRoute = {
     try {
       const path = join(folder, "backup");
       await writeBackup(ctx, database, path);
-      // An open file outlives its name, so nothing is left behind however the download ends.
+      // The file stays readable after its folder is deleted below, so no download leaves anything behind.
       const file = await open(path);
       const headers = {
         "content-type": "application/gzip",

@@ -9,13 +9,13 @@ import { type JsonSchema, jsonSchemaOf, PROCEDURES, type ProcedureInfo } from ".
 const SECRET = "zqx/planted/secret";
 const ESCAPE = "\u001b]0;title\u0007";
 
-/** What passes for its JSON type, and yet troubles a database, a date or a terminal. */
+/** Values of the right JSON type that may still break a database, a date or a terminal. */
 const AWKWARD = {
   string: ["", "a\u0000b", "half \ud83d", "%_\\'", "0000-01", "9999-12", `${ESCAPE}${SECRET}`],
   number: [-1, 1e-300, 2 ** 31, 2 ** 53 - 1, -(2 ** 53 - 1), 1e308],
 };
 
-/** It waits for a job, which nothing runs here. It takes the same input as its neighbours. */
+/** This procedure is skipped, as it waits for a job that nothing runs here. Others take the same input. */
 const WAITING = "instance.diagnose";
 
 let h: Harness;
@@ -45,7 +45,7 @@ function ordinary(name: string, schema: JsonSchema): unknown {
   return choices?.[0] ?? { string: "text", boolean: true, array: [] }[type] ?? Math.max(1, minimum);
 }
 
-/** Inputs that are in order but for one field. */
+/** Returns inputs that are valid except for one field. */
 function inputsOf({ input }: ProcedureInfo): object[] {
   const { properties = {}, required = [] } = jsonSchemaOf(input, "input");
   const base = Object.fromEntries(required.map((name) => [name, ordinary(name, properties[name])]));
@@ -91,7 +91,7 @@ it("takes or refuses an awkward value in any field of any procedure, and stores 
     expect.arrayContaining(["Action.reason", "AgentNote.text", "Ban.reason", "Trigger.detail"]),
   );
   expect(await columnsHolding("\\u001b")).toEqual([]);
-  // An id is matched against the queue's, so it is kept as it was given.
+  // A pinned worker id must match the queue's exactly, so it is stored as it was given.
   expect(await columnsHolding(SECRET)).toEqual(["Instance.pinnedWorkerId"]);
 });
 

@@ -12,7 +12,7 @@ import { PROCEDURES } from "./procedures";
 import { appRouter } from "./root";
 import { ROUTES } from "./routes";
 
-/** Every way into the API. A new route or procedure joins these tests by existing. */
+/** Every route and procedure of the API. New ones are picked up by these tests automatically. */
 const DOORS = [
   ...ROUTES.map(({ method, path, access }) => ({ method, path: path.replace(/\{\w+\}/g, "1"), access })),
   ...PROCEDURES.map(({ name, type, access }) => ({
@@ -36,7 +36,7 @@ beforeEach(async () => {
   api = testApi(h.ctx);
 });
 
-/** The doors that did not give this answer, each with the one that it gave. */
+/** Lists the routes and procedures that did not give the expected answer, with the answer that each gave. */
 async function otherThan(
   expected: string,
   doors: typeof DOORS,

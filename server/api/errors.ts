@@ -4,7 +4,7 @@ import { ZodError } from "zod";
 import { Problem } from "@/server/core/errors";
 import { storageProblem } from "@/server/db/failure";
 
-/** Any error as the caller should see it. What we did not expect is logged, and its text is never sent. */
+/** Turns any error into one fit to show the caller. The text of an unexpected error is never sent. */
 export function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof TRPCError) {

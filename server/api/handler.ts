@@ -23,7 +23,7 @@ interface Door {
   handle(request: Request, api: ApiContext): Promise<Response>;
 }
 
-/** The one way into the API: the token first, then the host and the site, and only then the request itself. */
+/** Every API request enters here. The token is checked first, then the Host and Origin headers. */
 export function createApiHandler(services: Services): Handler {
   const { ctx } = services;
 
@@ -68,7 +68,7 @@ function refusal(access: Access, problem: Problem): Door {
   return { access, handle: () => Promise.reject(problem) };
 }
 
-/** Each procedure checks its own access; the door only keeps strangers from the parser. */
+/** Each procedure checks its own access. This check only keeps requests without a token from being parsed. */
 function trpcDoor(path: string): Door {
   const names = path.slice(TRPC_PATH.length + 1).split(",");
   const isOpen = names.every((name) => PROCEDURES.find((each) => each.name === name)?.access === "open");
@@ -100,7 +100,7 @@ function isTrpc(path: string): boolean {
   return path.startsWith(`${TRPC_PATH}/`);
 }
 
-/** `{code, message}`, and for a tRPC client the same again in the envelope that it reads. */
+/** Replies with `{code, message}`. A tRPC client also gets the same error in tRPC's own format. */
 export function errorResponse(ctx: Context, error: unknown, path = ""): Response {
   logIfUnexpected(ctx, error, path);
   const { status, code, message } = asProblem(error);

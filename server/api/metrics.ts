@@ -8,7 +8,7 @@ import { listingError, type Overview, overviewReport } from "@/server/reports/ov
 import { readSettings } from "@/server/settings/read";
 import type { RawRoute } from "./types";
 
-/** Unknown is not zero (rule 2): a null leaves the series out. */
+/** A null value is unknown, so its series is left out rather than reported as zero. */
 type Value = number | boolean | null;
 
 type Series = [labels: Record<string, string>, value: Value];
@@ -29,7 +29,7 @@ interface Scrape extends Overview {
 
 const seconds = (time: string | null | undefined): Value => (time ? Date.parse(time) / SECOND_MS : null);
 
-/** By name, without the `fleetwarden_` that each starts with. A name that ends in `_total` is a counter. */
+/** The keys omit the `fleetwarden_` prefix. A name that ends in `_total` is a counter. */
 export const METRICS: Record<string, Metric> = {
   info: {
     help: "Always 1, with the version, mode, runner and autonomy as labels",

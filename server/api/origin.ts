@@ -15,7 +15,10 @@ export function checkHost(headers: Headers, { ctx, allowedHosts }: Services): vo
   throw new Problem(403, "foreign_host", `The Host header is not one of this installation's. ${fix}`);
 }
 
-/** Refuses what a browser sends for another site, but for a link that someone follows. Scripts send neither header. */
+/**
+ * Refuses requests that a browser sends from another site, unless someone is following a link. Scripts pass,
+ * as they send neither Origin nor Sec-Fetch-Site.
+ */
 export function checkSite(request: Request, config: Config): void {
   const { headers } = request;
   const origin = headers.get("origin");
@@ -24,7 +27,7 @@ export function checkSite(request: Request, config: Config): void {
     origin !== new URL(config.publicUrl).origin &&
     URL.parse(origin)?.host !== headers.get("host");
   const isFollowedLink = request.method === "GET" && headers.get("sec-fetch-dest") === "document";
-  // Another port of the same machine is "same-site", and gets our cookie.
+  // Browsers treat another port of this machine as "same-site" and send our cookie, so refuse that too.
   const isForeignFetch = /^(cross|same)-site$/.test(headers.get("sec-fetch-site") ?? "") && !isFollowedLink;
   if (isForeignOrigin || isForeignFetch) {
     throw new Problem(403, "cross_site", "Requests from other sites are refused.");

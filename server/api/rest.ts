@@ -14,7 +14,7 @@ export interface RestRoute extends RawRoute {
   output: JsonSchema;
 }
 
-/** The procedures that ask to be served as REST too. */
+/** The tRPC procedures that have `rest` metadata, served as REST routes. */
 export const REST_ROUTES: RestRoute[] = PROCEDURES.flatMap((procedure) =>
   procedure.rest ? [restRoute(procedure, procedure.rest)] : [],
 );
@@ -60,7 +60,7 @@ export function matchPath(template: string, path: string): Record<string, string
   return parameters;
 }
 
-/** A URL holds only text. What does not read as its field's type stays text, for the schema to refuse. */
+/** Converts a URL's parameters to their fields' types. Invalid ones stay text, for the schema to refuse. */
 function typed(texts: Record<string, string>, input: JsonSchema): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(texts).map(([key, text]) => [key, typedValue(text, input.properties?.[key])]),

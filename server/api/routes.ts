@@ -12,5 +12,5 @@ const openApiRoute: RawRoute = {
   handle: async (_request, { ctx }) => Response.json(openApiDocument(ROUTES, ctx.config.publicUrl)),
 };
 
-/** Everything that the console's port serves, but for pages, tRPC and Inngest. */
+/** Every route on the console's port, except pages, tRPC and Inngest. */
 export const ROUTES: RawRoute[] = [...REST_ROUTES, ...RAW_ROUTES, openApiRoute];

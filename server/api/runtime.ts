@@ -1,6 +1,6 @@
 import type { Handler } from "./handler";
 
-/** Next bundles its own copy of each module that a route imports, so routes reach the server's through a global. */
+/** Next bundles its own copy of each module, so its routes reach the running server through a global. */
 const runtime = globalThis as { fleetwardenApi?: Handler };
 
 export function provideApi(handler: Handler): void {

@@ -44,7 +44,7 @@ export interface ApiContext extends Services {
   isStillSignedIn(): Promise<boolean>;
 }
 
-/** A route that a procedure cannot be, because it streams, sets a cookie or is not JSON. */
+/** A route that cannot be a tRPC procedure, because it streams, sets a cookie or is not JSON. */
 export interface RawRoute {
   method: Method;
   path: string;

@@ -1,12 +1,14 @@
 import { addAbortListener, setMaxListeners } from "node:events";
 
-/** Gives `body` a signal that aborts after `ms`, or with `parent`. It bounds real I/O, so real time counts. */
+/**
+ * Gives `body` a signal that aborts after `ms` or with `parent`. It uses real time, as it limits real I/O.
+ */
 export async function withDeadline<T>(
   ms: number,
   parent: AbortSignal,
   body: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  // Not AbortSignal.any: on Node 20, a timeout signal inside it can be collected before it fires.
+  // AbortSignal.any is avoided: on Node 20, a timeout signal inside it can be collected before it fires.
   const deadline = new AbortController();
   const abort = (): void => deadline.abort(new Error(`no answer within ${ms / 1_000} s`));
   const timer = setTimeout(abort, ms);

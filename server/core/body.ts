@@ -1,6 +1,6 @@
 /**
- * The first `maxBytes` of a body, without a byte-order mark. The rest is left unread, not cancelled: for a request,
- * that would close the connection before the reply.
+ * Reads the first `maxBytes` of a body, without a byte-order mark. The rest is left unread, because
+ * cancelling a request's body would close the connection before we reply.
  */
 export async function readUpTo(
   { body }: Request | Response,
@@ -20,7 +20,7 @@ export async function readUpTo(
   return { text, cut: bytes > maxBytes };
 }
 
-/** A whole reply, or null for one past the limit, whose download is then ended. */
+/** Reads a whole reply. If it is over the limit, ends the download and returns null. */
 export async function readReply(response: Response, maxBytes: number): Promise<string | null> {
   const { text, cut } = await readUpTo(response, maxBytes);
   if (!cut) return text;
@@ -28,7 +28,7 @@ export async function readReply(response: Response, maxBytes: number): Promise<s
   return null;
 }
 
-/** Undefined for what is not JSON. The parser's own error quotes the text, which may hold a secret. */
+/** Returns undefined for invalid JSON. The parser's own error quotes the text, which may hold a secret. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

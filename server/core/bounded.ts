@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-// Zod's own `max` parses every entry before it counts them, which is the very cost that a bound is there to prevent.
+// We count entries ourselves, because Zod's `max` parses them all first, which is slow for a huge input.
 
 function sizeOf(value: unknown): number {
   if (Array.isArray(value)) return value.length;
@@ -19,7 +19,7 @@ export function listOf<T>(row: z.ZodType<T>, max: number): z.ZodType<T[]> {
   return atMost(max, z.array(row));
 }
 
-/** For a list whose tail can be done without. */
+/** Parses the first `max` entries of a list and ignores the rest. */
 export function firstRows<T>(row: z.ZodType<T>, max: number): z.ZodType<T[]> {
   return z.preprocess((value) => (Array.isArray(value) ? value.slice(0, max) : value), z.array(row));
 }

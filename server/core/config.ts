@@ -15,7 +15,7 @@ export interface RegistryLogin {
 /** The part of the environment that the server reads. Clients get their addresses and keys when they are built. */
 export interface Config {
   mode: "sandbox" | "live";
-  /** The operator's own queue, served by workers on this computer. The mode is then the sandbox's, as nothing is spent. */
+  /** True when workers on this computer serve the operator's real queue. `mode` is then "sandbox". */
   rehearsal: boolean;
   runner: "embedded" | "inngest";
   /** The console's address, without a trailing slash: the base of links in alerts. */

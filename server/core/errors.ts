@@ -9,7 +9,7 @@ export class Problem extends Error {
   }
 }
 
-/** An error's message with its causes', since `fetch` says only "fetch failed". */
+/** Returns an error's message followed by those of its causes, since `fetch` says only "fetch failed". */
 export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   const own =

@@ -3,7 +3,7 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${count.toLocaleString("en-US")} ${count === 1 ? noun : plural}`;
 }
 
-/** Cents, or a hundredth of a cent for sums as small as one job's cost. */
+/** Formats a sum to the cent, or to a hundredth of a cent for small sums such as one job's cost. */
 export function dollars(amount: number): string {
   const size = Math.abs(amount);
   const digits = size.toFixed(size > 0 && size < 0.1 ? 4 : 2);

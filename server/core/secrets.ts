@@ -5,7 +5,7 @@ export const REDACTED = "[redacted]";
 /** Shorter values, such as `1` or `info`, would blank out ordinary words. */
 export const MIN_SECRET_LENGTH = 8;
 
-/** Secrets that we were never told, found by their surroundings. The first group is kept. */
+/** Patterns that find unknown secrets by the text around them. The first group is not redacted. */
 const SECRET_SHAPES: readonly RegExp[] = [
   /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g,
   /(\bBearer |\bAuthorization: Basic )[\w.~+/=-]{8,}/gi,
@@ -24,7 +24,7 @@ export function secretsIn(text: string): string[] {
     .filter((part) => !part.startsWith("$"));
 }
 
-/** What the settings say of secrets. Unlike those of the environment, they change while the process runs. */
+/** The secrets that come from the settings, and so can change while the process runs. */
 export interface ChangingSecrets {
   /** A short value is hidden only where it follows its name. */
   variables: Record<string, string>;
@@ -36,7 +36,7 @@ export interface ChangingSecrets {
 /** Every secret that this process knows, so that text can be cleaned before it is stored, logged or shown. */
 export class Secrets {
   private readonly fixed = new Set<string>();
-  /** Former ones too, since running machines still have them. */
+  /** Includes former values from the settings, since running machines still have them. */
   private readonly changing = new Set<string>();
   private followed = "";
   private shown: string[] = [];
@@ -49,7 +49,7 @@ export class Secrets {
     if (this.fixed.size > known) this.spell();
   }
 
-  /** A value that was hidden this way, and is now only shown, stops being a secret. */
+  /** Takes in the settings' current secrets. A former secret that is now in `shown` is no longer hidden. */
   follow(now: ChangingSecrets): void {
     const followed = JSON.stringify(now);
     if (followed === this.followed) return;
@@ -78,7 +78,7 @@ export class Secrets {
     return SECRET_SHAPES.reduce((rest, shape) => rest.replace(shape, hide), unnamed);
   }
 
-  /** Outside text, fit to store or show. Escapes go first, since one could split a secret, and the cut comes last. */
+  /** Makes outside text safe to store or show. Escapes are removed first, since one could split a secret. */
   clean(text: string, maxCharacters = Number.POSITIVE_INFINITY): string {
     return truncate(this.redact(plainText(text)), maxCharacters);
   }
@@ -91,11 +91,11 @@ export class Secrets {
         encodeURIComponent(value.toWellFormed()),
         JSON.stringify(value).slice(1, -1),
       ]);
-    // Longest first, so that a secret that contains another goes whole.
+    // Longest first, so that a secret that contains another is redacted whole.
     this.values = [...new Set(spellings)].sort((a, b) => b.length - a.length);
   }
 
-  /** Text is often shortened where it is parsed, before it gets here, and that may leave most of a secret at its end. */
+  /** Redacts the start of a secret at the end of a text that was cut short before it got here. */
   private redactEnd(text: string): string {
     const longest = this.values[0]?.length ?? 0;
     for (let at = Math.max(0, text.length - longest); at <= text.length - MIN_SECRET_LENGTH; at++) {

@@ -1,11 +1,11 @@
 export type JobName = "reconcile" | "action" | "diagnosis" | "agent" | "alerts";
 
-/** What calls a job's body. */
+/** What runs a background job: our own runner, or Inngest. */
 export type Driver = "embedded" | "inngest";
 
 /**
- * Hints that something happened. Losing one costs time and nothing else, because the row is written first.
- * Inside a transaction they wait for the commit.
+ * Hints that something has changed. A lost hint only causes a delay, because the change is already in the
+ * database. Inside a transaction, hints are sent after the commit.
  */
 export interface Signals {
   /** Asks a job to look for due work now. */

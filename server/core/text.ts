@@ -16,7 +16,7 @@ export function truncate(text: string, maxCharacters: number): string {
     : `${text.slice(0, maxCharacters - 1).toWellFormed()}${ELLIPSIS}`;
 }
 
-/** The end of the text, in whole lines where it has any, so that no secret is left half there. */
+/** Returns the end of the text, starting at a whole line if possible, so that no secret is cut in half. */
 export function lastLines(text: string, maxCharacters: number): string {
   if (text.length <= maxCharacters) return text;
   const tail = text.slice(-maxCharacters);

@@ -18,6 +18,9 @@ export interface Core {
   signals: Signals;
   /** Names this process as a lease's holder. */
   processId: string;
-  /** Set for work under a lease. It runs first in each transaction and each write of a fact, and throws once the lease is lost. */
+  /**
+   * Set for work under a lease. It runs before each transaction and each write of a fact, and throws once the
+   * lease is lost.
+   */
   fence?: (db: Db) => Promise<void>;
 }

@@ -19,8 +19,8 @@ export interface EmbeddedDatabase extends Connection {
 export interface ServerDatabase extends Connection {
   kind: "postgresql";
   /**
-   * Hears `channel` until the returned function is called, connecting again whenever the connection is lost.
-   * `onConnect` runs each time, since whatever was said meanwhile has been missed.
+   * Listens to `channel` until the returned function is called, and reconnects when needed. `onConnect` runs
+   * after each connection, since messages sent in between have been missed.
    */
   listen(channel: string, listener: ChannelListener): () => Promise<void>;
   /** Shows other processes that this one is serving, until the returned function is called or it dies. */

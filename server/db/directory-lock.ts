@@ -32,19 +32,19 @@ export async function lockDirectory(dataDir: string): Promise<Release> {
         const message = `Another Fleetwarden process (pid ${Number.parseInt(rival, 10)}) is using ${dataDir}. Stop it, or give this one another FLEETWARDEN_DATA_DIR.`;
         throw new Problem(409, "data_dir_locked", message);
       }
-      // Two that start together both step back; the jitter lets one of them through.
+      // Two processes that start together both give way. The random delay lets one of them win next time.
       await delay(randomInt(10, 80));
     }
   });
 }
 
-/** Each contender announces itself before it looks for others, so two can never both find nobody. */
+/** Each process creates its socket before it looks for others, so two can never both find nobody. */
 async function announce(folder: string, shortPath: string): Promise<{ name: string; release: Release }> {
   const id = `${process.pid}-${randomBytes(4).toString("hex")}`;
   const name = `${id}.sock`;
   const server = createServer((socket) => socket.destroy()).unref();
   await once(server.listen(join(shortPath, id)), "listening");
-  // Named only once it listens, or a rival could take it for a dead process's and remove it.
+  // The socket gets its name only once it listens, or another process could remove it as a dead one.
   await rename(join(folder, id), join(folder, name));
   return {
     name,
@@ -70,7 +70,7 @@ async function isListening(path: string): Promise<boolean> {
     await once(socket, "connect");
     return true;
   } catch (error) {
-    // Any other failure, such as a full backlog or another user's socket, leaves the owner possibly alive.
+    // After any other failure, such as a full backlog or another user's socket, the owner may be alive.
     return !["ECONNREFUSED", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "");
   } finally {
     socket.destroy();

@@ -8,7 +8,7 @@ const SETTINGS = [
   "wal_sync_method=fsync",
   "min_wal_size=32MB",
   "max_wal_size=128MB",
-  // Its timer would outlive a recovery that fails.
+  // The timer for these progress messages would keep running after a failed recovery.
   "log_startup_progress_interval=0",
 ];
 
@@ -18,7 +18,7 @@ const START_PARAMETERS = [
   ...SETTINGS.flatMap((setting) => ["-c", setting]),
 ];
 
-/** Queries never leave the main thread, so a run of them would keep requests and timers waiting to its end. */
+/** Queries run on the main thread, so yield this often to let requests and timers run. */
 const MAX_TURN_MS = 20;
 
 /** The part of Emscripten's bridge to Node's file system that we extend. */
@@ -56,8 +56,8 @@ export function syncPath(path: string): void {
 }
 
 /**
- * PGlite with commits that reach the disk, and that stops when PostgreSQL does. Where a server would exit and
- * recover from its log, as on a full disk, plain PGlite goes on running queries in the wreck.
+ * PGlite that flushes commits to disk and refuses queries after PostgreSQL crashes, as on a full disk. Plain
+ * PGlite would go on running queries on the crashed engine.
  */
 export class DurablePGlite extends PGlite {
   /** Why PostgreSQL stopped. The files are sound, but only a new instance can use them. */
@@ -86,7 +86,7 @@ export class DurablePGlite extends PGlite {
     }
   }
 
-  /** After a crash it only lets go of the files: an orderly shutdown would write a checkpoint. */
+  /** After a crash this only closes the files, since an orderly shutdown would write a checkpoint. */
   override async close(): Promise<void> {
     if (this.ready && !this.crash) return super.close();
     await this.fs?.closeFs();

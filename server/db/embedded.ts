@@ -19,7 +19,7 @@ const POSTGRES_MAJOR = "19";
 /** Made by the build, in scripts/db-blank.mjs. */
 const BLANK = join(PACKAGE_ROOT, "prisma/generated/blank.tgz");
 
-/** A new database takes 40 MB, and recovering one may take a new log segment of 16. */
+/** A new database takes 40 MB, and recovering one may need a new 16 MB log segment. */
 const BYTES_TO_CREATE = 64 * MEGABYTE;
 const BYTES_TO_START = 20 * MEGABYTE;
 
@@ -50,7 +50,7 @@ export async function openEmbedded(dataDir: string, log: Logger): Promise<Embedd
   }
 }
 
-/** Built beside its place and renamed, so that a crash leaves a whole database or none. */
+/** Builds the database in a temporary folder and renames it, so a crash never leaves half a database. */
 async function create(folder: string): Promise<void> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
@@ -97,7 +97,7 @@ async function start(folder: string): Promise<DurablePGlite> {
   }
 }
 
-/** Does a postmaster's job: after a crash, the next query starts a new instance, which recovers from the log. */
+/** After a crash, the next query starts a new PGlite instance, which recovers from the write-ahead log. */
 function restarting(
   first: DurablePGlite,
   startAgain: () => Promise<DurablePGlite>,
@@ -113,7 +113,7 @@ function restarting(
       current = await startAgain();
       log.info("The embedded database has recovered");
     } finally {
-      // Until then callers share this outcome, so that a full disk is not met with a storm of restarts.
+      // For a short time callers share this outcome, so that a full disk does not cause a restart per query.
       setTimeout(() => {
         restart = null;
       }, RESTART_GAP_MS).unref();

@@ -7,7 +7,7 @@ const DISK_FULL_STATE = "53100";
 /** How Prisma's adapter names a failure of the network, which has no SQLSTATE. */
 const UNAVAILABLE_KINDS = ["DatabaseNotReachable", "ConnectionClosed", "SocketTimeout", "TlsConnectionError"];
 
-/** node-postgres gives these no code at all. */
+/** node-postgres gives these errors no code, so their text is matched. */
 const UNAVAILABLE_TEXT =
   /Connection terminated|timeout exceeded when trying to connect|Client (has encountered a connection error|was closed)|Unable to start a transaction/;
 
@@ -31,7 +31,7 @@ export function databaseUnavailable(detail: string): Problem {
   return new Problem(503, "database_unavailable", message);
 }
 
-/** Says plainly that the disk is full or the database is away. Null for any other error. */
+/** Returns a clear error if the disk is full or the database is unavailable, and null for any other error. */
 export function storageProblem(error: unknown): Problem | null {
   if (error instanceof Problem)
     return ["disk_full", "database_unavailable", "database_damaged"].includes(error.code) ? error : null;

@@ -2,8 +2,8 @@ import type { Core } from "./core";
 import { transaction } from "./transaction";
 
 /**
- * A transaction that no other change to the fleet, the ledger or the settings overlaps, on any replica. One
- * lock for all of them is what lets a guard count, and trust its count until the commit (rule 6).
+ * Runs a transaction that no other change to the fleet, the ledger or the settings overlaps, on any replica.
+ * A guard's count of machines and dollars therefore stays true until the commit.
  */
 export function withFleetLock<T>(core: Core, body: (tx: Core) => Promise<T>): Promise<T> {
   return transaction(core, async (tx) => {

@@ -1,9 +1,9 @@
 import { type Instance, InstanceState } from "./types";
 
-/** A filter on `state`. It is a list because "not gone" cannot use the index, and reads every past rental. */
+/** A filter on `state`. It lists the states because `not: "gone"` cannot use the index. */
 export const NOT_GONE = { in: Object.values(InstanceState).filter((state) => state !== "gone") };
 
-/** The live instances that count against the caps (rule 8). */
+/** The live instances that we manage. Only these count against the caps. */
 export function ours(instances: readonly Instance[]): Instance[] {
   return instances.filter((instance) => instance.managed && instance.state !== "gone");
 }
@@ -14,7 +14,7 @@ export function isStarting(instance: Pick<Instance, "state">): boolean {
   return STARTING.includes(instance.state);
 }
 
-/** It has finished starting, so it may hold jobs. */
+/** True when the instance has finished starting, so it may hold jobs. */
 export function isInService(instance: Pick<Instance, "state">): boolean {
   return instance.state === "running" || instance.state === "draining";
 }

@@ -3,8 +3,8 @@ import { Problem } from "@/server/core/errors";
 import type { Core } from "./core";
 
 /**
- * Proof of having held a lease. Expiry only lets another process take over; it is the fence that keeps a former
- * holder out, so no clock has to be right for two holders never to act together.
+ * A held lease. `fence` goes up whenever the lease changes hands, and a holder with an old number is refused.
+ * Two holders therefore never act together, even if their clocks are wrong.
  */
 export interface Lease {
   name: string;
@@ -25,7 +25,7 @@ export async function acquireLease(
 ): Promise<Lease | null> {
   const now = core.clock.now();
   const expiresAt = after(now, ttlMs);
-  // A renewal dated after our own expiry means that the clock was set back; waiting it out could take hours.
+  // A lease renewed far in the future means that the clock was set back, so it is taken without waiting.
   const [lease] = await core.db.$queryRaw<Lease[]>`
     INSERT INTO "Lease" AS held (name, holder, fence, "renewedAt", "expiresAt")
     VALUES (${name}, ${core.processId}, 1, ${now}, ${expiresAt})
@@ -75,8 +75,8 @@ export async function voidLeases(core: Pick<Core, "db">, holder?: string): Promi
 }
 
 /**
- * Frees the leases of processes that no longer show their presence, without waiting for the expiry. It is safe
- * to be wrong, since the fence stops a holder that is alive after all. True if there were any.
+ * Frees the leases of processes that have disconnected, and returns true if there were any. A mistake is
+ * safe: a holder that is still alive is refused at its next write.
  */
 export async function voidAbandonedLeases(core: Pick<Core, "db" | "processId">): Promise<boolean> {
   const voided = await core.db.$executeRaw`

@@ -1,6 +1,6 @@
 import type { Database } from "./database";
 
-/** A server does all this for itself. The embedded database has no background processes. */
+/** Vacuums and checkpoints the embedded database, which has no background processes to do so. */
 export async function maintain(database: Database, { analyze }: { analyze: boolean }): Promise<void> {
   if (database.kind !== "embedded") return;
   await database.db.$executeRawUnsafe(analyze ? "VACUUM (ANALYZE)" : "VACUUM");

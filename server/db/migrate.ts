@@ -18,7 +18,7 @@ const CREATE_HISTORY = `
     applied_steps_count integer NOT NULL DEFAULT 0
   )`;
 
-/** Applies what is missing, one transaction each. Replicas that start together take turns. */
+/** Applies the missing migrations, one transaction each. Replicas that start together take turns. */
 export async function migrate(inSession: InSession, migrations = readMigrations()): Promise<void> {
   let remaining = migrations.length;
   while (remaining > 0) {
@@ -38,7 +38,7 @@ export async function appliedMigrations(session: Session): Promise<AppliedMigrat
   return rows;
 }
 
-/** What `applied` lacks. Throws if it holds anything that this release does not know. */
+/** Returns the migrations still to apply. Throws if an applied one is unknown to this release, or differs. */
 export function missingMigrations(
   applied: AppliedMigration[],
   known: Migration[],

@@ -8,7 +8,7 @@ export type DatabaseLocation = { dataDir: string } | { url: string };
 
 /** Opens the database, creating and migrating it as needed. */
 export async function openDatabase(location: DatabaseLocation, log: Logger): Promise<Database> {
-  // Loaded on demand: the embedded engine costs hundreds of megabytes that a PostgreSQL user should not pay.
+  // Each driver is loaded on demand, since the embedded engine takes hundreds of megabytes of memory.
   const database =
     "url" in location
       ? (await import("./postgres")).connectPostgres(location.url, log)

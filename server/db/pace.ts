@@ -4,7 +4,7 @@ import type { Core } from "./core";
 /** A reservation dated further ahead than this was made before the clock was set back, and is dropped. */
 const MAX_CLOCK_SKEW_MS = MINUTE_MS;
 
-/** Reserves the next turn at `key`, at least `gapMs` after any replica's last, and gives the ms to wait for it. */
+/** Reserves the next turn for `key`, `gapMs` after any replica's last, and returns how many ms to wait. */
 export function databasePacer(
   core: Pick<Core, "db" | "clock">,
 ): (key: string, gapMs: number) => Promise<number> {

@@ -11,7 +11,7 @@ export function prismaOnPglite(engine: Engine): PrismaClient {
   const factory = new PrismaPGlite(engine as PGlite);
   factory.connect = async () =>
     Object.assign(await adapterOn(engine), { startTransaction: () => startTransaction(engine) });
-  // Any other format takes a stack trace for each query.
+  // With any other error format, Prisma captures a stack trace for each query, which is slow.
   return new PrismaClient({ adapter: factory, errorFormat: "minimal" });
 }
 
@@ -20,9 +20,9 @@ function adapterOn(engine: Partial<Engine>): Promise<Adapter> {
 }
 
 /**
- * The stock adapter swallows the error of a failed COMMIT, which would let a rental go ahead with its intent
- * unrecorded, and leaves that of a failed ROLLBACK unhandled. This keeps hold of both. It needs no isolation
- * level, since PGlite runs one transaction at a time.
+ * The stock adapter swallows the error of a failed COMMIT, which would let a rental go ahead unrecorded, and
+ * leaves that of a failed ROLLBACK unhandled. This version handles both. It needs no isolation level, since
+ * PGlite runs one transaction at a time.
  */
 async function startTransaction(engine: Engine): ReturnType<Adapter["startTransaction"]> {
   let outcome: Promise<unknown> | undefined;

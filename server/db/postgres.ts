@@ -61,7 +61,8 @@ export function connectPostgres(url: string, log: Logger): ServerDatabase {
 
 function createPool(config: pg.ClientConfig): pg.Pool {
   const pool = new pg.Pool({ ...config, max: 10, onConnect: (client) => client.query(SESSION_SETTINGS) });
-  // Not `query_timeout`: that hands the connection back to the pool with its transaction still open.
+  // We close a connection that is busy for too long. `query_timeout` would instead return it to the pool with
+  // its transaction still open.
   const deadlines = new WeakMap<pg.PoolClient, NodeJS.Timeout>();
   pool.on("acquire", (client) => {
     deadlines.set(client, setTimeout(() => (client as unknown as pg.Client).end(), MAX_BUSY_MS).unref());

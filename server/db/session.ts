@@ -1,4 +1,4 @@
-/** One connection to either database, below Prisma: for scripts of several statements, and for cursors. */
+/** A raw connection to either kind of database, for scripts and cursors, which Prisma cannot run. */
 export interface Session {
   query<Row>(sql: string, parameters?: unknown[]): Promise<{ rows: Row[] }>;
   exec(script: string): Promise<unknown>;

@@ -8,9 +8,8 @@ const LIMITS = { maxWait: 30_000, timeout: 30_000 };
 const open = new WeakSet<Db>();
 
 /**
- * Runs `body` atomically, or as part of the transaction that `core` is already in. The body gets a `Core`, so
- * it cannot call an outside service, and it must use no other: on the embedded database a query outside the
- * transaction would wait for it for ever.
+ * Runs `body` atomically, or as part of the transaction that `core` is already in. The body must query only
+ * through `tx`: on the embedded database, any other query would wait for the transaction for ever.
  */
 export async function transaction<T>(core: Core, body: (tx: Core) => Promise<T>): Promise<T> {
   if (open.has(core.db)) return body(core);

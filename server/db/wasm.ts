@@ -1,6 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 
-/** About a hundred times V8's own, so that only the functions that are truly hot get optimised. */
+/** This is about a hundred times V8's default, so only the most used functions are optimised. */
 const TIERING_BUDGET = 200_000_000;
 
 /**

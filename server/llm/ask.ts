@@ -12,7 +12,7 @@ export interface ModelContext extends Core {
 }
 
 export interface Question extends Omit<ChatRequest, "maxReplyTokens"> {
-  /** `max_reply_tokens` unless given. */
+  /** Defaults to the `max_reply_tokens` setting. */
   maxReplyTokens?: number;
   /** The operator is waiting for the answer, so the daily limit does not apply. */
   forOperator?: boolean;
@@ -27,7 +27,7 @@ export function requireModel(ctx: Pick<ModelContext, "llm">): LlmClient {
   );
 }
 
-/** The one way to the model: it removes secrets both ways, keeps to the daily limit and books the tokens. */
+/** Every model call goes through here. It redacts secrets, applies the daily limit and records the tokens. */
 export async function askModel(ctx: ModelContext, purpose: Purpose, question: Question): Promise<ChatReply> {
   const llm = requireModel(ctx);
   const settings = await readSettings(ctx);
@@ -55,7 +55,7 @@ export async function askModel(ctx: ModelContext, purpose: Purpose, question: Qu
     const calls = message.calls.map((call) => callWithoutSecrets(ctx, call));
     return { message: { ...withoutSecrets(ctx, message), calls }, cutOff };
   } catch (error) {
-    // Servers quote the key that they refuse.
+    // Some servers quote the API key in the error when they refuse it.
     if (error instanceof LlmError) error.message = ctx.secrets.redact(error.message);
     throw error;
   } finally {
@@ -67,7 +67,7 @@ function withoutSecrets<T extends Message>(ctx: ModelContext, message: T): T {
   return { ...message, content: ctx.secrets.redact(message.content) };
 }
 
-/** Each text is cleaned by itself, so that the arguments stay JSON. */
+/** Each string is redacted separately, so that the arguments stay valid JSON. */
 function callWithoutSecrets({ secrets }: ModelContext, call: ToolCall): ToolCall {
   const cleaned = JSON.stringify(JSON.parse(call.arguments), (key, value) => {
     if (secrets.redact(key) !== key) return undefined;

@@ -17,7 +17,7 @@ const REQUEST: ChatRequest = {
   timeoutMs: 240_000,
 };
 
-/** The last reply repeats. */
+/** Makes a mock server that gives these replies in order, and then repeats the last one. */
 function serverThatReplies(...replies: Reply[]) {
   const server = new MockModel(replies.pop());
   server.willReply(...replies);

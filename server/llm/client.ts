@@ -35,7 +35,7 @@ export function createLlmClient(options: LlmOptions): LlmClient {
   let dialect = COMMON_DIALECT;
   let callsNamed = 0;
 
-  /** Nine letters and digits, the only form that Mistral's template accepts. */
+  /** Makes an id of nine letters and digits, the only form that Mistral's chat template accepts. */
   function newCallId(): string {
     return ((Math.floor(random() * 36 ** 9) + callsNamed++) % 36 ** 9).toString(36).padStart(9, "0");
   }

@@ -1,10 +1,10 @@
 import { type ChatRequest, LlmError } from "./types";
 
-/** The parameters on which servers disagree. Each starts as most of them want it, and a refusal changes it. */
+/** The parameters on which servers disagree. We start with the common form, and switch if it is refused. */
 export interface Dialect {
   /** OpenAI's reasoning models want `max_completion_tokens`, which Ollama would silently ignore. */
   capParameter: "max_tokens" | "max_completion_tokens";
-  /** Some of OpenAI's models reason by default, and take tools only when told not to. Others refuse to be told. */
+  /** Some OpenAI models accept tools only when reasoning is turned off. Others refuse that parameter. */
   reasonsWithTools: boolean;
 }
 
@@ -17,7 +17,7 @@ export function dialectParameters(dialect: Dialect, request: ChatRequest): objec
   };
 }
 
-/** What a refusal of a request in this dialect asks to have changed, if anything. */
+/** Returns the change of parameters that a server's refusal asks for, or null if it asks for none. */
 export function changeAskedFor(used: Dialect, error: unknown): Partial<Dialect> | null {
   const words = error instanceof LlmError && error.code === "rejected" ? error.message : "";
   if (used.reasonsWithTools && /tools with reasoning_effort are not supported/i.test(words)) {

@@ -3,7 +3,7 @@ import { SECOND_MS } from "@/server/core/clock";
 import { plainText, truncate } from "@/server/core/text";
 import { LlmError } from "./types";
 
-/** Overflow has no common code, so each server's wording is matched. */
+/** Servers share no error code for a request that is too long, so each one's wording is matched. */
 const OVERFLOW = [
   /context_length_exceeded|exceed_context_size/,
   /exceeds? (?:the )?(?:available )?context|context size has been exceeded/i,
@@ -15,7 +15,7 @@ const OVERFLOW = [
 /** OpenAI calls it a rate limit when one request exceeds a whole minute's tokens, but no wait would help. */
 const NEVER_FITS = /request too large/i;
 
-/** These speak of tokens and limits too, and shrinking the request would not help. */
+/** Rate-limit errors also mention tokens and limits, and must not be mistaken for an overflow. */
 const THROTTLED = /rate.?limit|too many requests|throttl/i;
 
 const NO_CREDIT = /insufficient_quota/;

@@ -17,13 +17,13 @@ const MAX_CALLS_PER_REPLY = 32;
 const MAX_CONTENT_PARTS = 10_000;
 const MAX_ARGUMENT_CHARACTERS = 8_000;
 
-/** A smaller gap can come from the way in which a template words the tools. */
+/** A smaller shortfall in the server's token count may only reflect how its template formats the tools. */
 const MIN_SUSPICIOUS_TOKENS = 700;
 
-/** Each goes back under the name that it came with. */
+/** Servers name the reasoning field differently, so it is sent back under the name that it came with. */
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details"] as const;
 
-/** The marks of the chat templates in which a model writes a call that its server then fails to parse. */
+/** Markup that shows that the model wrote a tool call which its server failed to parse. */
 const CALL_MARKUP = /<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]|<\|python_tag\|>|<｜tool▁call/;
 
 const count = z.number().int().min(0).max(100_000_000).catch(0);
@@ -103,7 +103,7 @@ export function readReply(body: unknown, request: ChatRequest, reader: ReplyRead
   return { message: { role: "assistant", content: answer, calls, ...(reasoning && { reasoning }) }, cutOff };
 }
 
-/** Zero is what servers send when they did not count. */
+/** Servers report zero tokens when they did not count, and we then use our own estimate. */
 function usageOf({ usage }: WireReply, request: ChatRequest, message: WireMessage): Usage {
   const estimate = (part: unknown): number => countTokens(JSON.stringify(part));
   return {
@@ -113,8 +113,9 @@ function usageOf({ usage }: WireReply, request: ChatRequest, message: WireMessag
 }
 
 /**
- * A count under half of our lowest means that the server dropped part of the prompt. Ours leaves out reasoning,
- * which templates may strip, and allows for vocabularies that are far better than ours at other scripts.
+ * Throws if the server counted under half of our lowest estimate, which means that it dropped part of the
+ * prompt. The estimate leaves out reasoning, which templates may strip, and allows for tokenizers that handle
+ * non-Latin text better than ours.
  */
 function assertReadWhole(reported: number, request: ChatRequest): void {
   if (reported === 0) return;
@@ -133,7 +134,7 @@ function textOf({ content }: WireMessage): string {
   return plainText(Array.isArray(content) ? content.map((part) => part.text).join("") : (content ?? ""));
 }
 
-/** The template often supplies the opening tag, so only the closing one can be relied on. */
+/** Separates thinking from the answer by `</think>`, since the reply often lacks the opening tag. */
 function splitThinking(text: string): { answer: string; thinking: string } {
   const parts = text.split("</think>");
   const rest = (parts.pop() ?? "").trim();
@@ -174,7 +175,7 @@ function readCalls(
   });
 }
 
-/** Null unless they are a JSON object. Nothing is repaired: a guess could destroy the wrong machine. */
+/** Returns null unless the arguments are a JSON object. A guessed repair could destroy the wrong machine. */
 function readArguments(given: unknown): string | null {
   if (given === undefined || given === null || given === "") return "{}";
   try {

@@ -4,7 +4,7 @@ import { toWire, wireTools } from "./wire";
 
 type Encoding = typeof import("gpt-tokenizer/encoding/cl100k_base");
 
-/** Merging takes time quadratic in a word's length, so a stranger's endless word is cut into short ones. */
+/** Tokenizing takes time quadratic in a word's length, so very long words are split first. */
 const LONG_WORD = /(\P{ASCII}{12}|\S{64}|\s{64})/u;
 
 /** Text past this is reckoned from its bytes, so that no text can hold up the event loop for long. */
@@ -12,7 +12,7 @@ const MAX_COUNTED_CHARACTERS = 50_000;
 
 const MAX_REMEMBERED_CHARACTERS = 1_000_000;
 
-/** What a request needs besides its messages and tools: the name of the model, the cap, and a second try's reminder. */
+/** Tokens allowed for the rest of a request: the model's name, the reply cap and a retry's reminder. */
 const ENVELOPE_TOKENS = 80;
 
 const CUT_MARK = " […cut]";
@@ -28,7 +28,7 @@ function loadEncoding(): Encoding {
   return loaded;
 }
 
-/** Our best guess at what a server will count. Each request repeats the last, so counts are remembered. */
+/** Estimates the tokens that a server will count. Counts are cached, as each request repeats the last. */
 export function countTokens(text: string): number {
   if (text.length > MAX_COUNTED_CHARACTERS) {
     return countTokens(text.slice(0, MAX_COUNTED_CHARACTERS)) + Math.ceil(uncountedBytes(text) / 4);
@@ -56,8 +56,8 @@ function uncountedBytes(text: string): number {
 }
 
 /**
- * The room that text takes in a request, escapes included. Vocabularies differ, so it is never less than a token
- * for every four bytes, and what was not counted is taken at its worst, a token a byte.
+ * A cautious count of the tokens that a value takes as JSON. Tokenizers differ, so it is at least one token
+ * for every four bytes, and one for every byte of text that was too long to count.
  */
 export function roomFor(value: unknown): number {
   const json = JSON.stringify(value);

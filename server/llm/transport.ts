@@ -50,7 +50,7 @@ export function createTransport(options: TransportOptions): Transport {
 
   return async (body, timeoutMs, signal) => {
     signal?.throwIfAborted();
-    // The client never takes its listener off a signal, and the caller's may live as long as the process.
+    // The client never removes its listener from a signal, so it gets a short-lived signal of its own.
     const attempt = new AbortController();
     const listening = signal && addAbortListener(signal, () => attempt.abort());
     try {

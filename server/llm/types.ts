@@ -4,11 +4,11 @@ export interface ToolCall {
   name: string;
   /** A JSON object, as text. `{}` when the model's own could not be read. */
   arguments: string;
-  /** Why it must not be run. */
+  /** Set when the call must not be run, and says why. */
   defect?: "broken_arguments" | "cut_off";
 }
 
-/** Fields that go back unchanged to the model that wrote them, and to no other. Each text is a JSON object. */
+/** The model's reasoning, sent back unchanged to that model and to no other. Each text is a JSON object. */
 export interface Reasoning {
   model: string;
   ofMessage: string;
@@ -57,7 +57,7 @@ export interface ChatRequest extends Prompt {
   signal?: AbortSignal;
   /** Ids of calls that belong to the conversation but were left out of this request. */
   takenCallIds?: string[];
-  /** Hears of every reply that may be billed, those that turn out to be useless included. */
+  /** Called for every reply that may be billed, even one that turns out to be unusable. */
   onUsage?: (usage: Usage) => void;
 }
 

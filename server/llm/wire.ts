@@ -3,7 +3,7 @@ import type { Message, Prompt, ToolDefinition, ToolMessage } from "./types";
 
 const INTERRUPTED = "Interrupted before its result was recorded. The ledger shows whether it took effect.";
 
-/** Mistral's models refuse a user message straight after a result, and would for as long as it was in the history. */
+/** Mistral's models refuse a user message straight after a tool result, so this reply is put between them. */
 const NO_REPLY: Message = { role: "assistant", content: "(Interrupted.)", calls: [] };
 
 /** A prompt's messages as every server accepts them: one system message, first, and each call with its result. */
@@ -23,7 +23,10 @@ export function wireMessages({ system, messages }: Prompt, model: string): ChatC
   return [{ role: "system", content: system }, ...joined.map(toWire)];
 }
 
-/** Gives each call exactly one result and the results a reply, and drops results that have no call. */
+/**
+ * Gives each tool call exactly one result, and drops results that have no call. A placeholder reply is added
+ * where a user message would follow a result directly.
+ */
 export function pairCalls(messages: readonly Message[]): Message[] {
   return messages.flatMap((message, index): Message[] => {
     if (message.role === "tool") return [];

@@ -148,7 +148,7 @@ export async function listActions(
   return { actions, next_before: rows.length > limit ? (actions.at(-1)?.id ?? null) : null };
 }
 
-/** Requests that can still be approved. One that has run out stays `awaiting_approval` until the next tick. */
+/** Matches requests that can still be approved. An expired one keeps its status until the next tick. */
 export function stillWaiting(now: Date): Prisma.ActionWhereInput {
   return { status: "awaiting_approval", expiresAt: { gt: now } };
 }

@@ -50,7 +50,7 @@ export async function chargesReport(ctx: Context, month: string): Promise<Charge
   const charged = new Map(booked.map(({ vastId }) => [vastId, 0]));
   let otherDollars = 0;
   for (const { vastId, label, dollars } of charges) {
-    // Our label counts even where our books know nothing: that is the difference most worth seeing.
+    // An instance with our label counts even if we have no record of it, since that is the worst mismatch.
     const hasOurLabel = isOurLabel(ctx.installation, label);
     const isOurs = hasOurLabel || books.has(vastId);
     const others = hasOurLabel ? 0 : isOurs ? (notYetOurs.get(vastId) ?? 0) : dollars;
@@ -74,7 +74,10 @@ export async function chargesReport(ctx: Context, month: string): Promise<Charge
   };
 }
 
-/** By vast.ai id. vast.ai gives only totals, so the days before each adoption are asked for apart. */
+/**
+ * Returns what each instance was charged before we adopted it, by vast.ai id. vast.ai gives only totals, so
+ * this takes a request for each day of adoption.
+ */
 async function chargedBeforeAdoption(
   ctx: Context,
   month: string,

@@ -17,7 +17,7 @@ function totalsOf(charges, from, to) {
   return [...totals.values()];
 }
 
-/** On 2 March: a good rental, a dud, and an instance adopted today. */
+/** Records three instances on 2 March: a good rental, one that never started, and one adopted that day. */
 async function books(charges = []) {
   const core = await testCore({ provider: { charges: async (from, to) => totalsOf(charges, from, to) } });
   const rental = {

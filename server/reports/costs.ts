@@ -72,7 +72,7 @@ export async function costsReport(core: Core, month: string): Promise<CostsRepor
   const total = { ...NOTHING };
   for (const day of days) for (const key of Object.keys(total) as (keyof Sums)[]) total[key] += day[key];
 
-  // The counts ride on each row, so that they cover the machines that the limit leaves out.
+  // The counts are window functions, so they also cover the machines that the LIMIT leaves out.
   const machines = await core.db.$queryRaw<
     (Machine & { count: number; duds: number; dud_dollars: number })[]
   >`

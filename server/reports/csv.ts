@@ -7,7 +7,7 @@ export type Cell = string | number | boolean | Date | null;
 const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\n]/;
 
 /**
- * What it would silently turn into a number, a date, a time or a truth value, quoted or not:
+ * A spreadsheet silently turns some text into a number, a date, a time or a truth value, quoted or not:
  * `007`, `1e5`, `(12)`, `50%`, `3/4`, `MAR1`, `12:30 pm`, `TRUE`.
  */
 const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}";

@@ -58,7 +58,7 @@ export const fleetSchema = z.object({
 export type InstanceView = z.infer<typeof instanceSchema>;
 export type FleetReport = z.infer<typeof fleetSchema>;
 
-/** What it takes to say when a starting instance is due. */
+/** The inputs for estimating when a starting instance will be ready. */
 export interface Outlook {
   settings: Settings;
   plan: StoredPlan | null;
@@ -69,7 +69,7 @@ export async function readOutlook(core: Core): Promise<Outlook> {
   return { settings: await readSettings(core), plan: await planFact.read(core), now: core.clock.now() };
 }
 
-/** Null unless it is starting and still expected. */
+/** Returns when the instance should be ready, or null unless it is starting and still expected. */
 export function dueAt(instance: Instance, { settings, plan, now }: Outlook): Date | null {
   if (!instance.managed || !isOnItsWay(instance, settings, now)) return null;
   return after(instance.bootedAt, (plan?.estimates.startupMinutes ?? settings.startup_minutes) * MINUTE_MS);

@@ -8,11 +8,11 @@ export interface HeadlineInput {
   missedTarget: MissedTarget | null;
   settings: Pick<Settings, "paused" | "autonomy" | "worker_image">;
   listingFailed: boolean;
-  /** For each machine that is starting and not overdue; below zero once it is later than usual. */
+  /** One entry for each starting machine that is still expected. It is negative once the machine is late. */
   minutesUntilDue: number[];
   /** Ready machines whose workers the queue has stopped hearing from. */
   silentMachines: number;
-  /** Ours, in any state. */
+  /** How many machines we manage, in any state. */
   machines: number;
   dollarsPerHour: number;
   rentAwaitsApproval: boolean;
@@ -42,7 +42,7 @@ function obstacle({ settings, rentAwaitsApproval }: HeadlineInput): string | nul
   return rentAwaitsApproval ? "a rental needs your approval" : null;
 }
 
-/** A cold start and a dead fleet raise the same flag, and must not read the same. */
+/** Words the headline for jobs that wait with no worker. It tells a cold start from a dead fleet. */
 function unserved(input: HeadlineInput, pending: number): Headline {
   const isStarting = input.minutesUntilDue.length > 0;
   const next = isStarting ? starting(input) : obstacle(input);
@@ -65,7 +65,8 @@ function served(input: HeadlineInput, pending: number): Headline {
   }
   const workers = counted(alive_workers ?? 0, "worker is", "workers are");
   const queue = pending > 0 ? jobsWait(pending) : "no job waits";
-  // An alive worker is not yet a working one, and a source may not count the jobs in hand.
+  // Workers may be alive but idle, or the source may not count running jobs, so do not claim that work is
+  // done.
   if (!running) return { tone: "info", text: `${workers} alive, and ${queue}${more}.` };
   return {
     tone: "good",

@@ -12,13 +12,13 @@ export interface HostRecord {
   gpu_name: string | null;
   location: string | null;
   rentals: number;
-  /** Rentals that never became ready, and rentals that worked and then failed. */
+  /** Duds are rentals that never became ready. Failures are rentals that worked and then failed. */
   duds: number;
   failures: number;
   startup_minutes: number | null;
   jobs_per_hour: number | null;
   dollars_spent: number;
-  /** Everything that it cost, over every job that it finished. */
+  /** All the money spent on this host, divided by the jobs that it finished. */
   dollars_per_job: number | null;
   last_rented_at: string;
 }
@@ -39,7 +39,7 @@ type Row = Omit<HostRecord, "jobs_per_hour" | "dollars_per_job" | "last_rented_a
   rentedAt: Date;
 };
 
-/** The latest rented first. */
+/** Returns a record for each host, the most recently rented first. */
 export async function hostRecords({ db }: Core): Promise<HostRecord[]> {
   const rows = await db.$queryRaw<Row[]>`
     SELECT "hostId" AS host_id, max("gpuName") AS gpu_name, max(location) AS location, count(*)::int AS rentals,

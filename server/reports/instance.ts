@@ -47,7 +47,7 @@ export interface InstanceReport {
   min_jobs_per_hour: number | null;
   ssh_host_key: string | null;
   stages: { id: number; state: InstanceState; at: string }[];
-  /** When the current stage is looked into, unless it progresses first. */
+  /** When the instance will be diagnosed if it makes no progress in its current stage. */
   stage_deadline: string | null;
   dollars: Record<"working" | "idle" | "starting" | "stopped" | "downloads", number>;
   diagnosing: boolean;

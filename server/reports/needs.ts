@@ -21,11 +21,11 @@ interface Outstanding {
   approvals: Pick<ActionView, "id" | "summary" | "actor" | "reason">[];
   hasWorkerImage: boolean;
   unmanagedInstances: number;
-  /** From `keptDisks`. */
+  /** Notices about the cost of stopped disks, from `keptDisks`. */
   disks?: Need[];
 }
 
-/** The gravest first, so that a heap of requests cannot push a critical alert out of view. */
+/** The most urgent come first, so that many approval requests cannot push a critical alert out of view. */
 const ORDER: Need["level"][] = ["critical", "approval", "warning", "info"];
 
 const NO_IMAGE: Need = {
@@ -46,7 +46,10 @@ function unmanaged(count: number): Need {
   };
 }
 
-/** A disk that the operator stopped is never destroyed for its age, so past the planner's limit its cost is shown. */
+/**
+ * An instance that the operator stopped is never destroyed for its age. After `max_stopped_hours`, this shows
+ * what its disk is costing.
+ */
 export function keptDisks(
   fleet: readonly Instance[],
   { max_stopped_hours }: Pick<Settings, "max_stopped_hours">,

@@ -78,7 +78,9 @@ export const overviewSchema = z.object({
 
 export type Overview = z.infer<typeof overviewSchema>;
 
-/** Approvals are left out, because they are listed as themselves. */
+/**
+ * Matches the alerts that need the operator. Approval alerts are left out, as approvals have their own list.
+ */
 export const NEEDS_OPERATOR: Prisma.AlertWhereInput = {
   clearedAt: null,
   acknowledgedAt: null,
@@ -86,7 +88,7 @@ export const NEEDS_OPERATOR: Prisma.AlertWhereInput = {
   kind: { not: "approval_waiting" },
 };
 
-/** Why our picture of the fleet cannot be trusted; null while it can, and before the first tick. */
+/** Returns why vast.ai's instance list cannot be trusted. Null if it can, or before the first tick. */
 export async function listingError(core: Core, settings: Settings): Promise<string | null> {
   const listing = await listingFact.read(core);
   if (listing.error !== null || listing.observedAtMs === null) return listing.error;

@@ -17,17 +17,17 @@ export interface SettingField {
   key: string;
   group: string;
   help: string;
-  /** The one that applies now. */
+  /** The default that applies now. */
   default: SettingValue;
   /** The default depends on other settings. */
   varies: boolean;
   /** The operator has set it, so it does not follow its default. */
   chosen: boolean;
-  /** It means nothing to this workload. An import may still name it. */
+  /** The setting does not apply to this workload. An imported file may still name it. */
   hidden: boolean;
   kind: "boolean" | "choice" | "number" | "line" | "script" | "numbers by name" | "json";
   choices: string[];
-  /** Empty means null. */
+  /** An empty field is saved as null. */
   nullable: boolean;
 }
 
@@ -48,7 +48,7 @@ function formOf(schema: z.ZodType): Pick<SettingField, "kind" | "choices" | "nul
   return { kind: kindOf(shape), choices: (shape.enum ?? []).map(String), nullable };
 }
 
-/** Read from the schemas, so that a new setting appears in the console by itself. */
+/** Builds the form's fields from the schemas, so that a new setting appears in the console by itself. */
 export function settingFields(chosen: Partial<Settings> = {}): SettingField[] {
   const { workload } = withDefaults(chosen);
   const defaults = defaultsFor(chosen);
@@ -75,7 +75,7 @@ export interface SettingChangeView {
   at: string;
 }
 
-/** Who changed what, newest first. Values are masked again here, since older rows hid less. */
+/** Lists who changed what, newest first. Values are masked again, since older releases masked less. */
 export async function settingChanges({ db }: Core): Promise<SettingChangeView[]> {
   const rows = await db.settingChange.findMany({ orderBy: { id: "desc" }, take: CHANGES_SHOWN });
   return rows.map(({ before, after, at, ...row }) => {

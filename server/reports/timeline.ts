@@ -30,7 +30,7 @@ export interface Timeline {
 /** Demand and the fleet over the latest minutes, for charts. */
 export async function readTimeline(core: Core, minutes: number): Promise<Timeline> {
   const { tick_seconds } = await readSettings(core);
-  // A young installation gets fine steps over its short life, not a few coarse ones.
+  // Start no earlier than the installation's creation, so that a new one gets finer steps in its chart.
   const from = max([after(core.clock.now(), -minutes * MINUTE_MS), core.installation.createdAt]);
   const { stepSeconds, points } = await readDemandHistory(core, from);
   const silenceSeconds = Math.max(1.5 * stepSeconds, 3 * tick_seconds, 60);

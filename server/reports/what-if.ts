@@ -8,7 +8,7 @@ import { planFact } from "@/server/pools/plan";
 import { toPolicy } from "@/server/pools/snapshot";
 import { readSettings } from "@/server/settings/read";
 
-/** What a machine is taken to be like. */
+/** The figures that the replay assumes for every machine. */
 export interface TypicalMachine {
   jobsPerHour: number;
   startupMinutes: number;
@@ -17,7 +17,7 @@ export interface TypicalMachine {
 }
 
 export interface Replay {
-  /** By the minute. */
+  /** How many jobs arrive in each minute. */
   arrivals: number[];
   notice: boolean;
   machine: TypicalMachine;
@@ -30,11 +30,11 @@ export interface ReplayOutcome {
   jobs: number;
   p95WaitMinutes: number;
   rentals: number;
-  /** One run, as the highest values in equal spans of the trace. */
+  /** One run of the replay, divided into equal spans, with the highest values in each. */
   timeline: { minute: number; machines: number; waitMinutes: number }[];
 }
 
-/** `cli/` provides it, and runs it off the main thread. */
+/** Runs replays off the main thread. `cli/` provides the implementation. */
 export type Simulator = (replays: Replay[], signal?: AbortSignal) => Promise<ReplayOutcome[]>;
 
 export const questionSchema = z.object({
@@ -56,11 +56,11 @@ export const questionSchema = z.object({
 
 type Question = z.infer<typeof questionSchema>;
 
-/** Until something has been rented. */
+/** These prices are assumed until something has been rented. */
 const ASSUMED = { dollarsPerHour: 0.5, downloadDollars: 0.5 };
 const RECENT_RENTALS = 100;
 
-/** What a replay starts from. */
+/** Returns the current policy and a typical machine, from which a replay starts. */
 export async function whatIfBasis(ctx: Context): Promise<{ policy: Policy; machine: TypicalMachine }> {
   const policy = toPolicy(await readSettings(ctx));
   const { jobsPerHour, startupMinutes } = (await planFact.read(ctx))?.estimates ?? policy;
@@ -140,7 +140,7 @@ function changed(replay: Replay, { changes }: Question): Replay {
   };
 }
 
-/** From the first arrival in the period until now. */
+/** Returns the jobs that arrived in each minute, from the period's first arrival until now. */
 async function pastDemand(
   ctx: Context,
   question: Question,

@@ -3,7 +3,7 @@ import { DEFAULT_SETTINGS, type Settings } from "./schema";
 
 const SUPERVISED_UNATTENDED_MINUTES = 120;
 
-/** The value of each setting that the operator has not set. Some follow the workload, and one the command. */
+/** The defaults for all settings. Some depend on the workload, and one on whether `worker_command` is set. */
 export function defaultsFor({
   workload,
   worker_command,

@@ -6,7 +6,7 @@ export interface SettingDefinition<T> {
   default: T;
   /** For the console and the manual. */
   help: string;
-  /** The one workload that it means anything to. The console hides it from the others. */
+  /** The only workload that the setting applies to. The console hides it for the others. */
   onlyFor?: WorkloadName;
 }
 

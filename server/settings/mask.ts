@@ -10,12 +10,12 @@ function maskValues(env: Settings["worker_env"], fromLength: number): Settings["
   );
 }
 
-/** Hides the login and the query. It is a template, which `URL` cannot read. */
+/** Hides an address's login and query. Patterns are used, since `URL` cannot parse a template. */
 function maskAddress(address: string): string {
   return address.replace(/(?<=:\/\/).*(?=@)/, REDACTED).replace(/(?<=\?).+/, REDACTED);
 }
 
-/** The settings as an operator sees them, who must be able to edit the scripts. */
+/** The settings as an operator sees them. Scripts are not masked, so that they can be edited. */
 export function operatorSettings(settings: Settings): Settings {
   return { ...settings, worker_env: maskValues(settings.worker_env, MIN_SECRET_LENGTH) };
 }
@@ -36,8 +36,8 @@ export function isMasked(key: string, value: unknown): value is string {
 }
 
 /**
- * A masked value that comes back from a form or an export means "leave it as it is". `missing` names those that
- * stand for nothing that is stored, such as a password for another address.
+ * Puts back the stored value wherever a form or an export sends a masked one. `missing` names the masked
+ * values that match nothing stored, such as a password for another address.
  */
 export function unmask(
   patch: Partial<Settings>,

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Problem } from "@/server/core/errors";
 import type { SettingKey, Settings } from "./schema";
 
-/** Variables count too: `NODE_OPTIONS`, `BASH_ENV` or `PATH` can make any command run other code. */
+/** These settings choose what code runs. Variables such as `NODE_OPTIONS` or `PATH` can do that too. */
 const RUNS_CODE: SettingKey[] = [
   "worker_command",
   "worker_ready_command",

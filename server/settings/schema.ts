@@ -8,7 +8,7 @@ import { planning } from "./groups/planning";
 import { rental } from "./groups/rental";
 import { worker } from "./groups/worker";
 
-/** By the heading under which the console and the manual list them. */
+/** The settings, by the heading under which the console and the manual list them. */
 export const SETTING_GROUPS = {
   Control: control,
   Caps: caps,

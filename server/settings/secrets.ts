@@ -3,13 +3,15 @@ import { type Secrets, secretsIn } from "@/server/core/secrets";
 import { SCRIPTS } from "./mask";
 import type { Settings } from "./schema";
 
-/** A line that passes a value. One that only names a program is worth more in a log than it could give away. */
+/** Matches a script line with arguments, which may be secret. A bare command stays readable in logs. */
 const PASSES_A_VALUE = /=|\s-\S+\s+[^\s&|>]|(?:\s+[^\s&|>]+){2}/;
 
-/** Keeps what the settings hide out of logs, errors and prompts, and lets `worker_vars` through. */
+/**
+ * Registers the settings' secrets for redaction from logs, errors and prompts. `worker_vars` stay visible.
+ */
 export function noteSecrets(secrets: Secrets, settings: Settings): void {
   const scripts = SCRIPTS.flatMap((key) => settings[key] ?? []);
-  // A shell repeats a line when it traces it or cannot read it.
+  // Whole lines are hidden, because a shell prints a line when it traces it or cannot parse it.
   const lines = scripts
     .flatMap((script) => script.split(/[\r\n]+/))
     .map((line) => line.replace(/[\s&;]+$/, ""));

@@ -28,7 +28,7 @@ export async function updateSettings(
 ): Promise<Settings> {
   const parsed = parsePatch(patch);
 
-  // Under the gate's lock, so that no request is admitted against a cap that has just been lowered.
+  // The fleet lock is held, so no request is admitted against a cap that has just been lowered.
   return withFleetLock(core, async (tx) => {
     const chosen = await readChosen(tx);
     const before = withDefaults(chosen);
@@ -71,8 +71,8 @@ export async function updateSettings(
 }
 
 /**
- * A patch that names most of the settings is an export coming back, and an export lists defaults too. Those
- * are nobody's choice, so they go on following the workload.
+ * A patch that names most of the settings is taken to be an imported export, which lists defaults too. Its
+ * unchanged values are left out, so that they go on following their defaults.
  */
 function choicesIn(patch: Partial<Settings>, chosen: Partial<Settings>): Partial<Settings> {
   if (Object.keys(patch).length <= KEYS.length / 2) return patch;
@@ -115,7 +115,7 @@ export function parsePatch(patch: unknown): Partial<Settings> {
 }
 
 function checkTogether(next: Settings, patch: Partial<Settings>): void {
-  // Lowering the cap below the minimum is allowed: it must always be easy to spend less, and caps outrank it.
+  // `max_instances` may be lowered below `min_instances`, since spending less must always be easy.
   if (patch.min_instances !== undefined && next.min_instances > next.max_instances) {
     throw invalid(`min_instances: ${next.min_instances} is above max_instances (${next.max_instances})`);
   }

@@ -10,7 +10,7 @@ const ACTOR = "operator:first-start";
  * before the first start, perhaps with another source, so the choice is made again until the fleet is first managed.
  */
 export async function chooseFirstWorkload(core: Core, source: SourceVariable | undefined): Promise<void> {
-  // The first tick takes a lease, and its row stays for good.
+  // Any lease row means that the fleet has been managed: the first tick creates one, and it is never deleted.
   if ((await core.db.lease.count()) > 0) return;
   const { workload } = await readChosen(core);
   if (workload === undefined) {

@@ -12,16 +12,16 @@ export interface SshClient {
   readonly publicKey: string;
   /** One connection, bounded in time and output. A failure is a result, never an error. */
   visit(visit: SshVisit): Promise<SshResult>;
-  /** A connection that stays open until it is closed or lost. The signal only gives up the login. */
+  /** Opens a connection that stays until it is closed or lost. The signal only cancels the login. */
   link(destination: SshDestination): Promise<{ ok: true; link: Link } | SshRefusal>;
 }
 
 export interface SshOptions {
   privateKey: string;
   username?: string;
-  /** For each address, until the login is accepted. */
+  /** The time allowed at each address for the login to be accepted. */
   connectMs?: number;
-  /** For all of a visit's commands together. */
+  /** The time allowed for all of a visit's commands together. */
   sessionMs?: number;
   maxSessions?: number;
 }
@@ -38,7 +38,7 @@ export function createSshClient(options: SshOptions): SshClient {
   const { privateKey, username = "root", connectMs = 7_000, sessionMs = 10_000, maxSessions = 20 } = options;
   const sessions = pLimit(maxSessions);
 
-  /** Tries the addresses in turn. One that neither answers nor refuses has a head start, and then runs beside the next. */
+  /** Tries the addresses in turn. If one is slow to answer, the next is tried in parallel with it. */
   async function logIn({ addresses, hostKey, signal }: SshDestination): Promise<Login | SshRefusal> {
     const won = new AbortController();
     const giveUp = (): void => won.abort();

@@ -36,7 +36,9 @@ const ALGORITHMS: Algorithms = {
   compress: ["none"],
 };
 
-/** ssh2 only sends the pings. Whoever keeps the connection judges its silence. */
+/**
+ * ssh2 sends the pings but never gives up. The connection's owner decides when it has been silent too long.
+ */
 const PINGS = { keepaliveInterval: 1_000, keepaliveCountMax: Number.MAX_SAFE_INTEGER };
 
 /** Logs in at one address. The caller must destroy the client that it is given. */

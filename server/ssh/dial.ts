@@ -6,7 +6,7 @@ import { SECOND_MS } from "@/server/core/clock";
 
 const DIAL_TIMEOUT_MS = 5 * SECOND_MS;
 
-/** Opens the near end of a tunnelled connection, or throws the reason why it cannot be opened. */
+/** Connects to a tunnel's target on our side, or throws the reason why it cannot. */
 export async function dial(target: { host: string; port: number }, signal: AbortSignal): Promise<Socket> {
   const { host, port } = target;
   const socket = connect({ host, port, allowHalfOpen: true, noDelay: true, keepAlive: true });
@@ -20,11 +20,11 @@ export async function dial(target: { host: string; port: number }, signal: Abort
   }
 }
 
-/** Carries bytes both ways. One side may finish sending while it still reads, and what is on its way arrives. */
+/** Pipes two streams to each other. One may finish sending while it still reads, and no data is lost. */
 export function join(far: Duplex, near: Duplex): void {
   far.pipe(near).pipe(far);
   const finish = (closed: Duplex, other: Duplex): void => {
-    // What it still sends has nowhere to go, and a stream that is not read to its end never closes.
+    // Discard what the other stream still sends, since a stream that is not read to its end never closes.
     other.unpipe(closed).resume();
     if (other.writableFinished) other.destroy();
     else other.once("finish", () => other.destroy()).end();

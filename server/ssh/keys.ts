@@ -20,7 +20,7 @@ export function publicKeyOf(privateKey: string): string {
   return `${key.type} ${key.getPublicSSH().toString("base64")} ${COMMENT}`;
 }
 
-/** As `ssh-keygen -l` prints it. */
+/** Returns the fingerprint as `ssh-keygen -l` prints it. */
 export function fingerprint(publicKeyBlob: Buffer): string {
   return `SHA256:${createHash("sha256").update(publicKeyBlob).digest("base64").replace(/=+$/, "")}`;
 }

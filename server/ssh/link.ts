@@ -15,14 +15,16 @@ const MAX_BUFFERED_BYTES = 128 * 1024 * 1024;
 
 const CHECK_MS = 250;
 
-/** Five seconds, counted in checks so that a stall of our own process is not taken for the rental's silence. */
+/**
+ * This is five seconds, counted in checks so that a stall in our process does not look like a silent rental.
+ */
 const MAX_SILENT_CHECKS = 20;
 
 const COMMAND_TIMEOUT_MS = 10 * SECOND_MS;
 
 const LOOPBACK = "127.0.0.1";
 
-/** Opens the near end for one connection that the rental has made. */
+/** Connects to the tunnel's target, for one connection that the rental has made. */
 export type Dialler = (signal: AbortSignal) => Promise<Duplex>;
 
 /** An SSH connection that is kept open, and the tunnels that it carries. */
@@ -31,7 +33,7 @@ export class Link {
   readonly closed: Promise<string>;
   private readonly ending = new AbortController();
   private readonly diallers = new Map<number, Dialler>();
-  /** Each open channel, and its near end once it has one. */
+  /** Each open channel, with its connection to the target once that is made. */
   private readonly channels = new Map<ClientChannel, Duplex | null>();
 
   constructor(
@@ -46,7 +48,7 @@ export class Link {
     client.on("error", (error) => this.close(error.message));
     socket.on("end", () => this.close("the rental closed it")).on("close", () => this.close("it was cut"));
     client.on("tcp connection", ({ destPort }, accept, reject) => {
-      // The rental's word only chooses among the ports that we asked for. It never names an address.
+      // The rental can only pick one of the ports that we forwarded. It can never choose the target address.
       const dialler = this.diallers.get(destPort);
       if (dialler && this.channels.size < MAX_CONNECTIONS) void this.carry(accept(), dialler);
       else reject();
@@ -92,7 +94,9 @@ export class Link {
     }
   }
 
-  /** A connection counts until both of its ends have closed, so a rental that never answers a close gains nothing. */
+  /**
+   * A connection counts toward the limit until both ends close, so a rental cannot evade it by never closing.
+   */
   private async carry(channel: ClientChannel, dialler: Dialler): Promise<void> {
     const closing = (stream: Duplex): Promise<void> => new Promise((done) => stream.once("close", done));
     const farClosed = closing(channel);
@@ -102,7 +106,7 @@ export class Link {
     if (near && this.isOpen) {
       this.channels.set(channel, near);
       join(channel, near);
-      // A channel that closed while we dialled may have said so already.
+      // The channel may have closed while we were connecting, in which case `join` missed its close event.
       void farClosed.then(() => near.writableFinished && near.destroy());
       await closing(near);
     } else {
@@ -113,7 +117,10 @@ export class Link {
     this.channels.delete(channel);
   }
 
-  /** Any byte shows that the rental is there. An answer to a ping alone would not do: it queues behind the data. */
+  /**
+   * Closes the link if it goes silent or buffers too much. Any byte counts as a sign of life, because the
+   * answer to a ping can be queued behind data.
+   */
   private watch(): void {
     let bytesRead = 0;
     let silentChecks = 0;

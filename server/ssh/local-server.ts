@@ -2,7 +2,9 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 
-/** Gives the port of a server of ours that only tunnels call. It takes a free one on the loopback when first asked. */
+/**
+ * Returns a function that gives the server's port. Its first call starts the server on a free loopback port.
+ */
 export function onLoopback(server: Server): () => Promise<number> {
   let listening: Promise<unknown> | undefined;
   return async () => {

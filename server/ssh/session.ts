@@ -8,7 +8,7 @@ export const MAX_OUTPUT_BYTES = 128 * 1024;
 
 export interface Session {
   client: Client;
-  /** Settles when the time is up or the connection is lost. Every wait races it. */
+  /** Settles when the time is up or the connection is lost. Every wait in the session ends with it. */
   ended: Promise<null>;
   close(): void;
 }

@@ -9,7 +9,8 @@ export const diagnoseInstance = defineTool({
   input: z.object({ vast_id: vastId }),
   async run(ctx, { vast_id }, { hold }) {
     const { id } = await instanceByVastId(ctx, vast_id);
-    // A diagnosis in the agent's name is a permit under rule 4, which a cancelled run must not take out.
+    // Check the lease first. A diagnosis lets the agent stop a machine, so a cancelled run must not ask for
+    // one.
     await hold.write(async () => {});
     const found = await diagnoseNow(ctx, id, "agent");
     return {

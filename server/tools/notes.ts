@@ -6,7 +6,7 @@ import type { AgentNote } from "@/server/db/types";
 
 export const NOTE_LIMITS = { count: 30, characters: 400 };
 
-/** Saying the same thing twice keeps one note. */
+/** Adds a note, or returns the existing one that has the same text. */
 export function addNote(core: Core, given: string): Promise<AgentNote> {
   const text = noteText(core, given);
   return transaction(core, async (tx) => {
@@ -37,7 +37,7 @@ function assertFound(id: number, { count }: { count: number }): void {
   if (count === 0) throw new Problem(404, "no_such_note", `There is no note ${id}.`);
 }
 
-/** One line, so that a note cannot pass itself off as another part of the prompt. */
+/** A note is kept to one line, so that it cannot pass itself off as another part of the prompt. */
 function noteText(core: Core, given: string): string {
   const text = cleanedText(core, given, NOTE_LIMITS.characters).replace(/\s+/g, " ");
   if (!text) throw new Problem(400, "invalid_input", "A note needs some text.");

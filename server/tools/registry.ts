@@ -35,7 +35,9 @@ export const TOOLS: readonly Tool[] = [
   forget,
 ];
 
-/** Bounds cost tokens in every request. A call that breaks one is told so. */
+/**
+ * These schema keywords are left out to save tokens. A call that breaks a bound gets an error that says so.
+ */
 const UNSAID = ["anyOf", "minimum", "maximum", "exclusiveMinimum", "minLength", "maxLength"];
 
 export const TOOL_DEFINITIONS: ToolDefinition[] = TOOLS.map(({ name, description, input }) => {

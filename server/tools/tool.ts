@@ -24,7 +24,7 @@ export interface Invoker {
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
-  /** Sent with every request, so every word costs. */
+  /** The description is sent with every request, so keep it short. */
   description: string;
   input: Input;
   /** Gives text, or data to be shown as JSON. A thrown `Problem` is shown as a refusal. */
@@ -37,10 +37,10 @@ export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool<I
 
 export const vastId = z.int();
 
-/** A model's sentence on its way to the ledger or a row. */
+/** Text from the model, cleaned and shortened so that it can be stored. */
 export const sentence = z.string().transform((text) => truncate(plainText(text).trim(), 500));
 
-/** Makes a request of the gate in the run's name, and words its answer. */
+/** Sends a request to the gate on behalf of the run, and returns the answer as text for the model. */
 export async function throughGate(
   { run, hold }: Invoker,
   reason: string,
@@ -53,7 +53,7 @@ export async function throughGate(
     : `202 ${answer.outcome}: ${answer.message}`;
 }
 
-/** A deed that the ledger does not record, done under the run's lease. */
+/** Makes a change that the ledger does not record, under the run's lease, and notes it in `run.deeds`. */
 export async function outsideLedger<T>(
   { run, hold }: Invoker,
   deed: keyof Deeds,
@@ -66,10 +66,10 @@ export async function outsideLedger<T>(
 
 /** What a run did that its ledger rows do not show. */
 export interface Deeds {
-  /** It reached the gate, even if its refusal was counted on another run's row. */
+  /** The run asked the gate for something, even if the refusal was counted on another run's ledger row. */
   askedGate: boolean;
-  /** Were such a run forgotten, the next would page the operator again. */
+  /** The run sent an alert. It must stay in the context, or the next run would send the same alert again. */
   sentAlert: boolean;
-  /** It scheduled a wake or changed a note. Both outlive the conversation, so it may still be idle. */
+  /** The run scheduled a wake or changed a note. Both are stored elsewhere, so it may still count as idle. */
   keptMemory: boolean;
 }

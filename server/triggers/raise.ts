@@ -5,7 +5,7 @@ import type { TriggerKind } from "@/server/db/types";
 export const MAX_MESSAGE_CHARACTERS = 8_000;
 const MAX_DETAIL_CHARACTERS = 1_500;
 
-/** An event that keeps coming back, perhaps as an echo of the agent's own actions, has to wait its turn. */
+/** An event that keeps recurring, perhaps caused by the agent's own actions, is delayed. */
 const ECHO = { times: 3, withinMs: 15 * MINUTE_MS, delayMs: 5 * MINUTE_MS };
 
 export interface TriggerInput {

@@ -21,8 +21,8 @@ export async function addWake(core: Core, dueAt: Date, reason: string): Promise<
 }
 
 /**
- * When a wake that follows from a wake may be due. Such chains never end by themselves, and they multiply, so
- * each link shares another wake's run or keeps an interval from it: together they cost no more than the schedule.
+ * Returns when a wake may be due if the run that asks for it was itself started by a wake. Such chains could
+ * multiply, so each wake shares another's run or stays a whole interval away from it.
  */
 export async function pacedWakeAt(core: Core, wanted: Date, settings: Settings): Promise<Date> {
   const intervalMs = settings.agent_interval_seconds * SECOND_MS;

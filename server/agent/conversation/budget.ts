@@ -2,20 +2,20 @@ import { promptTokens } from "@/server/llm/tokens";
 import { TOOL_DEFINITIONS } from "@/server/tools/registry";
 import { INSTRUCTIONS } from "../instructions";
 
-/** The most that each part of a request may take, in tokens. `fitPrompt` settles what they cannot all have. */
+/** The most tokens that each part of a request may take. If the total is too large, `fitPrompt` cuts it. */
 export interface Budget {
   total: number;
   objectives: number;
   notes: number;
   snapshot: number;
   summary: number;
-  /** All of a run's triggers; the rest wait for the next run. */
+  /** For all of a run's triggers together. Triggers that do not fit wait for the next run. */
   triggers: number;
   toolResult: number;
   replyText: number;
 }
 
-/** Shares out what the instructions and the tool definitions leave. */
+/** Shares out the tokens that are left after the instructions and the tool definitions. */
 export function budgetFor(contextTokens: number): Budget {
   const fixed = promptTokens({ system: INSTRUCTIONS, messages: [], tools: TOOL_DEFINITIONS });
   const share = (part: number, most = Number.POSITIVE_INFINITY): number =>

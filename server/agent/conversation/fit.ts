@@ -2,7 +2,7 @@ import { capTokens, messageTokens, promptTokens } from "@/server/llm/tokens";
 import type { Message, Prompt } from "@/server/llm/types";
 import { shortenResults } from "./history";
 
-/** Less than this of a run's opening would lose the observation. */
+/** Cutting a run's first message below this size would cut into the observation of the fleet. */
 const MIN_OPENING_TOKENS = 150;
 
 /** Everything that a request holds before the current run. */
@@ -13,8 +13,8 @@ export interface Frame extends Omit<Prompt, "messages"> {
 }
 
 /**
- * The fullest request that fits the limit (rule 10), or null if even the current run does not. It gives up the
- * least useful text first, and removes only whole runs, so a call is never parted from its result.
+ * Returns the fullest request that fits the limit, or null if even the current run does not fit. The least
+ * useful text goes first. Only whole runs are removed, so a tool call always keeps its result.
  */
 export function fitPrompt(frame: Frame, current: Message[], limitTokens: number): Prompt | null {
   const { system, tools } = frame;
@@ -40,7 +40,7 @@ export function fitPrompt(frame: Frame, current: Message[], limitTokens: number)
   return prompt(summary, ...runs, run);
 }
 
-/** Shortens the earlier results, then the latest, then the opening. The model's own turns all stay. */
+/** Shortens earlier tool results, then the latest ones, then the first message. Model replies stay whole. */
 function fitRun(current: Message[], room: number): Message[] | null {
   const latestTurn = Math.max(
     0,

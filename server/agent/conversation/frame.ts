@@ -9,7 +9,7 @@ import { type Budget, budgetFor } from "./budget";
 import { type Frame, fitPrompt } from "./fit";
 import { type History, readHistory, summaryMessages } from "./history";
 
-/** Memory goes in the system text, which no compaction touches. */
+/** The agent's memory goes in the system text, which is never summarised or dropped. */
 export function frameOf(memory: Memory, history: History, budget: Budget): Frame {
   const sections = {
     "The operator's objectives": capTokens(memory.objectives, budget.objectives),
@@ -37,7 +37,7 @@ function newestNotes({ notes }: Memory, maxTokens: number): string {
   return lines.join("\n");
 }
 
-/** What the model will be shown ahead of its next run's opening. */
+/** Returns what the model will be shown before the first message of its next run. */
 export async function readConversation(core: Core, settings: Settings): Promise<Prompt & { tokens: number }> {
   const frame = frameOf(await readMemory(core), await readHistory(core), budgetFor(settings.context_tokens));
   const prompt = fitPrompt(frame, [], settings.context_tokens) ?? { ...frame, messages: [] };

@@ -7,14 +7,14 @@ import { pairCalls } from "@/server/llm/wire";
 /** The latest runs are shown with their tool results whole. */
 const FRESH_RUNS = 2;
 
-/** Enough for the gate's answer or a finding. */
+/** Older tool results are cut to this size, which still holds the gate's answer or a diagnosis's finding. */
 const SHORT_RESULT_TOKENS = 50;
 
 /** What stands in for the runs that no longer fit. */
 export interface Summary {
   /** The model's own words; empty until it has written some. */
   text: string;
-  /** Runs that went without being summarised. */
+  /** How many runs were dropped without being summarised. */
   droppedRuns: number;
 }
 
@@ -48,7 +48,7 @@ export async function readHistory(core: Core): Promise<History> {
   return { summary: await summaryFact.read(core), runs };
 }
 
-/** Takes every other run out of the context. They stay in the run history. */
+/** Saves the summary and takes all runs but the given ones out of the context. Their rows are kept. */
 export async function saveHistory(tx: Core, { summary, runs }: History): Promise<void> {
   const where = { inContext: true, id: { notIn: runs.map((run) => run.id) } };
   await tx.db.agentRun.updateMany({ where, data: { inContext: false } });
@@ -61,7 +61,7 @@ export function shortenResults(messages: Message[], maxTokens = SHORT_RESULT_TOK
   );
 }
 
-/** A user message, because some chat templates refuse a second system message. */
+/** The summary is sent as a user message, because some chat templates refuse a second system message. */
 export function summaryMessages({ text, droppedRuns }: Summary, maxTokens: number): Message[] {
   const parts = [
     text && `[Your own summary of earlier runs]\n${capTokens(text, maxTokens)}`,

@@ -23,7 +23,7 @@ export const discord: Channel = {
   },
 };
 
-/** Discord has no plain-text field. Lists and headings are markup only at the start of a line. */
+/** Escapes Markdown, as Discord has no plain-text field. `#` and `-` matter only at the start of a line. */
 function escaped(text: string): string {
   return text.replace(/[\\*_~`|<>[\]@]|:(?=\/\/)|(?<=^ *)[#-]/gm, "\\$&");
 }

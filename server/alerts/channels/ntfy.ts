@@ -11,7 +11,7 @@ const LOOKS = {
   cleared: { priority: 3, tags: ["white_check_mark"] },
 };
 
-/** The address is the topic's. Publishing as JSON, to the server's root, keeps all text out of the headers. */
+/** The configured address names a topic. We post JSON to the server's root, so no text goes in a header. */
 export const ntfy: Channel = {
   label: "ntfy",
   variable: "FLEETWARDEN_NTFY_URL",

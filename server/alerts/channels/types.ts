@@ -26,15 +26,15 @@ export interface Message {
 
 export interface Post {
   body: string;
-  /** Beside the JSON content type. */
+  /** Headers to send in addition to the JSON content type. */
   headers?: Record<string, string>;
-  /** If not the configured address itself. */
+  /** Where to post, if not to the configured address. */
   url?: URL;
 }
 
 export interface Channel {
   label: string;
-  /** The environment variable that turns it on. */
+  /** The environment variable that turns the channel on. */
   variable: string;
   address(config: Config["alerts"]): string | null;
   format(message: Message, address: string, config: Config["alerts"]): Post;

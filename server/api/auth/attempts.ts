@@ -1,12 +1,12 @@
 import { type Clock, MINUTE_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 
-/** The HTTP server writes the connection's address here, over whatever the client sent. */
+/** Our HTTP server puts the client's address in this header, replacing any value that the client sent. */
 export const PEER_HEADER = "x-fleetwarden-peer";
 
 export const MAX_FAILED_SIGN_INS = 10;
 
-/** Higher, because a script with an old token fails far more often than a person does. */
+/** This limit is higher, because a script with an old token fails far more often than a person does. */
 export const MAX_GUESSED_BEARERS = 100;
 
 const WINDOW_MS = MINUTE_MS;
@@ -21,7 +21,9 @@ class AttemptLimit {
     private readonly maxFailures: number,
   ) {}
 
-  /** A null result is a failure. It is counted beforehand, so that a burst cannot outrun the count. */
+  /**
+   * A null result is a failure. Each attempt counts as one until it succeeds, so parallel guesses count too.
+   */
   async attempt<T>(headers: Headers, check: () => Promise<T | null>): Promise<T | null> {
     const window = this.windowOf(headers.get(PEER_HEADER) ?? "unknown");
     if (window.count >= this.maxFailures) {
@@ -35,7 +37,7 @@ class AttemptLimit {
 
   private windowOf(address: string): { count: number } {
     const nowMs = this.clock.now().getTime();
-    // Windows are of one length, so the order in which they began is the order in which they end.
+    // All windows have the same length, so the oldest entries in the map are the first to expire.
     for (const [oldest, { endsAtMs }] of this.windows) {
       if (endsAtMs > nowMs && this.windows.size <= MAX_ADDRESSES) break;
       this.windows.delete(oldest);

@@ -11,7 +11,7 @@ const SESSION_MS = 30 * DAY_MS;
 /** The operator's own token has no row. */
 const OPERATOR_TOKEN_ID = 0;
 
-/** Every generated token is longer. Only one that the operator chose can be shorter. */
+/** Generated tokens are longer than this. Only a token that the operator chose can be shorter. */
 export const UNGUESSABLE_LENGTH = 32;
 
 /** A session's cookie: the token's id, when the session ends, and a signature. */
@@ -36,7 +36,7 @@ export async function identify(services: Services, headers: Headers): Promise<Id
   return session && identifySession(services, session);
 }
 
-/** Makes the request's cookie worthless, wherever a copy of it may be. */
+/** Revokes the request's session, so that any copy of its cookie stops working too. */
 export async function endSession(services: Services, headers: Headers): Promise<void> {
   const { ctx } = services;
   const session = sessionIn(ctx, headers);
@@ -53,8 +53,8 @@ function sessionIn(core: Core, headers: Headers): Session | null {
 }
 
 /**
- * Any route tells whether a token is right, so guesses are limited here as they are at sign-in. A long token is
- * never held up: behind a proxy everybody has one address, and a stranger could shut the operator's scripts out.
+ * Any route reveals whether a token is right, so guesses are limited here as at sign-in. Long tokens are
+ * exempt: behind a proxy all clients share one address, so a stranger could lock out the operator's scripts.
  */
 function identifyBearer(services: Services, token: string, headers: Headers): Promise<Identity | null> {
   const check = (): Promise<Identity | null> => identifyToken(services, token);
@@ -89,7 +89,7 @@ export function sessionCookie(core: Core, identity: Identity | null, isSecure: b
   return serialize(cookieName(core), session, {
     path: "/",
     httpOnly: true,
-    // Strict would show the sign-in page to whoever follows the link in an alert.
+    // With "strict", someone who follows the link in an alert would be shown the sign-in page.
     sameSite: "lax",
     secure: isSecure,
     maxAge: identity ? SESSION_MS / SECOND_MS : 0,
@@ -103,7 +103,7 @@ function sign(core: Core, { tokenHash }: Identity, endsAtMs: number): string {
     .digest("base64url");
 }
 
-/** Ports share cookies, so a sandbox beside a live console needs a name of its own. */
+/** Browsers share cookies between ports, so each installation on one computer needs its own cookie name. */
 function cookieName(core: Core): string {
   return `fleetwarden_${core.installation.tag}`;
 }
@@ -123,7 +123,7 @@ function namedIdentity(token: Token | null): Identity | null {
   );
 }
 
-/** For digests, which are of one length. */
+/** Compares two digests in constant time. They must have the same length. */
 function isSame(a: string, b: string): boolean {
   return timingSafeEqual(Buffer.from(a), Buffer.from(b));
 }

@@ -6,12 +6,12 @@ import type { Core } from "@/server/db/core";
 import type { Installation, Token } from "@/server/db/types";
 import type { Role } from "../types";
 
-/** The prefix lets `Secrets` find a token that it was never told. */
+/** The prefix lets `Secrets` recognise and redact a token whose value it does not know. */
 export function generateToken(): string {
   return `fwt_${randomBytes(32).toString("base64url")}`;
 }
 
-/** The token of an operator who set none. It is derived, so replicas and restored backups agree on it. */
+/** The operator's token when none is set. It is derived, so replicas and restored backups agree on it. */
 export function defaultOperatorToken({ secret }: Installation): string {
   return `fwt_${createHmac("sha256", secret).update("operator token").digest("base64url")}`;
 }
@@ -21,7 +21,7 @@ export function hashToken(token: string): string {
   return createHash("sha256").update(token).digest("hex");
 }
 
-/** Returns the token itself, which nothing can show again. */
+/** Returns the new token. Only its hash is stored, so it can never be shown again. */
 export async function createToken(core: Core, name: string, role: Role, actor: Actor): Promise<string> {
   const token = generateToken();
   const { count } = await core.db.token.createMany({

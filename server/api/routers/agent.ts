@@ -74,7 +74,7 @@ export const agentRouter = router({
       };
     }),
 
-  /** The context meter's two figures, without the messages that they count. */
+  /** Returns the tokens used and the limit, for the console's context meter. */
   contextUse: readProcedure.query(async ({ ctx: { ctx } }) => {
     const settings = await readSettings(ctx);
     const { tokens } = await readConversation(ctx, settings);

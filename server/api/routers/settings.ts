@@ -11,8 +11,8 @@ const ONE_WORKLOAD =
   "The `generic` workload does not need it. The manual's page on configuration describes it.";
 
 /**
- * Describes each setting to the OpenAPI document and checks nothing. `updateSettings` is the one judge of a
- * patch, and a value stored under older rules must stay readable so that it can be corrected.
+ * Describes each setting for the OpenAPI document, but validates nothing. Only `updateSettings` validates,
+ * and a value stored under older rules must stay readable so that it can be corrected.
  */
 const shape = Object.fromEntries(
   Object.entries(SETTINGS).map(([key, { schema, help, onlyFor }]) => {
@@ -71,7 +71,7 @@ export const settingsRouter = router({
       operatorSettings(await updateSettings(ctx, {}, actor, [input.key])),
     ),
 
-  /** The form's changes, all or none. */
+  /** Saves all of the settings form's changes, or none of them. */
   save: writeProcedure
     .input(z.object({ values: z.looseObject({}), unset: z.array(key) }))
     .mutation(async ({ ctx: { ctx, actor }, input }) => {

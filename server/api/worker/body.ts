@@ -20,7 +20,10 @@ export function checked<T>(input: unknown, schema: z.ZodType<T>): T {
   throw new Problem(400, "invalid_input", faults.join("; "));
 }
 
-/** What is past the limit is dropped, and so is a line that it cuts: half a secret could not be recognised. */
+/**
+ * Reads a log push up to the size limit. A line cut by the limit is dropped, since half a secret would not be
+ * redacted.
+ */
 export async function readLines(request: Request): Promise<string> {
   const { text, cut } = await readUpTo(request, MAX_PUSH_BYTES);
   return cut && text.includes("\n") ? text.slice(0, text.lastIndexOf("\n")) : text;

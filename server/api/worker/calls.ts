@@ -34,7 +34,7 @@ export function reportParameters(core: Core, sender: Sender, uuid: string): Prom
   return change(core, sender, uuid, (instance, now) => advance(instance, "benchmark", now));
 }
 
-/** Only records the rate. Reconcile releases a machine under its minimum, through the gate (rule 1). */
+/** Only records the rate. Reconcile later asks the gate to release a machine that is under its minimum. */
 export async function reportBenchmark(
   core: Core,
   sender: Sender,
@@ -46,7 +46,7 @@ export async function reportBenchmark(
     ...advance(instance, "benchmark", now),
     benchmarkJobsPerHour: rate,
     minJobsPerHour: instance.minJobsPerHour ?? minimum,
-    // Only the first result is progress, or a script in a loop could put off its deadline.
+    // Only the first result counts as progress, or a looping script could postpone its deadline for ever.
     ...(instance.benchmarkJobsPerHour === null && isStarting(instance) ? { progressAt: now } : {}),
   }));
 }
@@ -64,7 +64,7 @@ export function shouldDrain(instance: Instance): boolean {
   return leaving || instance.cordonedByUs || failedBenchmark(instance);
 }
 
-/** The minimum rate of a worker that names none. */
+/** Returns the minimum rate for a worker that does not send its own. */
 async function unnamedMinimum(core: Core): Promise<number | null> {
   const { workload, min_jobs_per_hour } = await readSettings(core);
   if (min_jobs_per_hour === 0) return null;

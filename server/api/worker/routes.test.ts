@@ -127,7 +127,7 @@ describe("a start-up", () => {
     const worker = await rental(null, { state: "unconfirmed" });
     expect((await worker.register()).status).toBe(200);
     expect((await worker.push("hello")).status).toBe(204);
-    // What a host says of itself is no way to learn which instance to destroy.
+    // The id that a host claims is not trusted, since it would later decide which instance is destroyed.
     expect(await worker.row()).toMatchObject({ state: "parameters", vastId: null });
   });
 

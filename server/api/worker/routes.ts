@@ -88,7 +88,7 @@ const ROUTES: Record<string, Route> = {
     method: "POST",
     async answer(core, sender, request) {
       const instance = await pusher(core, sender, request.headers.get("x-instance-uuid"));
-      // Reading the settings makes `worker_env` known as secrets, even on a replica that has just started.
+      // Reading the settings registers `worker_env` as secrets, which a new replica may not have done yet.
       await readSettings(core);
       const source = request.headers.get("x-log-source") || "worker";
       const plainSource = core.secrets
@@ -101,7 +101,7 @@ const ROUTES: Record<string, Route> = {
   },
 };
 
-/** All that the worker listener serves. `peerAddress` is the socket's, and matters only to calls without a token. */
+/** Handles every request to the worker listener. `peerAddress` matters only for calls without a token. */
 export async function handleWorkerRequest(
   core: Core,
   request: Request,
@@ -118,7 +118,7 @@ export async function handleWorkerRequest(
     return reply ? Response.json(reply) : new Response(null, { status: 204 });
   } catch (error) {
     if (error instanceof Problem) return Response.json({ error: error.message }, { status: error.status });
-    // The storage watch reports an outage once; here every worker's every call would.
+    // A database outage is reported once elsewhere. Logging it here would repeat it for every worker's call.
     const isOutage = storageProblem(error) !== null;
     if (!isOutage) core.log.error({ err: error }, "a worker call failed");
     const status = isOutage ? 503 : 500;
@@ -126,7 +126,7 @@ export async function handleWorkerRequest(
   }
 }
 
-/** A supervisor never registers, so it has no uuid, and is known by its token alone. */
+/** Finds the instance that is pushing logs. A supervisor has no uuid, so it is known by its token alone. */
 async function pusher(core: Core, sender: Sender, uuid: string | null): Promise<Instance> {
   const holder = uuid === null && sender.tokenLabel !== null ? await instanceByToken(core, sender) : null;
   if (holder?.supervised) return holder;

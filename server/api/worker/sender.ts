@@ -7,7 +7,7 @@ import type { Instance, Prisma } from "@/server/db/types";
 import { isOurLabel, labelOfToken } from "@/server/instances/identity";
 import { readSettings } from "@/server/settings/read";
 
-/** Who calls: the rental that a token was made for, or an unnamed worker behind the private tunnel. */
+/** Who is calling. `tokenLabel` names the token's rental, and is null for a worker that sent no token. */
 export interface Sender {
   tokenLabel: string | null;
 }
@@ -26,7 +26,9 @@ for (const range of [
   PRIVATE.addSubnet(network, Number(bits), isIPv6(network) ? "ipv6" : "ipv4");
 }
 
-/** A proxy's own address says nothing of its client's, and a web page on the operator's computer is no worker. */
+/**
+ * These headers reveal a proxy or a browser, whose private address does not show that a worker is calling.
+ */
 const NOT_FROM_A_TUNNEL = ["forwarded", "x-forwarded-for", "x-real-ip", "origin", "sec-fetch-site"];
 
 const UNKNOWN_UUID = "Unknown uuid.";
@@ -51,7 +53,10 @@ export async function authenticate(
   throw tokenRequired();
 }
 
-/** The instance that registers. With a token the label is only checked: vast.ai may not have told us its id yet. */
+/**
+ * Finds the instance that is registering. A token decides it, and the label is then only checked for a
+ * conflict, since vast.ai may not have told us the instance's id yet.
+ */
 export async function instanceByLabel(core: Core, sender: Sender, label: string): Promise<Instance> {
   const digits = /^(?:C\.)?(\d{1,9})$/.exec(label)?.[1];
   const named = digits ? { vastId: Number(digits) } : { label };
@@ -65,7 +70,7 @@ export async function instanceByLabel(core: Core, sender: Sender, label: string)
   return instance;
 }
 
-/** Another worker's uuid is answered just as one that does not exist. */
+/** Another worker's uuid gets the same answer as a uuid that does not exist. */
 export async function instanceByUuid(core: Core, sender: Sender, uuid: string): Promise<Instance> {
   if (sender.tokenLabel === null) return tokenless(core, { workerUuid: uuid }, UNKNOWN_UUID);
   const instance = await tokenHolder(core, sender.tokenLabel);
@@ -73,13 +78,13 @@ export async function instanceByUuid(core: Core, sender: Sender, uuid: string): 
   return instance;
 }
 
-/** For the calls of our own scripts, which always have their token. */
+/** Finds the instance for a call from our own worker scripts, which always send their token. */
 export function instanceByToken(core: Core, sender: Sender): Promise<Instance> {
   if (sender.tokenLabel === null) throw tokenRequired();
   return tokenHolder(core, sender.tokenLabel);
 }
 
-/** Derived like the token, so that a worker's uuid still holds after a restore from before it registered. */
+/** The uuid is derived, so it stays valid after restoring a backup made before the worker registered. */
 export function uuidOf({ installation }: Core, instance: Instance): string {
   if (instance.workerUuid) return instance.workerUuid;
   // An adopted instance's label is someone else's choice, and may not be unique.

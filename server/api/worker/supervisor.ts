@@ -34,7 +34,7 @@ export interface SupervisorReply extends WatchReply {
   interval_seconds: number;
 }
 
-/** The watch of a machine with no supervisor asks whether we are still here. */
+/** Records a check-in from the watch script, which runs on a machine that has no supervisor. */
 export async function hearWatch(core: Core, instance: Instance): Promise<WatchReply> {
   const settings = await readSettings(core);
   await withFleetLock(core, (tx) =>
@@ -71,7 +71,10 @@ export async function hearSupervisor(
   return { drain: wantedDrain(instance), unattended_seconds: limit, interval_seconds: Math.ceil(interval) };
 }
 
-/** A TERM cannot be taken back, so it waits until the drain has been sent, and a cordoned worker is empty. */
+/**
+ * Returns the drain that the worker should end for, or null. A TERM cannot be undone, so it is ordered only
+ * once the drain has been sent and, if we cordoned the worker, it holds no jobs.
+ */
 function wantedDrain(instance: Instance): number | null {
   if (instance.state === "destroying" || instance.stoppedByUs) return 0;
   if (instance.state !== "draining" || instance.drainHoldsAt === null) return null;
@@ -79,7 +82,7 @@ function wantedDrain(instance: Instance): number | null {
   return instance.cordonedByUs && instance.jobsHeld !== 0 && !begun ? null : (instance.drainActionId ?? 0);
 }
 
-/** Until the reboot that we asked for has happened, the old supervisor goes on saying that all is well. */
+/** True while a reboot that we asked for has not happened, so the report is still from the old supervisor. */
 function awaitsReboot({ rebootedAt }: Instance, upSeconds: number, now: Date): boolean {
   const sinceMs = rebootedAt === null ? Infinity : msSince(rebootedAt, now);
   return sinceMs < REBOOT_LAG_MS && (upSeconds - 1) * SECOND_MS > sinceMs;
@@ -90,7 +93,7 @@ function inContact(instance: Instance, settings: Pace, now: Date): Instance {
 }
 
 function withStatus(before: Instance, status: SupervisorStatus, now: Date): Instance {
-  // An end counts only for the drain that it obeyed: after an earlier one, the worker may have started again.
+  // The worker counts as ended only for the current drain. After an earlier one it may have restarted.
   const ended = status.state === "ended" && status.drain !== null && status.drain === wantedDrain(before);
   const advanced = isStarting(before) && status.crashes === 0 && status.state !== latestReport(before)?.state;
   const isUnready = !["ready", "finishing", "ended"].includes(status.state);

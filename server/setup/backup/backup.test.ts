@@ -119,7 +119,7 @@ describe("after a restore", () => {
     const newer = (await h.instances())[2];
     const lastRunId = (await nextRunId(h.ctx)) - 1;
 
-    // The database is lost, so its sequences are no guide.
+    // Empty the database, so that the restore cannot learn the last ids from its sequences.
     await embedded.reset();
     await restoreBackup(h.ctx, embedded, path);
     expect(await nextRunId(h.ctx)).toBeGreaterThan(lastRunId);

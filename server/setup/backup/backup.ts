@@ -12,8 +12,8 @@ import { FORMAT, type Header } from "./format";
 const ROWS_PER_FETCH = 500;
 
 /**
- * Writes one moment of the database to a file that only its owner can read: it holds the installation's secrets.
- * The embedded database serves nobody else meanwhile, which is why this never writes to a network.
+ * Writes a consistent snapshot to a file that only its owner can read, since it holds secrets. The embedded
+ * database is blocked meanwhile, so this never writes to a network, which could be slow.
  */
 export function writeBackup(core: Core, database: Pick<Database, "inSession">, path: string): Promise<void> {
   return database.inSession(async (session) => {

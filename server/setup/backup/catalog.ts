@@ -1,7 +1,7 @@
 import type { Session } from "@/server/db/session";
 import { Prisma } from "@/server/db/types";
 
-/** Ours, and no others that may share the schema. */
+/** Fleetwarden's own tables. Other tables in the same schema are not backed up. */
 export const TABLES: string[] = Object.values(Prisma.ModelName);
 
 export function quoted(identifier: string): string {

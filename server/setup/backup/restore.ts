@@ -16,7 +16,7 @@ import { STAGE, stageBackup } from "./stage";
 /** SQLSTATE for a lock that was not granted in time. */
 const LOCK_NOT_AVAILABLE = "55P03";
 
-/** Waits a moment, for a server that has just been stopped to be missed. */
+/** Takes the lock that running servers share. It waits briefly, in case a server has only just stopped. */
 const BE_ALONE = `DO $$ BEGIN
   SET LOCAL lock_timeout = '2s';
   PERFORM pg_advisory_xact_lock(${SERVING_LOCK});
@@ -43,8 +43,8 @@ export interface RestoreOptions {
 }
 
 /**
- * Replaces the database's contents with a backup's, all or nothing. The world has moved on since, so the result
- * is paused, and nothing that was pending in it will be carried out.
+ * Replaces the database's contents with a backup's, all or nothing. The backup may be out of date, so the
+ * restored fleet is paused and none of its pending actions is carried out.
  */
 export async function restoreBackup(
   core: Core,
@@ -91,7 +91,7 @@ function checkMode(core: Core, { mode }: Header): void {
   throw new Problem(409, "wrong_mode", message);
 }
 
-/** Another installation's labels mean nothing to the restored one, which would leave its machines billing. */
+/** Refuses to replace another installation that has machines rented, which would be left billing. */
 async function checkNothingIsOrphaned(core: Core, header: Header): Promise<void> {
   if (header.installation === core.installation.tag) return;
   const rented = await core.db.instance.count({ where: { managed: true, state: { not: "gone" } } });

@@ -35,14 +35,14 @@ export async function stageBackup(
   for (const migration of later) await session.exec(migration.sql);
 }
 
-/** More ids than can have been given since the backup, none of which may be given again. */
+/** How many ids to skip, so that none issued since the backup is issued again. */
 function idLeap(sequence: string, ageMs: number): number {
-  // A worker image may derive a port from the runner id, so there are few of those to spare.
+  // A worker image may derive a port number from the runner id, so runner ids must stay small.
   if (sequence === "Registration_id_seq") return Math.min(10_000, 500 + Math.ceil((30 * ageMs) / HOUR_MS));
   return 10_000 + Math.ceil(ageMs / SECOND_MS);
 }
 
-/** So that tables can be loaded in any order. Putting a key back checks every row. */
+/** Drops the foreign keys while tables load in any order. Adding them back checks every row. */
 async function withoutForeignKeys(session: Session, load: () => Promise<void>): Promise<void> {
   const { rows: keys } = await session.query<{ remove: string; add: string }>(`
     SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) AS remove,

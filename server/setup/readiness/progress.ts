@@ -32,7 +32,7 @@ export const progressSchema = z.object({
 
 export type Progress = z.infer<typeof progressSchema>;
 
-/** How far this installation has come on its way to spending by itself. Calls nothing outside. */
+/** Reports which steps of going live are done. It calls no outside service. */
 export async function readProgress(core: Core): Promise<Progress> {
   const { autonomy, max_instances, max_dollars_per_hour, max_dollars_per_day, max_dollars_per_month } =
     await readSettings(core);

@@ -5,7 +5,9 @@ import type { OldBan, OldWorker } from "./replies";
 export interface TakeoverPlan {
   adoptions: { worker: OldWorker; instance: Instance & { vastId: number } }[];
   bans: { hostId: number; reason: string }[];
-  /** The highest that vast-manager gave out, to killed workers too; null without a `/status` reply. */
+  /**
+   * The highest runner id that vast-manager issued, even to a killed worker. Null without a `/status` reply.
+   */
   lastRunnerId: number | null;
   /** What is left out or needs a look, a sentence each. */
   notes: string[];

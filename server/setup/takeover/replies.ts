@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Problem } from "@/server/core/errors";
 import { plainText, truncate } from "@/server/core/text";
 
-/** Leaves room for the ids that we go on to issue. */
+/** This limit leaves room in the column for the ids that we issue afterwards. */
 const MAX_RUNNER_ID = 1_000_000_000;
 
 const text = z.string().transform((value) => truncate(plainText(value).trim(), 400));

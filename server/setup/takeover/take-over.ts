@@ -15,7 +15,7 @@ import { readSettings } from "@/server/settings/read";
 import { planTakeover, type TakeoverPlan } from "./plan";
 import { type OldWorker, parseBadHosts, parseStatus, type SavedReply } from "./replies";
 
-/** vast-manager's bans last for ever, and all of ours expire. */
+/** vast-manager's bans are permanent, but ours always expire, so imported bans last this long. */
 const BAN_HOURS = 90 * 24;
 
 const STAGES: Partial<Record<OldWorker["state"], Instance["state"]>> = {
@@ -61,7 +61,7 @@ export async function takeOver(ctx: Context, replies: SavedReplies, actor: Actor
     const planned = await previewTakeover(tx, replies);
     if (planned.lastRunnerId !== null) await advanceRunnerIds(tx, planned.lastRunnerId);
     for (const ban of planned.bans) await banHost(tx, { ...ban, actor, hours: BAN_HOURS });
-    // Before it is ours, so that a worker that calls at once is known by its old uuid.
+    // Save the old uuids before adopting, so that a worker that calls straight away is recognised.
     for (const { worker, instance } of planned.adoptions) {
       await saveInstance(tx, instance, { ...instance, ...identityOf(worker, instance) });
     }
@@ -90,7 +90,10 @@ function identityOf(worker: OldWorker, instance: Instance): Partial<Instance> {
   };
 }
 
-/** vast.ai calls a container `running` while its worker still downloads; taken for ready, it would look dead. */
+/**
+ * Puts an adopted worker that is still starting back in its start-up stage. vast.ai already calls it
+ * `running`, so it would otherwise look like a ready worker that has died.
+ */
 async function resumeStartup(core: Core, vastId: number, worker: OldWorker): Promise<void> {
   const stage = STAGES[worker.state];
   if (!stage) return;

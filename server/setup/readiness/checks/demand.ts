@@ -15,7 +15,7 @@ export const demand: Check = {
         fix: SET_A_SOURCE,
       };
     }
-    // What keeps the source from being inspected keeps it from being read too, and is reported from there.
+    // An error here is ignored, because the read below fails in the same way and reports it.
     const inspected = (await source.inspect?.(ctx.clock.now(), settings).catch(() => [])) ?? [];
     let reading: DemandReading;
     try {

@@ -2,7 +2,7 @@ import { counted, dollars } from "@/server/core/format";
 import { findOffers } from "@/server/market/offers";
 import type { Check } from "../check";
 
-/** With fewer, one dud and one host that is taken leave nothing to rent. */
+/** With fewer hosts, nothing is left to rent once one fails to start and someone else takes another. */
 const ENOUGH_HOSTS = 3;
 
 export const offers: Check = {

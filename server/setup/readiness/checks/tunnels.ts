@@ -44,7 +44,7 @@ async function refusalOf(ctx: Context, tunnel: Tunnel): Promise<string[]> {
   }
 }
 
-/** A source that cannot be read is another check's news. */
+/** A demand source that cannot be read is ignored here, because the demand check reports it. */
 async function storageUrls({ demand, clock }: Context, settings: Settings): Promise<string[]> {
   const reading = demand?.hasStorage ? await demand.read(clock.now(), settings).catch(() => null) : null;
   return reading?.storage?.urls ?? [];

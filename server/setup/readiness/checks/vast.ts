@@ -4,7 +4,7 @@ import { counted, dollars, duration } from "@/server/core/format";
 import { ProviderError } from "@/server/providers/types";
 import type { Check, Result } from "../check";
 
-/** Less than this, and the credit could run out before the first machines had done any work. */
+/** The credit should last this long at the hourly cap, or it could run out before any work is done. */
 const MIN_HOURS_AT_CAP = 2;
 
 const MAX_ATTEMPTS = 4;
@@ -38,7 +38,7 @@ export const vast: Check = {
   },
 };
 
-/** Reconcile, and any other tool on the account, call the same endpoints. A 429 says nothing about the key. */
+/** Retries after a 429, which only means that something else on the account is calling vast.ai too. */
 async function patiently<T>(ctx: Context, call: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {

@@ -61,7 +61,9 @@ export const worker: Check = {
   },
 };
 
-/** Our listener refuses a made-up token with a 401 in JSON. vast-manager and a proxy's own sign-in do not. */
+/**
+ * Recognises our listener by its 401 in JSON for a made-up token. Returns null if so, or else the problem.
+ */
 async function callListener(ctx: Context, url: string): Promise<string | null> {
   const headers = { authorization: "Bearer check" };
   try {
