@@ -28,7 +28,8 @@ function* brakesForAPoisonJob(step: Step): Iterable<string> {
   const isHidden = world.options.poisonJob === "worker" && world.options.demandDetail !== "workers";
   const noticeMinutes = isHidden ? 40 : 10;
   const goesOn = step.isOnlyFault("a job kills whatever takes it") && world.jobsLeft > 0 && !isBlind(step);
-  if (!goesOn || books.poisonedIds.size < DEATHS_IN_A_CHAIN || !step.hasLasted("poison", noticeMinutes)) return;
+  if (!goesOn || books.poisonedIds.size < DEATHS_IN_A_CHAIN || !step.hasLasted("poison", noticeMinutes))
+    return;
 
   const deaths = `one job had killed ${books.poisonedIds.size} machines`;
   const rented = own(step.decisions).filter(({ intent, row }) => intent === "rent" && row.status === "done");

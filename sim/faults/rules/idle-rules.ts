@@ -18,7 +18,9 @@ export function* nothingIdles(step: Step): Iterable<string> {
   const patienceMinutes = (settings.max_idle_minutes ?? 0) + RELEASE_MINUTES + settings.tick_seconds / 15;
 
   // A job that is counted, and that no GPU shows, may be on any machine.
-  const hidesAJob = world.options.demandDetail !== "workers" && world.rentals.some((rental) => rental.prover.held.length > 0 && !isGpuBusy(world.state, rental));
+  const hidesAJob =
+    world.options.demandDetail !== "workers" &&
+    world.rentals.some((rental) => rental.prover.held.length > 0 && !isGpuBusy(world.state, rental));
 
   if (waiting.length === 0 && isPlanners && !hidesAJob) {
     const count = idleFor("has no work", patienceMinutes);
