@@ -124,7 +124,8 @@ export function drawScenario(seed: number, hours: number): Scenario {
       marketSpellHours: random.pick([null, 3]),
       speaksWorkerProtocol: random.chance(0.5),
       demandDetail: random.pick(["workers", "workers", "workers", "counts", "running", "pending"]),
-      gpuReadings: random.pick(["everywhere", "everywhere", "everywhere", "ssh_only"]),
+      // A sample that SSH took is too old to act on by the end of a long tick.
+      gpuReadings: random.chance(0.25) && isBrisk ? "ssh_only" : "everywhere",
       ...pace.world,
     },
     foreignInstances: random.chance(0.01) ? 25 : random.pick([0, 0, 1]),
