@@ -15,11 +15,11 @@ import { threadedSimulator } from "./simulator";
 export interface Application {
   services: Services;
   handle: Handler;
-  /** Until this is called nothing happens by itself. A command's jobs run without the agent and without Inngest. */
+  /** Starts the background jobs. For a one-off command they run without the agent and without Inngest. */
   startJobs(options?: { forCommand: boolean }): void;
 }
 
-/** The composition root: the one place where the database, the clients, the jobs and the API meet. */
+/** Creates the database, the clients, the jobs and the API, and connects them to each other. */
 export async function openApplication(
   setup: Setup,
   workerListener: Services["workerListener"],

@@ -23,7 +23,7 @@ const HEADLINES: Record<Mode, string> = {
 
 const MIN_STRONG_TOKEN_LENGTH = 16;
 
-/** What the operator reads at start. It is the one place where a generated token is shown. */
+/** The text printed at start. It is the only place where the operator's generated token is shown. */
 export function banner(setup: Setup, ctx: Context, operatorToken: string): string {
   const { env, mode } = setup;
   const { publicUrl } = ctx.config;
@@ -39,7 +39,7 @@ export function banner(setup: Setup, ctx: Context, operatorToken: string): strin
   return `\nFleetwarden ${VERSION} ${HEADLINES[mode]}\n\n${lines.map((line) => `  ${line}\n`).join("")}\n`;
 }
 
-/** What is set but has no effect, or is missing, and would otherwise be found out late. */
+/** Lists variables that are ignored or missing, which the operator would otherwise discover late. */
 function notes({ env, mode, plan }: Setup, ctx: Context): string[] {
   const ignored = mode === "sandbox" ? LIVE_ONLY.filter((name) => env[name]) : [];
   const [source] = sourcesInUse((name) => env[name]);

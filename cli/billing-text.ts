@@ -3,7 +3,7 @@ import { counted, dollars, duration } from "@/server/core/format";
 import { plainText } from "@/server/core/text";
 import type { Billing } from "@/server/reports/billing";
 
-/** Reasons and titles can quote a host or a model, which must not be able to forge a line. */
+/** Flattens text to one line, so that a quote from a host or a model cannot forge a line of output. */
 export function oneLine(text: string): string {
   return plainText(text).replace(/\s+/g, " ");
 }
@@ -21,7 +21,7 @@ function instanceLine(instance: Billing["instances"][number]): string {
   return `${name} (${state}), ${dollars(dollars_per_hour)} an hour.${error ? ` ${error}` : watch}`;
 }
 
-/** What bills with no server to watch it, and how to end that. `opening` begins the first sentence. */
+/** Lists the machines that bill while no server runs, and how to end that. `opening` starts the sentence. */
 export function unattendedText(opening: string, billing: Billing, mode: Config["mode"]): string {
   const advice =
     mode === "live"

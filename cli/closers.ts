@@ -8,7 +8,7 @@ export class Closers {
     this.pending.push(close);
   }
 
-  /** One that fails does not keep the others open. The first failure is thrown at the end. */
+  /** Closes everything even if some steps fail, and then throws the first failure. */
   async closeAll(): Promise<void> {
     const failures: unknown[] = [];
     for (let close = this.pending.pop(); close; close = this.pending.pop()) {

@@ -17,9 +17,11 @@ export interface Api {
   fetch(path: string, init?: RequestInit): Promise<Response>;
   /** Null when no server is running, and the API runs in this process. */
   serverUrl: string | null;
-  /** A server manages the fleet: the one at `serverUrl`, or a replica on another computer. */
+  /** True if a server manages the fleet: the one at `serverUrl`, or a replica on another computer. */
   isServed: boolean;
-  /** If no server does, manages the fleet from this process until the command ends, without the agent. */
+  /**
+   * If no server is running, manages the fleet from this process, without the agent, until the command ends.
+   */
   runJobs(): Promise<void>;
 }
 
@@ -56,7 +58,7 @@ export async function withApi<T>(
   });
 }
 
-/** Gives a command the database itself to write to, which it may have only while no server runs. */
+/** Gives a command direct access to the database. It is refused while a server is running. */
 export async function withDatabase<T>(
   options: ModeOptions,
   body: (storage: Storage, setup: Setup) => Promise<T>,
@@ -75,7 +77,7 @@ async function withSetup<T>(
   options: ModeOptions,
   body: (setup: Setup) => Promise<T>,
 ): Promise<T> {
-  // A command's result is its report, so the usual progress lines stay out of the way.
+  // A command prints its own report, so the usual progress lines are not logged.
   const level = env.FLEETWARDEN_LOG_LEVEL === "info" ? "warn" : env.FLEETWARDEN_LOG_LEVEL;
   const closers = new Closers();
   const finished = new AbortController();

@@ -15,7 +15,7 @@ import { createModeFolder, type Mode } from "./mode";
 import type { RehearsalPlan } from "./rehearsal/plan";
 import { secrets } from "./secrets";
 
-/** What is settled before anything is opened. */
+/** The options and helpers that are ready before the database or any port is opened. */
 export interface Setup {
   env: Environment;
   mode: Mode;
@@ -60,7 +60,7 @@ export async function openStorage({ env, mode, log, closers }: Setup): Promise<S
   return { core, database, hub, dataDir };
 }
 
-/** The application adds what only it knows: the runner and the sandbox's addresses. */
+/** `openApplication` later fills in the runner and the sandbox's addresses. */
 function configOf(env: Environment, mode: Mode): Config {
   const { FLEETWARDEN_REGISTRY_USER: user, FLEETWARDEN_REGISTRY_TOKEN: token } = env;
   return {

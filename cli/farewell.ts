@@ -2,7 +2,9 @@ import type { Services } from "@/server/api/types";
 import { billingReport } from "@/server/reports/billing";
 import { unattendedText } from "./billing-text";
 
-/** Stopping the server stops no machine, and an operator who presses Ctrl-C may well think that it does. */
+/**
+ * Lists what is still billing at shutdown, since an operator may think that Ctrl-C stops the machines too.
+ */
 export async function sayWhatBills({ ctx, database }: Pick<Services, "ctx" | "database">): Promise<void> {
   // A database that is down must not turn a clean stop into a failure.
   const billing = await billingReport(ctx).catch(() => null);

@@ -18,14 +18,14 @@ export function createLogger(level: string, secrets: Secrets, destination = stan
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
       serializers: { err: pino.stdSerializers.err, error: pino.stdSerializers.err },
-      // Value by value, because redacting the line as text could leave it broken JSON.
+      // Each value is redacted separately, because redacting the whole line could break its JSON.
       hooks: { streamWrite: (line) => `${JSON.stringify(JSON.parse(line), clean)}\n` },
     },
     destination,
   );
 }
 
-/** Libraries print errors with `console`, which would pass by the log and its redaction. */
+/** Sends `console` output to the log, so that errors that libraries print are redacted too. */
 export function captureConsole(log: Logger): void {
   const levels = { debug: "debug", log: "debug", info: "debug", warn: "warn", error: "error" } as const;
   for (const [method, level] of Object.entries(levels)) {

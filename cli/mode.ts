@@ -13,7 +13,10 @@ export type Mode = Config["mode"] | "rehearsal";
 const IN_USE_FILE = "in-use";
 const UNDEFINED_TABLE = "42P01";
 
-/** Live with a key, and the sandbox without one, unless that would leave real machines billing unwatched. */
+/**
+ * Chooses live mode if there is an API key, and otherwise the sandbox. Throws if the key is missing but real
+ * machines may still be billing.
+ */
 export async function chooseMode(env: Environment, options: ModeOptions): Promise<Mode> {
   if (options.sandbox) return "sandbox";
   if (env.VAST_API_KEY) return "live";
@@ -44,12 +47,12 @@ export function createModeFolder(env: Environment, mode: Mode): string {
   return folder;
 }
 
-/** Called by whatever may leave machines rented. `doctor` and `status` open the live data too, and do not count. */
+/** Records that live mode has run, so machines may be rented. `doctor` and `status` do not call this. */
 export function markInUse(env: Environment, mode: Mode): void {
   if (mode === "live") writeFileSync(join(createModeFolder(env, mode), IN_USE_FILE), "");
 }
 
-/** Opening a mode that was never started makes an empty database, which must not pass for the operator's. */
+/** Throws if this mode was never started, since opening it would create a misleading empty database. */
 export async function requireData(env: Environment, mode: Mode): Promise<void> {
   const folder = modeFolder(env, mode);
   if (mode === "live" ? await hasBeenLive(env) : existsSync(folder)) return;
@@ -61,7 +64,7 @@ export async function requireData(env: Environment, mode: Mode): Promise<void> {
 
 export async function hasBeenLive(env: Environment): Promise<boolean> {
   if (existsSync(join(modeFolder(env, "live"), IN_USE_FILE))) return true;
-  // A new container has an empty folder. Only live mode writes to PostgreSQL, so a tick on record there says enough.
+  // A new container has an empty folder, so check PostgreSQL too, which only live mode writes to.
   return env.DATABASE_URL ? hasTicked(env.DATABASE_URL) : false;
 }
 

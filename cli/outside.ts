@@ -9,7 +9,7 @@ import { loadPrivateKey } from "@/server/ssh/load-key";
 import type { Setup } from "./core";
 import type { Environment } from "./environment/variables";
 
-/** Taken before Next replaces the global with its caching version. */
+/** Keep Node's own `fetch`, before Next replaces the global with its caching version. */
 const { fetch } = globalThis;
 
 /** Where the outside services are. The sandbox and live mode differ in these and in nothing else. */

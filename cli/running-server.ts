@@ -7,7 +7,9 @@ import type { Environment } from "./environment/variables";
 import { hasBeenLive, type Mode, modeFolder } from "./mode";
 import type { ModeOptions } from "./options";
 
-/** What a server leaves in its folder so that commands can find it. The token dies with the process. */
+/**
+ * The file that a server writes so that commands can find it. Its token works only while that server runs.
+ */
 const noteSchema = z.object({ pid: z.number(), url: z.url(), token: z.string(), database: z.string() });
 
 export type RunningServer = z.infer<typeof noteSchema>;
@@ -17,12 +19,15 @@ export function announceServer({ env, mode, closers }: Setup, url: string, token
   const note: RunningServer = { pid: process.pid, url, token, database: databaseId(env) };
   writeFileSync(path, JSON.stringify(note), { mode: 0o600 });
   closers.add(() => {
-    // Replicas may share the folder, and the last to start owns the note.
+    // Replicas may share the folder, so remove the file only if a later one has not overwritten it.
     if (readNote(path)?.token === token) rmSync(path, { force: true });
   });
 }
 
-/** Without a key either mode will do, since a service's key is seldom in the shell of whoever asks about it. */
+/**
+ * Finds the running server. With no API key set, both modes are tried, since a service's key is seldom in the
+ * shell of the person who runs a command.
+ */
 export async function findRunningServer(
   env: Environment,
   options: ModeOptions,
@@ -36,7 +41,7 @@ export async function findRunningServer(
   return null;
 }
 
-/** Unless it is asked for, a rehearsal never answers for an installation that may have real machines. */
+/** Finds a running rehearsal. If the installation has been live, it is used only with `--rehearse`. */
 export async function findRehearsal(env: Environment, options: ModeOptions): Promise<RunningServer | null> {
   const note = options.sandbox ? null : readNote(notePath(env, "rehearsal"));
   if (note && (await answers(note))) return options.rehearse || !(await hasBeenLive(env)) ? note : null;
@@ -50,7 +55,7 @@ function notePath(env: Environment, mode: Mode): string {
 }
 
 function databaseId(env: Environment): string {
-  // Without the credentials, which a hash would not hide from someone who can guess.
+  // The credentials are left out, because a weak password could be guessed from its hash.
   return hashToken(env.DATABASE_URL?.replace(/^.*@/, "") ?? "embedded");
 }
 
@@ -62,7 +67,9 @@ function readNote(path: string): RunningServer | null {
   }
 }
 
-/** A server that was killed leaves its note behind, and another program may have its port by now. */
+/**
+ * Checks that the server is really there. A killed one leaves its file, and its port may have been reused.
+ */
 async function answers({ url, token }: RunningServer): Promise<boolean> {
   const init = { headers: { authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(15_000) };
   try {

@@ -9,11 +9,13 @@ import { type Addresses, configuredModel } from "./outside";
 export interface OpenSandbox {
   addresses: Addresses;
   controlUrl: string;
-  /** Says that an operator has signed in, so that the opening story is not over before they see it. */
+  /**
+   * Tells the sandbox that an operator has signed in, so that they see its first wave of jobs from the start.
+   */
   visit(): Promise<void>;
 }
 
-/** Its marketplace and queue replace whatever is configured. Only a real model may take part. */
+/** Starts the sandbox. Its marketplace and queue replace the configured ones, but a real model is kept. */
 export async function openSandbox({ env, closers }: Setup, core: Core): Promise<OpenSandbox> {
   const sandbox = await startSandbox({ dataDir: modeFolder(env, "sandbox"), log: core.log });
   closers.add(() => sandbox.close());

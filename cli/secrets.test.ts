@@ -14,7 +14,9 @@ const PATIENTLY = { timeout: 90_000, interval: 250 };
 /** Each secret has this in it, and a shape that no pattern for secrets would find. */
 const MARK = "zqxplanted";
 
-/** Marks the text around the secrets, to show that it reached each place and that only they were taken out. */
+/**
+ * This text surrounds the secrets. Finding it shows that the text arrived and only the secrets were removed.
+ */
 const ECHO = "echoing";
 
 const READS = [
@@ -143,7 +145,7 @@ it("lets no planted secret into a log, a page, a reply, an export, an alert or a
   const rental = proxy.requests.find(({ body }) => body.includes(`${MARK}-worker`)).body;
   const workerToken = /fww_[\w.-]+/.exec(rental)[0];
 
-  // The host prints them.
+  // The host prints the secrets in its log.
   const asWorker = { authorization: `Bearer ${workerToken}` };
   const registration = { method: "POST", headers: asWorker, body: JSON.stringify({ label: `C.${vastId}` }) };
   const { uuid } = await (await fetch(`${product.workerUrl}/register`, registration)).json();
@@ -154,7 +156,7 @@ it("lets no planted secret into a log, a page, a reply, an export, an alert or a
   };
   expect((await fetch(`${product.workerUrl}/api/log-push`, push)).status).toBe(204);
 
-  // The operator pastes them, and the model repeats them.
+  // The operator pastes the secrets into a message, and the model repeats them.
   model.answer = nosyModel(vastId, state.echo);
   await product.api("POST", "/api/agent/message", { text: state.echo() });
   await expect.poll(() => channels.requests.some(({ body }) => body.includes(ECHO)), PATIENTLY).toBe(true);
@@ -162,7 +164,7 @@ it("lets no planted secret into a log, a page, a reply, an export, an alert or a
     .poll(async () => (await get("/api/agent/runs")).runs.some(({ status }) => status === "done"), PATIENTLY)
     .toBe(true);
 
-  // Every outside service puts them in its errors.
+  // Every outside service quotes the secrets in its errors.
   state.isEchoing = true;
   model.answer = channels.answer = (response) =>
     response.writeHead(400).end(JSON.stringify({ error: { message: state.echo() } }));

@@ -1,4 +1,4 @@
 import { Secrets } from "@/server/core/secrets";
 
-/** One for the process, so that even its last words are cleaned. */
+/** The whole process shares this list, so that even a fatal error's message is redacted. */
 export const secrets = new Secrets();

@@ -89,7 +89,7 @@ describe("a start that cannot work", () => {
 
   it("names a data directory that it cannot write", async () => {
     const product = productFor();
-    // Permissions would not stop root.
+    // A file blocks the folder's path, because permissions would not stop a test that runs as root.
     writeFileSync(product.dataDir, "");
     expect(await refusal(product)).toMatch(/Cannot write to the data directory .*FLEETWARDEN_DATA_DIR/);
   });
@@ -193,7 +193,7 @@ describe("a sandbox", () => {
     await product.api("PATCH", "/api/settings", { max_instances: 7 });
     const stream = await product.api("GET", "/api/trpc/system.changed");
     expect(await product.stop()).toBe(0);
-    // It would reject if the connection had been cut.
+    // Reading the stream would fail if the connection had been cut rather than closed.
     expect(await stream.text()).toContain("event: connected");
 
     const logs = product.stderr

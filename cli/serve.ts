@@ -61,7 +61,7 @@ async function start(asked: Setup, isHotReloading: boolean): Promise<void> {
   markInUse(env, mode);
   application.startJobs();
   if (mode !== "rehearsal") closers.add(() => sayWhatBills(application.services));
-  // Added again, to close first: no request should find the database gone.
+  // The listeners are registered again so that they close first, and no request finds the database closed.
   closers.add(() => Promise.all([consoleServer.close(), workers.close()]));
 
   const url = localOrigin(env.FLEETWARDEN_HOST, env.PORT);

@@ -17,7 +17,7 @@ export function readSettingsFile(path: string): Partial<Settings> {
     }
     return parsePatch(content);
   } catch (error) {
-    // The parser goes on to quote the line, which may hold a secret.
+    // Keep only the error's first line. The rest quotes the file, which may hold a secret.
     throw new Error(`Cannot use ${path}: ${describeError(error).replace(/:?\n[\s\S]*/, "")}`);
   }
 }

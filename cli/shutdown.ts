@@ -1,13 +1,16 @@
 import { isatty } from "node:tty";
 import type { Logger } from "pino";
 
-/** Every job is safe to kill half way, so one that outlasts this is left for the next start. */
+/** Shutdown waits no longer than this. Every job is safe to interrupt, and resumes at the next start. */
 const MAX_SHUTDOWN_MS = 25_000;
 
 /** Under `npm start` one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const SAME_SIGNAL_MS = 1_000;
 
-/** Aborts at the first signal to stop. A second one ends the process at once, as does a shutdown that drags, unless it may. */
+/**
+ * Aborts at the first signal to stop. A second signal ends the process at once. So does a shutdown that takes
+ * too long, unless `mayDrag` is set.
+ */
 export function watchForShutdown(log: Logger, { mayDrag = false } = {}): AbortSignal {
   const controller = new AbortController();
   let beganAtMs = 0;
@@ -29,10 +32,10 @@ export function watchForShutdown(log: Logger, { mayDrag = false } = {}): AbortSi
   }
 
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop(signal));
-  // Node undoes what `nohup` asks for. With no terminal there is none to lose, so a logout must not stop us.
+  // Node overrides `nohup`, so we ignore SIGHUP ourselves when there is no terminal, and survive a logout.
   const hasTerminal = [0, 1, 2].some(isatty);
   process.on("SIGHUP", () => (hasTerminal ? stop("SIGHUP") : log.info("Ignored SIGHUP")));
-  // Machines go on billing while we are down, and all state that matters is in the database, so we stay up.
+  // Stay up after an unexpected error: machines bill while we are down, and our state is in the database.
   process.on("unhandledRejection", (err) => log.error({ err }, "A promise failed unobserved"));
   process.on("uncaughtException", (err) => log.error({ err }, "An error was not caught"));
   return controller.signal;

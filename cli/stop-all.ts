@@ -46,7 +46,10 @@ function isOver({ stopping, instances }: Billing): boolean {
   return !stopping && instances.length === 0;
 }
 
-/** A machine that goes is progress. So is one that drains, because the server puts its own limit on that. */
+/**
+ * Waits until nothing is left, or nothing has progressed for `patienceSeconds`. A draining machine counts as
+ * progress, because the server limits how long a drain lasts.
+ */
 async function waitForConfirmation(api: Api, ordered: Billing, patienceSeconds: number): Promise<Billing> {
   let billing = ordered;
   let shown = 0;

@@ -32,7 +32,7 @@ export function createInngestDriver(ctx: Context, options: InngestOptions): Inng
   });
   const serveOrigin = options.serveOrigin ?? ctx.config.publicUrl;
   const served = { client, functions, serveOrigin, servePath: PATH };
-  // The SDK registers only in answer to a PUT. This handler takes ours, unsigned, and is never exposed.
+  // The SDK registers only in answer to a PUT. This private handler accepts the unsigned PUT that we send.
   const registrar = serve({ ...served, enableUnauthedSync: true });
 
   return {
@@ -44,8 +44,9 @@ export function createInngestDriver(ctx: Context, options: InngestOptions): Inng
         if (!response.ok) throw new Error(((await response.json()) as { message: string }).message);
       },
       async send(queue, work) {
-        // Every replica offers the same work, and Inngest runs one event of each id. A row's due time moves
-        // with each try; the agent's may come again, and its debounce merges events anyway.
+        // Every replica sends the same events, and Inngest drops repeats of an id. The id includes the due
+        // time, so a retry gets a new one. Agent events have no id, as their due time can repeat and Inngest
+        // debounces them.
         const events = work.map(({ id, lane, dueAt }) => ({
           id: queue === "agent" ? undefined : `${ctx.installation.tag}-${queue}-${id}-${dueAt.getTime()}`,
           name: EVENTS[queue],
@@ -69,12 +70,12 @@ function createClient(ctx: Context, { dev, baseUrl, eventKey, signingKey }: Inng
     eventKey,
     signingKey,
     fetch: (input, init) => ctx.fetch(input, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
-    // Its failures are reported where they are handled, and a stranger's unsigned call is not worth a line.
+    // The SDK logs only at debug level. We report its failures ourselves, and unsigned calls are just noise.
     logger: ctx.log.child(
       { from: "inngest" },
       { level: ctx.log.isLevelEnabled("debug") ? "debug" : "silent" },
     ),
-    // A function is a single step, so there is nothing to checkpoint; and Inngest need not see the model's use.
+    // Each function is one step, so checkpoints are useless, and Inngest does not need our model usage.
     checkpointing: false,
     aiMetadata: false,
   });
@@ -87,7 +88,7 @@ async function runJob(ctx: Context, queue: QueueName, id: number): Promise<void>
     await QUEUES[queue].run(ctx, id, "inngest");
   } catch (error) {
     logFailure(ctx, queue, error);
-    // Inngest stores what is thrown, and shows it in its dashboard.
+    // The error is redacted, because Inngest stores it and shows it in its dashboard.
     throw new Error(ctx.secrets.redact(describeError(error)));
   }
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { QUEUES } from "@/server/jobs/queues";
 import type { QueueName } from "@/server/jobs/work";
 
-/** An event only says where to look: the job reads what to do, and whether to, from the database. */
+/** An event carries only an id. The job reads from the database what, if anything, is to be done. */
 export const EVENTS: Record<QueueName, string> = {
   action: "fleetwarden/action.due",
   diagnosis: "fleetwarden/diagnosis.due",
@@ -12,16 +12,19 @@ export const EVENTS: Record<QueueName, string> = {
 
 const eventData = z.object({ id: z.int32().nonnegative() });
 
-/** One limit over both agent functions. It is a second line: the lease is what keeps runs apart. */
+/** Both agent functions share this limit. It is only a backup, since the lease already keeps runs apart. */
 const ONE_AGENT_RUN = { scope: "env", key: '"fleetwarden-agent"', limit: 1 } as const;
 
-/** Inngest would repeat a side effect blindly. Back-off and due times are in the database. */
+/** Inngest's retries could repeat a rental, so we schedule retries ourselves, in the database. */
 const NO_RETRIES = { retries: 0 } as const;
 
-/** Inngest Cloud refuses the whole app if one function declares more than its plan allows, and this is the least. */
+/**
+ * The concurrency of Inngest Cloud's smallest plan. It refuses an app that declares more than its plan
+ * allows.
+ */
 const MAX_DECLARED_LIMIT = 5;
 
-/** A wider lane is left to the server's own limit. */
+/** Limits concurrency within each lane. A limit too high to declare is left to the Inngest server's own. */
 function byLane(limit: number): { key: string; limit: number } | undefined {
   return limit <= MAX_DECLARED_LIMIT ? { key: "event.data.lane", limit } : undefined;
 }
@@ -61,7 +64,7 @@ export function createFunctions(
         id: "agent-trigger",
         name: "Run the agent for its triggers",
         triggers: [{ event: EVENTS.agent }],
-        // The shortest that Inngest allows; `debounce_seconds` has already passed when the event is sent.
+        // This is the shortest debounce that Inngest allows. We have already waited for `debounce_seconds`.
         debounce: { period: "1s", timeout: "5s" },
         concurrency: ONE_AGENT_RUN,
         ...NO_RETRIES,

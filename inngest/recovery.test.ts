@@ -8,7 +8,7 @@ const OBJECTIVES = "Keep the proofs of miner f01234 moving.";
 const OLD_TALK = "Nothing has changed since I last looked. ";
 const OLD_RUNS = 10;
 
-/** Ten of these are about 38,000 tokens, against a limit of 30,000. */
+/** Makes a long run. Ten of them are about 38,000 tokens, against a limit of 30,000. */
 function longRun(at: Date) {
   const messages = [
     { role: "user", content: "Scheduled run." },
@@ -43,7 +43,7 @@ it("resets and recovers with Inngest running every job, and carries on when Inng
   expect(await oldRunsShown()).toBeGreaterThan(0);
   expect(await oldRunsShown()).toBeLessThan(OLD_RUNS);
 
-  // The first run is still waiting for its summary of all that when the operator resets.
+  // The first run is still waiting for the model to summarise that history when the operator resets.
   let answerLate = () => {};
   const late = new Promise<void>((resolve) => {
     answerLate = resolve;

@@ -1,5 +1,5 @@
-// Packs an empty embedded database, which a first start unpacks. Making one there, with PostgreSQL's initdb, would
-// take seconds and twice the memory that the server ever needs.
+// Packs an empty embedded database, which a first start unpacks. Running initdb at that start instead would
+// take seconds, and twice the memory that the server ever needs.
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -4,14 +4,14 @@ import { ROOT } from "./lib/run.mjs";
 
 const PORT = "8288";
 
-// The server's npm package downloads a binary as it installs, so it is fetched on demand and is no dependency.
+// Inngest's npm package downloads a binary as it installs, so it is fetched on demand, not as a dependency.
 const isInstalled = !spawnSync("inngest", ["version"], { stdio: "ignore" }).error;
 const [program, ...first] = isInstalled
   ? ["inngest"]
   : ["npx", "--yes", "--ignore-scripts=false", "inngest-cli@latest"];
 const serverArgs = [...first, "dev", "--host", "127.0.0.1", "--port", PORT, "--no-discovery"];
 
-// In a group of its own, since npx does not pass a signal on to the server.
+// The server gets its own process group for us to signal, since npx does not pass signals on.
 const server = spawn(program, serverArgs, {
   stdio: ["ignore", "ignore", "inherit"],
   detached: true,

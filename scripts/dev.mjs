@@ -10,7 +10,7 @@ import { BLANK, CLIENT, SERVER, setUp } from "./lib/setup.mjs";
 await setUp([CLIENT, BLANK]);
 const esbuild = await import("esbuild");
 
-// From here on dist follows the source, so its stamp no longer says what is in it.
+// The watcher rebuilds dist from here on, so the stamp that records its sources would be wrong.
 rmSync(join(ROOT, SERVER.stamp), { force: true });
 
 let stopServer = async () => {};

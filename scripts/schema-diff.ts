@@ -39,7 +39,7 @@ async function loadEngine(files: { path: string; content: string }[], pglite: PG
   (bindings as unknown as { __wbg_set_wasm(exports: unknown): void }).__wbg_set_wasm(instance.exports);
   (instance.exports.__wbindgen_start as () => void)();
 
-  // The one database is also the shadow, on which the migrations are replayed.
+  // The same database serves as Prisma's shadow database, on which the migrations are replayed.
   const factory = new PrismaPGlite(pglite);
   factory.connectToShadowDb = factory.connect;
   const datamodels = files.map(({ path, content }): [string, string] => [path, content]);

@@ -66,7 +66,7 @@ function counted(ok, path, read) {
 
 await setUp(PRODUCT);
 
-// Much of a browser test is waiting for the sandbox, so they run beside the rest, and report at the end.
+// Browser tests mostly wait for the sandbox, so they run beside the other steps and report at the end.
 const browserLog = join(reports, "playwright.log");
 const browsing = timed("Playwright", () => playwright(openSync(browserLog, "w")));
 const results = [];

@@ -78,7 +78,7 @@ export async function simulateMonth(intervalMinutes: number, contextTokens: numb
     return request.tools ? talk(request) : summarise();
   };
 
-  // With jobs waiting and nothing to rent, the workers stay dead and no run takes the fast path.
+  // With jobs waiting and nothing to rent, the workers stay dead, so every run calls the model.
   h.world.addJobs(59);
   await h.tick(1);
   await setObjectives(h.ctx, OBJECTIVES);

@@ -19,18 +19,18 @@ export { scripts } from "@/sim/virtual/scripts";
 
 export interface HarnessOptions {
   seed?: number;
-  /** On top of `auto`, an image and a tick of a minute. */
+  /** These override the harness's defaults: `auto` autonomy, a worker image and a tick of a minute. */
   settings?: Partial<Settings>;
   world?: Partial<WorldOptions>;
-  /** Migrated and empty. Without it, the test file's in-memory database is emptied and used. */
+  /** A migrated, empty database. If this is left out, the test file's in-memory one is emptied and used. */
   db?: Db;
   /** An OpenAI-compatible server. It turns the agent on. */
   model?: Handler;
-  /** In place of the world's queue. */
+  /** A demand source to use in place of the world's queue. */
   demand?: DemandSource;
   config?: Partial<Config>;
   start?: Date;
-  /** Reconcile goes on this often while other jobs are under way. Without it, it waits for them. */
+  /** How often reconcile runs while other jobs are in progress. If this is left out, it waits for them. */
   busyTickSeconds?: number;
 }
 
@@ -76,7 +76,7 @@ export class Harness {
   readonly network: Network;
   /** The database, reached from outside any process: it cannot be killed, and its queries are not counted. */
   readonly db: Db;
-  /** The first is the main one. */
+  /** The running processes. The first is the main one. */
   readonly processes: SimulatedProcess[] = [];
   private started = 0;
 
@@ -95,7 +95,7 @@ export class Harness {
     return this.processes[0] as SimulatedProcess;
   }
 
-  /** The main process's. It is a new one after `restart`. */
+  /** The main process's context. `restart` replaces it. */
   get ctx(): Context {
     return this.process.ctx;
   }
@@ -112,7 +112,7 @@ export class Harness {
     process.life.kill();
     const successor = new SimulatedProcess(this.surroundings, `process-${++this.started}`);
     this.processes[this.processes.indexOf(process)] = successor;
-    // As on the embedded database, where a process that starts knows that it is alone.
+    // A lone process frees old leases as it starts, as it does on the embedded database.
     if (this.processes.length === 1) await voidLeases(this.surroundings.core);
   }
 
@@ -121,8 +121,8 @@ export class Harness {
   }
 
   /**
-   * Lets time pass, with actions, diagnoses and agent runs done as they fall due. Then the workers speak,
-   * reconcile runs, and the work that it leaves due is done.
+   * Lets time pass, doing actions, diagnoses and agent runs as they fall due. Then the workers call the
+   * listener, reconcile runs, and any work that it creates is done.
    */
   async tick(seconds?: number): Promise<void> {
     const tickMs = (seconds ?? (await this.tickSeconds())) * SECOND_MS;

@@ -94,7 +94,7 @@ export async function startInngest(): Promise<{ kind: string; url: string; close
 
   const cwd = mkdtempSync(join(tmpdir(), "fleetwarden-inngest-"));
   const port = String(await freePort());
-  // The keys go by the environment, as the manual and the Compose file pass them.
+  // The keys are passed as environment variables, as in the manual and the Compose file.
   const env = {
     HOME: cwd,
     DO_NOT_TRACK: "1",

@@ -121,12 +121,13 @@ async function expectToDoTheMainJob({ command, root }: Installed) {
   expect(filesOf(root)).toEqual(installed);
 }
 
-// Much of each is waiting, for npm or for the sandbox's machines.
+// These tests run together, since each mostly waits for npm or for the sandbox's machines.
 describe.concurrent("installed outside the checkout, with no build at first start", {
   timeout: TIMEOUT_MS,
 }, () => {
   it("runs from the tarball", async () => {
-    // `npm test` has built it already, and building again would pull dist from under the other tests.
+    // `npm test` has built the package already, and building again would delete dist while other tests use
+    // it.
     await run(PACKAGE_ROOT, "npm", "pack", "--ignore-scripts", "--pack-destination", scratch);
     await expectToDoTheMainJob(await installGlobally(join(scratch, `fleetwarden-${VERSION}.tgz`)));
   });

@@ -12,7 +12,7 @@ import { Random } from "@/sim/world/random";
 import { startOutside } from "./outside";
 import { Product } from "./product";
 
-/** Before the service acts, after it acts and before it answers, or a few ms after it has answered. */
+/** When to kill: after the service acts but before it answers, before it acts, or just after it answers. */
 const MOMENTS = ["after", "before", "answered"] as const;
 const ROUTES = ["create", "destroy", "model"] as const;
 
@@ -27,7 +27,7 @@ const MAX_FLEET = 20;
 
 const PATIENCE_MS = 120_000;
 
-/** Calls can be asked for faster than vast.ai takes them, so the audit may have to wait for all of their turns. */
+/** Calls queue up behind vast.ai's rate limits, so the audit allows time for each of them. */
 function patienceFor(endpoint: Endpoint, calls: number): number {
   return PATIENCE_MS + calls * (MIN_GAP_MS[endpoint] + GAP_MARGIN_MS);
 }
@@ -42,15 +42,15 @@ const SETTINGS = {
 
 export interface DrillOptions {
   kills: number;
-  /** Without it, the embedded database. */
+  /** If this is left out, the embedded database is used. */
   databaseUrl?: string;
   seed?: number;
   onKill?: (description: string) => void;
 }
 
 /**
- * Kills the built product with SIGKILL while it rents, destroys and runs the agent, and while an operator writes
- * without pause. Then it holds the product's records against the marketplace's, and throws at any difference.
+ * Kills the built product with SIGKILL while it rents, destroys and runs the agent, and while an operator
+ * keeps writing. Then it compares the product's records with the marketplace's, and throws at any difference.
  */
 export async function killDrill({ kills, databaseUrl, seed = 1, onKill }: DrillOptions) {
   const outside = await startOutside();
@@ -78,7 +78,7 @@ export async function killDrill({ kills, databaseUrl, seed = 1, onKill }: DrillO
 }
 
 class Drill {
-  /** What the product has said yes to. */
+  /** The requests that the product has accepted. */
   private readonly acknowledged: Record<"bans" | "messages" | "rentals" | "destroys", number[]> = {
     bans: [],
     messages: [],
@@ -136,7 +136,7 @@ class Drill {
 
   private async writeSomething(): Promise<void> {
     const hostId = 1_000_000 + ++this.sent;
-    // Short-lived, so that searches are not weighed down. An expired ban is not listed, but is in the backup.
+    // The ban expires quickly so that it does not slow searches. The audit still finds it in the backup.
     await this.call("PUT", `/api/bans/${hostId}`, { hours: 0.0001, reason: "drill" });
     this.acknowledged.bans.push(hostId);
   }

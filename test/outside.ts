@@ -37,7 +37,7 @@ export async function startOutside() {
   return {
     world: live.world,
     network,
-    /** Puts a product in live mode against it. */
+    /** The variables that run a product in live mode against these services. */
     env: {
       VAST_API_KEY,
       VAST_URL: server.url,

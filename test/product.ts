@@ -11,9 +11,9 @@ const START_TIMEOUT_MS = 180_000;
 export const NOWHERE = "http://127.0.0.1:9";
 
 export interface ProductOptions {
-  /** Over the defaults: the sandbox, on free loopback ports, with a generated token. */
+  /** Overrides the defaults, which run the sandbox on free loopback ports with a generated token. */
   env?: Record<string, string>;
-  /** After `fleetwarden start`. */
+  /** The arguments that follow `fleetwarden start`. */
   args?: string[];
   /** The `fleetwarden` command, if not this checkout's build. */
   command?: string[];

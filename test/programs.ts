@@ -10,7 +10,7 @@ export function findProgram(name: string): string | undefined {
     .find(existsSync);
 }
 
-/** Skips aloud where what it needs is not `installed`, unless FLEETWARDEN_REQUIRE_SERVICES is set: then it fails. */
+/** Skips the suite with a message if a program is missing, or fails under FLEETWARDEN_REQUIRE_SERVICES. */
 export function describeWith(needs: string, installed: unknown, name: string, suite: () => void): void {
   const skip = !installed && !process.env.FLEETWARDEN_REQUIRE_SERVICES;
   if (skip) process.stderr.write(`Skipping "${name}": it needs ${needs}.\n`);

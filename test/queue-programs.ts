@@ -43,7 +43,7 @@ export async function runPython(python: string, code: string): Promise<void> {
   await promisify(execFile)(python, ["-c", code]);
 }
 
-/** Starts a program that goes on running. What it returns kills it, and its children, as a failing machine would. */
+/** Starts a Python program, and returns a function that kills it and its children, as a crash would. */
 export function startPython(python: string, code: string): () => Promise<void> {
   const child = spawn(python, ["-c", code], { detached: true, stdio: "ignore" });
   return async () => {

@@ -23,7 +23,7 @@ export async function startRabbit(
     LANG: "C.UTF-8",
     ERL_EPMD_ADDRESS: "127.0.0.1",
     ERL_EPMD_PORT: String(epmdPort),
-    // The short-lived nodes that the server starts on its way up take these too.
+    // These flags also apply to the short-lived nodes that the server runs while it starts.
     ERL_FLAGS: "+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none -kernel inet_dist_use_interface {127,0,0,1}",
     RABBITMQ_NODENAME: "rabbit@localhost",
     RABBITMQ_DIST_PORT: String(nodePort),

@@ -16,7 +16,7 @@ const SETTINGS = {
   queue_kind: "bullmq",
   worker_image: "node:22",
   worker_command: `node "${join(PACKAGE_ROOT, "test/bullmq-worker.mjs")}"`,
-  // The rest only makes it quick.
+  // The remaining settings only make the test quick.
   autonomy: "auto",
   max_instances: 4,
   tick_seconds: 2,
@@ -31,7 +31,7 @@ function eventually(check) {
   return vi.waitFor(check, { timeout: 180_000, interval: 500 });
 }
 
-/** The built command in live mode, with a real Redis and a marketplace of walled machines. */
+/** Starts the built command in live mode, with a real Redis and machines on isolated networks. */
 async function install({ expect, onTestFinished, onTestFailed }: TestContext, settings = {}) {
   const redis = await startRedis();
   const market = await openMarketplace(launchWalled);

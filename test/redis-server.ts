@@ -8,9 +8,9 @@ import { freePort } from "./postgres-server";
 
 export interface RedisServer {
   port: number;
-  /** With every right and no password. */
+  /** The address for a user with every right and no password. */
   url: string;
-  /** For a user that may only read. */
+  /** The address for a user that may only read. */
   readOnlyUrl: string;
   admin: Redis;
   close(): Promise<void>;

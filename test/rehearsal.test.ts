@@ -20,7 +20,7 @@ function eventually(check) {
 
 function isAlive(pid: number) {
   try {
-    // A container's first process may never collect one that has ended.
+    // A zombie counts as ended, since a container's first process may never reap it.
     return !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
   } catch {
     return false;
@@ -130,7 +130,7 @@ describeWith("redis-server, on Linux", isInstalled, "a rehearsal", () => {
     async (context) => {
       const { expect } = context;
       const { redis, queue, product, file } = await prepare(context, ["--worker-command", "node worker.mjs"]);
-      // Its child leaves the process group, as RQ's does.
+      // This worker's child leaves the process group, as RQ's does.
       const worker = (onTerm: string) => `
       import { spawn } from "node:child_process";
       import { appendFileSync } from "node:fs";
@@ -148,7 +148,7 @@ describeWith("redis-server, on Linux", isInstalled, "a rehearsal", () => {
       await product.api("PATCH", "/api/settings", { max_instances: 1 });
       const pids = () => readFileSync(file("pids"), "utf8").trim().split("\n").map(Number);
       await eventually(() => expect(pids().length).toBeGreaterThan(0));
-      // The next one to start ignores TERM.
+      // The next worker to start ignores TERM.
       writeFileSync(file("worker.mjs"), worker(""));
 
       await eventually(() => expect(product.stdout).toContain("The worker does not finish its job on TERM"));

@@ -41,7 +41,7 @@ export class LocalRental {
     try {
       if (this.group) process.kill(-this.group, "SIGKILL");
     } catch {
-      // Every process in it has ended already.
+      // Every process in the group has ended already.
     }
     this.group = undefined;
   }

@@ -4,5 +4,5 @@ import { closeTestDatabase } from "./database";
 
 optimiseWasmSparingly();
 
-// Files share a process, for its loaded modules, but never a database.
+// Test files share a process, to reuse its loaded modules, so each must close its own database.
 afterAll(closeTestDatabase);

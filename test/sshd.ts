@@ -9,7 +9,7 @@ import { freePort } from "./postgres-server";
 
 const SSHD = ["/usr/sbin/sshd", "/usr/bin/sshd"].find(existsSync);
 
-/** Skips aloud where OpenSSH's server is missing, unless FLEETWARDEN_REQUIRE_SERVICES is set: then it fails. */
+/** Skips the suite with a message if sshd is missing, or fails under FLEETWARDEN_REQUIRE_SERVICES. */
 export function describeSshd(name: string, suite: () => void): void {
   const skip = (!SSHD || process.platform !== "linux") && !process.env.FLEETWARDEN_REQUIRE_SERVICES;
   if (skip) process.stderr.write(`Skipping "${name}": it needs OpenSSH's server, on Linux.\n`);
@@ -33,7 +33,7 @@ export async function startSshd(publicKey: string, extraConfig: string[] = []) {
     "PermitRootLogin prohibit-password",
     "PidFile none",
     "StrictModes no",
-    // So that no start-up file of the user's own is run.
+    // HOME is replaced so that none of the user's own start-up files is run.
     `SetEnv HOME=${folder} FLEETWARDEN_STATE_DIR=${join(folder, "state")}`,
     "PermitUserRC no",
     ...extraConfig,
@@ -52,7 +52,7 @@ export async function startSshd(publicKey: string, extraConfig: string[] = []) {
     address: { host: "127.0.0.1", port },
     folder,
     authorize,
-    /** It still accepts connections, and never answers them. */
+    /** A frozen server still accepts connections, but never answers them. */
     freeze: () => child.kill("SIGSTOP"),
     async stop() {
       child.kill("SIGKILL");

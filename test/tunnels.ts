@@ -27,7 +27,7 @@ export async function exchange(port: number, data: string | Buffer): Promise<Buf
   return Buffer.concat(await socket.toArray().catch(() => []));
 }
 
-/** The network between us and a server. */
+/** A TCP proxy to a server, which a test can cut or silence. */
 export async function wireTo(address: { host: string; port: number }) {
   const pairs: [Socket, Socket][] = [];
   const wire = await tcpServer((ours) => {

@@ -39,8 +39,8 @@ exec chroot root bash /door/init
 `;
 
 /**
- * The first process, whose end is the machine's: it lasts until its input closes. vast.ai's API is the one address
- * that the machine can reach by itself. As on vast.ai, SSH sessions get none of its variables.
+ * The machine's first process, which runs until its input closes. The machine can reach only vast.ai's API by
+ * itself. As on vast.ai, SSH sessions get none of its variables.
  */
 const init = (vastPort: string) => `
 env -i PATH="$PATH" socat UNIX-LISTEN:/door/ssh,fork EXEC:"$(command -v sshd) -i -f /door/sshd_config",nofork &

@@ -2,19 +2,19 @@
 # the state folder, and the other scripts have been unpacked into it.
 # shellcheck shell=sh disable=SC2154
 
-# The packed scripts have done their job, and would only clutter the worker's environment.
+# The scripts have been unpacked, so remove their variables from the worker's environment.
 for fleetwarden_part in $(env | sed -n 's/^\(FLEETWARDEN_PACK_[0-9]*\)=.*/\1/p'); do unset "$fleetwarden_part"; done
 
-# The folder outlives a reboot, and nothing that was said before it still holds.
+# The folder survives a reboot, so clear the state that the previous boot left.
 (cd "$fleetwarden" && rm -f drain drain-number unattended status supervisor.pid output log.sending && mv log log.1) 2>/dev/null
 
-# Each is started from a subshell, so that a `wait` in worker_onstart does not wait for it.
+# Starts one of our scripts from a subshell, so that a `wait` in worker_onstart does not wait for it.
 fleetwarden_spawn() {
   (sh "$fleetwarden/$1.sh" "$fleetwarden" "${2:-}" </dev/null &)
 }
 
-# Hands the variables and the directory that worker_onstart left to the supervisor, with the status that it gave up
-# with, if it did. Only the first call counts.
+# Starts the supervisor with the variables and directory that worker_onstart left, and passes it that script's
+# exit status. Only the first call has any effect.
 fleetwarden_start() {
   [ ! -e "$fleetwarden/supervisor.pid" ] || return 0
   : >"$fleetwarden/supervisor.pid"

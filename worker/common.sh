@@ -27,12 +27,12 @@ call() {
     reply=$(request "$FLEETWARDEN_WORKER_TOKEN" "${FLEETWARDEN_WORKER_URL%/}$path" "$@")
 }
 
-# Prints a whole number from $reply, or nothing.
+# number KEY prints that key's whole number from the JSON in $reply, or nothing.
 number() {
   printf '%s\n' "$reply" | sed -n "s/.*\"$1\":\([0-9][0-9]*\).*/\1/p"
 }
 
-# Tells the watch that Fleetwarden has answered. Fails if the reply came from something else, such as a proxy.
+# Tells watch.sh that Fleetwarden has answered. Fails if something else replied, such as a proxy.
 note_contact() {
   seconds=$(number unattended_seconds)
   [ -n "$seconds" ] && put contact "$seconds"

@@ -45,7 +45,8 @@ catches() {
   [ $((0x${mask:-0} >> $2 & 1)) -eq 1 ]
 }
 
-# With an EXIT trap, bash catches every deadly signal, SIGVTALRM too. Then, and on a Mac, only its text can tell.
+# Tells whether a shell script traps TERM. With an EXIT trap bash catches every fatal signal, which we detect
+# by SIGVTALRM. In that case, and on a Mac, the script's text is searched instead.
 traps_term() {
   if [ -d /proc/self ]; then
     catches "$1" 14 || return
@@ -61,7 +62,8 @@ is_shell() {
   case ${1##*/} in sh | bash | dash | ash | zsh | ksh) ;; *) return 1 ;; esac
 }
 
-# A wrapper only starts the worker. Some would die of a TERM, and some would pass it on and then kill the worker.
+# Tells whether a process only starts the worker, as npm does. A wrapper must not get the TERM: some would die
+# of it, and some would pass it on and then kill the worker.
 is_wrapper() {
   printf '%s\n' "$table" | grep -q "^[0-9]* $1 " || return
   if is_shell "$2"; then ! traps_term "$1" "$3"; return; fi
@@ -84,7 +86,8 @@ place_of() {
   fi
 }
 
-# Sorts the outermost processes that are not wrappers by their place. Their own children are theirs to end.
+# Sorts the outermost processes that are not wrappers into $foreground, $background and $pipeline. Each is
+# left to end its own children.
 sort_members() {
   wrappers=' ' foreground='' background='' pipeline=''
   set -f
@@ -105,7 +108,8 @@ END
   set +f
 }
 
-# A script that traps TERM may pass it on and leave at once. Its children must not get a second one from us.
+# Records that a process was sent TERM. A script that traps TERM may pass it on and exit at once, so its
+# children are recorded too, and do not get a second one.
 note_told() {
   told="$told$1 "
   is_shell "$(printf '%s\n' "$table" | awk -v pid="$1" '$1 == pid { print $3 }')" || return 0
@@ -123,7 +127,7 @@ is_finishing() {
 # model server in the background or a `tee`, only once it has ended. No process gets two.
 end_next() {
   ! is_finishing || { lull=0 && return; }
-  # The rest usually end by themselves in a moment.
+  # Once the worker has ended, wait a moment, since the other processes usually end by themselves.
   lull=$((lull + 1))
   [ "$told" = ' ' ] || [ "$lull" -gt 2 ] || return
   sort_members

@@ -7,7 +7,7 @@ folder=$1 onstart_pid=$2
 max_push_bytes=200000
 booted_at=$(date +%s) interval=1 offset=0
 
-# Sends whole lines. `log.sending` is a second name for the log, by which a rotated one is still read to its end.
+# Sends the log's new whole lines. `log.sending` is a hard link, so a rotated log is still read to its end.
 push_log() {
   [ -e "$folder/log.sending" ] || ln "$folder/log" "$folder/log.sending" || return
   rotated=false
@@ -50,7 +50,7 @@ while [ -d "$folder" ]; do
   read_status
   if [ "$status" != "${sent:-}" ] || [ "$waited" -ge "${interval:-5}" ]; then
     sent=$status waited=0
-    # The log goes first, so that a worker's last words are there when its end is known.
+    # Send the log first, so that a worker's last lines have arrived when its end is reported.
     push_log 2>/dev/null
     read_status
     report

@@ -8,12 +8,12 @@ folder=$1 onstart_status=$2
 
 # Without worker_ready_command, a worker is ready once it has stayed up for this long.
 settle_seconds=3
-# One that has been ready for this long has left its crashes behind.
+# Once a worker has been ready for this long, its count of crashes is reset.
 steady_seconds=60
 max_pause_seconds=60
-# What a crashed worker left behind gets this long to end before it is killed.
+# Processes that a crashed worker left behind get this long to end before they are killed.
 leftover_seconds=30
-# A worker that takes longer than this to end with TERM's own status has handled it, as Java's do.
+# A worker that exits with status 143 later than this after a TERM has handled it, as Java programs do.
 sudden_seconds=5
 
 crashes=0 exit_status=null died_on_term=null drain=null published=
@@ -27,7 +27,7 @@ publish() {
   [ "$status" = "$published" ] || { put status "$status" && published=$status; }
 }
 
-# Also notes which drain it is, so that an end is never reported for a later one.
+# Tells whether a drain is wanted, and keeps its number so that an end is reported for the right drain.
 should_drain() {
   drain=null
   { read -r drain <"$folder/drain-number"; } 2>/dev/null
@@ -97,7 +97,7 @@ drain_worker() {
   while look; do
     if is_finishing; then
       took_seconds=$((took_seconds + 1))
-      # The status of a script that passed the TERM on and left says nothing of the worker.
+      # If a script passed the TERM on and exited first, its status says nothing about the worker.
       has "$members" "$worker" || outlived=true
     fi
     end_next
@@ -105,7 +105,7 @@ drain_worker() {
   done
   wait "$worker"
   exit_status=$?
-  # One that is still loading may not have set up its handler yet, and holds no job.
+  # Judge only a worker that was ready. One still loading may have no TERM handler yet, and holds no job.
   if [ "$ready_seconds" -gt 0 ]; then
     died_on_term=false
     [ "$exit_status" -ne 143 ] || [ "$took_seconds" -gt "$sudden_seconds" ] || $outlived || died_on_term=true

@@ -10,7 +10,7 @@ import { type LocalRental, launchLocally } from "@/test/rental";
 
 const PATIENTLY = { timeout: 90_000, interval: 200 };
 
-/** Notes each TERM, and takes two seconds over its job before it leaves. */
+/** A worker that records each TERM, and takes two seconds to finish its job before it exits. */
 const WORKER = `
 const note = (text) => require("fs").appendFileSync("events", text + "\\n");
 process.on("SIGTERM", () => {

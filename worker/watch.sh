@@ -38,12 +38,12 @@ call_off() {
   [ -n "${FLEETWARDEN_SUPERVISED:-}" ] || rm -f "$drain_file"
 }
 
-# Only a supervised machine can tell. One whose worker_onstart is still running has no worker yet.
+# Only a supervised machine knows whether it is drained. It is if no worker is running, or none has started.
 is_drained() {
   [ -n "${FLEETWARDEN_SUPERVISED:-}" ] && ! grep -Eqs '"state":"(loading|ready|finishing)"' "$folder/status"
 }
 
-# A machine that is still here has not been destroyed, whatever the reply was, so the call is always made again.
+# If this script still runs, the machine was not destroyed, so the call is repeated whatever the reply.
 destroy() {
   tried=true
   if request "${CONTAINER_API_KEY:-}" "${FLEETWARDEN_VAST_URL%/}/api/v0/instances/${CONTAINER_ID:-}/" \
@@ -56,7 +56,7 @@ destroy() {
 
 while [ -d "$folder" ] && sleep 1; do
   silent=$((silent + 1))
-  # A machine with no supervisor has nothing else of ours that calls the listener.
+  # Without a supervisor nothing else of ours calls the listener, so this script checks in itself.
   if [ -z "${FLEETWARDEN_SUPERVISED:-}" ] && [ $((silent % (limit > 0 && limit < 240 ? limit / 4 + 1 : 60))) -eq 0 ]; then
     (call /contact --request POST && note_contact) &
   fi

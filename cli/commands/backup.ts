@@ -29,7 +29,7 @@ export const backupCommand = new Command("backup")
     );
   });
 
-/** The file gets its name only once it has been read back whole. */
+/** Saves under a temporary name, and renames the file only once it has been read back and verified. */
 async function save(response: Response, path: string): Promise<number> {
   if (!response.ok || !response.body) throw new Error(((await response.json()) as Error).message);
   const draft = `${path}.${process.pid}.partial`;

@@ -28,7 +28,7 @@ export const startCommand = new Command("start")
   .action(async (options: ServeOptions) => {
     const stray = REHEARSAL_OPTIONS.find((option) => Object.hasOwn(options, option.attributeName()));
     if (stray && !options.rehearse) throw new Error(`${stray.long} is only for --rehearse.`);
-    // React picks its build by this when it is first loaded.
+    // React reads NODE_ENV when it is first loaded, so it must be set before the import below.
     Object.assign(process.env, {
       NODE_ENV: options.hotReload ? "development" : "production",
       NEXT_TELEMETRY_DISABLED: "1",

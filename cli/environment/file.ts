@@ -21,7 +21,9 @@ export function readEnvironmentFile(path: string): Record<string, string> {
   }
 }
 
-/** The parser skips or cuts short what it does not understand, and a key that is skipped means the sandbox. */
+/**
+ * Refuses a line that the parser would silently skip or cut short. A skipped API key would start the sandbox.
+ */
 function checkLine(line: string, index: number): void {
   const [, name, rest = ""] = /^\s*(?:export\s+)?(\w+)(.*)$/.exec(line) ?? [];
   if (!name || !Object.hasOwn(VARIABLES, name)) return;

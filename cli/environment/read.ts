@@ -7,7 +7,7 @@ import { type Environment, VARIABLES, type Variable } from "./variables";
 
 type Source = Record<string, string | undefined>;
 
-/** The process's variables, over those of `.env` in the current folder. */
+/** Reads `.env` in the current folder and the process's variables, which take precedence. */
 export function readEnvironment(secrets: Secrets): Environment {
   return parseEnvironment(readSource(), secrets);
 }
@@ -16,7 +16,7 @@ function readSource(): Source {
   return { ...readEnvironmentFile(resolve(".env")), ...process.env };
 }
 
-/** Names that look meant for us and that nothing reads. A misspelt alert address would otherwise fail in silence. */
+/** Lists unknown variables that look like ours. A misspelt alert address would otherwise go unnoticed. */
 export function misspeltVariables(source = readSource()): string[] {
   const isOurs = (name: string): boolean => Object.hasOwn(VARIABLES, name);
   return Object.keys(source).filter(
@@ -43,7 +43,9 @@ export function parseEnvironment(source: Source, secrets: Secrets): Environment 
   return values as Environment;
 }
 
-/** `docker run --env-file` passes on quotes and carriage returns as they are. An empty value is no value. */
+/**
+ * Strips quotes and carriage returns, which `docker run --env-file` keeps. An empty value counts as unset.
+ */
 function clean(text: string | undefined): string | undefined {
   const trimmed = text?.trim() ?? "";
   const unquoted = /^(?:"(.*)"|'(.*)'|[“‘](.*)[”’])$/s.exec(trimmed)?.slice(1).join("") ?? trimmed;

@@ -15,7 +15,7 @@ export interface Variable {
   secret?: true;
 }
 
-// No message here may quote the value, which could be a secret.
+// No error message in these schemas may quote the value, which could be a secret.
 const text = z.string();
 const key = text.regex(/^[\x21-\x7e]+$/, "must be one word of ASCII, with no spaces");
 const host = text.regex(
@@ -41,7 +41,7 @@ const origin = address
   .transform((value) => new URL(value).origin);
 
 const postgresAddress = text.refine(
-  // A socket's address has a user and no host, which `URL` refuses.
+  // A Unix socket's address has a user but no host, which `URL` refuses, so a dummy host is added.
   (value) => /^postgres(ql)?:\/\//.test(value) && URL.canParse(value.replace("@/", "@socket/")),
   "must look like postgres://USER:PASSWORD@HOST:5432/DATABASE, with special characters in the password percent-encoded",
 );
@@ -196,7 +196,7 @@ const inngest = {
   },
 } satisfies Record<string, Variable>;
 
-/** By the heading under which the manual lists them. */
+/** The variables, by the heading under which the manual lists them. */
 export const VARIABLE_GROUPS: Record<string, Record<string, Variable>> = {
   Server: server,
   "vast.ai": marketplace,

@@ -23,7 +23,7 @@ type NextHandler = (request: IncomingMessage, response: ServerResponse) => Promi
 
 export interface ConsoleServer {
   port: number;
-  /** Starts to answer. Requests that came before it have waited. */
+  /** Starts answering requests, including those that have waited since the port was opened. */
   serve(application: Application): Promise<void>;
   close(): Promise<void>;
 }
@@ -62,8 +62,9 @@ export async function openConsole({ env, closers }: Setup, isHotReloading: boole
 
 async function prepareNext(server: Server, port: number, dev: boolean): Promise<NextHandler> {
   const { default: next } = await import("next");
-  // Next takes every request with an `Upgrade` header from the server that it is given, past the guard, and answers
-  // only hot reload's. Java's HTTP client and `curl --http2` send that header, so otherwise it gets an idle server.
+  // Next intercepts every request with an `Upgrade` header on the server that it is given, bypassing our
+  // checks, and answers only hot reload's. Java's HTTP client and `curl --http2` send that header, so outside
+  // development Next gets an unused server.
   const httpServer = dev ? server : createServer();
   const app = next({ dev, dir: PACKAGE_ROOT, port, httpServer });
   await app.prepare();
@@ -92,7 +93,7 @@ function guarded(services: Services, handleInNext: NextHandler, isHotReloading: 
   };
 }
 
-/** Only a plain path is served, so that the guard and Next cannot read it as two different ones. */
+/** Refuses a path that normalising would change, so that our sign-in check and Next see the same path. */
 function urlOf({ url: target = "" }: IncomingMessage): URL {
   const url = URL.parse(`http://localhost${target}`);
   if (url && url.pathname === target.split("?", 1)[0]) return url;

@@ -9,7 +9,7 @@ const CLOSE_GRACE_MS = 3_000;
 export interface ListenAddress {
   host: string;
   port: number;
-  /** The variables that set them, for the error. */
+  /** The names of the variables that set the host and the port, for error messages. */
   hostVariable: string;
   portVariable: string;
 }

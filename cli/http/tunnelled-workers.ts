@@ -9,8 +9,8 @@ import type { Closers } from "../closers";
 import { closeServer } from "./listen";
 
 /**
- * Serves the worker protocol to tunnels, on a free loopback port that is opened at the first call. The routes
- * are not told the caller's address, which would be our own, so no call passes for a private one without a token.
+ * Serves the worker protocol to tunnels, on a loopback port that opens at the first call. The caller's
+ * address is withheld from the routes: it is always our own, so it would let in calls without a token.
  */
 export function listenerForTunnels(
   { ctx, workerListener }: Pick<Services, "ctx" | "workerListener">,

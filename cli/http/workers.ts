@@ -17,8 +17,8 @@ export interface WorkerListener {
 }
 
 /**
- * A taken port is only a warning, and is tried again: during a takeover the old manager holds it until the
- * operator stops it. The sandbox's workers can call any port, so it takes a free one instead.
+ * A port in use is only a warning, and is retried, since vast-manager holds it during a takeover. The sandbox
+ * takes a free port instead.
  */
 export async function openWorkerListener({ env, mode, log, closers }: Setup): Promise<WorkerListener> {
   const host = env.FLEETWARDEN_WORKER_HOST;

@@ -25,7 +25,7 @@ export interface OpenRehearsal {
   startTermCheck(ctx: Context): void;
 }
 
-/** Each rehearsal starts afresh, so that nothing stored can choose what runs. The last one's machines are gone. */
+/** Deletes the last rehearsal's data, so that no stored setting can choose what runs on this computer. */
 export async function clearRehearsal(env: Environment): Promise<void> {
   const folder = createModeFolder(env, "rehearsal");
   const unlock = await lockDirectory(folder);
@@ -37,7 +37,7 @@ export async function clearRehearsal(env: Environment): Promise<void> {
 /** The operator's own queue and model, with a simulated marketplace whose machines run on this computer. */
 export async function openRehearsal(setup: Setup, plan: RehearsalPlan, core: Core): Promise<OpenRehearsal> {
   const { env, closers } = setup;
-  // This is the one change that may say what the workers run.
+  // A rehearsal refuses changes to what its workers run, so that check is turned off for this first update.
   const starting = { ...core, config: { ...core.config, rehearsal: false } };
   await updateSettings(starting, plan.settings, "operator:rehearsal");
   await offerTunnelPorts(env.FLEETWARDEN_TUNNELS, closers);
@@ -56,7 +56,7 @@ export async function openRehearsal(setup: Setup, plan: RehearsalPlan, core: Cor
   };
 }
 
-/** Returns the function that ends it. */
+/** Starts checking that the worker finishes its job on TERM, and returns a function that stops the check. */
 function startTermCheck(ctx: Context, machines: LocalMachines): () => Promise<void> {
   const stopping = new AbortController();
   const checking = checkTerm({ ...ctx, shutdown: stopping.signal }, machines, (result) =>

@@ -34,7 +34,10 @@ const QUICK = {
   worker_download_gb: 0,
 } satisfies Partial<Settings>;
 
-/** These describe a rented host. An on-start script in particular is written to change the system as root. */
+/**
+ * These override the settings file, whose values are meant for a rented host. An on-start script in
+ * particular would change this computer's system as root.
+ */
 const FOR_THIS_COMPUTER = {
   worker_image: "rehearsal/this-computer:1",
   worker_onstart: null,

@@ -7,7 +7,7 @@ import { type Counts, crashed, outlasted, VERDICTS, verdictFromQueue } from "./t
 
 type Report = (result: Result) => Promise<void>;
 
-/** A worker that drops its job does so at once. One that lasts longer than this no longer keeps the others waiting. */
+/** How long all workers are kept drained. One that drops its job does so at once, well within this time. */
 const HOLD_MS = 15 * SECOND_MS;
 const PATIENCE_MS = MINUTE_MS;
 
@@ -36,7 +36,7 @@ export async function checkTerm(ctx: Context, machines: LocalMachines, report: R
   return awaitSlowEnd(ctx, machines, { finishing, began }, report);
 }
 
-/** What was running while none of our workers was is held by the operator's others. */
+/** Waits until one of our workers holds a job. Jobs that ran while none of ours was up count as others'. */
 async function waitForJobInHand(
   ctx: Context,
   machines: LocalMachines,
@@ -71,7 +71,7 @@ async function awaitSlowEnd(
 ): Promise<void> {
   for (let hasWarned = false; ; await pause(ctx)) {
     const left = machines.workers().filter(({ vastId }) => finishing.includes(vastId));
-    // A machine that was destroyed first has shown nothing.
+    // If the machines were destroyed before their workers ended, nothing was learned, so start again.
     if (left.length === 0) return checkTerm(ctx, machines, report);
     if (left.some(({ state }) => state !== "finishing")) {
       return report(outlasted(minutesSince(began, ctx.clock.now())));

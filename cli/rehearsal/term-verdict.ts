@@ -43,7 +43,7 @@ export const VERDICTS = {
   },
 } satisfies Record<string, Result>;
 
-/** A mistyped command is the likeliest reason that no worker ever holds a job. */
+/** Reports a worker that exited before the check. The likeliest cause is a mistyped command. */
 export function crashed({ exit_status, logPath }: WorkerStatus): Result {
   const message = `The worker exited by itself, with status ${exit_status}, before it could be checked.`;
   return { status: "fail", message, fix: `Its output is on its machine's page, and in ${logPath}.` };
@@ -55,13 +55,16 @@ export function outlasted(minutes: number): Result {
 }
 
 interface Readings {
-  /** While a worker held a job, and once every worker had ended. */
+  /** The queue's counts while a worker held a job, and after every worker had ended. */
   before: Counts;
   after: Counts | null;
   heldByOthers: number;
 }
 
-/** For workers that ended by themselves. A finished job leaves the queue; a dropped one stays, running or waiting. */
+/**
+ * Judges from the queue whether workers that ended on TERM finished their jobs. A finished job leaves the
+ * queue, while a dropped one stays as running or waiting.
+ */
 export function verdictFromQueue({ before, after, heldByOthers }: Readings): Result {
   if (heldByOthers > 0) return VERDICTS.shared;
   if (after?.running == null) return VERDICTS.unclear;

@@ -55,7 +55,7 @@ const COLUMNS: Column<ActionView>[] = [
   },
 ];
 
-/** Rows of the ledger. One opens in a side pane, and its id is kept in the URL. */
+/** A table of ledger rows. A clicked row opens in a side pane, and its id is kept in the URL. */
 export function ActionTable({ actions, empty }: { actions: ActionView[]; empty: ReactNode }): ReactNode {
   const [openId, setOpenId] = useQueryState("action", parseAsInteger);
   return (

@@ -31,7 +31,7 @@ const KINDS: Record<ActionKind, string> = {
 const ACTORS = { planner: "Planner", agent: "Agent", operator: "Operator" };
 const STATUSES = Object.fromEntries(Object.entries(LOOKS.action).map(([status, { word }]) => [status, word]));
 
-/** The page's parameters are the API's, so the export's address is the same filter. */
+/** These URL parameters match the API's, so the export link can reuse them. */
 const FILTER = {
   search: parseAsString,
   status: parseAsStringLiteral(Object.keys(STATUSES) as ActionStatus[]),

@@ -4,7 +4,7 @@ import { Money } from "@/components/ui/money";
 import { Time } from "@/components/ui/time";
 import { dollars } from "@/server/core/format";
 
-/** In the order in which they are shown, since the database keeps none. Other keys follow, in their own words. */
+/** Labels for known keys, in display order. Other keys follow, labelled from their names. */
 const LABELS: Record<string, string> = {
   pending: "Jobs waiting",
   running: "Jobs running",
@@ -19,7 +19,7 @@ const LABELS: Record<string, string> = {
   diagnosed_at: "Diagnosed",
 };
 
-/** Our own id and the kind say nothing that the heading has not. */
+/** These keys are hidden, because the heading already shows them. */
 const HIDDEN = new Set(["kind", "instance_id"]);
 
 function labelOf(key: string): string {

@@ -8,18 +8,18 @@ import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Field, Input, Textarea } from "@/components/ui/form";
 
 interface EditorProps {
-  /** Names the button and the dialog. */
+  /** The label of the button and the title of the dialog. */
   title: string;
   description: string;
   label: string;
   value: string;
-  /** Without it, the value is a whole number. */
+  /** The limit for a text value. If this is left out, the value is a whole number. */
   maxCharacters?: number;
   icon?: LucideIcon;
   save: (text: string) => Promise<unknown>;
 }
 
-/** A button that opens one piece of memory for editing. The draft is its own, so a live update cannot erase it. */
+/** A button that opens one piece of memory for editing. It keeps a draft, which live updates cannot erase. */
 export function Editor({ icon = Pencil, maxCharacters, ...props }: EditorProps): ReactNode {
   const [draft, setDraft] = useState<string | null>(null);
   const save = useMutation({

@@ -14,7 +14,7 @@ type Memory = RouterOutputs["agent"]["memory"]["read"];
 
 const NOTE_HELP = "The model reads every note in every run, as something that it wrote itself.";
 
-/** All that a reset does not erase. */
+/** Shows the agent's memory, which a reset does not erase. */
 export function MemoryCards(): ReactNode {
   const query = useQuery(trpc.agent.memory.read.queryOptions());
   return (

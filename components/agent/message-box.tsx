@@ -28,7 +28,7 @@ export function MessageBox({ status, disabledReason }: MessageBoxProps): ReactNo
 
   function submit(): void {
     if (reason) return;
-    // The box is free for the next message at once, and gets this one back if it fails.
+    // Clear the box at once for the next message. The text is put back if sending fails.
     setText("");
     send.mutate({ text });
   }

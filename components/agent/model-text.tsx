@@ -2,10 +2,10 @@ import { memo, type ReactNode } from "react";
 import Markdown, { type Components } from "react-markdown";
 import { Code } from "@/components/ui/code";
 
-/** No links and no images: a host's log can talk a model into writing either (rule 12). */
+/** Links and images are not rendered, because a host's log could trick the model into writing them. */
 const ALLOWED = ["p", "br", "strong", "em", "code", "pre", "ul", "ol", "li", "h1", "h2", "h3", "h4"];
 
-/** With the fence that some models put around it. */
+/** Matches the verdict, with the code fence that some models put around it. */
 const VERDICT =
   /```\w{0,9}\s{0,9}<verdict>[^<]{0,300}<\/verdict>\s{0,9}```|<verdict>[^<]{0,300}<\/verdict>/gi;
 
@@ -24,7 +24,9 @@ const COMPONENTS: Components = {
   h4: Heading,
 };
 
-/** What the model said, without the verdict, which is shown as the ledger corrected it. */
+/**
+ * Shows the model's reply without its verdict. The verdict is shown elsewhere, as the ledger corrected it.
+ */
 function Said({ children }: { children: string }): ReactNode {
   const text = children.replace(VERDICT, "").trim();
   if (!text) return null;
@@ -37,5 +39,5 @@ function Said({ children }: { children: string }): ReactNode {
   );
 }
 
-/** The timeline is read again at every change, and parsing Markdown is the dear part of drawing it. */
+/** Memoised, because the timeline reloads at every change and parsing Markdown is slow. */
 export const ModelText = memo(Said);

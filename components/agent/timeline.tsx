@@ -17,7 +17,7 @@ const FILTERS = [
 const PARAMETERS = {
   runs: parseAsStringLiteral(["model", "all"]).withDefault("model"),
   before: parseAsInteger,
-  /** The ledger links here: the list then starts at this run. */
+  /** The run at which the list starts. Links from the ledger set it. */
   run: parseAsInteger,
 };
 

@@ -28,7 +28,7 @@ const KINDS: Record<Trigger["kind"], { icon: LucideIcon; word: string }> = {
 };
 
 export function Triggers({ triggers }: { triggers: Trigger[] }): ReactNode {
-  // What the operator wrote is never folded away behind a crowd of wakes.
+  // The operator's messages are always shown, however many other triggers there are.
   const shown = triggers.filter(({ kind }, index) => index < SHOWN || kind === "message");
   const rest = triggers.filter((trigger) => !shown.includes(trigger));
   return (

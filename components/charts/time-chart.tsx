@@ -24,9 +24,9 @@ export interface Band {
 
 interface Line<T> extends Series<T> {
   filled?: boolean;
-  /** So that a line under it, with the same values, shows through. */
+  /** Draws the line dashed, so that another with the same values shows through. */
   dashed?: boolean;
-  /** On an axis of its own at the right, for counts that the other lines would flatten. */
+  /** Uses a separate axis at the right, for counts too small to see beside the other lines. */
   right?: boolean;
 }
 
@@ -129,7 +129,7 @@ function Trace<T>({ line: { key, tone, filled, dashed, right } }: { line: Line<T
   );
 }
 
-/** A faint wash under a solid mark, which keeps even a moment visible in a year. */
+/** Shades each period and marks its top. The mark has a minimum width, so a short period stays visible. */
 function Periods({ band: { tone, periods } }: { band: Band }): ReactNode {
   return periods.map(({ from, to }) => (
     <ReferenceArea

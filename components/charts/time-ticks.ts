@@ -12,7 +12,7 @@ function style(stepMs: number): Intl.DateTimeFormatOptions {
   return { hour: "2-digit", minute: "2-digit", second, hourCycle: "h23" };
 }
 
-/** Round local times between two moments, and how to write them. */
+/** Picks axis ticks at round local times between two moments, and a format for their labels. */
 export function timeTicks(fromMs: number, toMs: number): { ticks: number[]; name: (ms: number) => string } {
   const stepMs = STEPS_MS.find((step) => (toMs - fromMs) / step <= MOST_TICKS) ?? 60 * DAY_MS;
   const zoneMs = new Date(toMs).getTimezoneOffset() * MINUTE_MS;

@@ -4,8 +4,8 @@ import { api, isLive, queryClient } from "./trpc";
 const RECONNECT_MS = 1_500;
 
 /**
- * Reads every live query again whenever the server says that something changed, and reconnects for as long as
- * it takes. The server speaks at the start of each connection, so nothing missed meanwhile stays missed.
+ * Reloads every live query whenever the server reports a change, and keeps reconnecting. The server also
+ * reports one at the start of each connection, so changes made while disconnected are picked up.
  */
 export function followChanges(onConnected: (connected: boolean) => void): () => void {
   let subscription: { unsubscribe(): void } | undefined;
@@ -27,7 +27,7 @@ export function followChanges(onConnected: (connected: boolean) => void): () => 
 
   function connect(): void {
     disconnect();
-    // A browser allows six connections to one address, so tabs that nobody looks at give theirs up.
+    // A browser allows six connections to one address, so a hidden tab closes its own.
     if (document.hidden) return;
     subscription = api.system.changed.subscribe(undefined, {
       onData() {
@@ -55,7 +55,7 @@ export function followChanges(onConnected: (connected: boolean) => void): () => 
 let reading = false;
 let changedAgain = false;
 
-/** One round of reads at a time: a slow server is never buried, and a read is never cut short by the next. */
+/** Runs one round of reloads at a time, so a slow server is not flooded and no reload cancels another. */
 async function refresh(): Promise<void> {
   changedAgain = true;
   if (reading) return;

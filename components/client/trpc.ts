@@ -16,7 +16,7 @@ declare module "@tanstack/react-query" {
 
 const url = "/api/trpc";
 
-/** Readings go stale and requests expire by the passing of time, which no change announces. */
+/** Queries are also polled, since readings go stale and requests expire without any change being reported. */
 const POLL_MS = 15_000;
 
 /** Calls are not batched, so that a slow one never holds up the rest of a page. */
@@ -32,8 +32,8 @@ export const api = createTRPCClient<AppRouter>({
 
 export const queryClient: QueryClient = new QueryClient({
   defaultOptions: {
-    // The server may be on this very machine, so the browser's idea of "offline" says nothing. And a
-    // mutation held back until the network returns would spend money at a moment that nobody chose.
+    // Ignore the browser's "offline" state, since the server may be on this machine. Also, a mutation held
+    // until the network returns could spend money at a moment that nobody chose.
     queries: {
       networkMode: "always",
       refetchOnWindowFocus: false,
@@ -48,7 +48,7 @@ export const queryClient: QueryClient = new QueryClient({
       signInIfNeeded(error);
       if (!mutation.meta?.quiet) toast.error(describeFailure(error));
     },
-    // Awaited, so that a button stays busy until the page shows what it did.
+    // The mutation waits for this reload, so its button stays busy until the page shows the result.
     onSuccess: () => queryClient.invalidateQueries({ predicate: isLive }),
   }),
 });

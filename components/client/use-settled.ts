@@ -2,7 +2,7 @@ import { useEffect, useState } from "react";
 
 const SETTLE_MS = 200;
 
-/** The value once it has stopped changing, so that a search is not sent for every key. */
+/** Returns the value once it has stopped changing, so that a search is not sent for every keystroke. */
 export function useSettled<T>(value: T): T {
   const [settled, setSettled] = useState(value);
   useEffect(() => {

@@ -7,10 +7,10 @@ import { trpc } from "./trpc";
 
 type Workload = RouterOutputs["settings"]["workload"];
 
-/** True of any workload, so it will do until the server has answered. */
+/** These words suit any workload, so they are used until the server has answered. */
 const PLAIN: Workload = { name: "generic", job: "job", preparing: "Preparing" };
 
-/** The installation's workload, and its words. */
+/** Returns the installation's workload, and the words that the console uses for it. */
 export function useWorkload(): Workload {
   return useQuery(trpc.settings.workload.queryOptions()).data ?? PLAIN;
 }

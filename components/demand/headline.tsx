@@ -25,7 +25,7 @@ export function Headline({ headline, demand }: Pick<Overview, "headline" | "dema
 
 const FLAGS = ["demand_queued", "workers_dead", "active"] as const;
 
-/** The flags that stand, by the names that the API, the metrics and the agent use. */
+/** Shows the flags that are set, by the names that the API, the metrics and the agent use. */
 function Flags({ demand }: Pick<Overview, "demand">): ReactNode {
   return (
     <ul aria-label="Flags" className="flex flex-wrap gap-1.5">

@@ -1,7 +1,7 @@
 const BARS = 8;
 const WIDTHS_MINUTES = [0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 360];
 
-/** Upcoming jobs in equal spans of a round length, so that the bars stand on a true time axis. */
+/** Groups upcoming jobs into equal periods of a round length, so that the bars are evenly spaced in time. */
 export function lookAhead(
   upcoming: { in_seconds: number; jobs: number }[],
 ): { withinMinutes: number; jobs: number }[] {

@@ -13,7 +13,7 @@ import { InstanceName, Progress } from "./cells";
 
 type InstanceColumn = Column<InstanceView>;
 
-/** In the order of a rental's life. */
+/** The stages, in the order in which a rental passes through them. */
 export const STAGES = Object.keys(LOOKS.instance) as InstanceState[];
 
 const name: InstanceColumn = {

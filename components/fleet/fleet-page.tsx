@@ -56,7 +56,7 @@ export function FleetPage(): ReactNode {
 
   const fleet = useQuery(trpc.fleet.list.queryOptions());
   const current = fleet.data?.instances.find((instance) => instance.id === openId);
-  // An instance that goes while its pane is open is then found among the past ones.
+  // If an instance is destroyed while its pane is open, look for it among the past instances.
   const needsPast = view === "past" || (openId !== null && fleet.isSuccess && !current);
   const past = useQuery(trpc.fleet.past.queryOptions(undefined, { enabled: needsPast }));
   const open = current ?? past.data?.find((instance) => instance.id === openId);
@@ -130,7 +130,7 @@ function rowId(instance: InstanceView): string {
 function Managed({ instances, isShown, onOpen }: ListProps): ReactNode {
   const [ids, setIds] = useState<ReadonlySet<string>>(new Set());
   const rows = instances.filter(isShown);
-  // Only rows in view: a filter must not leave hidden instances in the path of a bulk action.
+  // Only visible rows count as selected, so that a bulk action never affects one that the filter hides.
   const selected = rows.filter((row) => ids.has(rowId(row)));
   return (
     <Card

@@ -23,7 +23,7 @@ function eligible(kind: RequestKind | "diagnose", targets: Target[]): number[] {
   return targets.flatMap((target) => (whyNot(kind, target) === null ? (target.vast_id ?? []) : []));
 }
 
-/** Of two opposites, the one that some target can use; both when the targets differ. */
+/** Picks which of two opposite buttons, such as Stop and Start, to show. A mixed selection gets both. */
 function either(usual: RequestKind, opposite: RequestKind, targets: Target[]): RequestKind[] {
   const usable = [usual, opposite].filter((kind) => eligible(kind, targets).length > 0);
   return usable.length > 0 ? usable : [usual];
@@ -34,7 +34,7 @@ async function diagnose(vastId: number): Promise<void> {
   toast(`Instance ${vastId}: ${LOOKS.finding[finding].word.toLowerCase()}`, { description: summary });
 }
 
-/** Each button acts on those of the targets that it can. */
+/** The buttons for several instances. Each acts only on those that it applies to. */
 export function FleetActions({ targets }: { targets: Target[] }): ReactNode {
   const readOnly = useReadOnlyReason();
   const [request, setRequest] = useState<Request | null>(null);

@@ -8,7 +8,7 @@ import { Button } from "@/components/ui/button";
 import { Field, Select } from "@/components/ui/form";
 import { PaneSection } from "@/components/ui/side-pane";
 
-/** For an instance whose worker goes by a name that we cannot recognise. */
+/** Lets the operator match an instance to a worker whose name we cannot recognise. */
 export function MatchWorker({ vastId, pinned }: { vastId: number; pinned: boolean }): ReactNode {
   const workers = useQuery(trpc.demand.workers.queryOptions()).data?.filter(
     (worker) => worker.vast_id === null,

@@ -30,7 +30,7 @@ interface Outcome {
   refused: { vastId: number; message: string }[];
 }
 
-/** One at a time: the gate would only queue them, and the browser has few connections. */
+/** Sends the requests one at a time, since the gate would queue them anyway and connections are few. */
 async function send({ kind, vastIds }: Request, reason: string, force: boolean): Promise<Outcome> {
   const outcome: Outcome = { accepted: [], undiagnosed: [], refused: [] };
   for (const vastId of vastIds) {
@@ -58,7 +58,9 @@ function announce(verb: string, { accepted, refused }: Outcome): void {
   for (const { vastId, message } of refused) toast.error(`Instance ${vastId}: ${message}`);
 }
 
-/** Confirms a request and sends it. Where the gate wants a diagnosis first (rule 4), it offers one, or force. */
+/**
+ * Confirms a request and sends it. If the gate requires a diagnosis first, offers to run one or to force it.
+ */
 export function RequestDialog({ request, onClose }: { request: Request; onClose: () => void }): ReactNode {
   const { verb, consequence, force: forceLabel } = REQUESTS[request.kind];
   const [vastIds, setVastIds] = useState(request.vastIds);

@@ -12,7 +12,7 @@ interface RequestWords {
   consequence: string;
   /** What forcing skips; absent where there is nothing to skip. */
   force?: string;
-  /** Why it makes no sense in this state; null where it does. */
+  /** Returns why the request makes no sense in this state, or null if it does make sense. */
   obstacle: (state: InstanceState) => string | null;
 }
 
@@ -60,7 +60,7 @@ export const REQUESTS: Record<RequestKind, RequestWords> = {
   },
 };
 
-/** Why the instance cannot be asked this now; null when it can. The gate has the last word. */
+/** Returns why the request cannot be made now, or null. The gate may still refuse it. */
 export function whyNot(kind: RequestKind | "diagnose", { vast_id, state, managed }: Target): string | null {
   if (state === "gone") return "It no longer exists.";
   if (vast_id === null) return "vast.ai has not confirmed it yet.";

@@ -13,7 +13,7 @@ import { exactTime } from "@/components/ui/time-words";
 import type { RouterOutputs } from "@/server/api/root";
 import { counted } from "@/server/core/format";
 
-/** A push does not announce itself, or a large fleet's logs would make every page read again all the time. */
+/** Logs are polled. Reporting each push as a change would keep every page of a large fleet reloading. */
 const POLL_MS = 2_000;
 
 const FIRST_LINES = 300;

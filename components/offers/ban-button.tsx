@@ -11,7 +11,7 @@ import { Field, Input, Select } from "@/components/ui/form";
 
 const LENGTHS_HOURS = { "A day": 24, "A week": 168, "30 days": 720, "A year": 8_760 };
 
-/** Without a host, it asks for one. */
+/** A button that bans a host. If no host is given, its dialog asks for one. */
 export function BanButton({ hostId }: { hostId?: number }): ReactNode {
   const [asking, setAsking] = useState(false);
   return (

@@ -73,7 +73,7 @@ export function OfferPane({ offer, imageSet, onClose }: OfferPaneProps): ReactNo
 }
 
 function RentButton({ offer, imageSet, onClose }: OfferPaneProps): ReactNode {
-  // The terms as they were when the operator was asked: a search that lands meanwhile must not raise them.
+  // Keep the offer as the operator saw it, so that a newer search cannot raise the price they agree to.
   const [terms, setTerms] = useState<Offer | null>(null);
   const rent = useMutation(
     trpc.offers.rent.mutationOptions({

@@ -81,7 +81,7 @@ function Results({ report }: { report: OffersReport }): ReactNode {
   const open = report.offers.find((offer) => offer.id === openId);
   const search = useMutation(trpc.offers.search.mutationOptions());
 
-  // Searches are made only on need, and opening this page on an old one is a need. Once for each visit.
+  // If the latest search is old when the page opens, search again, once for each visit.
   const unasked = useRef(isOld(report));
   const isOperator = useSession()?.role === "operator";
   useEffect(() => {

@@ -24,7 +24,7 @@ export function SettingRow(props: RowProps): ReactNode {
   const { field, text, unsaved, error, lastChange, followsDefault, onChange, onDefault } = props;
   const id = `setting-${field.key}`;
   const usual = textOf(field.default);
-  // The workload says what the installation is for, so neither value is one to go back to.
+  // `workload` gets no button to restore its default, since no workload is more normal than another.
   const offersDefault = field.key !== "workload" && !followsDefault && (text !== usual || field.varies);
   const control = { id, "aria-describedby": `${id}-help ${id}-error`, "aria-invalid": error !== undefined };
   return (

@@ -14,7 +14,7 @@ export function readJson(text: string): unknown {
   try {
     return JSON5.parse(text);
   } catch (error) {
-    // Only as a second try, since a curly quote inside a string is meant.
+    // Curly quotes are straightened only on a second try, since one inside a string may be intended.
     const straightened = text.replace(/[“”„]/g, '"').replace(/[‘’]/g, "'");
     if (straightened !== text) return readJson(straightened);
     throw new Error(`not valid JSON: ${(error as Error).message.replace("JSON5: ", "")}`);
@@ -26,7 +26,7 @@ function unquoted(text: string): string {
 }
 
 function numberOf(text: string): number {
-  // "1,500" is fifteen hundred to some and one and a half to others, and here it may be a cap.
+  // Commas are refused: "1,500" is 1500 to some people and 1.5 to others, and it may be a spending cap.
   if (/^[\d\s.]*,[\d\s.,]*$/.test(text)) throw new Error("write it without a comma, as in 1500 or 1.5");
   if (!/^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?$/i.test(text)) throw new Error("expected a number");
   return Number(text);
@@ -49,7 +49,7 @@ function choiceOf(text: string, choices: string[]): string {
   return choice;
 }
 
-/** The value that the text stands for. Throws when it has none; the server judges whether it is allowed. */
+/** Converts a draft to its value, or throws if it cannot. The server decides whether the value is allowed. */
 export function settingOf(field: SettingField, draft: string): unknown {
   const text = unquoted(draft.trim());
   if (text === "" && field.nullable) return null;
@@ -65,7 +65,7 @@ export function settingOf(field: SettingField, draft: string): unknown {
     case "json":
       return text === "" ? (Array.isArray(field.default) ? [] : {}) : readJson(text);
     case "script":
-      // It may be meant inside a string, so it is not replaced in silence.
+      // A no-break space may be intended inside a string, so it is refused rather than silently replaced.
       if (draft.includes("\u00a0"))
         throw new Error("has a no-break space, which a shell does not take for a space");
       // A shell takes a carriage return for part of the command.
@@ -97,7 +97,7 @@ export function patchOf(fields: SettingField[], drafts: Drafts, stored: Record<s
   return patch;
 }
 
-/** Sorts the server's "key: fault; key.part: fault" by key. */
+/** Splits the server's message, "key: fault; key.part: fault", into a fault for each key. */
 export function faultsByKey(message: string, keys: string[]): Record<string, string> {
   const faults: Record<string, string> = {};
   for (const fault of message.split(new RegExp(`; (?=(?:${keys.join("|")})[.:])`))) {

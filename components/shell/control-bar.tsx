@@ -11,7 +11,7 @@ import { Button } from "@/components/ui/button";
 import type { Banner } from "@/server/api/banner";
 import { StopAllButton } from "./stop-all-button";
 
-/** Who is in control, and the buttons that take it back. */
+/** Shows the autonomy level and the agent's state, with the buttons to pause and to stop everything. */
 export function ControlBar({ banner }: { banner: Banner }): ReactNode {
   const update = useMutation(trpc.settings.update.mutationOptions());
   return (

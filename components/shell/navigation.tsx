@@ -69,7 +69,7 @@ async function signOut(): Promise<void> {
 function Account(): ReactNode {
   const session = useSession();
   const { theme, setTheme } = useTheme();
-  // The session arrives in the browser only, so the stored theme is never drawn on the server.
+  // Waiting for the session keeps this from rendering on the server, which cannot know the stored theme.
   if (!session) return null;
 
   const name = theme === "light" || theme === "dark" ? theme : "system";

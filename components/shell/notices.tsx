@@ -17,7 +17,7 @@ interface NoticesProps {
 
 const STALE_TITLES = { demand: "Demand is unknown.", listing: "vast.ai's instance list is unknown." };
 
-/** What changes the meaning of every page. */
+/** Shows the notices that apply to every page, such as a lost connection or stale data. */
 export function Notices({ banner, lost, error, readAtMs }: NoticesProps): ReactNode {
   if (lost) {
     return (

@@ -19,7 +19,7 @@ interface PageLink {
   path: string;
   name: string;
   icon: LucideIcon;
-  /** The figure of the banner that is shown beside it when it is not zero. */
+  /** The count to show beside the link when it is not zero. */
   count?: "approvals_waiting" | "alerts_open";
 }
 

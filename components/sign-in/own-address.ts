@@ -1,10 +1,12 @@
-/** The address if it is one of this console's, and the overview's otherwise: a link must not lead elsewhere. */
+/**
+ * Returns the address if it is on this console, and otherwise the overview's, so sign-in cannot lead away.
+ */
 export function ownAddress(wanted: string, origin: string): string {
   try {
     const url = new URL(wanted, origin);
     if (url.origin === origin && url.protocol !== "blob:") return url.href;
   } catch {
-    // Not an address at all.
+    // The text is not an address, so fall back to the overview.
   }
   return `${origin}/`;
 }

@@ -14,7 +14,7 @@ function describeLinkError(code: string): string {
     : "That link's token is not valid.";
 }
 
-/** Null once the cookie is set; otherwise, why not. */
+/** Signs in. Returns null on success, and otherwise the reason for the failure. */
 async function signIn(token: string): Promise<string | null> {
   try {
     const response = await fetch("/api/sign-in", {

@@ -6,7 +6,7 @@ import type { ComponentProps, ReactNode } from "react";
 import { cn } from "./cn";
 import { Tooltip } from "./tooltip";
 
-/** Also dresses a link as a button. */
+/** The button's classes, which can also make a link look like a button. */
 export const buttonClass = cva(
   "inline-flex shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md font-medium transition-colors aria-disabled:cursor-not-allowed aria-disabled:opacity-50 [&_svg]:size-4 [&_svg]:shrink-0",
   {
@@ -27,7 +27,7 @@ export interface ButtonProps
   extends Omit<ComponentProps<"button">, "disabled">,
     VariantProps<typeof buttonClass> {
   icon?: LucideIcon;
-  /** Its work is under way: it spins and ignores clicks. */
+  /** While true, the button shows a spinner and ignores clicks. */
   busy?: boolean;
   /** Disables the button and says why. It stays focusable, so that the keyboard can reach the reason. */
   disabledReason?: string | null | false;

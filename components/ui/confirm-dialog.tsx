@@ -12,14 +12,14 @@ interface ConfirmDialogProps {
   confirmLabel: string;
   danger?: boolean;
   busy?: boolean;
-  /** False once there is nothing left to call off. */
+  /** Set to false to hide the Cancel button. */
   cancellable?: boolean;
   disabledReason?: string | null | false;
   /** A second way forward, between Cancel and the confirming button. */
   alternative?: ReactNode;
   onConfirm: () => void;
   onClose: () => void;
-  /** Fields; Enter in one of them confirms. */
+  /** The form's fields. Pressing Enter in one of them confirms. */
   children?: ReactNode;
 }
 
@@ -38,7 +38,8 @@ export function ConfirmDialog(props: ConfirmDialogProps): ReactNode {
             className="flex flex-col gap-4"
             onSubmit={(event) => {
               event.preventDefault();
-              // React carries events through a portal, to any form around the button that opened this one.
+              // React bubbles events through portals, so this submit would otherwise reach a form around the
+              // dialog.
               event.stopPropagation();
               props.onConfirm();
             }}

@@ -4,6 +4,6 @@ export function download(filename: string, type: "text/csv" | "application/json"
   link.href = URL.createObjectURL(new Blob([text], { type }));
   link.download = filename;
   link.click();
-  // Safari reads the blob after the click has returned.
+  // Revoke the address later, since Safari reads the blob after the click has returned.
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

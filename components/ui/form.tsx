@@ -5,7 +5,7 @@ import { Switch as RadixSwitch } from "radix-ui";
 import { type ComponentProps, type ReactNode, useId } from "react";
 import { cn } from "./cn";
 
-// 16 px on a phone, because Safari zooms in on a smaller field.
+// The text is 16 px on a phone, because Safari zooms in on a field with smaller text.
 const CONTROL =
   "w-full min-w-0 rounded-md border border-line-strong bg-surface px-2.5 text-base shadow-xs placeholder:text-subtle focus-visible:outline-offset-0 aria-invalid:border-bad sm:text-sm";
 

@@ -6,7 +6,9 @@ interface MeterProps {
   label: string;
   value: number;
   max: number;
-  /** Left out, the bar shows the use of a limit: it warns from 80%, and again when full. */
+  /**
+   * If this is left out, the colour shows how much of a limit is used: a warning from 80%, and bad when full.
+   */
   tone?: Tone;
   className?: string;
 }

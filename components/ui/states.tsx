@@ -55,7 +55,7 @@ interface LoadedProps<T> {
   children: (data: T) => ReactNode;
 }
 
-/** A query's three states. Data that has once arrived stays on screen, below any later failure. */
+/** Shows a query's loading state, error or data. If a reload fails, the old data stays below the error. */
 export function Loaded<T>({ query: { data, error, refetch }, children }: LoadedProps<T>): ReactNode {
   const failure = Boolean(error) && <Failure message={describeFailure(error)} onRetry={() => refetch()} />;
   if (data === undefined) return failure || <Loading />;

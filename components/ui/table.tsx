@@ -44,7 +44,7 @@ interface TableProps<T> {
   rowId: (row: T) => string | number;
   /** Shown in place of a table with no rows. */
   empty: ReactNode;
-  /** The URL parameter that holds the order; a page with two sortable tables names the second's. */
+  /** The URL parameter that holds the sort order. A second sortable table on a page needs its own. */
   sortParam?: string;
   /** Makes each row open, by a click anywhere or by its first cell from the keyboard. */
   onOpen?: (row: T) => void;
@@ -75,7 +75,7 @@ function definition<T>(column: Column<T>): ColumnDef<T> {
   return { id: columnId(column), accessorFn: (row) => sortBy(row) ?? undefined, sortUndefined: "last" };
 }
 
-/** `price` ascends and `-price` descends. */
+/** Keeps the sort order in the URL, as `price` for ascending or `-price` for descending. */
 function useSorting(param: string, ids: string[]): [SortingState, (next: SortingState) => void] {
   const [order, setOrder] = useQueryState(param);
   const id = ids.find((known) => order === known || order === `-${known}`);
@@ -178,7 +178,7 @@ function Row<T>({ id, row, columns, onOpen, selection }: TableProps<T> & { id: s
         selection?.ids.has(id) && "bg-info-soft/60",
       )}
       onClick={({ target, currentTarget }) => {
-        // React also brings clicks from a cell's own controls here, and from the dialogs that they open.
+        // Ignore clicks on a cell's own controls, and those that bubble up from dialogs that they open.
         const element = target as Element;
         if (currentTarget.contains(element) && !element.closest("a, button, input")) onOpen?.(row);
       }}

@@ -11,7 +11,7 @@ function tick(): void {
   for (const listener of listeners) listener();
 }
 
-/** One timer serves every time on the page. */
+/** All the times on a page share one timer. */
 function everySecond(listener: () => void): () => void {
   if (listeners.size === 0) timer = setInterval(tick, 1_000);
   listeners.add(listener);

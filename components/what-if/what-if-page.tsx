@@ -31,7 +31,7 @@ function Replay({ basis }: { basis: Basis }): ReactNode {
   const query = useQuery(
     trpc.whatIf.replay.queryOptions(
       { source, days, notice, changes },
-      // A replay takes seconds of a core, so it runs when asked and stops when nobody waits for it.
+      // A replay takes seconds of CPU, so it runs only on request and stops when the page is left.
       { meta: { live: false }, retry: false, refetchOnWindowFocus: false, trpc: { abortOnUnmount: true } },
     ),
   );

@@ -82,7 +82,7 @@ function link(route: RawRoute): string {
   return `[${code(title(route))}](#${anchor(route)})`;
 }
 
-/** As GitHub makes one from a heading. */
+/** Makes a route's anchor as GitHub does from its heading. */
 function anchor(route: RawRoute): string {
   return title(route)
     .toLowerCase()

@@ -1,7 +1,7 @@
 import type { JsonSchema } from "@/server/api/procedures";
 import { code, describeType } from "./markdown";
 
-/** A smaller object takes less room to repeat than to refer to. */
+/** Objects with fewer keys are written out each time, as that is shorter than referring to them. */
 const MIN_SHARED_KEYS = 5;
 
 export interface Shape {

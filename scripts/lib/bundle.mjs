@@ -14,7 +14,7 @@ export const BUNDLE_OPTIONS = {
   platform: "node",
   format: "esm",
   target: "node20",
-  // For `node --enable-source-maps`. Node would keep every library's maps too, some 30 MB, so it is not the default.
+  // Source maps are used only with `node --enable-source-maps`, since libraries' maps take some 30 MB.
   sourcemap: true,
   sourcesContent: false,
   logLevel: "warning",

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { run } from "./run.mjs";
 
-/** The headless shell has no browser around the page, so it is the quickest. */
+/** The headless shell comes first, because it starts fastest. */
 const NAMES = [
   "chromium-headless-shell",
   "chromium",

@@ -26,7 +26,7 @@ function take(path) {
     writeFileSync(path, String(process.pid), { flag: "wx" });
     return true;
   } catch (error) {
-    // In a read-only checkout nobody else can build either.
+    // If the lock cannot be written, the checkout is read-only, so nobody else can be building either.
     if (error.code !== "EEXIST") return true;
     if (isAbandoned(path)) rmSync(path, { force: true });
     return false;
@@ -37,7 +37,7 @@ function take(path) {
 function isAbandoned(path) {
   try {
     const holder = Number(readFileSync(path, "utf8"));
-    // A restarted container gives out the same process ids again.
+    // A lock with our own process id is an old one, since a restarted container reuses its ids.
     return holder === process.pid || !process.kill(holder, 0);
   } catch (error) {
     return error.code === "ESRCH";

@@ -45,7 +45,7 @@ export interface HostCondition {
   jobsHeld: number;
   /** Since the container last started. */
   jobsCompleted: number;
-  /** When the latest of them finished, oldest first. Left out, they are spread evenly. */
+  /** When its latest jobs finished, oldest first. If this is left out, the times are spread evenly. */
   completedAtMs?: readonly number[];
   fault: { kind: HostFault; sinceMs: number } | null;
   lull?: HostLull;
@@ -53,7 +53,7 @@ export interface HostCondition {
   gpu?: "missing" | "zero";
   /** When a proof failed on its GPU. cuzk goes on listing it, and shows the GPU busy until the next one. */
   abandonedAtMs?: number;
-  /** Further lines in its logs: left by an earlier start, or planted. */
+  /** Extra lines in its logs, such as those from an earlier start or ones that a test plants. */
   extraLines?: readonly HostLogLine[];
   ssh: SshCondition;
   /** The public keys that vast.ai has attached, in OpenSSH's one-line form. */

@@ -3,7 +3,7 @@ import type { HostFault, HostLogLine } from "./condition";
 type Entry = readonly [HostLogLine["source"], string];
 
 interface Traces {
-  /** The processes that it ends. */
+  /** The processes that the fault kills. */
   ends?: readonly string[];
   once?: readonly Entry[];
   repeated?: readonly Entry[];

@@ -23,7 +23,7 @@ export function hostLog(host: HostCondition): HostLogLine[] {
   return lines.filter(({ atMs }) => atMs <= host.nowMs).sort((a, b) => a.atMs - b.atMs);
 }
 
-/** When its work last moved. */
+/** When the host's work last made progress. */
 export function activeUntilMs(host: HostCondition): number {
   return Math.min(host.nowMs, host.fault?.sinceMs ?? host.nowMs);
 }
@@ -56,7 +56,7 @@ function workLines(host: HostCondition): HostLogLine[] {
   );
 }
 
-/** When the stage's latest steps ended. The times hold still from one look to the next, so no line is pushed twice. */
+/** When the stage's latest steps ended. The times are stable between calls, so no line is pushed twice. */
 function stepTimesMs(host: HostCondition): number[] {
   const { stage, completedAtMs, stageSinceMs, lull } = host;
   if (stage === "running" && completedAtMs) return completedAtMs.filter((atMs) => atMs >= stageSinceMs);

@@ -8,7 +8,7 @@ import { cuzkStatus, STATUS_PORT } from "./status";
 const PUBLIC_KEY =
   "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA simulated";
 
-/** The simulated hosts without sockets or timers, so that a seed replays exactly. Null refuses the connection. */
+/** An SSH client with no sockets or timers, so a seed replays exactly. A null host refuses the connection. */
 export function createMemorySsh(hostAt: (address: SshAddress) => HostCondition | null): SshClient {
   return {
     publicKey: PUBLIC_KEY,

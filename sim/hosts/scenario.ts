@@ -2,21 +2,21 @@ import type { InstanceState } from "@/server/db/types";
 import type { ProviderInstance } from "@/server/providers/types";
 import type { HostCondition, HostFault, HostLogLine, HostLull } from "./condition";
 
-/** One machine at one moment, with the truth about it. Every span is in minutes before that moment. */
+/** One machine at one moment, and what is really going on in it. Times are in minutes before that moment. */
 export interface Scenario {
   name: string;
   /** `healthy`, `starting`, or the cause of its failure. */
   truth: string;
   /** Its stage in our records; `running` if not given. */
   state?: InstanceState;
-  /** Since it entered that stage; 60 if not given. */
+  /** Minutes since it entered that stage; 60 if not given. */
   stageMinutes?: number;
   /** It was rented this long ago, and has been restarted since. */
   rentedMinutes?: number;
   /** Since vast.ai's status or message last changed, if later than the stage began. */
   changedMinutes?: number;
   vast?: Partial<ProviderInstance>;
-  /** Of the download or the benchmark. */
+  /** How much of the download or the benchmark is done, from 0 to 1. */
   progress?: number;
   fault?: [HostFault, minutes: number];
   lull?: HostLull;
@@ -26,7 +26,7 @@ export interface Scenario {
   restarted?: [HostCondition["stage"], minutes: number];
   /** Further log lines. One that begins with `/` carries no time stamp. */
   lines?: [HostLogLine["source"], minutes: number, text: string][];
-  /** What the queue says. A ready worker that has none is alive and idle. */
+  /** What the queue says of the worker. If this is left out, a ready worker is alive and idle. */
   queue?: "stale" | "unmatched" | Partial<QueueRecord>;
   /** The worker pushes no logs, or has pushed none for this long. */
   pushes?: false | { stoppedMinutes: number };

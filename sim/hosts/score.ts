@@ -48,7 +48,7 @@ function markOf(scenario: Scenario, { finding, cause }: Diagnosis): Mark {
     if (finding === scenario.truth) return "right";
     return finding === "failed" ? "condemned" : "undecided";
   }
-  // A model's reading names no cause, so it is right when it sees the failure.
+  // A finding by the model names no cause, so it counts as right if it notices the failure.
   const named = cause === scenario.truth || cause === "model_reading";
   if (named && (finding === "failed" || finding === "degraded")) return "right";
   return finding === "unknown" || finding === "degraded" ? "undecided" : "missed";

@@ -13,7 +13,7 @@ const LOG_FILES: Record<string, HostLogLine["source"]> = {
   "/var/log/curio.log": "curio",
 };
 
-/** By the program that a command begins with. */
+/** The simulated output of each command, by the name of its program. */
 const PROGRAMS: Record<string, (host: HostCondition, command: string) => string[]> = {
   ps: processTable,
   grep: (host) => [
@@ -27,7 +27,7 @@ const PROGRAMS: Record<string, (host: HostCondition, command: string) => string[
   stat: logFile,
 };
 
-/** What the host prints. Like most containers it may not read the kernel's log, so that probe gets nothing. */
+/** Returns what the host prints for a command. Like most containers, it cannot read the kernel's log. */
 export function answerCommand(host: HostCondition, command: string): string {
   const lines = PROGRAMS[command.split(" ")[0] ?? ""]?.(host, command) ?? [];
   return lines.map((line) => `${line}\n`).join("");

@@ -65,7 +65,7 @@ async function listen(vastId: number, look: Look): Promise<Listener> {
   };
 }
 
-/** Derived from the name, so that a host shows the same key after the sandbox restarts. It guards nothing. */
+/** Derives a host's key from its name, so that it stays the same after a restart. It is not a real secret. */
 function hostKey(name: string): string {
   const curve = createECDH("prime256v1");
   const secret = createHash("sha256").update(`simulated host ${name}`).digest();

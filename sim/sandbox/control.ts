@@ -6,7 +6,7 @@ const MAX_JOBS = 10_000;
 
 const workSchema = z.object({ jobs: z.int().min(1).max(MAX_JOBS) });
 
-/** The levers behind the console's sandbox buttons. `path` follows the control address. */
+/** Handles the console's sandbox buttons. `path` is the part after the control address. */
 export async function handleControl(
   world: World,
   waves: Waves,

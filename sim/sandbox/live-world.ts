@@ -18,7 +18,7 @@ const PULSE_MS = SECOND_MS / 2;
 const SAVE_EVERY_MS = 5 * SECOND_MS;
 const CATCH_UP_STEP_SECONDS = 60;
 
-/** Ids follow the time, so that a world that was lost cannot reuse one that the product's database knows. */
+/** Ids are based on the time, so a new world cannot reuse an id that is already in the product's database. */
 const IDS_BEGIN_MS = Date.UTC(2025, 0, 1);
 const MS_PER_ID = 4 * SECOND_MS;
 
@@ -47,7 +47,7 @@ export class LiveWorld {
     this.pulsing = this.keepPulsing();
   }
 
-  /** A disk that is full costs the saved copy, and must not take the marketplace down. */
+  /** A failure to save, as on a full disk, is only logged, so that the marketplace keeps running. */
   save(): void {
     const { state } = this.world;
     this.savedAtMs = state.nowMs;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { WorldState } from "@/sim/world/state";
 
-/** A release that changes the state's shape changes the name, and starts a new world. */
+/** Change this name whenever the state's shape changes, so that an old file is ignored. */
 const FILE = "world-1.bin";
 
 /** A sandbox that runs for weeks forgets its oldest rentals, and their charges. */

@@ -21,7 +21,7 @@ export const SANDBOX_WORLD: Partial<WorldOptions> = {
   stepSeconds: 1,
 };
 
-/** Tells the product about that world, through the settings that any operator has. */
+/** The settings that fit the sandbox's fast world. They are ordinary settings that any operator has. */
 export const SANDBOX_SETTINGS: Partial<Settings> = {
   autonomy: "auto",
   worker_image: "sandbox/prover:1",

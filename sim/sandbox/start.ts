@@ -14,7 +14,7 @@ export interface Sandbox {
   demandUrl: string;
   controlUrl: string;
   model: { baseUrl: string; apiKey: string; model: string };
-  /** To be applied to a new database. */
+  /** The settings to apply to a new database. */
   settings: Partial<Settings>;
   close(): Promise<void>;
 }
@@ -28,7 +28,7 @@ export interface SandboxOptions {
 /** Serves the simulated world on a free loopback port, in real time. */
 export async function startSandbox({ dataDir, log }: SandboxOptions): Promise<Sandbox> {
   const vastApiKey = randomBytes(24).toString("hex");
-  // Any page open in the operator's browser can post to a loopback port, but not to a path that it cannot guess.
+  // The path is random, because any page open in the operator's browser can post to a loopback port.
   const controlPath = `/control-${randomBytes(12).toString("hex")}`;
   const live = new LiveWorld({ dataDir, vastApiKey, clock: systemClock, log });
 
@@ -39,7 +39,7 @@ export async function startSandbox({ dataDir, log }: SandboxOptions): Promise<Sa
     const response = pathname.startsWith(controlPath)
       ? await handleControl(live.world, live.waves, request, pathname.slice(controlPath.length))
       : await live.world.handleVast(request);
-    // The product may be killed just after it hears of a rental, and must find that rental again.
+    // Save before replying, so that a rental still exists if the process is killed just after the reply.
     if (request.method !== "GET") live.save();
     return response;
   }

@@ -29,7 +29,7 @@ async function watchAfter(lateSeconds: number) {
   });
   while (second() < 150 && parts.length > 0) {
     waves.step();
-    // Before the tick, since one that rents several machines lasts many seconds.
+    // Check before the tick, since a tick that rents several machines lasts many seconds.
     if (parts[0][1]()) seen[parts.shift()[0]] = second();
     await h.tick(2);
   }

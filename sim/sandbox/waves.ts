@@ -5,11 +5,11 @@ export const OPENING_JOBS = 59;
 
 const LATER_WAVES = [36, 84, 22, 59, 110, 47];
 
-/** How long the fleet is seen empty before the next wave, and how long a wave waits for that. */
+/** The next wave comes once the fleet has been empty for `REST_MS`, or the queue for `LONGEST_LULL_MS`. */
 const REST_MS = 45 * SECOND_MS;
 const LONGEST_LULL_MS = 150 * SECOND_MS;
 
-/** How long a replay of the opening waits for the previous wave's machines to be released. */
+/** How long a replay of the first wave waits for the previous wave's machines to be released. */
 const LONGEST_CLEARING_MS = 30 * SECOND_MS;
 
 /** Sends work to the sandbox's queue, a wave at a time, each after the last has been served. */
@@ -22,18 +22,19 @@ export class Waves {
 
   constructor(private readonly world: World) {
     this.workLastSeenMs = this.machineLastSeenMs = world.state.nowMs;
-    // Work that a saved world still holds may be an operator's, which a replay of the opening would discard.
+    // A saved world's jobs may be an operator's own, so do not replay the first wave, which would discard
+    // them.
     this.visited = world.jobsLeft > 0;
     if (world.jobsLeft === 0 && world.rentals.length === 0) world.addJobs(OPENING_JOBS);
   }
 
-  /** An operator's own work. Whoever adds it is already watching, so the opening is not replayed over it. */
+  /** Adds an operator's own jobs. They are already watching, so the first wave is not replayed. */
   add(jobs: number): void {
     this.visited = true;
     this.world.addJobs(jobs);
   }
 
-  /** Makes sure that the first operator to look sees the opening from its start: work waiting, and no worker. */
+  /** Replays the first wave if need be, so that the first visitor sees work waiting and no worker yet. */
   visit(): void {
     if (this.visited) return;
     this.visited = true;

@@ -5,13 +5,13 @@ interface Sleeper {
   wake: () => void;
 }
 
-/** Turns of the event loop without any work, after which everything is taken to be asleep. */
+/** After this many turns of the event loop without work, every task is taken to be asleep. */
 const QUIET_TURNS = 2;
 
 /**
- * Time that passes only when everything is asleep, and then jumps to the first sleeper's moment. So concurrent
- * waits overlap and end in order, as real ones do, but take no real time. Work that the event loop cannot see,
- * such as a query to a real server, must be wrapped in `during`.
+ * A clock that moves only when every task is asleep, and then jumps to the earliest wake-up. Concurrent waits
+ * overlap and end in order, but take no real time. Work that the event loop cannot see, such as a query to a
+ * real server, must be wrapped in `during`.
  */
 export class VirtualClock implements Clock {
   private nowMs: number;

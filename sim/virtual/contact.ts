@@ -9,7 +9,10 @@ import { createMemorySsh } from "@/sim/hosts/memory-ssh";
 import { hearFromFleetwarden } from "@/sim/world/watch";
 import type { World } from "@/sim/world/world";
 
-/** SSH to the world's rentals, whose watches hear what is written to their `contact` file. A rental's port is its id. */
+/**
+ * An SSH client for the world's rentals, where a rental's port is its id. Writing to a rental's `contact`
+ * file resets its self-destruct timer.
+ */
 export function sshInto(world: World): SshClient {
   const ssh = createMemorySsh(({ port }) => world.conditionOf(port));
   return {

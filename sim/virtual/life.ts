@@ -38,7 +38,7 @@ export class Life {
     this.doom = { afterStep: this.steps + steps, onDeath };
   }
 
-  /** Stops the process for a while, as a paused virtual machine is. A transaction that is open ends first. */
+  /** Freezes the process for a while, like a paused virtual machine. An open transaction finishes first. */
   freezeAfter(steps: number, ms: number, onFreeze?: () => void): void {
     this.freeze = { atStep: this.steps + steps, ms, onFreeze };
   }

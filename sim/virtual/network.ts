@@ -27,7 +27,7 @@ export interface Call {
   status: number | null;
 }
 
-/** Answers in place of a server. `forward` gives the request to the real one, and may be called any number of times. */
+/** Answers in place of a server. It may call `forward` any number of times to reach the server itself. */
 export type Script = (exchange: {
   call: Call;
   forward: () => Promise<Response>;
@@ -35,7 +35,7 @@ export type Script = (exchange: {
 }) => Promise<Response>;
 
 export interface InterceptOptions {
-  /** How many calls it takes. Without this, all of them until it is removed. */
+  /** How many calls to intercept. If this is left out, all are intercepted until the script is removed. */
   times?: number;
   when?: (call: Call) => boolean;
 }
@@ -58,7 +58,9 @@ export class Network {
     this.handlers.set(origin, handler);
   }
 
-  /** Scripts a route, or with "vast" all of vast.ai's. The oldest intercept that fits wins. Returns its removal. */
+  /**
+   * Scripts a route, or with "vast" all of vast.ai's. The oldest match wins. Returns a function to undo it.
+   */
   intercept(route: Route | "vast", script: Script, options: InterceptOptions = {}): () => void {
     const intercept = { route, script, ...options };
     this.intercepts.push(intercept);

@@ -29,7 +29,7 @@ export interface Surroundings {
   network: Network;
   demand: DemandSource | undefined;
   hasModel: boolean;
-  /** Reconcile goes on this often while other jobs are under way, as it does in the runner. Without it, it waits. */
+  /** How often reconcile runs while other jobs are in progress. If this is left out, it waits for them. */
   busyTickSeconds?: number;
 }
 
@@ -56,7 +56,7 @@ export class SimulatedProcess {
     this.ctx = this.buildContext(surroundings, processId);
   }
 
-  /** One reconcile, and then all that is due. */
+  /** Runs reconcile once, and then all the work that is due. */
   async tick(): Promise<void> {
     await this.reconcile();
     if (this.world.rentals.some(hasWatch)) await this.unlessKilled(makeContacts(this.ctx));
@@ -182,7 +182,7 @@ async function allOf(jobs: Promise<unknown>[]): Promise<void> {
   if (failure) throw failure.reason;
 }
 
-/** A source on a real server answers in real time, during which virtual time must not run on. */
+/** Stops virtual time while a demand source on a real server answers. */
 function holdingTime(source: DemandSource, clock: VirtualClock): DemandSource {
   const { cordon } = source;
   return {

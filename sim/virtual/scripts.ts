@@ -44,7 +44,7 @@ export const scripts = {
 
   keyRefused: (async () => keyRefused()) satisfies Script,
 
-  /** `form` picks one of vast.ai's bodies. */
+  /** Answers with a 429. `form` picks one of the bodies that vast.ai uses for it. */
   rateLimited:
     (form = 0): Script =>
     async () =>

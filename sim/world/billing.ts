@@ -9,7 +9,9 @@ export function runningDollarsPerHour(rental: Rental): number {
   return rental.host.dollarsPerHour + diskDollarsPerHour(rental.host, rental.diskGb);
 }
 
-/** The GPU bills while the container is up and the disk from creation to destruction; an offline host, nothing. */
+/**
+ * The GPU bills while the container is up, and the disk until it is destroyed. An offline host bills nothing.
+ */
 export function billTime(state: WorldState, rental: Rental, stepMs: number): void {
   if (rental.offline) return;
   const hours = stepMs / HOUR_MS;

@@ -48,7 +48,7 @@ export function isStuckLoading(rental: Rental): boolean {
   return rental.phase === "loading" && LOADING_DEFECTS.some((each) => each === defect);
 }
 
-/** It works, or will once its start-up is over. */
+/** True if the rental works, or will once its start-up is over. */
 export function isSound(rental: Rental, state: WorldState): boolean {
   const failedBenchmark = rental.protocol.rejected;
   return !(rental.offline || failedBenchmark || rental.host.defect || faultOf(rental, state));

@@ -3,7 +3,7 @@ import { conductOf } from "./faults";
 import type { WorldOptions } from "./options";
 import type { Rental, WorldState } from "./state";
 
-/** Every this many minutes the GPU's sample goes missing. */
+/** The GPU's sample goes missing once in this many minutes. */
 const MISSED_SAMPLE_MINUTES = 7;
 
 export function isGpuBusy(state: WorldState, rental: Rental): boolean {
@@ -20,7 +20,7 @@ export function noteGpuUse(state: WorldState, options: WorldOptions, rental: Ren
   rental.gpuChanges = [...changes.slice(Math.max(0, shown)), { atMs: state.nowMs, busy }];
 }
 
-/** The GPU as vast.ai lists it: late, and now and then as a missed sample, which reads as idle at 0 °C. */
+/** The GPU's figures as vast.ai lists them: delayed, and sometimes missing, which reads as idle at 0 °C. */
 export function listedGpu(
   state: WorldState,
   options: WorldOptions,

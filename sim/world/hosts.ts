@@ -10,7 +10,7 @@ export type HostDefect =
   | "never_scheduled"
   /** Docker cannot start the container, and vast.ai says so. */
   | "container_fails"
-  /** Strikes as the container starts, at every boot. */
+  /** A fault that appears each time the container starts. */
   | HostFault;
 
 /** A computer on the marketplace, with one GPU to let. */
@@ -37,7 +37,7 @@ export interface Host {
   /** Someone else rents its GPU. */
   taken: boolean;
 
-  // What no offer shows.
+  // The fields below are hidden from the product: no offer shows them.
   /** Multiplies the world's `jobsPerHour`. */
   speed: number;
   /** Multiplies the world's `startupMinutes`. */

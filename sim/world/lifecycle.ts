@@ -108,7 +108,7 @@ export function progressOf(rental: Rental, options: WorldOptions): number {
   return rental.phase in STARTUP ? Math.min(1, rental.progressMs / phaseMs(rental, options)) : 1;
 }
 
-/** Moves a rental's power and start-up on by the step that has just ended. */
+/** Advances a rental's start-up, stop or queued start by one step of time. */
 export function stepLifecycle(
   state: WorldState,
   options: WorldOptions,

@@ -2,7 +2,7 @@ import type { Host } from "./hosts";
 
 /** How the world behaves. A test may change any of these but `hosts` while it runs. */
 export interface WorldOptions {
-  /** A number of generated hosts, or exactly these, each filled in with an ordinary host's figures. */
+  /** How many hosts to generate, or a list of hosts whose missing fields get ordinary values. */
   hosts: number | Partial<Host>[];
   creditDollars: number;
 
@@ -28,7 +28,7 @@ export interface WorldOptions {
   demandDetail: "workers" | "counts" | "running" | "pending";
   /** `frozen` repeats one reply, as a stuck cache would. `alternates` shows an empty queue at every other reading. */
   demandFault: "frozen" | "alternates" | null;
-  /** Where a GPU's work shows. With `zero` it always reads as idle, as under jobs that need only the CPU. */
+  /** Where GPU use can be seen. With `zero` it always reads as idle, as under jobs that need only the CPU. */
   gpuReadings: "everywhere" | "ssh_only" | "missing" | "zero";
   /** How far the listing's GPU figures run behind. */
   gpuLagSeconds: number;

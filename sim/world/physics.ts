@@ -12,7 +12,9 @@ import { hasWatch, stepWatch } from "./watch";
 /** Other renters hold a free host for this share of the time. */
 const TAKEN_SHARE = 0.3;
 
-/** Moves the world forward to `nowMs`, in steps short enough that a long tick changes nothing. */
+/**
+ * Moves the world forward to `nowMs` in short steps, so that the result does not depend on the tick's length.
+ */
 export function advanceWorld(state: WorldState, options: WorldOptions, random: Random, nowMs: number): void {
   if (nowMs <= state.nowMs) return;
   stepMarket(state, options, random, nowMs - state.nowMs);
@@ -29,7 +31,7 @@ export function advanceWorld(state: WorldState, options: WorldOptions, random: R
   }
 }
 
-/** There is one such job, so it kills one machine at a time. */
+/** There is only one poison job, so it kills one machine at a time. */
 function poisonOne(state: WorldState, kills: "container" | "worker"): void {
   const victim = state.rentals.find(({ prover }) => prover.held.length > 0 && prover.workedMs > 0);
   if (!victim) return;

@@ -10,7 +10,7 @@ export interface Queue {
   coming: { atMs: number; jobs: number; announced: boolean }[];
   /** No worker takes any of the waiting work. */
   blocked: boolean;
-  /** This many of the next jobs to end fail on their own input, whoever has them, and are not tried again. */
+  /** How many of the next jobs fail because of their own input, on any worker. They are not retried. */
   badJobs?: number;
   completedAtMs: number[];
   added: number;
@@ -25,7 +25,7 @@ export interface Prover {
   workedMs: number;
   completedAtMs: number[];
   failedAtMs: number[];
-  /** Since it last started. */
+  /** Jobs completed since the worker last started. */
   completed: number;
   /** It has been told to take no new job. */
   draining: boolean;

@@ -44,7 +44,7 @@ export interface Rental {
   statusMessage: string | null;
 
   prover: Prover;
-  /** When its GPU lately began and ceased to work, oldest first. */
+  /** The recent times at which its GPU became busy or idle, oldest first. */
   gpuChanges?: { atMs: number; busy: boolean }[];
   /** What its worker has told the listener since the container started. */
   protocol: {
@@ -80,7 +80,7 @@ export interface RentalEvent {
 export interface WorldState {
   nowMs: number;
   hosts: Host[];
-  /** Those that exist, and so bill. */
+  /** The rentals that still exist, and so bill. */
   rentals: Rental[];
   destroyed: Rental[];
   nextRentalId: number;

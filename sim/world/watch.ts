@@ -12,18 +12,18 @@ export function hasWatch(rental: Rental): boolean {
   return rental.env.FLEETWARDEN_UNATTENDED_SECONDS !== undefined;
 }
 
-/** How long it waits for word from Fleetwarden. */
+/** How long a rental goes without contact from Fleetwarden before it drains and destroys itself. */
 export function unattendedLimitMs({ contact, env }: Rental): number {
   const seconds = contact?.limitSeconds ?? Number(env.FLEETWARDEN_UNATTENDED_SECONDS);
   return seconds > 0 ? seconds * SECOND_MS : Number.POSITIVE_INFINITY;
 }
 
-/** For how long its container has run without such word. */
+/** How long the rental's container has run without contact from Fleetwarden. */
 export function silenceMs({ phase, bootedAtMs, contact }: Rental, nowMs: number): number {
   return phase === "loading" || phase === "stopped" ? 0 : nowMs - Math.max(bootedAtMs, contact?.atMs ?? 0);
 }
 
-/** Word from Fleetwarden starts the wait afresh, and calls off the watch's own drain. */
+/** Contact from Fleetwarden restarts the self-destruct timer, and cancels a drain that the timer began. */
 export function hearFromFleetwarden({ nowMs }: WorldState, rental: Rental, limitSeconds: number): void {
   if (silenceMs(rental, nowMs) >= unattendedLimitMs(rental)) rental.prover.draining = false;
   rental.contact = { atMs: nowMs, limitSeconds };

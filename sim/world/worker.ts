@@ -18,14 +18,14 @@ interface Speaker {
   state: WorldState;
   options: WorldOptions;
   rental: Rental;
-  /** As it was when the conversation began. A reboot in the meantime replaces the rental's. */
+  /** The protocol state from when these calls began. A reboot meanwhile gives the rental a new one. */
   protocol: Rental["protocol"];
   fetch: typeof fetch;
 }
 
 /**
- * Makes whatever calls a rental's worker owes the listener, with the address and token in its environment.
- * A call that fails is made again next time, as a real worker would.
+ * Makes the calls to the worker listener that are due from a rental, with the address and token in its
+ * environment. A call that fails is made again next time, as a real worker would.
  */
 export async function speak(
   state: WorldState,

@@ -53,7 +53,7 @@ export class World {
     this.vast = new VastApi({ state: this.current, options: this.options, ...machines }, vastApiKey);
   }
 
-  /** The truth, up to date. Whoever runs the world may write to it. */
+  /** The world's real state, brought up to date. Tests and the sandbox may write to it. */
   get state(): WorldState {
     advanceWorld(this.current, this.options, this.random, this.clock.now().getTime());
     return this.current;
@@ -83,7 +83,7 @@ export class World {
 
   readonly handleDemand = async (): Promise<Response> => demandReply(this.state, this.options);
 
-  /** Lets every worker make the calls that it owes the worker listener. */
+  /** Lets every worker make its due calls to the worker listener. */
   async letWorkersSpeak(fetcher: typeof fetch): Promise<void> {
     for (const rental of [...this.rentals]) await speak(this.state, this.options, rental, fetcher);
   }

@@ -1,6 +1,6 @@
 import type { JsonSchema } from "@/server/api/procedures";
 
-/** Where `now` no longer holds what `before` held. It may hold more. */
+/** Lists the values in `before` that `now` has lost or changed. Additions are allowed. */
 export function losses(before: unknown, now: unknown, path = ""): string[] {
   if (typeof before !== "object" || before === null || typeof now !== "object" || now === null) {
     return before === now ? [] : [`${path}: ${JSON.stringify(before)} is now ${JSON.stringify(now)}`];
@@ -22,7 +22,7 @@ function highest({ maximum, exclusiveMaximum, maxLength, maxItems }: JsonSchema)
   return Number(maximum ?? exclusiveMaximum ?? maxLength ?? maxItems ?? Number.POSITIVE_INFINITY);
 }
 
-/** Where a client that was written for the schema `before` would be let down by `now`. */
+/** Lists the changes from the schema `before` to `now` that would break an existing client. */
 export function breaks(
   before: JsonSchema,
   now: JsonSchema | undefined,

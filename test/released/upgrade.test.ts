@@ -26,7 +26,7 @@ const OPENAPI = JSON.parse(unzipped("openapi.json.gz"));
 const EXPORT = JSON.parse(readFileSync(fixture("settings.json"), "utf8"));
 const WAITING_APPROVAL = 16;
 
-/** Keeps the harness from setting its own. */
+/** Keeps the harness from applying its default settings. */
 const UNTOUCHED = { autonomy: undefined, worker_image: undefined, tick_seconds: undefined };
 
 /** The rows that are missing or changed. The backup is read here without the product's help. */

@@ -23,7 +23,7 @@ export type Observed = z.infer<typeof observationSchema>;
 /** The current run, as far as it has come. */
 export interface Briefing {
   observed: Observed;
-  /** Each as its line in the opening, such as "Event: …". */
+  /** The trigger lines of the run's first message, such as "Event: …". */
   triggers: string[];
   /** What the operator wrote. */
   messages: string[];
@@ -35,7 +35,7 @@ export function readBriefing({ messages }: Chat): Briefing | null {
   const start = messages.findLastIndex(
     ({ role, content }) => role === "user" && /^Observation: /m.test(content),
   );
-  // Runs that got no reply share a message with this one, which comes last.
+  // Earlier runs that got no reply are merged into the same message, so take the last observation in it.
   const [json, ...lines] =
     messages[start]?.content
       .split(/^Observation: /m)

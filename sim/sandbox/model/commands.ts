@@ -2,7 +2,7 @@ import type { Call } from "./turn";
 
 const REASON = "The operator asked for it.";
 
-/** The phrases that the script understands, each with the calls to make, a turn apiece. */
+/** The phrases that the script understands, each with the tool calls to make, one in each turn. */
 const COMMANDS: [RegExp, (...found: string[]) => Call[]][] = [
   [/^remember(?: that)?:? (.+)/i, (text) => [["remember", { text }]]],
   [/^forget (?:note )?(\d+)/i, (id) => [["forget", { id: Number(id) }]]],

@@ -88,7 +88,7 @@ export class VastApi {
     return destroy(state, rental);
   }
 
-  /** Stands for a public bucket, which refuses a foreign key and an object that is not there yet. */
+  /** Imitates the public bucket for logs, which refuses an API key and a log that is not uploaded yet. */
   private logFile(vastId: number, authorization: string | null): Response {
     const { state, options, realOutputOf } = this.view;
     const rental = state.rentals.find(({ id }) => id === vastId);

@@ -23,7 +23,7 @@ export function charges(state: WorldState, query: URLSearchParams, filters: unkn
   return Response.json({ success: true, count: results.length, total: rows.length, next_token, results });
 }
 
-/** One row for all the days whose midnight is in the range. */
+/** Sums a rental's charges over the days whose midnight is in the range. */
 function chargeRow(rental: Rental, { gte, lte }: z.infer<typeof rangeSchema>): object | null {
   const days = Object.entries(rental.charges)
     .map(([day, items]) => ({ ...items, at: Number(day) * DAY_SECONDS }))

@@ -16,7 +16,7 @@ export interface View {
   state: WorldState;
   options: WorldOptions;
   sshPortOf: SshPortOf;
-  /** For machines that really run: what one has printed. Nothing about their insides is then made up. */
+  /** Returns the output of a machine that really runs. When it is set, no host logs are simulated. */
   realOutputOf?: (rental: Rental) => string;
 }
 

@@ -28,7 +28,7 @@ const createSchema = z.object({
 
 const MAX_SEARCH_ROWS = 512;
 
-/** Real searches return offers that break their filters. Here these conditions are never applied. */
+/** Filters on these fields are ignored, because real searches also return offers that break their filters. */
 const LEAKY_FIELDS = new Set(["rented", "cuda_max_good"]);
 
 const COMPARISONS: Record<string, (actual: never, wanted: never) => boolean> = {
@@ -84,7 +84,7 @@ export function create(state: WorldState, options: WorldOptions, offerId: number
   });
 }
 
-/** A secret that vast.ai hands out with each instance, and that the product has no use for. */
+/** The key that vast.ai gives each instance, with which the instance can destroy itself. */
 export function containerKey(vastId: number): string {
   return `container-key-of-${vastId}`;
 }

@@ -8,7 +8,7 @@ export function keyRefused(): Response {
 
 const TOO_FREQUENT = "API requests too frequent";
 
-/** The bodies in which vast.ai says "slow down". */
+/** The different bodies that vast.ai sends with a 429. */
 export const RATE_LIMIT_FORMS: readonly ((gapSeconds: number) => Response)[] = [
   () => new Response(TOO_FREQUENT, { status: 429 }),
   (gapSeconds) =>
