@@ -68,7 +68,7 @@ export function demand(waiting: number, changes: Partial<Demand> = {}): Demand {
     deadlines: [],
     ownJobsPerHour: 0,
     blocked: false,
-    proofshare: null,
+    followsCapacity: null,
     ...changes,
   };
 }

@@ -1,7 +1,6 @@
-import type { PlannerMemory } from "@/server/planner/memory";
 import { rankOffers } from "@/server/planner/offers";
 import { plan } from "@/server/planner/plan";
-import type { Plan, Snapshot } from "@/server/planner/types";
+import type { Plan, PlannerMemory, Snapshot } from "@/server/planner/types";
 import type { PlannerOptions } from "@/sim/benchmark/policies/planner";
 import type { WorldName } from "@/sim/benchmark/scenario";
 

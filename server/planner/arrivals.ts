@@ -7,14 +7,14 @@ export interface Arrivals {
   openJobs: number;
 }
 
-/** Two weeks and a little, at the default wait target. */
+/** How many steps are kept: a little over two weeks at the default wait target. */
 const MAX_STEPS = 1_400;
 
 export function noArrivals(stepMinutes: number): Arrivals {
   return { stepMinutes, counts: [], openMinutes: 0, openJobs: 0 };
 }
 
-/** Spreads `jobs` evenly over the elapsed time. They are an estimate, so they may be negative. */
+/** Spreads `jobs` evenly over the elapsed time. A negative number corrects an earlier estimate that was too high. */
 export function recordArrivals(arrivals: Arrivals, jobs: number, elapsedMinutes: number): Arrivals {
   const { stepMinutes } = arrivals;
   if (elapsedMinutes > MAX_STEPS * stepMinutes) return noArrivals(stepMinutes);
@@ -38,7 +38,7 @@ export function recordArrivals(arrivals: Arrivals, jobs: number, elapsedMinutes:
   };
 }
 
-/** Keeps what was learnt when a change of settings changes the step. */
+/** Recounts the history in steps of a new length, so that a change of settings does not erase it. */
 export function withStep(arrivals: Arrivals, stepMinutes: number): Arrivals {
   if (arrivals.stepMinutes === stepMinutes) return arrivals;
   const recent = arrivals.counts.slice(-Math.ceil((MAX_STEPS * stepMinutes) / arrivals.stepMinutes));

@@ -1,11 +1,11 @@
 import { counted, dollars } from "@/server/core/format";
 import { sum } from "./arithmetic";
+import type { Assessment } from "./assessment";
 import { firstToGo } from "./first-to-go";
-import type { Situation } from "./situation";
 import type { Decision, Machine } from "./types";
 
-/** Sums of prices are not exact, and a fleet that just meets its cap fits. */
-export const CENT_FRACTION = 1e-9;
+/** Allows for rounding in a sum of prices, so that a fleet that costs exactly its cap still fits. */
+const CENT_FRACTION = 1e-9;
 
 export function billedDollarsPerHour(machine: Machine): number {
   return machine.phase === "stopped" ? machine.diskDollarsPerHour : machine.dollarsPerHour;
@@ -16,24 +16,25 @@ export interface Room {
   dollarsPerHour: number;
 }
 
-/** What the caps leave beside these machines (rule 6). */
-export function roomBeside(machines: readonly Machine[], { policy }: Situation): Room {
+/** How many more instances, and dollars an hour, the caps allow on top of these machines. */
+export function roomBeside(machines: readonly Machine[], { policy }: Assessment): Room {
   return {
     instances: policy.maxInstances - machines.length,
     dollarsPerHour: policy.maxDollarsPerHour - sum(machines, billedDollarsPerHour) + CENT_FRACTION,
   };
 }
 
-/** It is not already on its way out. */
 export function isStaying({ phase }: Machine): boolean {
   return phase !== "draining" && phase !== "leaving";
 }
 
-/** Caps outrank waiting work, holds and minimums. */
-export function fitCaps(situation: Situation): Decision[] {
-  const { policy } = situation;
-  const staying = firstToGo(situation);
-  const room = roomBeside(staying, situation);
+/**
+ * Destroys machines until the fleet fits its caps, even if jobs wait, a machine is held or the minimum is higher.
+ */
+export function fitCaps(assessment: Assessment): Decision[] {
+  const { policy } = assessment;
+  const staying = firstToGo(assessment);
+  const room = roomBeside(staying, assessment);
   if (room.instances >= 0 && room.dollarsPerHour >= 0) return [];
   const reason =
     room.instances < 0

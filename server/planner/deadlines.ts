@@ -1,12 +1,12 @@
 import { counted, duration } from "@/server/core/format";
 import { sum } from "./arithmetic";
+import type { Outlook } from "./assessment";
 import { waitingJobs } from "./memory";
-import type { Outlook } from "./situation";
 import { type Additions, machinesToClear } from "./size";
 import { jobsBy, type Source } from "./supply";
 import type { Warning } from "./types";
 
-/** A missed deadline forfeits a deposit, so only this share of the time left is counted on. */
+/** Missing a deadline is costly, so the plan is to finish within this share of the time that is left. */
 const MARGIN = 0.8;
 
 /** Soonest first. The queue does not serve urgent jobs first, so the whole backlog may stand before each of them. */
@@ -16,7 +16,10 @@ function minutesToDeadlines({ demand }: Outlook): number[] {
   return pending.map(({ inMinutes }) => inMinutes).sort((a, b) => a - b);
 }
 
-/** Whatever they cost. A deadline that no new machine could be ready for is left to the warning. */
+/**
+ * How many machines to add, whatever they cost, to clear the backlog before the nearest deadline. A deadline that
+ * would pass before a new machine could help is skipped here, and only raises a warning.
+ */
 export function machinesForDeadline(
   outlook: Outlook,
   sources: readonly Source[],

@@ -2,26 +2,28 @@ import memoizeOne from "memoize-one";
 import { groupBy, shrunkMean, sum } from "./arithmetic";
 import type { Hardware, Machine, PastRental, Policy } from "./types";
 
-/** What the fleet's own history says about renting. The settings are first guesses that it soon outweighs. */
+/** What past rentals say about the next one. The settings are first guesses, which measurements soon outweigh. */
 export interface Experience {
   /** The median. */
   startupMinutes: number;
   /** Equally likely start-up times, shortest first. */
   startupSamples: number[];
-  /** Of a host that we have not tried. */
+  /** The chance that an untried host is a dud: a rental that bills but never becomes ready. */
   dudRate: number;
-  /** Of hardware that we have not tried. */
+  /** The speed expected of hardware that we have not tried. */
   jobsPerHour: number;
-  /** Of the best class of hardware that we have tried. */
+  /** The speed of the fastest kind of hardware that we have tried. */
   fastestJobsPerHour: number;
   /** How long a rental works before it is given up. */
   stayHours: number;
   expect(hardware: Hardware): Prospect;
 }
 
+/** What to expect from renting one host. */
 export interface Prospect {
   jobsPerHour: number;
-  basis: "measured on this host" | "measured on similar hardware" | "assumed";
+  /** Where the speed comes from: this host, hosts with the same GPUs, or neither. */
+  basis: "host" | "hardware" | "assumed";
   startupMinutes: number;
   dudRate: number;
   /** The share of its rentals that worked and then failed. */
@@ -32,7 +34,10 @@ export interface Prospect {
 const NORMAL_EIGHTHS = [-1.65, -0.9, -0.49, -0.16, 0.16, 0.49, 0.9, 1.65];
 const FIRST_STARTUP_SIGMA = 0.3;
 const FIRST_DUD_RATE = 0.1;
-/** A worse record is a common cause (rule 7), which renting more at once would only make dearer. */
+/**
+ * More duds than this point to a shared fault, such as a broken image. Renting extra machines to make up for them
+ * would only waste money.
+ */
 const MAX_DUD_RATE = 0.3;
 const RECENT_STARTUPS = 100;
 
@@ -46,7 +51,7 @@ export function jobsPerHourOf(machine: Machine, experience: Experience): number 
   return machine.jobsPerHour || experience.expect(machine).jobsPerHour;
 }
 
-/** While it works; what it cost to start is spent. */
+/** The running cost of a job. The start-up is left out, because it has already been paid for. */
 export function dollarsPerJobOf(machine: Machine, experience: Experience): number {
   return machine.dollarsPerHour / jobsPerHourOf(machine, experience);
 }
@@ -71,7 +76,7 @@ function study(
     const startups = rentals.flatMap((rental) => rental.startupMinutes ?? []);
     return {
       jobsPerHour: measured ?? similar ?? speeds.overall,
-      basis: measured ? "measured on this host" : similar ? "measured on similar hardware" : "assumed",
+      basis: measured ? "host" : similar ? "hardware" : "assumed",
       startupMinutes: shrunkMean(startups, startup.startupMinutes, 2),
       // Whether a host can start our image is mostly the host's own trait, so one try says a lot.
       dudRate: (rentals.length - startups.length + dudRate * 0.5) / (rentals.length + 0.5),
@@ -101,7 +106,10 @@ function learnStartup(
   };
 }
 
-/** Each host counts once in its class, and each class once overall, so favourites do not flatter the rest. */
+/**
+ * Averages speed by kind of hardware. Each host counts once in its kind, and each kind once overall, so that the
+ * hosts we rent most often do not skew what is expected of the others.
+ */
 function learnSpeeds(
   hosts: PastRental[][],
   guess: number,

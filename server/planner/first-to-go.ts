@@ -1,4 +1,4 @@
-import type { Situation } from "./situation";
+import type { Assessment } from "./assessment";
 import type { Machine } from "./types";
 
 /**
@@ -6,13 +6,13 @@ import type { Machine } from "./types";
  * shrinking: unfit, stopped, starting, idle, and then working. Among equals the dearest per job goes first, and
  * those that someone holds go last.
  */
-export function firstToGo({ fleet }: Pick<Situation, "fleet">): Machine[] {
+export function firstToGo({ fleet }: Pick<Assessment, "fleet">): Machine[] {
   const ready = fleet.ready.toReversed().sort((a, b) => workInHand(a) - workInHand(b));
   const others = [...fleet.starting, ...fleet.stopped, ...fleet.unfit].reverse();
   return [...others, ...ready].sort((a, b) => Number(a.held) - Number(b.held));
 }
 
-/** Where the queue names no holders, a machine whose GPU has been idle is the likeliest to hold nothing. */
+/** Ranks a machine by how likely it is to hold a job. If the queue does not say, an idle GPU is the best sign. */
 function workInHand({ jobsHeld, idleMinutes }: Machine): number {
   if (jobsHeld === null) return idleMinutes > 0 ? 1 : 2;
   return jobsHeld === 0 ? 0 : 3;

@@ -7,15 +7,15 @@ const DAY_MINUTES = 1_440;
 /** The recent rate is a mean over about this many steps, and the likely rate looks as far ahead. */
 const RECENT_STEPS = 4;
 
-/** What the past says about the time ahead. It looks at what followed the moments most like this one. */
+/** Predicts demand from what followed the past moments that were most like this one. */
 export interface Forecast {
   /** The recent rate. */
   jobsPerHour: number;
-  /** The median rate over the next few steps. A batch that is over does not raise it. */
+  /** The median prediction for the next few steps. Unlike the recent rate, a finished burst does not raise it. */
   likelyJobsPerHour(): number;
   /**
-   * The minutes for which the fleet's `rank`-th machine would idle, on average, for each time that it is needed
-   * again, if it is given up at the best moment within `patienceMinutes`.
+   * How many minutes of idling it takes, on average, for an idle machine to be needed once more. `rank` is its
+   * place in the fleet: the 5th is needed only when four cannot keep up. It waits `patienceMinutes` at most.
    */
   idleMinutesPerReuse(rank: number, patienceMinutes: number): number;
 }
@@ -55,7 +55,7 @@ function build(
   };
 }
 
-/** In a large fleet, ranks within about a tenth of each other share a curve, which bounds the work of a plan. */
+/** Rounds high ranks to about the nearest 10%, so that a large fleet needs only a few calculations. */
 function coarse(rank: number): number {
   return rank <= 8 ? rank : Math.round(2 ** (Math.round(Math.log2(rank) * 6) / 6));
 }
@@ -80,7 +80,10 @@ function likenessToNow(rates: Float64Array, stepMinutes: number, jobsPerStep: nu
   });
 }
 
-/** The recent rate, grown or shrunk as it usually did after moments like this. Rates are padded by one machine's. */
+/**
+ * Scales the recent rate by the median growth that followed similar moments. `pad`, one machine's rate, is added
+ * to both sides of each ratio so that rates near zero do not give huge ratios.
+ */
 function likelyRate(
   counts: readonly number[],
   rates: Float64Array,

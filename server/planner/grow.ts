@@ -1,22 +1,24 @@
+import type { Outlook } from "./assessment";
 import { isStaying, roomBeside } from "./caps";
-import type { Outlook } from "./situation";
 import { type Addition, type Additions, rentals } from "./size";
 import type { Decision } from "./types";
+
+export type Limit = "max_instances" | "max_spending" | "max_starting";
 
 export interface Growth {
   decisions: Decision[];
   added: Addition[];
   /** What kept it from adding all that was asked for. */
-  limitedBy: "max_instances" | "the spending cap" | "the limit on starting machines" | null;
+  limitedBy: Limit | null;
 }
 
-/** Adds `count` machines, or as many as the caps and rule 7 allow. */
+/** Adds `count` machines, or as many as the caps and the limit on starting machines allow. */
 export function grow(outlook: Outlook, next: Additions, count: number, reason: string): Growth {
   const growth: Growth = { decisions: [], added: [], limitedBy: null };
   if (count <= 0) return growth;
   const { policy, fleet } = outlook;
   const room = roomBeside(outlook.machines, outlook);
-  // A draining machine is billed already; it may stay if the fleet would fit with it.
+  // A draining machine already counts against the caps, so it may return if it fits beside those that stay.
   const roomToStay = roomBeside(outlook.machines.filter(isStaying), outlook);
   let mayStart = (policy.maxStarting ?? Number.POSITIVE_INFINITY) - fleet.starting.length;
   let rented = 0;
@@ -28,10 +30,10 @@ export function grow(outlook: Outlook, next: Additions, count: number, reason: s
     const [within, instances, dollarsPerHour] = draining
       ? [roomToStay, 1, machine.dollarsPerHour]
       : [room, machine ? 0 : 1, addition.dollarsPerHour];
-    let limit: Growth["limitedBy"] = null;
+    let limit: Limit | null = null;
     if (within.instances < instances) limit = "max_instances";
-    else if (within.dollarsPerHour < Math.max(dollarsPerHour, 1e-6)) limit = "the spending cap";
-    else if (!draining && mayStart < 1) limit = "the limit on starting machines";
+    else if (within.dollarsPerHour < Math.max(dollarsPerHour, 1e-6)) limit = "max_spending";
+    else if (!draining && mayStart < 1) limit = "max_starting";
     if (limit) {
       growth.limitedBy = limit;
       if (machine || index < fleet.draining.length + fleet.stopped.length + outlook.offers.length) continue;
@@ -50,7 +52,7 @@ export function grow(outlook: Outlook, next: Additions, count: number, reason: s
   return growth;
 }
 
-/** A rental that is a choice and not a need: with no room for it, nothing is amiss. */
+/** Rents the best offer if the caps have room. The rental is optional, so a lack of room raises no warning. */
 export function rentOne(outlook: Outlook, reason: string): Decision[] {
   const best = rentals(outlook)(0);
   return grow(outlook, () => best, 1, reason).decisions;

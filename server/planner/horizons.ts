@@ -1,16 +1,16 @@
-import type { Situation } from "./situation";
+import type { Assessment } from "./assessment";
 
-/** From renting a machine to the end of the work that it was rented for. */
-export function spellMinutes({ policy, experience }: Pick<Situation, "policy" | "experience">): number {
+/** A spell is the time that a rental is planned for: from renting it to the end of the work it was rented for. */
+export function spellMinutes({ policy, experience }: Pick<Assessment, "policy" | "experience">): number {
   return Math.max(policy.waitTargetMinutes, 2 * experience.startupMinutes);
 }
 
-/** How long before it arrives the average job has been known. */
-export function noticeMinutes({ memory: { tally } }: Pick<Situation, "memory">): number {
+/** The notice that jobs give: how long before its arrival the average job is announced. */
+export function noticeMinutes({ memory: { tally } }: Pick<Assessment, "memory">): number {
   return tally.noticeJobMinutes / Math.max(1, tally.jobs);
 }
 
-/** How much of a start-up the notice covers. */
-export function headStartMinutes(situation: Pick<Situation, "memory" | "experience">): number {
-  return Math.min(noticeMinutes(situation), situation.experience.startupMinutes);
+/** How much of a start-up can be over before the work arrives, thanks to that notice. */
+export function headStartMinutes(assessment: Pick<Assessment, "memory" | "experience">): number {
+  return Math.min(noticeMinutes(assessment), assessment.experience.startupMinutes);
 }

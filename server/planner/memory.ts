@@ -1,45 +1,21 @@
 import { MINUTE_MS } from "@/server/core/clock";
 import { sum } from "./arithmetic";
-import { type Arrivals, noArrivals, recordArrivals, withStep } from "./arrivals";
+import { noArrivals, recordArrivals, withStep } from "./arrivals";
 import { type Experience, jobsPerHourOf } from "./experience";
-import { type Cohort, followQueue } from "./queue";
-import { followSurge } from "./surge";
-import type { Candidate, Demand, Machine, Policy, Snapshot } from "./types";
-
-/** It holds ages and not times, so a clock that jumps back costs one reading and nothing more. */
-export interface PlannerMemory {
-  /** The last good reading of demand. */
-  reading: Reading | null;
-  queue: Cohort[];
-  arrivals: Arrivals;
-  /** Running totals that fade, so that old days count for less. */
-  tally: { jobs: number; lateJobs: number; noticeJobMinutes: number };
-  surgeMinutes: number;
-  /** A machine that goes once a newer one, with an id above `newestId`, is ready. */
-  replacement: { machineId: number; newestId: number } | null;
-  /** A typical offer of the last search, which stands for the market once that search has expired. */
-  lastOffer: Candidate | null;
-  /** Counts down after a machine has failed to pay its way on proofshare. */
-  proofsharePauseMinutes: number;
-}
-
-interface Reading {
-  atMs: number;
-  waiting: number;
-  running: number;
-  upcoming: number;
-  busyJobsPerHour: number;
-}
+import { followQueue } from "./queue";
+import type { Demand, Machine, PlannerMemory, Policy, Reading, Snapshot } from "./types";
 
 const STEPS_PER_TARGET = 8;
 const TALLY_STEPS = 2_000;
+/** One reading adds at most this share of a start-up to a surge, so one batch after a long gap is not a surge. */
+const READING_SHARE = 0.02;
 
 export function waitingJobs(demand: Demand): number {
   return sum(demand.backlog, (backlog) => backlog.waiting);
 }
 
 /** Adds the snapshot's reading of demand to what was remembered. */
-export function observe(snapshot: Snapshot, experience: Experience): PlannerMemory {
+export function remember(snapshot: Snapshot, experience: Experience): PlannerMemory {
   const { policy, demand } = snapshot;
   const memory = { ...blankMemory(policy), ...snapshot.memory };
   if (!demand) return memory;
@@ -90,8 +66,20 @@ export function observe(snapshot: Snapshot, experience: Experience): PlannerMemo
       lateJobs: tally.lateJobs * fade + (demand.blocked ? 0 : turnedLate),
       noticeJobMinutes: tally.noticeJobMinutes * fade + reading.upcoming * elapsedMinutes,
     },
-    proofsharePauseMinutes: Math.max(0, memory.proofsharePauseMinutes - elapsedMinutes),
+    unprofitablePauseMinutes: Math.max(0, memory.unprofitablePauseMinutes - elapsedMinutes),
   };
+}
+
+/** For how many minutes in a row the queue has grown faster than the largest allowed fleet could work. */
+function followSurge(
+  minutesSoFar: number,
+  addedJobs: number,
+  elapsedMinutes: number,
+  policy: Policy,
+  jobsPerHour: number,
+): number {
+  const outrun = addedJobs * 60 > policy.maxInstances * jobsPerHour * elapsedMinutes;
+  return outrun ? minutesSoFar + Math.min(elapsedMinutes, READING_SHARE * policy.startupMinutes) : 0;
 }
 
 function blankMemory(policy: Policy): PlannerMemory {
@@ -103,11 +91,11 @@ function blankMemory(policy: Policy): PlannerMemory {
     surgeMinutes: 0,
     replacement: null,
     lastOffer: null,
-    proofsharePauseMinutes: 0,
+    unprofitablePauseMinutes: 0,
   };
 }
 
-/** The settings give the planner its sense of time, so it works alike in seconds and in hours. */
+/** The length of one step of history. It scales with the settings, to suit jobs of seconds and jobs of hours. */
 function stepMinutes(policy: Policy): number {
   return Math.max(policy.waitTargetMinutes, 2 * policy.startupMinutes) / STEPS_PER_TARGET;
 }
@@ -122,7 +110,8 @@ function busyJobsPerHour(demand: Demand, machines: readonly Machine[], experienc
     ({ phase, jobsHeld }) => (phase === "ready" || phase === "draining") && jobsHeld !== 0,
   );
   const held = sum(busy, (machine) => machine.jobsHeld ?? 1);
-  // What our machines hold beyond `running` is other work; what they do not hold is on the operator's provers.
+  // If our machines hold more jobs than `running`, the rest is work that follows capacity and is left out. If they
+  // hold fewer, the operator's own workers are busy too.
   const rented =
     held > 0
       ? sum(busy, (machine) => jobsPerHourOf(machine, experience)) * Math.min(1, demand.running / held)
@@ -130,7 +119,10 @@ function busyJobsPerHour(demand: Demand, machines: readonly Machine[], experienc
   return rented + (demand.running > held ? demand.ownJobsPerHour : 0);
 }
 
-/** Sources count completions over 15 minutes, which is too slow for a short tick and all there is for a long one. */
+/**
+ * Estimates the jobs finished between two readings. The queue's own count covers 15 minutes, so it is used only
+ * for readings far apart. Otherwise the estimate comes from the speed of the busy machines.
+ */
 function completedBetween(before: Reading, now: Reading, minutes: number, last15m: number | null): number {
   if (last15m !== null && minutes >= 7.5) return (last15m * minutes) / 15;
   const modelled = (((before.busyJobsPerHour + now.busyJobsPerHour) / 2) * minutes) / 60;

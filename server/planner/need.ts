@@ -1,16 +1,16 @@
 import { counted, duration } from "@/server/core/format";
 import { sum } from "./arithmetic";
+import type { Outlook } from "./assessment";
+import { forecastBatches, knownBatches } from "./batches";
 import { machinesForDeadline } from "./deadlines";
 import { spellMinutes } from "./horizons";
 import { standbyMachines } from "./keep";
 import { graceMinutes, lateCost } from "./lateness";
 import { waitingJobs } from "./memory";
 import type { Batch } from "./schedule";
-import type { Outlook } from "./situation";
 import { type Additions, endsSoon, machinesToAdd, machinesToClear, scheduleOn } from "./size";
 import { jobsBy, type Source } from "./supply";
 import { isNewWave, isSurging } from "./surge";
-import { forecastBatches, knownBatches } from "./workload";
 
 /** A number of machines to add, and why. */
 export interface Need {
@@ -19,9 +19,11 @@ export interface Need {
 }
 
 const NONE: Need = { count: 0, reason: "" };
-/** Jobs that are late already are not left for ever: the backlog must be gone within this many spells. */
+/**
+ * Even jobs that are already late must be cleared within this many times the period that a rental is planned for.
+ */
 const SPELLS_TO_CLEAR = 1.5;
-/** The search goes a little past the cap, to show that the cap is what binds. */
+/** Count up to this many machines past the cap, so that the plan can report that the cap is too low. */
 const BEYOND_CAP = 10;
 
 /** The largest of the needs, since the same machines meet them all. */
@@ -87,12 +89,15 @@ function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions
   );
 }
 
-/** Announced work is rented for a median start-up ahead: a minute of idling costs about what a minute's delay does. */
+/**
+ * The jobs to rent for now. Announced jobs count once they are a median start-up away, since being a minute early
+ * costs about as much as being a minute late.
+ */
 function batchesToRentFor(outlook: Outlook, sources: readonly Source[]): Batch[] {
   const { startupMinutes } = outlook.experience;
   const near = knownBatches(outlook, startupMinutes);
   if (outlook.demand.upcoming.length === 0) return near;
-  // A machine that will find work as soon as it is ready loses nothing by being rented early for later work too.
+  // If new machines will be busy as soon as they are ready, renting early wastes nothing, so look further ahead.
   const findsWork =
     sum(near, (batch) => batch.jobs) > sum(sources, (source) => jobsBy(source, startupMinutes).mean);
   return findsWork ? knownBatches(outlook, 2 * startupMinutes) : near;

@@ -5,13 +5,13 @@ import type { Candidate, RankedOffer, Snapshot } from "./types";
 export interface Appraisal<T extends Candidate = Candidate> {
   offer: T;
   prospect: Prospect;
-  /** Paid before the first job, with the duds that come first on average. */
+  /** The cost of getting to the first job, including the average cost of rentals that never start. */
   setupDollars: number;
   stayHours: number;
   dollarsPerJob: number;
 }
 
-/** A dud is given up at about this many times the usual start-up. */
+/** A rental that never starts is destroyed after about this many times the usual start-up. */
 const DUD_STARTUPS = 1.8;
 
 /** Best first, one per host. Hosts that already hold a machine of ours come last, so one outage takes few. */
@@ -66,10 +66,16 @@ export function appraise<T extends Candidate>(
   return { offer, prospect, setupDollars, stayHours, dollarsPerJob };
 }
 
+const BASIS_WORDS: Record<Prospect["basis"], string> = {
+  host: "measured on this host",
+  hardware: "measured on similar hardware",
+  assumed: "assumed",
+};
+
 function explain({ offer, prospect, setupDollars, stayHours, dollarsPerJob }: Appraisal): string {
   return (
     `${dollars(dollarsPerJob)} a job: ${dollars(setupDollars)} for start-up, downloads and a ` +
     `${Math.round(prospect.dudRate * 100)}% risk of a dud, then ${dollars(offer.dollarsPerHour)} an hour for ` +
-    `${duration(stayHours * 60)} at ${Math.round(prospect.jobsPerHour)} jobs an hour (${prospect.basis}).`
+    `${duration(stayHours * 60)} at ${Math.round(prospect.jobsPerHour)} jobs an hour (${BASIS_WORDS[prospect.basis]}).`
   );
 }

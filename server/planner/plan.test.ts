@@ -10,9 +10,9 @@ import {
   rented,
   snapshot,
 } from "@/test/planner";
+import { assess } from "./assessment";
 import { graceMinutes } from "./lateness";
 import { plan } from "./plan";
-import { assess } from "./situation";
 
 const decide = (changes: Changes) => plan(snapshot(changes));
 const kinds = (changes: Changes) => decide(changes).decisions.map(({ kind }) => kind);
@@ -31,7 +31,7 @@ describe("sizing", () => {
     expect(rented(decide({ demand: demand(520), policy: { waitTargetMinutes: 240 } }))).toBeOneOf([4, 5]);
   });
 
-  it("counts starting machines and the operator's own provers", () => {
+  it("counts starting machines and the operator's own workers", () => {
     const starting = [machine(1, { phase: "starting", minutesInPhase: 0 })];
     expect(kinds({ demand: demand(10), machines: starting })).toEqual([]);
     expect(kinds({ demand: demand(520, { ownJobsPerHour: 300 }) })).toEqual([]);
@@ -280,17 +280,18 @@ describe("deadlines and caps", () => {
   });
 });
 
-describe("proofshare", () => {
+describe("work that follows capacity", () => {
   const market = (changes: Changes) => ({
-    demand: demand(0, { proofshare: { waiting: 8, running: 0 } }),
+    demand: demand(0, { followsCapacity: { name: "The exchange", verb: "render", waiting: 8 } }),
     offers: [offer(9)],
     policy: { maxDollarsPerJob: 0.02 },
     ...changes,
   });
-  const prover = (completedLast15m: number) => [machine(1, { jobsHeld: 1, completedLast15m })];
+  const earner = (completedLast15m: number) => [machine(1, { jobsHeld: 1, completedLast15m })];
 
-  it("rents only while it is enabled and a proof would cost less than the limit", () => {
+  it("rents only while it is enabled and a job would cost less than the limit", () => {
     expect(rented(decide(market({})))).toBe(1);
+    expect(decide(market({})).summary).toMatch(/^The exchange has work.* should render for/);
     expect(kinds(market({ policy: {} }))).toEqual([]);
     expect(kinds(market({ policy: { maxDollarsPerJob: 0.005 } }))).toEqual([]);
     expect(kinds(market({ demand: demand(0) }))).toEqual([]);
@@ -299,11 +300,11 @@ describe("proofshare", () => {
   it("adds one machine at a time, each after the last has paid its way", () => {
     expect(kinds(market({ machines: [machine(1, { phase: "starting" })] }))).toEqual([]);
     expect(kinds(market({ machines: [machine(1, { minutesInPhase: 5 })] }))).toEqual([]);
-    expect(decide(market({ machines: prover(12) })).decisions).toMatchObject([{ kind: "rent", count: 1 }]);
+    expect(decide(market({ machines: earner(12) })).decisions).toMatchObject([{ kind: "rent", count: 1 }]);
   });
 
-  it("releases a machine whose proofs cost more, and waits hours before it tries another", () => {
-    const { decisions, memory } = decide(market({ machines: prover(3) }));
+  it("releases a machine whose jobs cost more, and waits hours before it tries another", () => {
+    const { decisions, memory } = decide(market({ machines: earner(3) }));
     expect(decisions).toMatchObject([{ kind: "destroy", machineId: 1 }]);
     expect(kinds(market({ memory, nowMs: 60 * MINUTE_MS }))).toEqual([]);
     expect(kinds(market({ memory, nowMs: 400 * MINUTE_MS }))).toEqual(["rent"]);

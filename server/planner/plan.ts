@@ -1,32 +1,41 @@
 import { counted, duration } from "@/server/core/format";
 import { sum } from "./arithmetic";
+import { assess, type Outlook } from "./assessment";
 import { fitCaps } from "./caps";
 import { deadlineWarnings } from "./deadlines";
 import { firstToGo } from "./first-to-go";
-import { grow, rentOne } from "./grow";
+import { weighEarnings } from "./follows-capacity";
+import { grow, type Limit, rentOne } from "./grow";
 import { waitingJobs } from "./memory";
 import { greatestNeed, type Need } from "./need";
-import { weighProofshare } from "./proofshare";
 import { clearUnusable, expireStopped, releaseSurplus } from "./release";
 import { poorestMachine, proposeReplacement, settle, trialUnderWay } from "./replace";
-import { assess, type Outlook } from "./situation";
 import { type Additions, additions, sourcesOf } from "./size";
 import type { Source } from "./supply";
 import type { Decision, Plan, Snapshot } from "./types";
 
-/** Caps come first, then the work. Only a fleet that needs nothing more is trimmed or improved. */
+const LIMIT_WORDS: Record<Limit, string> = {
+  max_instances: "max_instances",
+  max_spending: "the spending cap",
+  max_starting: "the limit on starting machines",
+};
+
+/**
+ * Decides what to do with the fleet. It first fits the caps, then adds the machines that the work needs. Only when
+ * none is needed does it release idle machines or replace costly ones.
+ */
 export function plan(snapshot: Snapshot): Plan {
-  const situation = assess(snapshot);
-  const { experience, forecast, memory } = situation;
+  const assessment = assess(snapshot);
+  const { experience, forecast, memory } = assessment;
   const { startupMinutes, jobsPerHour, dudRate } = experience;
-  const overCaps = fitCaps(situation);
+  const overCaps = fitCaps(assessment);
   const result: Plan = {
     decisions: overCaps,
     wantedMachines: null,
     summary: overCaps[0]?.reason ?? "",
     warnings: [],
     estimates: { startupMinutes, jobsPerHour, dudRate, arrivalsPerHour: forecast.jobsPerHour },
-    firstToGo: firstToGo(situation).map(({ id }) => id),
+    firstToGo: firstToGo(assessment).map(({ id }) => id),
     wantsOffers: false,
     memory,
   };
@@ -35,7 +44,7 @@ export function plan(snapshot: Snapshot): Plan {
     return result;
   }
 
-  const outlook: Outlook = { ...situation, demand: snapshot.demand };
+  const outlook: Outlook = { ...assessment, demand: snapshot.demand };
   const sources = sourcesOf(outlook.serving, outlook);
   const next = additions(outlook);
   const need = greatestNeed(outlook, sources, next);
@@ -54,30 +63,30 @@ function meet(need: Need, outlook: Outlook, sources: Source[], next: Additions):
   const memory = { ...outlook.memory, replacement: null };
   if (!limitedBy) return { decisions, summary: need.reason, warnings, memory };
 
-  const summary = `${need.reason} That takes at least ${counted(need.count, "more machine")}, and ${limitedBy} allows ${added.length}.`;
+  const summary = `${need.reason} That takes at least ${counted(need.count, "more machine")}, and ${LIMIT_WORDS[limitedBy]} allows ${added.length}.`;
   return {
     decisions: [...decisions, ...clearUnusable(outlook, need.count - added.length)],
     summary,
     warnings: [...warnings, { code: "target_unreachable", message: summary }],
-    wantsOffers: limitedBy === "the spending cap" && sources.length === 0,
+    wantsOffers: limitedBy === "max_spending" && sources.length === 0,
     memory,
   };
 }
 
 function economise(outlook: Outlook, sources: Source[]): Partial<Plan> {
   const { serving, offers } = outlook;
-  const proofshare = weighProofshare(outlook);
+  const earnings = weighEarnings(outlook);
   const trial = trialUnderWay(outlook);
   const settled = trial && settle(trial, outlook);
-  const spared = new Set([...proofshare.earners, ...(trial ? [trial.rival] : [])].map(({ id }) => id));
+  const spared = new Set([...earnings.earners, ...(trial ? [trial.rival] : [])].map(({ id }) => id));
   const surplus = settled
     ? { decisions: [settled], keptBecause: null }
     : releaseSurplus(outlook, spared, Number(trial !== null));
 
   const quiet = !trial && surplus.decisions.length === 0 && !outlook.demand.blocked;
   const poorest = quiet ? poorestMachine(outlook) : null;
-  const proposal = poorest && !proofshare.rentBecause ? proposeReplacement(poorest, outlook) : null;
-  const rentBecause = quiet ? (proofshare.rentBecause ?? proposal?.reason) : null;
+  const proposal = poorest && !earnings.rentBecause ? proposeReplacement(poorest, outlook) : null;
+  const rentBecause = quiet ? (earnings.rentBecause ?? proposal?.reason) : null;
   const rental = rentBecause && offers.length > 0 ? rentOne(outlook, rentBecause) : [];
 
   const decisions: Decision[] = [...surplus.decisions, ...rental, ...expireStopped(outlook)];
@@ -90,7 +99,7 @@ function economise(outlook: Outlook, sources: Source[]): Partial<Plan> {
     memory: {
       ...outlook.memory,
       replacement: trial ? outlook.memory.replacement : (rental.length > 0 && proposal?.replacement) || null,
-      proofsharePauseMinutes: proofshare.pauseMinutes,
+      unprofitablePauseMinutes: earnings.pauseMinutes,
     },
   };
 }

@@ -26,7 +26,7 @@ const snapshots = fc
     waiting: fc.oneof(fc.constant(0), between(1, 3), between(1, 5_000)),
     ahead: fc.array(fc.record({ inMinutes: between(0, 300), jobs: between(1, 200) }), { maxLength: 2 }),
     past: fc.constantFrom(...PASTS),
-    proofshare: orNull(fc.constant({ waiting: 8, running: 0 })),
+    followsCapacity: orNull(fc.constant({ name: "The exchange", verb: "render", waiting: 8 })),
     policy: fc.record({
       waitTargetMinutes: between(1, 600),
       maxInstances: between(0, 12),
@@ -36,12 +36,12 @@ const snapshots = fc
       maxStarting: orNull(fc.constant(1)),
     }),
   })
-  .map(({ fleet, waiting, ahead, past, proofshare, policy }) =>
+  .map(({ fleet, waiting, ahead, past, followsCapacity, policy }) =>
     snapshot({
       ...past,
       policy,
       machines: fleet.map((changes, id) => machine(id, changes)),
-      demand: demand(waiting, { upcoming: ahead, deadlines: ahead, proofshare }),
+      demand: demand(waiting, { upcoming: ahead, deadlines: ahead, followsCapacity }),
       offers: [offer(100), offer(101)],
     }),
   );

@@ -14,12 +14,12 @@ export interface QueueReading {
   elapsedMinutes: number;
 }
 
-/** The span of the wait target, or of the queue's age if that is more, is cut into this many cohorts. */
+/** Waiting jobs are grouped by age into about this many cohorts. */
 const COHORTS = 24;
 
 /**
- * A source gives the queue's length and at best its oldest job, but deadlines depend on every job's age.
- * This follows the queue from reading to reading, as first in, first out. Oldest first.
+ * Estimates the age of every waiting job, oldest first. A queue reports only its length and perhaps its oldest
+ * job, so this follows it from reading to reading and assumes first in, first out.
  */
 export function followQueue(
   before: readonly Cohort[],
@@ -30,7 +30,8 @@ export function followQueue(
   if (waiting <= 0) return [];
   const aged = before.map(({ ageMinutes, jobs }) => ({ ageMinutes: ageMinutes + elapsedMinutes, jobs }));
   const widthMinutes = Math.max(targetMinutes, oldestWaitMinutes ?? 0, aged[0]?.ageMinutes ?? 0) / COHORTS;
-  // When more have gone than the estimate says, it ran ahead earlier, and that was taken for arrivals.
+  // If the queue is shorter than expected, earlier readings overestimated the jobs started, and so counted
+  // arrivals that never happened. Those are taken off the young end.
   const unexplained = Math.max(0, sum(aged, (cohort) => cohort.jobs) - started - waiting);
   const imagined = Math.min(unexplained, started);
   const real = withoutFirst(aged.toReversed(), imagined).reverse();

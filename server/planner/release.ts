@@ -1,38 +1,38 @@
 import { counted, duration } from "@/server/core/format";
+import { type Assessment, assess, type Outlook } from "./assessment";
+import { forecastBatches, knownBatches, upcomingBatches } from "./batches";
 import { jobsPerHourOf } from "./experience";
 import { firstToGo } from "./first-to-go";
 import { weighKeeping } from "./keep";
 import { waitingJobs } from "./memory";
 import { jobsDoneBy } from "./schedule";
-import { assess, type Outlook, type Situation } from "./situation";
 import { canReturn, scheduleOn, sourcesOf } from "./size";
 import { machineSource } from "./supply";
 import type { Decision, Machine, Snapshot } from "./types";
-import { forecastBatches, knownBatches, upcomingBatches } from "./workload";
 
 const RESTART_CHANCE = 0.5;
 /** A machine stays if announced work would fill this share of its time for the next start-up. */
 const BUSY_SHARE = 0.5;
 
-/** How to give up a machine that someone has decided to give up. */
+/** Whether to stop or destroy a machine that the agent or the operator has chosen to release. */
 export function releaseMethod(
   machine: Machine,
   snapshot: Omit<Snapshot, "demand" | "nowMs">,
 ): "stop" | "destroy" {
   if (machine.phase !== "ready" && machine.phase !== "draining") return "destroy";
-  const situation = assess({ ...snapshot, demand: null, nowMs: 0 });
-  const { stopped } = situation.fleet;
-  const serving = situation.serving.filter(({ id }) => id !== machine.id).length;
+  const assessment = assess({ ...snapshot, demand: null, nowMs: 0 });
+  const { stopped } = assessment.fleet;
+  const serving = assessment.serving.filter(({ id }) => id !== machine.id).length;
   const { choice } = weighKeeping(
     machine,
     Number.MAX_SAFE_INTEGER,
     stoppedRank(serving, stopped.length + 1),
-    situation,
+    assessment,
   );
   return choice === "stop" ? "stop" : "destroy";
 }
 
-/** Not every stopped machine can be started when it is wanted, so each is called on sooner than its place says. */
+/** A stopped machine's place in the line for work. Some of those ahead will fail to restart, which moves it up. */
 function stoppedRank(serving: number, place: number): number {
   return serving + Math.ceil(place * RESTART_CHANCE);
 }
@@ -43,7 +43,10 @@ export interface Surplus {
   keptBecause: string | null;
 }
 
-/** Releases what is not worth keeping, but nothing while jobs wait (rule 3). `extra` machines are there on trial. */
+/**
+ * Releases the machines that are not worth keeping. While jobs wait it releases none, unless idle workers are
+ * leaving those jobs. `extra` is the number of machines that are only there on trial as replacements.
+ */
 export function releaseSurplus(outlook: Outlook, spared: ReadonlySet<number>, extra: number): Surplus {
   const { fleet, policy, demand } = outlook;
   const surplus: Surplus = { decisions: [], keptBecause: null };
@@ -53,25 +56,25 @@ export function releaseSurplus(outlook: Outlook, spared: ReadonlySet<number>, ex
 
   const inSight = demand.blocked ? 1 : machinesForWorkInSight(outlook);
   const floor = Math.max(policy.minInstances, inSight, demand.blocked ? 0 : machinesKeptBusy(outlook));
-  // New work would find about half of those machines busy, so the others are nearer the head of the line.
+  // About half of the machines needed for the work in sight will be busy when new work comes.
   const occupied = Math.floor(inSight / 2);
   let serving = outlook.serving.length - extra;
   let stopped = fleet.stopped.length;
   for (const machine of candidates) {
     if (serving <= floor) break;
-    const verdict = weighKeeping(machine, serving - occupied, stoppedRank(serving - 1, stopped + 1), outlook);
+    const keeping = weighKeeping(machine, serving - occupied, stoppedRank(serving - 1, stopped + 1), outlook);
     const overdue = policy.maxIdleMinutes !== null && machine.idleMinutes >= policy.maxIdleMinutes;
-    const kept = verdict.choice === "keep" && !overdue && !demand.blocked;
+    const kept = keeping.choice === "keep" && !overdue && !demand.blocked;
     if (kept) {
-      surplus.keptBecause ??= `An idle one stays: ${verdict.reason()}.`;
+      surplus.keptBecause ??= `An idle one stays: ${keeping.reason()}.`;
       continue;
     }
     const why = demand.blocked
       ? "the waiting work is blocked, which holds one machine"
       : overdue
         ? `it has been idle for ${duration(machine.idleMinutes)}, and the limit is ${duration(policy.maxIdleMinutes ?? 0)}`
-        : verdict.reason();
-    const stop = verdict.choice === "stop" && !overdue && (machine.phase === "ready" || machine.restarting);
+        : keeping.reason();
+    const stop = keeping.choice === "stop" && !overdue && (machine.phase === "ready" || machine.restarting);
     const reason = `The work in sight needs ${counted(floor, "machine")} of ${serving}: ${why}.`;
     surplus.decisions.push({
       kind: stop ? "stop" : "destroy",
@@ -98,7 +101,10 @@ function machinesForWorkInSight(outlook: Outlook): number {
   return count;
 }
 
-/** Work costs the same whichever machine does it, so one that announced work will keep busy is nearly free to keep. */
+/**
+ * How many machines the announced work will keep busy. Keeping them is nearly free, as that work is paid for
+ * anyway.
+ */
 function machinesKeptBusy(outlook: Outlook): number {
   const { experience, fleet, demand } = outlook;
   const minutes = experience.startupMinutes;
@@ -115,7 +121,7 @@ function machinesKeptBusy(outlook: Outlook): number {
   return count;
 }
 
-/** Those that are starting or idle, and those that hold only proofshare work, in the order in which they go. */
+/** The machines that are starting, idle, or busy only with work that follows capacity, in the order of release. */
 function releasable(outlook: Outlook): Machine[] {
   const isFree = ({ jobsHeld }: Machine): boolean =>
     jobsHeld === 0 || (jobsHeld !== null && outlook.demand.running === 0);
@@ -126,14 +132,14 @@ function releasable(outlook: Outlook): Machine[] {
 }
 
 /** Destroys the stopped machines whose disks are no longer worth their price. */
-export function expireStopped(situation: Situation): Decision[] {
-  const { fleet, policy } = situation;
+export function expireStopped(assessment: Assessment): Decision[] {
+  const { fleet, policy } = assessment;
   const decisions: Decision[] = [];
   let place = 0;
   for (const machine of fleet.stopped) {
     if (machine.held) continue;
-    const rank = stoppedRank(situation.serving.length, place + 1);
-    if (weighKeeping(machine, rank, rank, situation).choice === "stop") {
+    const rank = stoppedRank(assessment.serving.length, place + 1);
+    if (weighKeeping(machine, rank, rank, assessment).choice === "stop") {
       place += 1;
       continue;
     }
@@ -143,7 +149,7 @@ export function expireStopped(situation: Situation): Decision[] {
   return decisions;
 }
 
-/** Stopped machines that cannot be started give up their room under the caps to `count` that can work. */
+/** Destroys up to `count` stopped machines that cannot be restarted, to make room under the caps for new ones. */
 export function clearUnusable(outlook: Outlook, count: number): Decision[] {
   const unusable = outlook.fleet.stopped.filter((machine) => !machine.held && !canReturn(machine, outlook));
   const reason = `It cannot be started, and the caps leave no room for ${counted(count, "machine")} that the work needs.`;

@@ -1,15 +1,14 @@
 import { dollars, duration } from "@/server/core/format";
 import { sum } from "./arithmetic";
+import type { Outlook } from "./assessment";
 import { dollarsPerJobOf, jobsPerHourOf } from "./experience";
 import { spellMinutes } from "./horizons";
-import type { PlannerMemory } from "./memory";
-import type { Outlook } from "./situation";
-import type { Decision, Machine } from "./types";
+import type { Decision, Machine, PlannerMemory } from "./types";
 
 const MAX_STAY_MINUTES = 1_440;
 /** The offer's speed and the length of the stay are guesses, so the saving must repay the start-up many times. */
 const MARGIN = 6;
-/** A rise in price is no guess. */
+/** When a host has raised its price the saving is more certain, so a smaller margin is enough. */
 const REPRICED_MARGIN = 1.5;
 
 /** A poor machine and its rival, which was rented to replace it. Both stay until the rival works. */
@@ -25,7 +24,7 @@ export function trialUnderWay({ memory: { replacement }, fleet }: Outlook): Tria
   return incumbent && rival ? { incumbent, rival } : null;
 }
 
-/** The dearer of the two goes, which may be the rival. Null until the rival is ready. */
+/** Destroys whichever of the two costs more per job, which may be the new one. Null until the new one is ready. */
 export function settle(
   { incumbent, rival }: Trial,
   { experience }: Outlook,
@@ -38,7 +37,10 @@ export function settle(
   return { kind: "destroy", machineId: dropped.id, cause: "replaced", reason };
 }
 
-/** The dearest machine whose price has risen, or else that has worked long enough for its work to look lasting. */
+/**
+ * The machine to consider replacing: the costliest per job among those whose price has risen, or else among those
+ * that have run long enough to suggest that the work will last.
+ */
 export function poorestMachine(outlook: Outlook): Machine | null {
   if (outlook.fleet.starting.length > 0) return null;
   const settledMinutes = spellMinutes(outlook);

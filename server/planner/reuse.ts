@@ -1,4 +1,7 @@
-/** When a machine at some place in the fleet was needed, had the past been served without it. Times are in steps. */
+/**
+ * Asks when a machine would have been needed in the past: whenever the machines ahead of it would have let the
+ * queue grow too long. That is called an overflow here. Times are in steps.
+ */
 export interface ReuseQuestion {
   /** Jobs in each step of the past. */
   counts: readonly number[];
@@ -6,21 +9,21 @@ export interface ReuseQuestion {
   likeness: Float64Array;
   /** The machine's place in the fleet, from 1. */
   rank: number;
-  /** One machine's work. */
+  /** The jobs that one machine does in a step. */
   jobsPerStep: number;
   /** How long a job may wait. */
   slackSteps: number;
 }
 
 export const MAX_PATIENCE_STEPS = 96;
-/** How many past moments it takes to count as much as the first guess. */
+/** The guess below weighs as much as this many past moments. */
 const GUESS_WEIGHT = 4;
-/** The first guess: a machine last needed n steps ago is needed in the next with this chance, over n. */
+/** With no history, a machine last needed n steps ago is needed in the next step with this chance divided by n. */
 const GUESS_HAZARD = 0.3;
 
 /**
- * For each patience, the steps that the machine would idle for each time that it is needed, if it is given up at
- * the best moment within that patience. A survival curve, weighted toward the moments that look like now.
+ * Entry n is the average number of idle steps paid for each reuse of the machine, if it waits at most n steps and
+ * is released at the best moment. It comes from a survival curve, weighted toward moments like the present.
  */
 export function idleStepsPerReuse({
   counts,
@@ -35,7 +38,8 @@ export function idleStepsPerReuse({
   const ages = stepsSinceOverflow(next, steps);
   const ageNow = ages[steps - 1] ?? steps;
 
-  // By the gap until the next overflow: the moments that met one, the work done meanwhile, and all that ended.
+  // Indexed by steps from a past moment: the weight of the moments whose next overflow came then, the work done
+  // meanwhile, and the weight of the moments whose record ends then, with or without an overflow.
   const reused = new Float64Array(MAX_PATIENCE_STEPS + 2);
   const worked = new Float64Array(MAX_PATIENCE_STEPS + 2);
   const ended = new Float64Array(MAX_PATIENCE_STEPS + 2);
@@ -72,7 +76,7 @@ export function similarity(a: number, b: number): number {
   return a < b ? a / b : b / a;
 }
 
-/** Counted from 2, so that the first few steps after an overflow look much alike. */
+/** The steps since the last overflow, plus 2, so that the ratios between the first few stay near 1. */
 function stepsSinceOverflow(next: Int32Array, steps: number): Float64Array {
   const ages = new Float64Array(steps);
   let last = Number.NEGATIVE_INFINITY;
@@ -84,8 +88,8 @@ function stepsSinceOverflow(next: Int32Array, steps: number): Float64Array {
 }
 
 /**
- * For each step, the first at which a queue that was empty before it would be longer than `limit` (or the number
- * of steps, if never), and the queue's length just before that.
+ * Starts an empty queue at each step. `next` is the step at which it first exceeds `limit` (or the number of
+ * steps, if it never does), and `backlog` is its length just before that.
  */
 function overflows(
   counts: readonly number[],

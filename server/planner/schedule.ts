@@ -8,10 +8,12 @@ export interface Batch {
   dueMinutes: number;
 }
 
-/** Three equally likely outcomes with the normal distribution's mean and variance. */
+/**
+ * A bad, an average and a good outcome, in standard deviations. Together they stand in for a normal distribution.
+ */
 const LUCK = [-Math.sqrt(1.5), 0, Math.sqrt(1.5)];
 
-/** Serves batches in order, as a fluid, on the sources added so far. */
+/** Predicts how many jobs will be late if the sources added so far serve the batches in order, at a steady rate. */
 export class Schedule {
   private readonly rows: { batch: Batch; byStart: number; byDue: number; variance: number }[];
 
@@ -29,7 +31,7 @@ export class Schedule {
     }
   }
 
-  /** Those that are late already, whatever is added. */
+  /** The jobs that are late already, whatever is added. */
   overdueJobs(): number {
     return sum(this.rows, ({ batch }) => (batch.dueMinutes <= 0 ? batch.jobs : 0));
   }

@@ -1,6 +1,6 @@
 import { sum } from "./arithmetic";
+import type { Outlook } from "./assessment";
 import { type Batch, Schedule } from "./schedule";
-import type { Outlook } from "./situation";
 import { jobsBy, machineSource, rentalSource, type Source, workingSource } from "./supply";
 import type { Machine } from "./types";
 
@@ -15,7 +15,7 @@ export interface Addition {
 /** The n-th machine to add. Ours come first: they are quicker and need no downloads. */
 export type Additions = (index: number) => Addition;
 
-/** Above the highest `max_instances`, so it bounds only the loop. */
+/** A bound for loops, above any value that `max_instances` allows. */
 const MAX_ADDITIONS = 10_000;
 
 export function additions(outlook: Outlook): Additions {
@@ -36,11 +36,12 @@ export function additions(outlook: Outlook): Additions {
 }
 
 export function rentals({ offers, nextRental, experience }: Outlook): Additions {
-  // Past the offers in hand it hopes for the best: the next search corrects too few, and nothing corrects too many.
+  // Offers beyond those we have seen are assumed to be fast. If that rents too few, the next plan adds more,
+  // whereas renting too many cannot be undone.
   const unseen = {
     machine: null,
     source: { ...rentalSource(nextRental.prospect, experience), jobsPerHour: experience.fastestJobsPerHour },
-    // With no offer at all the price is unknown, and the gate will judge the real one.
+    // With no offers the price is unknown. The real price is checked against the caps before anything is rented.
     dollarsPerHour: offers.at(-1)?.offer.dollarsPerHour ?? 0,
   };
   return (index) => {
@@ -56,7 +57,7 @@ export function canReturn(machine: Machine, outlook: Outlook): boolean {
   return !machine.startRefused && !endsSoon(machine, outlook);
 }
 
-/** Its contract ends about when a machine rented now would be sure to be ready. */
+/** Whether its contract ends within two start-ups, which makes it time to rent its successor. */
 export function endsSoon(machine: Machine, { experience }: Pick<Outlook, "experience">): boolean {
   return machine.contractMinutesLeft !== null && machine.contractMinutesLeft < 2 * experience.startupMinutes;
 }
@@ -72,14 +73,14 @@ export function scheduleOn(batches: readonly Batch[], sources: readonly Source[]
   return schedule;
 }
 
-/** The number to add that makes their start-ups, and the `cost` of the jobs that are still late, the least. */
+/** The number of machines to add that gives the lowest total of start-ups (1 each) and the `cost` of late jobs. */
 export function machinesToAdd(
   schedule: Schedule,
   next: Additions,
   cost: (lateJobs: number) => number,
   limit: number,
 ): number {
-  // Those that are late already are in the tally that sets the cost, and must not count twice.
+  // Jobs that are late already have raised `cost`, so they are not charged for again.
   const overdue = schedule.overdueJobs();
   let best = { count: 0, loss: cost(schedule.lateJobs() - overdue) };
   for (let count = 1; count <= limit && count < best.loss; count++) {
@@ -90,7 +91,7 @@ export function machinesToAdd(
   return best.count;
 }
 
-/** How many machines to add for every batch to be done by `minutes`. */
+/** How many machines to add for `jobs` to be done within `minutes`. */
 export function machinesToClear(
   jobs: number,
   minutes: number,

@@ -1,11 +1,12 @@
 import { type Experience, jobsPerHourOf, type Prospect } from "./experience";
 import type { Machine } from "./types";
 
-/** Something that will do jobs, once it is ready and if it ever is. */
+/** A source of capacity: a machine, a possible rental, or the operator's own workers. */
 export interface Source {
   jobsPerHour: number;
+  /** The chance that it ever becomes ready. */
   chance: number;
-  /** Equally likely. */
+  /** Equally likely times until it is ready. */
   readyInMinutes: readonly number[];
   endsInMinutes: number;
 }
@@ -28,7 +29,7 @@ export function rentalSource(prospect: Prospect, experience: Experience): Source
   };
 }
 
-export function restartMinutes(experience: Experience): number {
+function restartMinutes(experience: Experience): number {
   return experience.startupMinutes * RESTART_SHARE;
 }
 
@@ -41,7 +42,7 @@ export function machineSource(machine: Machine, experience: Experience): Source 
   if (machine.restarting)
     return { ...source, readyInMinutes: [Math.max(0, restartMinutes(experience) - age)] };
 
-  // A dud gives no sign, so the longer a start-up takes, the likelier it is one.
+  // A rental that will never start looks like a slow one, so its chance falls as the start-up drags on.
   const { startupSamples } = experience;
   const { dudRate } = experience.expect(machine);
   const ahead = startupSamples.filter((minutes) => minutes > age).map((minutes) => minutes - age);

@@ -1,38 +1,25 @@
+import type { Outlook } from "./assessment";
 import { lateJobsLeft } from "./lateness";
-import type { Outlook } from "./situation";
-import type { Policy } from "./types";
 
-/** A surge has lasted this share of a start-up: four readings a minute apart, at the default. */
+/** Fast arrivals count as a surge once they have lasted this share of a start-up: about four minutes by default. */
 const SURGE_SHARE = 0.07;
-/** One reading counts for no more than this share, or a single batch after a long gap would pass for a surge. */
-const READING_SHARE = 0.02;
 
-/** A burst is near the cap once it needs this share of it. Taking the rest then adds at most half to its start-ups. */
+/** A burst that needs this share of `max_instances` is given all of it, which costs at most half as much again. */
 const NEAR_CAP_SHARE = 2 / 3;
-/** A wave needs at least this share of the cap, and more than the one machine that a dud would. */
+/** Ignore top-ups below this share of `max_instances`, such as replacing one machine that failed to start. */
 const WAVE_SHARE = 0.05;
 
-/** For how long on end the queue has grown faster than the largest allowed fleet could work. */
-export function followSurge(
-  minutesSoFar: number,
-  addedJobs: number,
-  elapsedMinutes: number,
-  policy: Policy,
-  jobsPerHour: number,
-): number {
-  const outrun = addedJobs * 60 > policy.maxInstances * jobsPerHour * elapsedMinutes;
-  return outrun ? minutesSoFar + Math.min(elapsedMinutes, READING_SHARE * policy.startupMinutes) : 0;
-}
-
 /**
- * Any other burst can be met by renting more once it has grown. One that outruns the cap cannot: each minute of
- * delay is lost for good.
+ * Whether jobs are arriving faster than the largest allowed fleet could work. Such a fleet can never catch up on a
+ * late start, so all of it should be rented at once.
  */
 export function isSurging(outlook: Outlook): boolean {
   return outlook.memory.surgeMinutes >= SURGE_SHARE * outlook.policy.startupMinutes && isAtStake(outlook);
 }
 
-/** The same for a burst that comes in waves: `count` more machines, while others still start, bring it near the cap. */
+/**
+ * Whether a burst is still growing: while earlier rentals start, `count` more would bring the fleet near its cap.
+ */
 export function isNewWave(outlook: Outlook, count: number): boolean {
   const { policy, fleet, serving } = outlook;
   return (
@@ -42,7 +29,7 @@ export function isNewWave(outlook: Outlook, count: number): boolean {
   );
 }
 
-/** Work gives no notice, and one burst that outruns the cap could use up what is left of the wait target. */
+/** Whether jobs come unannounced, and one large burst could make enough of them late to miss the wait target. */
 function isAtStake(outlook: Outlook): boolean {
   const { policy, experience, demand } = outlook;
   const jobsPerStartup = (policy.maxInstances * experience.jobsPerHour * experience.startupMinutes) / 60;

@@ -1,4 +1,5 @@
-import type { PlannerMemory } from "./memory";
+import type { Arrivals } from "./arrivals";
+import type { Cohort } from "./queue";
 
 export interface Policy {
   waitTargetMinutes: number;
@@ -12,7 +13,7 @@ export interface Policy {
   jobsPerHour: number;
   startupMinutes: number;
   maxIdleMinutes: number | null;
-  /** How many machines may be starting at once while rule 7 slows renting; null when it does not. */
+  /** How many machines may be starting at once while repeated failures slow renting; null for no limit. */
   maxStarting: number | null;
   /** How long a stopped machine's disk may be kept; 0 rules out stopping. */
   maxStoppedHours: number;
@@ -27,19 +28,24 @@ export interface Backlog {
   oldestWaitMinutes: number | null;
 }
 
-/** Proofshare is in `proofshare` alone: the other figures leave it out. */
+/**
+ * The work to be served. Work that follows capacity is in `followsCapacity` alone: the other figures leave it out.
+ */
 export interface Demand {
   backlog: Backlog[];
   running: number;
   completedLast15m: number | null;
   upcoming: { inMinutes: number; jobs: number }[];
   deadlines: { inMinutes: number; jobs: number }[];
-  /** What the operator's own provers can be counted on to do. */
+  /** What the operator's own workers can be counted on to do. */
   ownJobsPerHour: number;
-  /** Ready, idle, rented workers have left the waiting work for ten minutes (rule 3). */
+  /** Ready, idle, rented workers have left the waiting work for ten minutes, so more machines would not help. */
   blocked: boolean;
-  /** Null unless proofshare is enabled. */
-  proofshare: { waiting: number; running: number } | null;
+  /**
+   * Work that never runs out, since more is offered as machines are added; null when there is none. `name` and
+   * `verb` are the operator's words for it: "NAME has work, and one more machine should VERB for $0.01 a job".
+   */
+  followsCapacity: { name: string; verb: string; waiting: number } | null;
 }
 
 export interface Hardware {
@@ -67,9 +73,9 @@ export interface Machine extends Hardware {
   idleMinutes: number;
   completedLast15m: number | null;
   contractMinutesLeft: number | null;
-  /** Not the planner's to release as surplus, to start or to take back from a drain. Caps still outrank it. */
+  /** The planner must not release, restart or undrain it, except to fit the caps. */
   held: boolean;
-  /** The queue's word is too weak, for now, to release it as surplus. It keeps its place when a cap must take one. */
+  /** The queue has not been empty for long enough to release it as surplus. It may still go to fit the caps. */
   spared?: boolean;
   /** Stopped, and its host has lately had no room to start it. */
   startRefused?: boolean;
@@ -79,7 +85,7 @@ export interface Machine extends Hardware {
 
 /** A rental whose first start-up has ended, one way or the other. */
 export interface PastRental extends Hardware {
-  /** Null for a dud. */
+  /** Null if it never became ready. */
   startupMinutes: number | null;
   jobsPerHour: number | null;
   /** It worked, and later failed. */
@@ -98,10 +104,38 @@ export interface Candidate extends Hardware {
   contractHoursLeft: number | null;
 }
 
+/**
+ * What one plan hands to the next. It stores ages, not times, so a clock that jumps back spoils only one reading.
+ */
+export interface PlannerMemory {
+  /** The last good reading of demand. */
+  reading: Reading | null;
+  queue: Cohort[];
+  arrivals: Arrivals;
+  /** Running totals of jobs, late jobs and minutes of notice. They fade, so that old days count for less. */
+  tally: { jobs: number; lateJobs: number; noticeJobMinutes: number };
+  /** For how long jobs have been arriving faster than the largest allowed fleet could work. */
+  surgeMinutes: number;
+  /** A machine that goes once a newer one, with an id above `newestId`, is ready. */
+  replacement: { machineId: number; newestId: number } | null;
+  /** A typical offer of the last search, which stands for the market once that search has expired. */
+  lastOffer: Candidate | null;
+  /** Minutes until renting for work that follows capacity resumes, after a machine cost too much per job. */
+  unprofitablePauseMinutes: number;
+}
+
+export interface Reading {
+  atMs: number;
+  waiting: number;
+  running: number;
+  upcoming: number;
+  busyJobsPerHour: number;
+}
+
 export interface Snapshot {
   nowMs: number;
   policy: Policy;
-  /** Null when demand or the instance list is unknown (rule 2). */
+  /** Null when demand or the instance list is unknown. The planner then acts only to fit the caps. */
   demand: Demand | null;
   machines: readonly Machine[];
   /** The latest search, which may be old or empty. */
@@ -112,7 +146,7 @@ export interface Snapshot {
   memory: PlannerMemory | null;
 }
 
-/** `surplus` is never asked for while jobs wait (rule 3). */
+/** Why a machine is released. `surplus` is not used while jobs that it could take are waiting. */
 export type ReleaseCause = "surplus" | "cap" | "expired" | "replaced";
 
 export type Decision =
@@ -138,7 +172,7 @@ export interface Plan {
   firstToGo: number[];
   /** A fresh search could change the plan, although it rents nothing now. */
   wantsOffers: boolean;
-  /** Plain JSON of bounded size. */
+  /** To be stored and passed to the next plan. It is plain JSON of bounded size. */
   memory: PlannerMemory;
 }
 
@@ -146,6 +180,6 @@ export interface RankedOffer<T extends Candidate = Candidate> {
   offer: T;
   dollarsPerJob: number;
   jobsPerHour: number;
-  /** The sum behind the figure, in a sentence. */
+  /** How `dollarsPerJob` was worked out, in a sentence. */
   reason: string;
 }

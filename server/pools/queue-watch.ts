@@ -197,6 +197,8 @@ export function toDemand(reading: DemandReading, watch: QueueWatch): Demand {
     deadlines: reading.deadlines.map(ahead),
     ownJobsPerHour: dependable.reduce((sum, [, prover]) => sum + prover.jobsPerHour, 0),
     blocked: isBlocked(watch),
-    proofshare: reading.proofshareEnabled ? proofshare : null,
+    followsCapacity: reading.proofshareEnabled
+      ? { name: "Proofshare", verb: "prove", waiting: proofshare.waiting }
+      : null,
   };
 }

@@ -35,7 +35,7 @@ const WINDOW_MINUTES = [5, 30, 60];
 const MINIMUMS = [0, 2, 4, 8, 16];
 const QUEUE_THRESHOLDS = [1, 10, 50, 100, 200, 400];
 const DOWN_DELAY_MINUTES = [5, 20, 60, 180];
-/** A planner's run takes about as long as this many of a baseline's. */
+/** For the progress bar: one run of the planner takes about as long as this many runs of a baseline. */
 const PLANNER_EFFORT = 60;
 
 /** Runs each policy on the scenario. A baseline gets its best setting, chosen in hindsight. */

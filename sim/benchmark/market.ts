@@ -8,7 +8,7 @@ export interface Host {
   dollarsPerHour: number;
   diskDollarsPerHour: number;
   downloadDollarsPerGb: number;
-  /** These two are hidden until it has been rented. */
+  /** Its speed, and whether it is a dud that never starts, are hidden from the policy until it has been rented. */
   jobsPerHour: number;
   dud: boolean;
 }
@@ -53,7 +53,7 @@ function uniformMarket({ dollarsPerHour, downloadDollars, jobsPerHour }: Scenari
 const HOSTS = 300;
 const SPELL_MINUTES = { onOffer: 360, away: 240 };
 const SPEED = { median: 55, sigma: 0.3, lowest: 24, highest: 95 };
-/** Eight equally common classes, with a variance of about 1. */
+/** How far each of eight equally common classes of hardware is from the median speed, in standard deviations. */
 const CLASS_OFFSETS = [-1.7, -0.92, -0.5, -0.16, 0.16, 0.5, 0.92, 1.7];
 
 function variedMarket(seed: number): Market {
@@ -78,7 +78,7 @@ function variedMarket(seed: number): Market {
 
 function drawHost(id: number, random: Random): Host {
   const hardwareClass = random.integer(0, CLASS_OFFSETS.length - 1);
-  // The class and the host's own luck each give half of the variance.
+  // Half of the variance in speed comes from the class of hardware, and half from the host itself.
   const offset = ((CLASS_OFFSETS[hardwareClass] ?? 0) + randomNormal.source(random.next)()()) * Math.SQRT1_2;
   const jobsPerHour = SPEED.median * Math.exp(SPEED.sigma * offset);
   return {
@@ -92,7 +92,7 @@ function drawHost(id: number, random: Random): Host {
   };
 }
 
-/** Whether a host is on offer at a minute, which must not go back from one call to the next. */
+/** Returns whether a host is on offer at a given minute. Minutes must be asked for in order. */
 function offerSpells(random: Random): (minute: number) => boolean {
   let onOffer = random.chance(SPELL_MINUTES.onOffer / (SPELL_MINUTES.onOffer + SPELL_MINUTES.away));
   const spell = (): number => random.exponential(onOffer ? SPELL_MINUTES.onOffer : SPELL_MINUTES.away);

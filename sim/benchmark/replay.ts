@@ -7,7 +7,7 @@ import type { World } from "./world";
 
 const TIMELINE_POINTS = 240;
 
-/** An operator's own demand and settings, on machines that are all like their typical one. The mean of three runs. */
+/** Replays an operator's demand and settings on machines like their typical one, and averages three runs. */
 export function replay({ arrivals, notice, machine, policy }: Replay): ReplayOutcome {
   const scenario: Scenario = {
     ...machine,

@@ -12,7 +12,7 @@ export interface Outcome {
   rentals: number;
 }
 
-/** A queue that the fleet has not emptied this long after the last arrival is counted as starting then. */
+/** A run ends this long after the last arrival at the latest. Jobs that still wait count as starting then. */
 const MAX_OVERRUN_MINUTES = 60 * 1_440;
 
 /** Plays the trace, and goes on until the queue is empty. `watch` sees the world after each minute. */

@@ -11,9 +11,12 @@ export interface Scenario {
   world: WorldName;
   waitTargetMinutes: number;
   maxMachines: number;
-  /** The median. */
+  /** The median start-up time. */
   startupMinutes: number;
-  /** Of every machine in the blind and notice worlds; the market's hosts have their own. */
+  /**
+   * The speed and prices of every machine in the blind and notice worlds. Hosts in the market world have their
+   * own.
+   */
   jobsPerHour: number;
   dollarsPerHour: number;
   downloadDollars: number;
@@ -32,7 +35,7 @@ export const STANDARD: Omit<Scenario, "arrivals"> = {
 export const DOWNLOAD_GB = 144;
 export const DUD_RATE = 0.1;
 
-/** How long before it arrives a job is known. In Curio, that is the wait for a sector's seed. */
+/** How long before its arrival a job is announced. 76 minutes is how long a Curio sector waits for its seed. */
 export function noticeMinutes({ world }: Scenario): number {
   return world === "notice" ? 76 : 0;
 }

@@ -9,7 +9,7 @@ export interface Rental {
   host: Host;
   state: "starting" | "restarting" | "running" | "stopped" | "gone";
   stateSince: number;
-  /** Infinite for a dud. */
+  /** The minute at which it becomes ready; infinite for a dud, which never does. */
   readyAt: number;
   /** How long its first start-up took; null until then. */
   startupMinutes: number | null;
@@ -23,13 +23,18 @@ export interface Rental {
 export type Bill = Record<"working" | "idle" | "starting" | "downloads" | "duds" | "stopped", number>;
 
 const STARTUP_SIGMA = 0.25;
-/** 90 minutes, for a start-up of 50. */
+/** A rental that never starts is dropped after this many median start-ups: 90 minutes by default. */
 const DUD_DROPPED_AFTER_STARTUPS = 1.8;
 const RESTART_MINUTES = 5;
 const MINUTES_BETWEEN_FAILURES = 100 * 60;
 const EPSILON = 1e-9;
 
-/** The machines, the queue and the bill, a minute at a time. */
+/**
+ * The benchmark's model of the machines, the queue and the bill, a minute at a time. It is separate from sim/world
+ * on purpose. That model tests the whole product, so it tracks every job, speaks HTTP and SSH, and steps in
+ * seconds. This one only counts jobs, because a comparison replays weeks of demand more than a thousand times to
+ * tune the baselines, and the console's What if page replays it while the operator waits.
+ */
 export class World {
   minute = 0;
   /** Every rental so far, oldest first. */

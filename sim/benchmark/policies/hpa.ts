@@ -10,11 +10,14 @@ export interface HpaSetting {
 
 const TOLERANCE = 0.1;
 
-/** KEDA driving Kubernetes' horizontal autoscaler: it grows at once, and shrinks to its highest recent wish. */
+/**
+ * KEDA driving Kubernetes' horizontal autoscaler. It grows at once to the size that the load calls for (its wish),
+ * and shrinks only to the highest wish within the window.
+ */
 export function hpa({ jobsPerMachine, windowMinutes, minimum, countsNotice }: HpaSetting): Policy {
   return (world) => {
     const resize = resizer(world);
-    // The wishes in the window that no later one has equalled, so the first is the highest.
+    // A sliding maximum: the wishes in the window, in falling order, so the first is the highest.
     const peaks: { wish: number; minute: number }[] = [];
     return () => {
       const current = world.fleet.length;

@@ -4,7 +4,7 @@ import type { Host } from "../market";
 import { noticeMinutes } from "../scenario";
 import type { Rental, World } from "../world";
 
-/** The limits that reconcile works within. */
+/** A live installation's limits on a search: its size, when it is repeated, and when it is too old to use. */
 const SEARCH = { rows: SEARCH_ROWS, freshMinutes: 10, usableMinutes: 60 };
 const HISTORY_LENGTH = 300;
 const START_REFUSED_MINUTES = 30;
@@ -17,7 +17,10 @@ const PHASES = {
   gone: "leaving",
 } as const;
 
-/** What a live installation would know of the world: no host's speed before it runs, and no dud before it is dropped. */
+/**
+ * Shows the planner only what it would know live. A host's speed is hidden until it runs, and a rental that will
+ * never start looks like any other until it is dropped.
+ */
 export class PlannerView {
   private hosts = new Map<number, Host>();
   private offers: Candidate[] = [];
@@ -83,7 +86,7 @@ export class PlannerView {
       deadlines: [],
       ownJobsPerHour: 0,
       blocked: false,
-      proofshare: null,
+      followsCapacity: null,
     };
   }
 
@@ -113,7 +116,7 @@ export class PlannerView {
     };
   }
 
-  /** Built again when a start-up ends, and hourly for the time worked: building it each minute is most of a run. */
+  /** Rebuilt only hourly and when a start-up ends, because rebuilding it every minute would take most of a run. */
   private pastRentals(): PastRental[] {
     const { rentals, fleet, minute } = this.world;
     let settled = rentals.length;

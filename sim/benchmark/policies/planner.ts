@@ -9,16 +9,16 @@ import { PlannerView } from "./planner-view";
 
 export interface PlannerOptions {
   settings?: Partial<PlannerPolicy>;
-  /** To measure what a part of the planner is worth, these may stand in for it. */
+  /** Replacements for the real functions, used to measure what one feature of the planner is worth. */
   plan?: (snapshot: Snapshot) => Plan;
   rankOffers?: typeof rankOffers;
 }
 
 const MAX_STOPPED_HOURS = 24;
-/** Reconcile runs every 20 s, so a rental that one search cannot fill has three searches in a minute. */
+/** A live installation plans every 20 s, so it can search three times in one simulated minute. */
 const TICKS_PER_MINUTE = 3;
 
-/** The production planner, shown only what reconcile would show it, and held to the gate's rules. */
+/** The production planner, shown only what it would see live, and held to the same spending cap. */
 export function planner(options: PlannerOptions = {}): Policy {
   return (world) => {
     const view = new PlannerView(world);
@@ -70,7 +70,7 @@ function carryOut(decision: Exclude<Decision, { kind: "rent" }>, view: PlannerVi
   const rental = world.fleet.find(({ id }) => id === decision.machineId);
   if (!rental) throw new Error(`The planner named machine ${decision.machineId}, which does not exist.`);
   if ("cause" in decision && decision.cause === "surplus" && world.queue.waiting > 0) {
-    throw new Error("The planner released a machine as surplus while jobs waited (rule 3).");
+    throw new Error("The planner released a machine as surplus while jobs waited.");
   }
   if (decision.kind === "start") view.restart(rental);
   else if (decision.kind === "stop") world.stop(rental);

@@ -2,12 +2,12 @@ import memoizeOne from "memoize-one";
 import { sum } from "./arithmetic";
 import { dollarsPerJobOf, type Experience, learn } from "./experience";
 import { type Forecast, forecast } from "./forecast";
-import { observe, type PlannerMemory } from "./memory";
+import { remember } from "./memory";
 import { type Appraisal, appraise, appraiseOffers } from "./offers";
-import type { Candidate, Demand, Machine, Policy, Snapshot } from "./types";
+import type { Candidate, Demand, Machine, PlannerMemory, Policy, Snapshot } from "./types";
 
-/** A snapshot, with all that follows from it before anything is decided. */
-export interface Situation {
+/** A snapshot, with the estimates and rankings that are worked out from it before anything is decided. */
+export interface Assessment {
   policy: Policy;
   machines: readonly Machine[];
   /** The machines in each phase, cheapest per job first. */
@@ -23,21 +23,21 @@ export interface Situation {
   memory: PlannerMemory;
 }
 
-/** With demand known. */
-export interface Outlook extends Situation {
+/** An assessment made while demand is known. */
+export interface Outlook extends Assessment {
   demand: Demand;
 }
 
-/** Machines are mostly rented several at a time, so the best offer alone would flatter the market. */
+/** The second-best offer stands for the market, as machines are mostly rented several at a time. */
 const TYPICAL_PLACE = 1;
 
 const rememberedAppraisals = memoizeOne(appraiseOffers<Candidate>);
 
-export function assess(snapshot: Snapshot): Situation {
+export function assess(snapshot: Snapshot): Assessment {
   const { policy, machines } = snapshot;
   const experience = learn(snapshot.history, policy);
-  const memory = observe(snapshot, experience);
-  const fleet: Situation["fleet"] = {
+  const memory = remember(snapshot, experience);
+  const fleet: Assessment["fleet"] = {
     starting: [],
     ready: [],
     draining: [],

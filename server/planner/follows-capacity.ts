@@ -1,26 +1,30 @@
 import { dollars } from "@/server/core/format";
+import type { Outlook } from "./assessment";
 import { dollarsPerJobOf } from "./experience";
-import type { Outlook } from "./situation";
 import type { Machine } from "./types";
 
-/** A machine's count of proofs covers 15 minutes, so it is judged once it has had two such spans. */
+/** A machine's count of finished jobs covers 15 minutes, so it is judged after two such periods. */
 const TRIAL_MINUTES = 30;
-/** After a machine has failed to pay its way, the market is not tried again for this long. */
+/** After a machine has cost more per job than the limit, no other is rented for this work for this long. */
 const PAUSE_MINUTES = 360;
 
-/** Proofshare follows capacity, so its backlog says nothing about size. Only what a proof costs does. */
-export interface Proofshare {
-  /** The machines that pay their way, or have not yet had the chance to. */
+/**
+ * Some work follows capacity: a few jobs wait however many machines there are, so the backlog cannot size the
+ * fleet. Instead, machines are added one at a time while a job costs less than `max_dollars_per_job`.
+ */
+export interface Earnings {
+  /** The machines whose jobs cost less than the limit, or are expected to. */
   earners: Machine[];
   /** Why one more should be rented; null when it should not. */
   rentBecause: string | null;
   pauseMinutes: number;
 }
 
-export function weighProofshare(outlook: Outlook): Proofshare {
+export function weighEarnings(outlook: Outlook): Earnings {
   const { demand, policy, fleet, experience, memory, offers, nextRental } = outlook;
   const limit = policy.maxDollarsPerJob;
-  if (!demand.proofshare || !limit) return { earners: [], rentBecause: null, pauseMinutes: 0 };
+  const work = demand.followsCapacity;
+  if (!work || !limit) return { earners: [], rentBecause: null, pauseMinutes: 0 };
 
   const pays = (machine: Machine): boolean => {
     if (machine.phase === "starting" || machine.minutesInPhase < TRIAL_MINUTES)
@@ -31,17 +35,17 @@ export function weighProofshare(outlook: Outlook): Proofshare {
   };
   const serving = [...fleet.ready, ...fleet.starting];
   const earners = serving.filter(pays);
-  const pauseMinutes = earners.length < serving.length ? PAUSE_MINUTES : memory.proofsharePauseMinutes;
-  const proven = serving.every(
+  const pauseMinutes = earners.length < serving.length ? PAUSE_MINUTES : memory.unprofitablePauseMinutes;
+  const allJudged = serving.every(
     (machine) => machine.phase === "ready" && machine.minutesInPhase >= TRIAL_MINUTES,
   );
   const { offer, prospect } = offers[0] ?? nextRental;
   const expected = offer.dollarsPerHour / prospect.jobsPerHour;
-  const grows = pauseMinutes === 0 && proven && demand.proofshare.waiting > 0 && expected < limit;
+  const grows = pauseMinutes === 0 && allJudged && work.waiting > 0 && expected < limit;
   return {
     earners,
     rentBecause: grows
-      ? `Proofshare has work, and one more machine should prove for ${dollars(expected)} a job, under the limit of ${dollars(limit)}.`
+      ? `${work.name} has work, and one more machine should ${work.verb} for ${dollars(expected)} a job, under the limit of ${dollars(limit)}.`
       : null,
     pauseMinutes,
   };

@@ -1,8 +1,8 @@
 import { groupBy, sum } from "./arithmetic";
+import type { Outlook } from "./assessment";
 import { noticeMinutes, spellMinutes } from "./horizons";
 import { waitingJobs } from "./memory";
 import type { Batch } from "./schedule";
-import type { Outlook } from "./situation";
 
 /** The jobs that a machine rented now could matter to, in the order in which they will be served. */
 export function knownBatches(outlook: Outlook, withinMinutes: number): Batch[] {
@@ -17,7 +17,7 @@ export function knownBatches(outlook: Outlook, withinMinutes: number): Batch[] {
 
 const FORECAST_BATCHES = 3;
 
-/** The jobs that will come too soon to be left to a later rental, and that nobody has announced. */
+/** Unannounced jobs that are expected so soon that a machine rented on their arrival would be too late. */
 export function forecastBatches(outlook: Outlook): Batch[] {
   const { policy, forecast } = outlook;
   const notice = noticeMinutes(outlook);
@@ -30,7 +30,7 @@ export function forecastBatches(outlook: Outlook): Batch[] {
   });
 }
 
-/** Running jobs that only hold a slot: a worker claims several and works through them in turn. */
+/** Jobs that count as running but have not begun, because a worker claims several and does them in turn. */
 function claimedJobs({ demand, fleet }: Outlook): number {
   const workers = fleet.ready.length + fleet.draining.length + Number(demand.ownJobsPerHour > 0);
   return Math.max(0, demand.running - workers);
