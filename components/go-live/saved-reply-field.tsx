@@ -4,7 +4,6 @@ import { FolderOpen } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Field, Textarea } from "@/components/ui/form";
-import { decodeFile } from "@/server/core/encoding";
 
 /** The API takes 1 MB in all, and the two replies travel together, quoted. */
 const MAX_FILE_BYTES = 800_000;
@@ -27,7 +26,14 @@ export function SavedReplyField({ route, value, onChange }: SavedReplyFieldProps
         ? null
         : `${file.name} is over ${MAX_FILE_BYTES / 1_000} kB. Remove all but the newest of its killed entries.`,
     );
-    if (fits) onChange(decodeFile(new Uint8Array(await file.arrayBuffer())));
+    if (!fits) return;
+    try {
+      // The decoder is large, so it is loaded only when a file is opened.
+      const { decodeFile } = await import("@/server/core/encoding");
+      onChange(decodeFile(new Uint8Array(await file.arrayBuffer())));
+    } catch (cause) {
+      setError(`Cannot read ${file.name}. ${(cause as Error).message}`);
+    }
   }
 
   return (

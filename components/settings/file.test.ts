@@ -18,8 +18,8 @@ const CHANGES = {
 };
 const CLEAN = JSON.stringify({ ...DEFAULT_SETTINGS, ...CHANGES }, null, 2);
 
-function imported(file: string | Buffer) {
-  return patchOf(FIELDS, readSettingsFile(Buffer.from(file), FIELDS), DEFAULT_SETTINGS).values;
+async function imported(file: string | Buffer) {
+  return patchOf(FIELDS, await readSettingsFile(Buffer.from(file), FIELDS), DEFAULT_SETTINGS).values;
 }
 
 describe("a settings file", () => {
@@ -42,16 +42,18 @@ describe("a settings file", () => {
       "with stray spaces": ` \n${CLEAN.replace('"autonomy": "observe"', '" autonomy "\u00a0:  " observe "')}\t\n\n`,
       "with a comment and a trailing comma": CLEAN.replace(/\n}$/, ", // for the night\n}"),
     }),
-  )("reads the same %s", (_, file) => {
-    expect(imported(file)).toEqual(CHANGES);
+  )("reads the same %s", async (_, file) => {
+    expect(await imported(file)).toEqual(CHANGES);
   });
 
-  it("reads the curly quotes of a word processor", () => {
-    expect(imported("{“autonomy”: “auto”}")).toEqual({ autonomy: "auto" });
+  it("reads the curly quotes of a word processor", async () => {
+    expect(await imported("{“autonomy”: “auto”}")).toEqual({ autonomy: "auto" });
   });
 
-  it("changes only the settings that it names", () => {
-    expect(imported('{"max_dollars_per_day": 40, "max_instances": 20}')).toEqual({ max_dollars_per_day: 40 });
+  it("changes only the settings that it names", async () => {
+    expect(await imported('{"max_dollars_per_day": 40, "max_instances": 20}')).toEqual({
+      max_dollars_per_day: 40,
+    });
   });
 
   it.each([
@@ -68,12 +70,12 @@ describe("a settings file", () => {
     ['{"offer_filter": null}', "offer_filter: cannot be null"],
     ['{"worker_image": ["a"]}', "worker_image: expected a single value"],
     ['{"paused": true, "Paused ": false}', "is given twice"],
-  ])("refuses %j and names the cause", (file, cause) => {
-    expect(() => imported(file)).toThrow(cause);
+  ])("refuses %j and names the cause", async (file, cause) => {
+    await expect(imported(file)).rejects.toThrow(cause);
   });
 
-  it("refuses a huge file", () => {
-    expect(() => imported(Buffer.alloc(1_000_001, " "))).toThrow("larger than 1 MB");
+  it("refuses a huge file", async () => {
+    await expect(imported(Buffer.alloc(1_000_001, " "))).rejects.toThrow("larger than 1 MB");
   });
 });
 
@@ -95,9 +97,9 @@ describe("the settings form", () => {
   });
 });
 
-it("sees no change in a masked value, and one in a variable that is no secret", () => {
+it("sees no change in a masked value, and one in a variable that is no secret", async () => {
   const stored = { ...DEFAULT_SETTINGS, worker_onstart: "start", worker_vars: { MODEL: "sdxl-turbo" } };
-  const file = readSettingsFile(Buffer.from(JSON.stringify(maskedSettings(stored))), FIELDS);
+  const file = await readSettingsFile(Buffer.from(JSON.stringify(maskedSettings(stored))), FIELDS);
   expect(changedBy(FIELDS, file, [stored, maskedSettings(stored)])).toEqual([]);
   const later = { ...stored, worker_vars: { MODEL: "flux-schnell" } };
   expect(changedBy(FIELDS, file, [later, maskedSettings(later)])).toEqual(["worker_vars"]);

@@ -1,4 +1,3 @@
-import { decodeFile } from "@/server/core/encoding";
 import type { SettingField } from "@/server/reports/settings";
 import { type Drafts, isObject, patchOf, readJson, settingOf, textOf } from "./text";
 
@@ -16,9 +15,11 @@ function draftOf(field: SettingField, value: unknown): string {
 }
 
 /** An exported file, or any part of one, as drafts for the form. Throws an error that names the faults. */
-export function readSettingsFile(bytes: Uint8Array, fields: SettingField[]): Drafts {
+export async function readSettingsFile(bytes: Uint8Array, fields: SettingField[]): Promise<Drafts> {
   if (bytes.length > MAX_FILE_BYTES)
     throw new Error("The file is larger than 1 MB, which no settings file is.");
+  // The decoder is large, so it is loaded only when a file is imported.
+  const { decodeFile } = await import("@/server/core/encoding");
   const text = decodeFile(bytes).trim();
   if (text === "") throw new Error("The file is empty.");
   const content = readJson(text);

@@ -79,7 +79,10 @@ function Form({ fields, stored, exported }: FormProps): ReactNode {
       title="Settings"
       description="A change takes effect as soon as it is saved. Exports leave out secrets, and the scripts that may hold them."
       actions={
-        <Transfer exported={exported} onFile={(name, bytes) => editing.load(name, bytes) && review()} />
+        <Transfer
+          exported={exported}
+          onFile={async (name, bytes) => (await editing.load(name, bytes)) && review()}
+        />
       }
     >
       {editing.failure && (

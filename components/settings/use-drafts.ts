@@ -21,7 +21,7 @@ export interface Editing {
   /** Whether it will follow its default once the form is saved. */
   followsDefault(field: SettingField): boolean;
   /** Fills the form from a file, and says whether that changed anything. Nothing is saved yet. */
-  load(name: string, bytes: Uint8Array): boolean;
+  load(name: string, bytes: Uint8Array): Promise<boolean>;
   /** Resolves to whether the changes were saved. */
   save(): Promise<boolean>;
   discard(): void;
@@ -75,9 +75,9 @@ export function useDrafts(
     setErrors(({ [key]: _, ...others }) => others);
   }
 
-  function load(name: string, bytes: Uint8Array): boolean {
+  async function load(name: string, bytes: Uint8Array): Promise<boolean> {
     try {
-      const read = readSettingsFile(bytes, fields);
+      const read = await readSettingsFile(bytes, fields);
       const changed = changedBy(fields, read, [stored, exported]);
       const same = Object.keys(read).filter((key) => !changed.includes(key));
       replace({

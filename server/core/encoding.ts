@@ -1,12 +1,12 @@
-/** A file's text. Notepad and PowerShell save UTF-16, or the Windows code page, as readily as UTF-8. */
+import iconv from "iconv-lite";
+import { chardet } from "jschardet";
+
+/** What editors, Notepad and PowerShell save. With more to choose from, short files would be misjudged. */
+const ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"];
+
+/** A file's text. Throws if the file is binary. */
 export function decodeFile(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || second === 0) return new TextDecoder("utf-16le").decode(bytes);
-  if ((first === 0xfe && second === 0xff) || first === 0) return new TextDecoder("utf-16be").decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    // Without `stream`, Node 20 takes a shortcut that reads it as Latin-1.
-    return new TextDecoder("windows-1252").decode(bytes, { stream: true });
-  }
+  const { encoding } = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes: bytes.length + 1 });
+  if (!encoding) throw new Error("This is not a text file.");
+  return iconv.decode(bytes, encoding);
 }
