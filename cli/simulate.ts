@@ -6,17 +6,15 @@ import { PACKAGE_ROOT } from "@/server/core/package";
 import { compare } from "@/sim/benchmark/compare";
 import { jsonReport, textReport } from "@/sim/benchmark/report";
 import { POLICIES, type PolicyName, STANDARD, type WorldName } from "@/sim/benchmark/scenario";
-import { readTrace, refuseIfTooLarge } from "@/sim/benchmark/trace/read";
+import { readTrace, refuseIfTooLarge, type TraceOptions } from "@/sim/benchmark/trace/read";
 import { wholeJobs } from "@/sim/benchmark/trace/scale";
-import type { DateOrder } from "@/sim/benchmark/trace/times";
 
-export interface SimulateOptions {
+export interface SimulateOptions extends TraceOptions {
   world: WorldName;
   policy?: PolicyName;
   waitTarget: number;
   meanJobsPerHour?: number;
   seeds: number;
-  dateOrder?: DateOrder;
   json?: boolean;
 }
 
@@ -30,10 +28,7 @@ const FILE_ERRORS: Record<string, string> = {
 
 export async function simulate(path: string | undefined, options: SimulateOptions): Promise<string> {
   if (!path) console.error("No trace was given, so this is the generated example, not measured demand.");
-  const arrivals = wholeJobs(
-    await loadTrace(path ?? EXAMPLE_TRACE, options.dateOrder),
-    options.meanJobsPerHour,
-  );
+  const arrivals = wholeJobs(await loadTrace(path ?? EXAMPLE_TRACE, options), options.meanJobsPerHour);
   const scenario = { ...STANDARD, arrivals, world: options.world, waitTargetMinutes: options.waitTarget };
 
   // It draws on stderr, and only when that is a terminal.
@@ -58,7 +53,7 @@ export async function simulate(path: string | undefined, options: SimulateOption
 }
 
 /** Read in pieces, so that a pipe with no end is refused like a file that is too large. */
-async function loadTrace(path: string, dateOrder?: DateOrder): Promise<number[]> {
+async function loadTrace(path: string, options: TraceOptions): Promise<number[]> {
   try {
     const chunks: Buffer[] = [];
     let bytes = 0;
@@ -67,7 +62,7 @@ async function loadTrace(path: string, dateOrder?: DateOrder): Promise<number[]>
       refuseIfTooLarge(bytes);
       chunks.push(chunk);
     }
-    return readTrace(Buffer.concat(chunks), dateOrder);
+    return readTrace(Buffer.concat(chunks), options);
   } catch (error) {
     const cause = FILE_ERRORS[(error as NodeJS.ErrnoException).code ?? ""] ?? describeError(error);
     throw new Error(`Cannot read the trace ${path}. ${cause}`);

@@ -32,6 +32,11 @@ export const simulateCommand = new Command("simulate")
     numberUpTo(100_000),
   )
   .option("--seeds <n>", "how many runs to average", numberUpTo(100, { whole: true }), 3)
+  .option(
+    "--time-column <name>",
+    "the column that says when jobs arrived: dates, Unix times, or seconds from the start",
+  )
+  .option("--count-column <name>", 'the column that counts jobs, or "none" if each row is one job')
   .addOption(
     new Option("--date-order <order>", "how to read a date such as 01/02/2026").choices(["dmy", "mdy"]),
   )

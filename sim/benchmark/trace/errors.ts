@@ -12,6 +12,10 @@ export interface Cell {
 }
 
 export function badCell({ text, line }: Cell, complaint: string): Problem {
-  const value = text === "" ? "an empty cell" : JSON.stringify(truncate(plainText(text), 40));
+  const value = text === "" ? "an empty cell" : quoted(text);
   return unreadable(`Line ${line}: ${value} ${complaint}`);
+}
+
+export function quoted(text: string): string {
+  return JSON.stringify(truncate(plainText(text), 40));
 }

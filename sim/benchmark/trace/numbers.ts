@@ -14,7 +14,7 @@ const SPELLINGS = [
 ];
 
 /** Every value that the text could mean: "1,234" has two. */
-function readings(written: string): (number | null)[] {
+export function readings(written: string): (number | null)[] {
   const unsigned = written.replace(/^\+/, "");
   const text = GROUPED_BY_SPACES.test(unsigned) ? unsigned.replace(/[ '’]/g, "") : unsigned;
   return SPELLINGS.map(({ pattern, plain }) => {
@@ -29,7 +29,7 @@ export function isNumber(text: string): boolean {
 
 /**
  * A column of amounts that are not negative. Its cells share one decimal mark. Where either mark fits, the one
- * that gives whole numbers is meant: minutes and jobs are counted, not measured.
+ * that gives whole numbers is taken, so "1,200" is 1200.
  */
 export function readNumbers(cells: readonly Cell[], noun: string): number[] {
   let marks = [0, 1];

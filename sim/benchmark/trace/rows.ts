@@ -1,6 +1,9 @@
-import { isUtf8 } from "node:buffer";
 import { CsvError, type Info, parse } from "csv-parse/sync";
+import Papa from "papaparse";
+import { decodeFile } from "@/server/core/encoding";
+import { describeError } from "@/server/core/errors";
 import { plainText, truncate } from "@/server/core/text";
+import { isDate } from "./dates";
 import { unreadable } from "./errors";
 
 export interface Row {
@@ -8,19 +11,19 @@ export interface Row {
   line: number;
 }
 
-/** In order of preference: in a file with semicolons, commas are decimal marks. */
-const DELIMITERS = ["\t", ";", "|", ","];
-/** A spreadsheet's error, such as #DIV/0!, #N/A or ####, is a bad value and no comment. */
+/** A line that starts with # is a comment, unless it is a spreadsheet's error, such as #DIV/0!, #N/A or ####. */
 const COMMENT = /^#(?![A-Z/0]+[!?]|N\/A|#{2,}$)/;
+const TOTAL = /^(grand )?(total|sum)s?\b|^\(\d+ rows?\)$/i;
+const RULE = /^[-+=: ]*$/;
 const SAMPLE_LINES = 200;
 const MAX_LINE_CHARACTERS = 10_000;
 
-/** The rows that hold anything, whatever the encoding, line ending and separator. */
+/** The file's rows, without empty ones, comments, ruled lines and totals. */
 export function readRows(bytes: Uint8Array): Row[] {
-  const text = decode(bytes).replace(/\r\n?/g, "\n");
   try {
+    const text = decodeFile(bytes).replace(/\r\n?/g, "\n");
     const records = parse(text, {
-      delimiter: findDelimiter(text),
+      delimiter: separatorOf(text),
       info: true,
       trim: true,
       relax_column_count: true,
@@ -30,40 +33,29 @@ export function readRows(bytes: Uint8Array): Row[] {
     }) as unknown as { record: string[]; info: Info }[];
     return records
       .map(({ record, info }) => ({ cells: record.map(tidy), line: info.lines }))
-      .filter(({ cells }) => cells.some((cell) => cell !== "") && !COMMENT.test(cells[0] ?? ""));
+      .filter(({ cells }) => isContent(cells.filter(Boolean).join(" ")));
   } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
+    if (!(error instanceof CsvError)) throw unreadable(`${describeError(error)} Save it as CSV.`);
     throw unreadable(
       `Line ${error.lines}: this is not valid CSV. ${truncate(plainText(error.message), 160)}`,
     );
   }
 }
 
-function decode(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if (first === 0x50 && second === 0x4b && bytes[2] === 3) {
-    throw unreadable("This is a spreadsheet or a zip file. Save it as CSV.");
-  }
-  let encoding = isUtf8(bytes) ? "utf-8" : "latin1";
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) encoding = "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) encoding = "utf-16be";
-  const text = new TextDecoder(encoding).decode(bytes);
-  if (text.includes("\0")) throw unreadable("This is not a text file. Save it as CSV.");
-  return text;
+function isContent(line: string): boolean {
+  return ![COMMENT, TOTAL, RULE].some((pattern) => pattern.test(line));
 }
 
-/** The first separator that most lines have. With none, each line is one value. */
-function findDelimiter(text: string): string {
-  const lines = text
-    .split("\n", SAMPLE_LINES)
-    .filter((line) => /\d/.test(line) && !COMMENT.test(line))
-    .map((line) => line.replace(/"[^"]*"/g, "x"));
-  const most = (has: (line: string) => boolean): boolean => lines.filter(has).length > lines.length / 2;
-  // The comma of "Mar 5, 2026 10:00" separates nothing.
-  const withoutDates = (line: string): string =>
-    line.replace(/^[a-z]{3,9},|(?<=[a-z] \d\d?),(?= \d{4})|(?<=\d{4}),(?= \d\d?:)/gi, "");
-  const found = DELIMITERS.find((delimiter) => most((line) => withoutDates(line).includes(delimiter)));
-  return found ?? (most((line) => /^\s*[\d.]+ +[\d.]+\s*$/.test(line)) ? " " : "\0");
+/** Papa Parse finds the separator. It is shown the later rows, because a title would mislead it. */
+function separatorOf(text: string): string {
+  const lines = text.split("\n", SAMPLE_LINES).filter((line) => /\d/.test(line) && isContent(line.trim()));
+  const sample = lines.slice(lines.length / 2);
+  const first = sample[0]?.trim() ?? "";
+  // It does not know columns that are lined up with spaces, or that "Mar 5, 2026" is one value.
+  if (/^[\d.]+ +[\d.]+$/.test(first)) return " ";
+  if (first.includes(", ") && isDate(first)) return "\t";
+  // The comma is its default. It is not offered as a guess, since beside semicolons it is a decimal mark.
+  return Papa.parse(sample.join("\n"), { delimitersToGuess: ["\t", ";", "|"], preview: 1 }).meta.delimiter;
 }
 
 /** Spreadsheets leave unusual spaces, and guard text with `="..."` or a leading apostrophe. */
