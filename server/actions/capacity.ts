@@ -1,21 +1,24 @@
+import { z } from "zod";
 import type { Core } from "@/server/db/core";
-import { defineFact } from "@/server/db/facts";
+import { defineSafeguard } from "@/server/db/facts";
 import type { Settings } from "@/server/settings/schema";
 
 /** The agent's temporary steering of the planner. */
-export interface Capacity {
-  minInstances: number | null;
-  maxInstances: number | null;
-  untilMs: number;
+const capacitySchema = z.object({
+  minInstances: z.number().nullable(),
+  maxInstances: z.number().nullable(),
+  untilMs: z.number(),
   /** The operator agreed to it, so its ceiling holds even while jobs wait. */
-  approved: boolean;
-  reason: string;
-}
+  approved: z.boolean(),
+  reason: z.string(),
+});
 
-export const capacityFact = defineFact<Capacity | null>("capacity", null);
+export type Capacity = z.infer<typeof capacitySchema>;
+
+export const capacityFact = defineSafeguard("capacity", capacitySchema.nullable(), null);
 
 /** Null when none is in force. */
-export async function readCapacity(core: Pick<Core, "db" | "clock">): Promise<Capacity | null> {
+export async function readCapacity(core: Pick<Core, "db" | "log" | "clock">): Promise<Capacity | null> {
   const capacity = await capacityFact.read(core);
   return capacity && capacity.untilMs > core.clock.now().getTime() ? capacity : null;
 }

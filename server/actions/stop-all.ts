@@ -1,8 +1,9 @@
+import { z } from "zod";
 import type { Context } from "@/server/context";
-import { type Actor, isOperator } from "@/server/core/actor";
+import { type Actor, actorSchema, isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
-import { defineFact } from "@/server/db/facts";
+import { defineSafeguard } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
@@ -20,18 +21,20 @@ import type { DrainArgs } from "./types";
  * The operator's order to destroy everything of ours. It is stored because some machines cannot be destroyed at
  * once: vast.ai may not have listed a new rental yet, or may list one that our books have never seen.
  */
-export interface StopOrder {
-  actor: Actor;
-  atMs: number;
+const stopOrderSchema = z.object({
+  actor: actorSchema,
+  atMs: z.number(),
   /** Machines may finish the jobs that they hold, for as long as any drain may take. */
-  drain: boolean;
+  drain: z.boolean(),
   /** Ours when the order was given, adopted ones included. */
-  vastIds: number[];
+  vastIds: z.array(z.number()),
   /** Destroyed by our books, and yet in vast.ai's latest list. */
-  stillListed: number[];
-}
+  stillListed: z.array(z.number()),
+});
 
-export const stopOrderFact = defineFact<StopOrder | null>("stop_order", null);
+export type StopOrder = z.infer<typeof stopOrderSchema>;
+
+export const stopOrderFact = defineSafeguard("stop_order", stopOrderSchema.nullable(), null);
 
 const HURRY_MINUTES = 2;
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { syncAlerts } from "@/server/alerts/raise";
 import type { Context } from "@/server/context";
 import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
@@ -10,18 +11,20 @@ import type { Settings } from "@/server/settings/schema";
 const FAILURES_BEFORE_FALLBACK = 2;
 const INTERVALS_BEFORE_SILENT = 3;
 
-export interface Pulse {
+const pulseSchema = z.object({
   /** When a run last finished, however it ended. */
-  finishedAtMs: number | null;
+  finishedAtMs: z.number().nullable(),
   /** Runs in a row that failed, not counting skipped ones. */
-  failures: number;
-  error: string | null;
+  failures: z.number(),
+  error: z.string().nullable(),
   /** The failure will not pass by itself, as with a refused key. */
-  needsOperator: boolean;
-}
+  needsOperator: z.boolean(),
+});
+
+export type Pulse = z.infer<typeof pulseSchema>;
 
 /** Written as each run finishes, so that reconcile learns how the agent is from one row. */
-export const pulseFact = defineFact<Pulse>("agent_pulse", {
+export const pulseFact = defineFact("agent_pulse", pulseSchema, {
   finishedAtMs: null,
   failures: 0,
   error: null,

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { transaction } from "@/server/db/transaction";
@@ -11,14 +12,16 @@ export const MEMORY_LIMITS = {
 };
 
 /** The fleet as the latest run saw it. */
-export interface FleetSnapshot {
-  text: string;
-  atMs: number | null;
+const fleetSnapshotSchema = z.object({
+  text: z.string(),
+  atMs: z.number().nullable(),
   /** The troubles that stood then. The fast path does not wake the model for them again. */
-  troubles: string[];
+  troubles: z.array(z.string()),
   /** The operator has rewritten it, and the model has yet to read that. */
-  edited: boolean;
-}
+  edited: z.boolean(),
+});
+
+export type FleetSnapshot = z.infer<typeof fleetSnapshotSchema>;
 
 /** What the agent knows apart from its conversation, so that a reset loses none of it (rule 10). */
 export interface Memory {
@@ -29,10 +32,12 @@ export interface Memory {
 
 const objectivesFact = defineFact(
   "agent_objectives",
+  z.string(),
   "Keep the queue within its wait target at the lowest cost. Tell me about anything that you cannot fix.",
+  "The stored objectives are damaged. Change nothing, and ask the operator to write them again.",
 );
 
-export const snapshotFact = defineFact<FleetSnapshot>("agent_snapshot", {
+export const snapshotFact = defineFact("agent_snapshot", fleetSnapshotSchema, {
   text: "",
   atMs: null,
   troubles: [],

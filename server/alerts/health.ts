@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
@@ -14,7 +15,11 @@ export interface ChannelHealth {
   waiting: number;
 }
 
-const testFact = defineFact<Record<string, { atMs: number; error: string | null }>>("alerts.tests", {});
+const testFact = defineFact(
+  "alerts.tests",
+  z.record(z.string(), z.object({ atMs: z.number(), error: z.string().nullable() })),
+  {},
+);
 
 export async function channelHealth(core: Core): Promise<ChannelHealth[]> {
   const tests = await testFact.read(core);

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { MINUTE_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { request } from "@/server/core/http";
@@ -7,10 +8,11 @@ import type { AlertContext } from "./send";
 
 const HEARTBEAT_GAP_MS = MINUTE_MS;
 
-const tickFact = defineFact<number | null>("heartbeat.tick", null);
+const tickFact = defineFact("heartbeat.tick", z.number().nullable(), null);
 
-export const heartbeatFact = defineFact<{ atMs: number; error: string | null } | null>(
+export const heartbeatFact = defineFact(
   "heartbeat.sent",
+  z.object({ atMs: z.number(), error: z.string().nullable() }).nullable(),
   null,
 );
 

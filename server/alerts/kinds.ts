@@ -39,6 +39,7 @@ const KINDS = {
   cannot_rent: { path: "/offers" },
   rollout_stopped: { path: "/go-live" },
   invariant: { path: "/activity" },
+  damaged_state: { path: "/fleet", oneOff: true },
   agent_silent: { path: "/agent" },
   model_down: { path: "/agent" },
   agent_message: { path: "/agent", oneOff: true },

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { z } from "zod";
 import { HOUR_MS } from "@/server/core/clock";
 import { manualClock, testCore } from "@/test/database";
 import { describePostgres } from "@/test/postgres";
@@ -9,7 +10,7 @@ import { databasePacer } from "./pace";
 import { transaction } from "./transaction";
 
 const TTL = 10_000;
-const fact = defineFact<unknown>("probe", "unset");
+const fact = defineFact("probe", z.unknown(), "unset");
 
 describe("on the embedded database", () => sameOnBoth(() => testCore()));
 

@@ -1,10 +1,16 @@
 import fs from "node:fs";
+import { z } from "zod";
 import { defineFact } from "./facts";
 
 export const MEGABYTE = 1024 * 1024;
 
 /** Why nothing may be rented for now, though the database still works. */
-export const storageFact = defineFact<{ problem: string | null }>("storage", { problem: null });
+export const storageFact = defineFact(
+  "storage",
+  z.object({ problem: z.string().nullable() }),
+  { problem: null },
+  { problem: "The last check of the disk cannot be read, so nothing is rented until the next." },
+);
 
 export function freeBytes(folder: string): number {
   const { bavail, bsize } = fs.statfsSync(folder);

@@ -1,20 +1,24 @@
+import { z } from "zod";
 import { MINUTE_MS } from "@/server/core/clock";
+import { figureSchema } from "@/server/db/facts";
 import type { DemandReading } from "./types";
 
 const WINDOW_MS = 15 * MINUTE_MS;
 
 /** How the queue has moved between its last two good readings. Plain JSON. */
-export interface Flow {
-  atMs: number;
-  pending: number;
-  running: number | null;
+export const flowSchema = z.object({
+  atMs: figureSchema,
+  pending: figureSchema,
+  running: z.number().nullable(),
   /** Null when the source does not count them. */
-  finishedJobs: number | null;
+  finishedJobs: z.number().nullable(),
   /** How many fewer jobs wait or run than before; negative when there are more. */
-  fewerJobs: number;
+  fewerJobs: figureSchema,
   /** When the jobs that the source's 15-minute count still covers were seen to finish, and how many. */
-  finishes: [atMs: number, jobs: number][];
-}
+  finishes: z.array(z.tuple([figureSchema, figureSchema])),
+});
+
+export type Flow = z.infer<typeof flowSchema>;
 
 /** What the sliding count shows beyond the finishes that we have already seen is new. */
 export function followFlow(last: Flow | undefined, reading: DemandReading, now: Date): Flow {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { minutesSince } from "@/server/core/clock";
 import { duration } from "@/server/core/format";
 import type { Settings } from "@/server/settings/schema";
-import type { DemandReading } from "./types";
+import { type DemandReading, demandReadingSchema } from "./types";
 
 /**
  * For how long the oldest job's age may stand still. An exporter may refresh only every few minutes, and a queue
@@ -15,11 +15,11 @@ const FROZEN_MINUTES = { atRest: 10, inFlow: 20 };
  * empty, or that gives no age, may honestly say the same thing for ever.
  */
 export function standsStill(before: DemandReading, now: DemandReading): boolean {
-  // The earlier one has been stored as JSON, which drops what is undefined.
+  // The earlier one has been stored and read back, so the new one is put through the same steps.
   return (
     now.pending > 0 &&
     [now, ...now.queue].some(({ oldestPendingSeconds }) => oldestPendingSeconds) &&
-    isDeepStrictEqual(before, JSON.parse(JSON.stringify(now)))
+    isDeepStrictEqual(before, demandReadingSchema.safeParse(JSON.parse(JSON.stringify(now))).data)
   );
 }
 

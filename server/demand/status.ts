@@ -1,13 +1,14 @@
+import { z } from "zod";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
-import { defineFact } from "@/server/db/facts";
+import { defineFact, figureSchema } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween } from "./arrivals";
 import { frozenError, standsStill } from "./frozen";
 import { SET_A_SOURCE } from "./source";
-import type { DemandReading, DemandSource } from "./types";
+import { type DemandReading, demandReadingSchema, type DemandSource } from "./types";
 
 type QueueContext = Core & { demand: DemandSource | null };
 
@@ -25,12 +26,21 @@ export interface DemandStatus {
   arrivals?: number;
 }
 
-interface Stored {
-  good: { reading: DemandReading; atMs: number; unaccountedJobs: number; stillSinceMs?: number } | null;
-  failure: { message: string; sinceMs: number } | null;
-}
+const storedSchema = z.object({
+  good: z
+    .object({
+      reading: demandReadingSchema,
+      atMs: z.number(),
+      unaccountedJobs: figureSchema,
+      stillSinceMs: z.number().optional(),
+    })
+    .nullable(),
+  failure: z.object({ message: z.string(), sinceMs: z.number() }).nullable(),
+});
 
-const demandFact = defineFact<Stored>("demand", { good: null, failure: null });
+type Stored = z.infer<typeof storedSchema>;
+
+const demandFact = defineFact("demand", storedSchema, { good: null, failure: null });
 
 /** Reads the source and stores the result. A source's failure is a stale status, never an exception. */
 export async function pollDemand(ctx: QueueContext): Promise<DemandStatus> {

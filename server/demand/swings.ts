@@ -1,4 +1,6 @@
+import { z } from "zod";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import { figureSchema } from "@/server/db/facts";
 import type { Flow } from "./flow";
 
 /** A start-up outlives a fall in demand by this long, in case the work comes straight back. */
@@ -14,14 +16,16 @@ const MIN_COLLAPSE_JOBS = 10;
 const SPEED_MARGIN = 5;
 
 /** The queue's recent falls. Plain JSON. */
-export interface Swings {
+export const swingsSchema = z.object({
   /** The jobs that waited, ran or were announced at the last reading. */
-  jobsInSight: number;
+  jobsInSight: figureSchema,
   /** When they last fell by half or more. */
-  fellAtMs: number | null;
+  fellAtMs: z.number().nullable(),
   /** When nearly all of them vanished, faster than any worker could have done them. */
-  collapsesAtMs: number[];
-}
+  collapsesAtMs: z.array(figureSchema),
+});
+
+export type Swings = z.infer<typeof swingsSchema>;
 
 /** `capacityJobs` is what the ready machines are expected to do between two readings. */
 export function followSwings(

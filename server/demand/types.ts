@@ -1,76 +1,89 @@
+import { z } from "zod";
+import { figureSchema } from "@/server/db/facts";
 import type { Settings } from "@/server/settings/schema";
-import type { CurioStorage } from "@/server/workloads/curio/storage";
+import { curioStorageSchema } from "@/server/workloads/curio/storage";
 
 /** A worker as the queue knows it. */
-export interface QueueWorker {
+const queueWorkerSchema = z.object({
   /** The queue's own handle, which `cordon` takes. Stable while the worker lives. */
-  id: string;
+  id: z.string(),
   /** What it calls itself: a vast.ai id, `C.` and that id, a label, or the name of one of the operator's machines. */
-  name: string | null;
-  alive: boolean;
-  cordoned: boolean;
+  name: z.string().nullable(),
+  alive: z.boolean(),
+  cordoned: z.boolean(),
   /** The job types that it takes: empty for a node that does other work, null when the source does not say. */
-  jobTypes: string[] | null;
+  jobTypes: z.array(z.string()).nullable(),
   /** All that it would lose if it were destroyed now. Null when the source does not say. */
-  jobsHeld: number | null;
-  completedLast15m: number | null;
-  failedLast15m: number | null;
+  jobsHeld: z.number().nullable(),
+  completedLast15m: z.number().nullable(),
+  failedLast15m: z.number().nullable(),
   /** Its heartbeats begin before it can work, and it has not been seen to work lately. */
-  mayBePreparing?: boolean;
-  version?: string;
-}
+  mayBePreparing: z.boolean().optional(),
+  version: z.string().optional(),
+});
 
-export interface JobTypeCount {
-  type: string;
-  pending: number;
-  running: number | null;
-  oldestPendingSeconds: number | null;
+export type QueueWorker = z.infer<typeof queueWorkerSchema>;
+
+const jobTypeCountSchema = z.object({
+  type: z.string(),
+  pending: z.number(),
+  running: z.number().nullable(),
+  oldestPendingSeconds: z.number().nullable(),
   /** Proofshare: it counts toward the flags, but never sizes or holds the fleet. */
-  followsCapacity: boolean;
-  completedLast15m: number | null;
-}
+  followsCapacity: z.boolean(),
+  completedLast15m: z.number().nullable(),
+});
+
+export type JobTypeCount = z.infer<typeof jobTypeCountSchema>;
+
+const sourceFindingSchema = z.object({
+  status: z.enum(["warn", "fail"]),
+  message: z.string(),
+  fix: z.string(),
+});
+
+export type SourceFinding = z.infer<typeof sourceFindingSchema>;
+
+const sourceNoticeSchema = sourceFindingSchema.extend({
+  code: z.enum([
+    "unknown_name",
+    "no_queues",
+    "paused",
+    "early_ack",
+    "hoarding",
+    "unknown_column",
+    "storage_unwatched",
+  ]),
+});
+
+export type SourceNotice = z.infer<typeof sourceNoticeSchema>;
 
 /** One good reading of the queue. Plain JSON. */
-export interface DemandReading {
+export const demandReadingSchema = z.object({
   /** Every job that waits: unowned tasks, ready pipeline rows without a task, and stranded tasks. */
-  pending: number;
+  pending: z.number(),
   /** Jobs held by alive workers. Null when the source does not say, which is not the same as none. */
-  running: number | null;
-  oldestPendingSeconds: number | null;
-  completedLast15m: number | null;
-  completedLastHour: number | null;
+  running: z.number().nullable(),
+  oldestPendingSeconds: z.number().nullable(),
+  completedLast15m: z.number().nullable(),
+  completedLastHour: z.number().nullable(),
   /** Null when the source does not list workers; a running instance then counts as alive. */
-  workers: QueueWorker[] | null;
+  workers: z.array(queueWorkerSchema).nullable(),
   /** Empty when the source does not break its counts down. */
-  queue: JobTypeCount[];
-  pipeline: { pipeline: string; stage: string; jobs: number }[];
-  upcoming: { inSeconds: number; jobs: number }[];
+  queue: z.array(jobTypeCountSchema),
+  pipeline: z.array(z.object({ pipeline: z.string(), stage: z.string(), jobs: figureSchema })),
+  upcoming: z.array(z.object({ inSeconds: figureSchema, jobs: figureSchema })),
   /** Unproved jobs that must be finished within this time, whatever it costs. */
-  deadlines: { inSeconds: number; jobs: number }[];
-  proofshareEnabled: boolean;
+  deadlines: z.array(z.object({ inSeconds: figureSchema, jobs: figureSchema })),
+  proofshareEnabled: z.boolean(),
   /** Sectors whose retries ran out: not demand, but the operator must restart them. */
-  exhaustedJobs: number;
+  exhaustedJobs: figureSchema,
   /** What the operator should know about the queue, though it could be read. */
-  notices?: SourceNotice[];
-  storage?: CurioStorage;
-}
+  notices: z.array(sourceNoticeSchema).optional(),
+  storage: curioStorageSchema.optional(),
+});
 
-export interface SourceFinding {
-  status: "warn" | "fail";
-  message: string;
-  fix: string;
-}
-
-export interface SourceNotice extends SourceFinding {
-  code:
-    | "unknown_name"
-    | "no_queues"
-    | "paused"
-    | "early_ack"
-    | "hoarding"
-    | "unknown_column"
-    | "storage_unwatched";
-}
+export type DemandReading = z.infer<typeof demandReadingSchema>;
 
 export interface DemandSource {
   /** What the operator should look at when it cannot be read. */

@@ -1,40 +1,47 @@
+import { z } from "zod";
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
-import { defineFact } from "@/server/db/facts";
+import { defineFact, defineSafeguard } from "@/server/db/facts";
 import type { Instance } from "@/server/db/types";
 import { liftPlannerBans } from "@/server/market/bans";
 import type { Settings } from "@/server/settings/schema";
-import type { CommonCause } from "./common-cause";
+import { commonCauseSchema } from "./common-cause";
 import { isOverdue } from "./deadlines";
-import type { Deaths } from "./deaths";
+import { deathsSchema } from "./deaths";
 
 const FAILURES_IN_A_ROW = 3;
 const LOOK_BACK = 100;
 
 /** Three or more rentals in a row have failed to start (rule 7). */
-export interface FailedStarts {
-  instanceIds: number[];
-  nextTryAtMs: number;
-}
+const failedStartsSchema = z.object({
+  instanceIds: z.array(z.number()),
+  nextTryAtMs: z.number(),
+});
+
+export type FailedStarts = z.infer<typeof failedStartsSchema>;
 
 /** What reconcile last concluded about rule 7, for the gate to enforce. */
-export interface Brakes {
-  commonCause: CommonCause | null;
-  failedStarts: FailedStarts | null;
+const brakesSchema = z.object({
+  commonCause: commonCauseSchema.nullable(),
+  failedStarts: failedStartsSchema.nullable(),
   /** Absent while there is no such chain. */
-  deaths?: Deaths;
-}
+  deaths: deathsSchema.optional(),
+});
 
-export const brakesFact = defineFact<Brakes>("brakes", { commonCause: null, failedStarts: null });
+export type Brakes = z.infer<typeof brakesSchema>;
+
+export const brakesFact = defineSafeguard("brakes", brakesSchema, { commonCause: null, failedStarts: null });
 
 /** vast.ai refuses our creates for a reason that another offer would not change, such as the credit. */
-export interface RentPause {
-  refusals: number;
-  untilMs: number;
-  message: string;
-}
+const rentPauseSchema = z.object({
+  refusals: z.number(),
+  untilMs: z.number(),
+  message: z.string(),
+});
 
-export const rentPauseFact = defineFact<RentPause | null>("rent_pause", null);
+export type RentPause = z.infer<typeof rentPauseSchema>;
+
+export const rentPauseFact = defineFact("rent_pause", rentPauseSchema.nullable(), null);
 
 /** In launch order, so that a slow success among quick failures still counts. A new image starts afresh. */
 export async function findFailedStarts(core: Core, settings: Settings): Promise<FailedStarts | null> {

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { HOUR_MS } from "@/server/core/clock";
 import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
@@ -10,18 +11,20 @@ const FAILING_TOGETHER =
   "They fail their jobs together. Check the jobs' input, and that the workers can reach their storage.";
 
 /** Trouble that several workers share, as one incident (rule 7). */
-export interface CommonCause {
-  sinceMs: number;
-  instanceIds: number[];
+export const commonCauseSchema = z.object({
+  sinceMs: z.number(),
+  instanceIds: z.array(z.number()),
   /** The likely cause, in a sentence. */
-  explanation: string;
+  explanation: z.string(),
   /** A machine rented since has worked, so the hosts are at fault after all. */
-  disproved: boolean;
+  disproved: z.boolean(),
   /** When the latest test began. */
-  testedAtMs: number;
+  testedAtMs: z.number(),
   /** The one suspect that may be rebooted or replaced, as the next test; null until that is due. */
-  nextTestId: number | null;
-}
+  nextTestId: z.number().nullable(),
+});
+
+export type CommonCause = z.infer<typeof commonCauseSchema>;
 
 export interface FleetHealth {
   instances: readonly Instance[];

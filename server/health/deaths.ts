@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { type Change, isInService, isStarting, NOT_GONE } from "@/server/db/instance-state";
@@ -22,10 +23,12 @@ const SURVIVAL_MINUTES = 15;
 const KILLED = ["worker_down", "oom_kill", "crash_loop", "supervisor_lost"];
 
 /** Machines that started well have died one after another, as under a job that kills whatever takes it. */
-export interface Deaths {
-  instanceIds: number[];
-  nextTryAtMs: number;
-}
+export const deathsSchema = z.object({
+  instanceIds: z.array(z.number()),
+  nextTryAtMs: z.number(),
+});
+
+export type Deaths = z.infer<typeof deathsSchema>;
 
 export interface Survivors {
   instances: readonly Instance[];

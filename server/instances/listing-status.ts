@@ -1,20 +1,23 @@
+import { z } from "zod";
 import { SECOND_MS } from "@/server/core/clock";
 import { defineFact } from "@/server/db/facts";
 import type { Settings } from "@/server/settings/schema";
 
-export interface ListingStatus {
+const listingStatusSchema = z.object({
   /** Counts the ticks taken in, so that an older reading never overwrites a newer one. */
-  sequence: number;
+  sequence: z.number(),
   /** When the latest tick was taken in, with a good listing or without. */
-  tickAtMs: number | null;
+  tickAtMs: z.number().nullable(),
   /** When the latest good listing was taken in. */
-  observedAtMs: number | null;
+  observedAtMs: z.number().nullable(),
   /** Why the latest attempt failed; null when it did not. */
-  error: string | null;
-  failingSinceMs: number | null;
-}
+  error: z.string().nullable(),
+  failingSinceMs: z.number().nullable(),
+});
 
-export const listingFact = defineFact<ListingStatus>("listing", {
+export type ListingStatus = z.infer<typeof listingStatusSchema>;
+
+export const listingFact = defineFact("listing", listingStatusSchema, {
   sequence: 0,
   tickAtMs: null,
   observedAtMs: null,

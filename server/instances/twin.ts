@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
@@ -11,20 +12,22 @@ import { labelledAtMs } from "./identity";
  * A twin is a second installation with our identity, as when one backup is restored twice. Every rental of ours is
  * in our books before it is sent, so a new one that bears our label and is not in them was made by a twin.
  */
-interface Watch {
+const watchSchema = z.object({
   /** Between two processes the database may have been restored or copied, so each begins its own watch. */
-  processId: string;
+  processId: z.string(),
   /** The moment at which it began, and the newest instance that was known by then. */
-  sinceMs: number;
-  afterInstanceId: number;
+  sinceMs: z.number(),
+  afterInstanceId: z.number(),
   /** The latest rentals that a twin has made. They are forgotten when the operator resumes. */
-  sighted: Pick<Instance, "vastId">[];
-}
+  sighted: z.array(z.object({ vastId: z.number().nullable() })),
+});
 
-const watchFact = defineFact<Watch | null>("twin_watch", null);
+type Watch = z.infer<typeof watchSchema>;
+
+const watchFact = defineFact("twin_watch", watchSchema.nullable(), null);
 
 /** The rentals that show a twin, until the operator resumes. */
-export async function twinRentals(core: Pick<Core, "db">): Promise<Watch["sighted"]> {
+export async function twinRentals(core: Pick<Core, "db" | "log">): Promise<Watch["sighted"]> {
   return (await watchFact.read(core))?.sighted ?? [];
 }
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { clearAlert, raiseAlert } from "@/server/alerts/raise";
 import { SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
@@ -14,7 +15,7 @@ const RESEND_MS = 5 * SECOND_MS;
 const ALERT_KEY = "inngest_down";
 
 /** In the database, since Inngest may call any replica. */
-const heardAtFact = defineFact("inngest.heardAtMs", 0);
+const heardAtFact = defineFact("inngest.heardAtMs", z.number(), 0);
 
 /** Each call from Inngest shows that it is alive. */
 export async function noteInngestCall(core: Core): Promise<void> {

@@ -4,10 +4,12 @@ import { recordTick } from "@/server/alerts/heartbeat";
 import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import { UnreadableFact } from "@/server/db/facts";
 import { acquireLease, assertLease } from "@/server/db/lease";
 import { liveInstances } from "@/server/instances/lookup";
 import { watchForTwin } from "@/server/instances/twin";
 import { readSettings } from "@/server/settings/read";
+import { pauseForDamage } from "./reconcile/damaged-fact";
 import { followUp } from "./reconcile/follow-up";
 import { heal } from "./reconcile/heal";
 import { investigate } from "./reconcile/investigate";
@@ -58,6 +60,8 @@ export async function reconcile(unfenced: Context): Promise<boolean> {
     return true;
   } catch (error) {
     if (error instanceof Problem && error.code === "lease_lost") return false;
-    throw error;
+    if (!(error instanceof UnreadableFact)) throw error;
+    await pauseForDamage(ctx, error);
+    return true;
   }
 }

@@ -1,29 +1,32 @@
+import { z } from "zod";
 import type { Context } from "@/server/context";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, utcDay } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { NOT_GONE } from "@/server/db/instance-state";
 import { dialect } from "@/server/providers/dialect";
-import { type Offer, ProviderError, REMOVED } from "@/server/providers/types";
+import { type Offer, offerSchema, ProviderError, REMOVED } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { activeBans } from "./bans";
 
-export interface Search {
+const searchSchema = z.object({
   /** The filter and disk that were asked for. */
-  query: string;
-  searchedAtMs: number | null;
-  offers: Offer[];
-  removed: Record<string, number>;
+  query: z.string(),
+  searchedAtMs: z.number().nullable(),
+  offers: z.array(offerSchema),
+  removed: z.record(z.string(), z.number()),
   /** Why the latest search failed; null when it did not. */
-  error: string | null;
+  error: z.string().nullable(),
   /** No search is made before this time: the quota has run out, or the last one failed. */
-  pausedUntilMs: number | null;
+  pausedUntilMs: z.number().nullable(),
   /** The rows fetched on one UTC day, toward vast.ai's quota. */
-  used: { day: string; rows: number };
-}
+  used: z.object({ day: z.string(), rows: z.number() }),
+});
 
-export const searchFact = defineFact<Search>("search", {
+export type Search = z.infer<typeof searchSchema>;
+
+export const searchFact = defineFact("search", searchSchema, {
   query: "",
   searchedAtMs: null,
   offers: [],

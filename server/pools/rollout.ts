@@ -1,6 +1,7 @@
+import { z } from "zod";
 import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
-import { defineFact } from "@/server/db/facts";
+import { defineSafeguard } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
@@ -8,20 +9,22 @@ import type { DemandReading } from "@/server/demand/types";
 import type { Settings } from "@/server/settings/schema";
 
 /** The move of a running fleet to a new `worker_image`. */
-export interface Rollout {
-  image: string | null;
+const rolloutSchema = z.object({
+  image: z.string().nullable(),
   /** The image that is known to work. */
-  previousImage: string | null;
-  status: "done" | "rolling" | "stopped";
+  previousImage: z.string().nullable(),
+  status: z.enum(["done", "rolling", "stopped"]),
   /** A machine with the new image has done a job. */
-  proven: boolean;
+  proven: z.boolean(),
   /** Instances up to this id are older than the rollout, or have already replaced a machine. */
-  afterInstanceId: number;
+  afterInstanceId: z.number(),
   /** Where it stands, in a sentence. */
-  message: string;
-}
+  message: z.string(),
+});
 
-export const rolloutFact = defineFact<Rollout>("rollout", {
+export type Rollout = z.infer<typeof rolloutSchema>;
+
+export const rolloutFact = defineSafeguard("rollout", rolloutSchema, {
   image: null,
   previousImage: null,
   status: "done",

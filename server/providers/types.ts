@@ -1,25 +1,28 @@
+import { z } from "zod";
 import type { RegistryLogin } from "@/server/core/config";
 
 // A marketplace implements the two interfaces at the end of this file: `Provider` and `Dialect`.
 
-export interface Offer {
-  id: number;
+export const offerSchema = z.object({
+  id: z.number(),
   /** The physical machine. Several offers may share one. */
-  hostId: number;
-  gpuName: string;
-  gpuCount: number;
-  ramGb: number;
-  cpuCores: number;
-  location: string | null;
+  hostId: z.number(),
+  gpuName: z.string(),
+  gpuCount: z.number(),
+  ramGb: z.number(),
+  cpuCores: z.number(),
+  location: z.string().nullable(),
   /** With the disk that was asked for. */
-  dollarsPerHour: number;
-  diskDollarsPerHour: number;
-  downloadDollarsPerGb: number;
-  downloadMbitPerSecond: number | null;
+  dollarsPerHour: z.number(),
+  diskDollarsPerHour: z.number(),
+  downloadDollarsPerGb: z.number(),
+  downloadMbitPerSecond: z.number().nullable(),
   /** From 0 to 1. */
-  reliability: number | null;
-  contractHoursLeft: number | null;
-}
+  reliability: z.number().nullable(),
+  contractHoursLeft: z.number().nullable(),
+});
+
+export type Offer = z.infer<typeof offerSchema>;
 
 export interface SearchQuery {
   filter: string;

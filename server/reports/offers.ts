@@ -1,17 +1,10 @@
 import { z } from "zod";
 import { rankedOffers } from "@/server/actions/ranking";
-import type { Context } from "@/server/context";
-import { MINUTE_MS } from "@/server/core/clock";
-import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
-import { defineFact } from "@/server/db/facts";
-import { cachedOffers, findOffers } from "@/server/market/offers";
-import { ProviderError } from "@/server/providers/types";
+import { cachedOffers } from "@/server/market/offers";
+import { surveyFact } from "@/server/market/survey";
 import { readSettings } from "@/server/settings/read";
 import { iso, timeSchema } from "./wire";
-
-/** A survey uses vast.ai's daily quota of rows, which renting needs too. */
-const SURVEY_GAP_MS = 10 * MINUTE_MS;
 
 const removedSchema = z.array(z.object({ by: z.string(), offers: z.number() }));
 
@@ -50,15 +43,6 @@ export const offersSchema = z.object({
 });
 
 export type OffersReport = z.infer<typeof offersSchema>;
-
-interface Survey {
-  filter: string;
-  atMs: number;
-  passed: number;
-  removed: Record<string, number>;
-}
-
-const surveyFact = defineFact<Survey | null>("offer_survey", null);
 
 function mostFirst(removed: Record<string, number>): OffersReport["removed"] {
   return Object.entries(removed)
@@ -105,26 +89,4 @@ export async function offersReport(core: Core): Promise<OffersReport> {
         : null,
     worker_image_set: settings.worker_image !== null,
   };
-}
-
-/** Searches again as soon as the pace of searches allows, and samples the market to see what the filter costs. */
-export async function refreshOffers(ctx: Context): Promise<void> {
-  const { error } = await findOffers(ctx, { atLeast: Number.POSITIVE_INFINITY });
-  const { offer_filter: filter, worker_disk_gb: diskGb } = await readSettings(ctx);
-  const last = await surveyFact.read(ctx);
-  const atMs = ctx.clock.now().getTime();
-  if (error !== null || (last?.filter === filter && Math.abs(atMs - last.atMs) < SURVEY_GAP_MS)) return;
-
-  try {
-    const { offers, removed } = await ctx.provider.search({
-      filter,
-      diskGb,
-      excludeHostIds: [],
-      survey: true,
-    });
-    await surveyFact.write(ctx, { filter, atMs, passed: offers.length, removed });
-    ctx.signals.changed();
-  } catch (failure) {
-    throw failure instanceof ProviderError ? new Problem(502, failure.code, failure.message) : failure;
-  }
 }

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import type { Settings } from "./schema";
@@ -13,11 +14,11 @@ const CAPS = [
  * Whether the operator has chosen the present pause, or has set a cap during it. In any other pause the caps may
  * be out of date, so they only alert. It starts false, which covers a pause from a release that enforced none.
  */
-const chosenFact = defineFact<boolean>("caps_hold_in_pause", false);
+const chosenFact = defineFact("caps_hold_in_pause", z.boolean(), false);
 
 /** False while a pause keeps the caps from releasing anything. */
 export async function capsHold(
-  core: Pick<Core, "db">,
+  core: Pick<Core, "db" | "log">,
   { paused }: Pick<Settings, "paused">,
 ): Promise<boolean> {
   return !paused || chosenFact.read(core);

@@ -1,10 +1,14 @@
 import { readFile } from "node:fs/promises";
+import { z } from "zod";
 import { decodeFile } from "@/server/core/encoding";
 import { describeError } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
+import { defineFact } from "@/server/db/facts";
 import { generatePrivateKey, publicKeyOf } from "./keys";
 
 const FACT_KEY = "ssh_private_key";
+
+const keyFact = defineFact(FACT_KEY, z.string().nullable(), null);
 
 /** The operator's key if there is one; otherwise ours, kept in the database so that replicas and restores share it. */
 export async function loadPrivateKey(core: Core, path: string | null): Promise<string> {
@@ -13,9 +17,13 @@ export async function loadPrivateKey(core: Core, path: string | null): Promise<s
   return key;
 }
 
-async function keptKey({ db }: Core): Promise<string> {
-  await db.fact.createMany({ data: { key: FACT_KEY, value: generatePrivateKey() }, skipDuplicates: true });
-  return String((await db.fact.findUniqueOrThrow({ where: { key: FACT_KEY } })).value);
+/** Of replicas that start together, the first to store a key wins. A damaged key opens nothing, so it is replaced. */
+async function keptKey(core: Core): Promise<string> {
+  const fresh = generatePrivateKey();
+  await core.db.fact.createMany({ data: { key: FACT_KEY, value: fresh }, skipDuplicates: true });
+  const kept = await keyFact.read(core);
+  if (kept === null) await keyFact.write(core, fresh);
+  return kept ?? fresh;
 }
 
 async function keyFromFile(path: string): Promise<string> {

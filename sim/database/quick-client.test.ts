@@ -1,4 +1,5 @@
 import { afterAll, beforeEach, expect, it } from "vitest";
+import { z } from "zod";
 import { defineFact } from "@/server/db/facts";
 import { prismaOnPglite } from "@/server/db/pglite-client";
 import { migratedPglite, resetDatabase } from "@/test/database";
@@ -60,7 +61,7 @@ it("forgets what it read inside a transaction that is rolled back", async () => 
 });
 
 it("sees a fact change, however it is written, and gives each reader its own copy", async () => {
-  const fact = defineFact("list", [0]);
+  const fact = defineFact("list", z.array(z.number()), [0]);
   await fact.write({ db }, [1]);
   (await fact.read({ db })).push(2);
   expect(await fact.read({ db })).toEqual([1]);

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
 import { capTokens } from "@/server/llm/tokens";
@@ -11,14 +12,16 @@ const FRESH_RUNS = 2;
 const SHORT_RESULT_TOKENS = 50;
 
 /** What stands in for the runs that no longer fit. */
-export interface Summary {
+const summarySchema = z.object({
   /** The model's own words; empty until it has written some. */
-  text: string;
+  text: z.string(),
   /** How many runs were dropped without being summarised. */
-  droppedRuns: number;
-}
+  droppedRuns: z.number(),
+});
 
-const summaryFact = defineFact<Summary>("agent_summary", { text: "", droppedRuns: 0 });
+export type Summary = z.infer<typeof summarySchema>;
+
+const summaryFact = defineFact("agent_summary", summarySchema, { text: "", droppedRuns: 0 });
 
 export interface PastRun {
   id: number;

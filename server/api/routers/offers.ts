@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { requestAction } from "@/server/actions/gate";
 import { banHost, liftBan } from "@/server/market/bans";
+import { refreshOffers } from "@/server/market/survey";
 import { banSchema, hostRecords, listBans } from "@/server/reports/hosts";
-import { offersReport, offersSchema, refreshOffers } from "@/server/reports/offers";
+import { offersReport, offersSchema } from "@/server/reports/offers";
 import { idSchema } from "@/server/reports/wire";
 import { answerSchema, remark, remarkSchema, replyWith } from "../answer";
 import { readProcedure, router, writeProcedure } from "../trpc";

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { sweepApprovals } from "@/server/actions/approvals";
 import { syncAlerts } from "@/server/alerts/raise";
 import { MINUTE_MS } from "@/server/core/clock";
@@ -25,7 +26,7 @@ import type { Scaling } from "./scale";
 import type { Tick } from "./tick";
 
 /** Since when each condition has held without a break. */
-const sinceFact = defineFact<Record<string, number>>("conditions", {});
+const sinceFact = defineFact("conditions", z.record(z.string(), z.number()), {});
 
 /** The alerts whose start is also news to the agent. */
 const WAKES_THE_AGENT = ["workers_dead", "cap_reached", "common_cause", "brake", "blocked"];

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Context } from "@/server/context";
 import type { Settings } from "@/server/settings/schema";
 
@@ -9,9 +10,12 @@ export interface Subject {
 }
 
 /** Whatever is not a pass says how to fix it. Text between backticks is code. */
-export type Result =
-  | { status: "pass"; message: string; fix?: undefined }
-  | { status: "warn" | "fail" | "skip"; message: string; fix: string };
+export const resultSchema = z.discriminatedUnion("status", [
+  z.object({ status: z.literal("pass"), message: z.string(), fix: z.undefined().optional() }),
+  z.object({ status: z.enum(["warn", "fail", "skip"]), message: z.string(), fix: z.string() }),
+]);
+
+export type Result = z.infer<typeof resultSchema>;
 
 export interface Check {
   title: string;

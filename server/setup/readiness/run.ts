@@ -38,7 +38,7 @@ export const checkupSchema = z.object({
 
 export type Checkup = z.infer<typeof checkupSchema>;
 
-export const checkupFact = defineFact<Checkup | null>("checkup", null);
+export const checkupFact = defineFact("checkup", checkupSchema.nullable(), null);
 
 /** Tests all that a rental depends on, rents nothing, and keeps the results for the console. */
 export async function runChecks(ctx: Context, workerListener: Subject["workerListener"]): Promise<Checkup> {

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Tunnel } from "@/server/core/config";
 
 /** Curio removes a storage URL this long after its first failed ping, and with a path's last URL its sectors' locations. */
@@ -7,20 +8,24 @@ export const REMOVED_AFTER_MINUTES = 126;
 export const STORAGE_PROXY_PORT = 11_236;
 
 /** A storage URL whose latest ping, by whichever node made it, failed. */
-export interface FailingUrl {
-  url: string;
+const failingUrlSchema = z.object({
+  url: z.string(),
   /** When the first of the failed pings was made. */
-  sinceMs: number;
-  reason: string;
+  sinceMs: z.number(),
+  reason: z.string(),
   /** It answers Fleetwarden, so the fault is likely to lie with the node that pinged it. */
-  answers: boolean;
-}
+  answers: z.boolean(),
+});
+
+export type FailingUrl = z.infer<typeof failingUrlSchema>;
 
 /** What a reading of Curio says of its sector storage. */
-export interface CurioStorage {
-  urls: string[];
-  failing: FailingUrl[];
-}
+export const curioStorageSchema = z.object({
+  urls: z.array(z.string()),
+  failing: z.array(failingUrlSchema),
+});
+
+export type CurioStorage = z.infer<typeof curioStorageSchema>;
 
 /** The URL that rentals may be about to make Curio remove, or of several the first to go. */
 export function threatenedUrl(storage: CurioStorage | undefined): FailingUrl | undefined {

@@ -1,8 +1,8 @@
 import { defineFact } from "@/server/db/facts";
-import type { Check, Result } from "../check";
+import { type Check, resultSchema } from "../check";
 
 /** What a rehearsal has seen of how the worker takes a TERM. */
-export const termCheckFact = defineFact<Result>("rehearsal.term", {
+export const termCheckFact = defineFact("rehearsal.term", resultSchema, {
   status: "skip",
   message: "Whether the worker finishes its job on TERM has not been checked yet.",
   fix: "Add jobs to the queue. The check is made as soon as a worker holds one.",
