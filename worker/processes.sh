@@ -131,7 +131,7 @@ end_next() {
   lull=$((lull + 1))
   [ "$told" = ' ' ] || [ "$lull" -gt 2 ] || return
   sort_members
-  # A wrapper that goes on to start something else, as a loop does, would never end.
+  # End the wrappers too if they have started another process, or a loop would restart the worker for ever.
   # shellcheck disable=SC2086
   [ "$told" = ' ' ] || [ -z "$foreground" ] || [ "$wrappers" = ' ' ] || kill $wrappers 2>/dev/null
   for pid in ${foreground:-${background:-$pipeline}}; do

@@ -89,7 +89,7 @@ describe("reading a verdict", () => {
   });
 });
 
-describe("rule 11", () => {
+describe("the ledger outranks the verdict", () => {
   const IDLE = { action: false, stateChanged: false };
   const NOTHING: Facts = {
     ledger: [],
