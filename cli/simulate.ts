@@ -31,7 +31,7 @@ export async function simulate(path: string | undefined, options: SimulateOption
   const arrivals = wholeJobs(await loadTrace(path ?? EXAMPLE_TRACE, options), options.meanJobsPerHour);
   const scenario = { ...STANDARD, arrivals, world: options.world, waitTargetMinutes: options.waitTarget };
 
-  // It draws on stderr, and only when that is a terminal.
+  // The progress bar is drawn on stderr, and only when that is a terminal.
   const bar = new SingleBar(
     { format: "{bar} {percentage}% {policy}", clearOnComplete: true, linewrap: true },
     Presets.shades_classic,

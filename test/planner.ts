@@ -19,7 +19,7 @@ export const POLICY: Policy = {
 
 const HARDWARE = { gpuName: "RTX 4090", gpuCount: 1, ramGb: 256 };
 
-/** Ready and idle. */
+/** Makes a machine that is ready and idle. */
 export function machine(id: number, changes: Partial<Machine> = {}): Machine {
   return {
     ...HARDWARE,
@@ -80,7 +80,7 @@ export function snapshot({ policy, ...changes }: Changes = {}): Snapshot {
   return { ...blank, ...changes, policy: { ...POLICY, ...policy } };
 }
 
-/** The time and the memory after these arrivals, one figure a quarter of an hour, were all served at once. */
+/** Returns the time and the planner's memory after these arrivals, one count for each quarter of an hour. */
 export function afterArrivals(counts: number[]): Pick<Snapshot, "nowMs" | "memory"> {
   let { memory } = plan(snapshot());
   let nowMs = 0;

@@ -67,7 +67,7 @@ export function SavedReplyField({ route, value, onChange }: SavedReplyFieldProps
         onChange={async ({ target }) => {
           const [file] = target.files ?? [];
           if (file) await open(file);
-          // Or the same file, saved again, could not be opened twice.
+          // Clear the input, or choosing the same file again would fire no change event.
           target.value = "";
         }}
       />

@@ -14,7 +14,9 @@ function draftOf(field: SettingField, value: unknown): string {
   return textOf(settingOf(field, textOf(value)));
 }
 
-/** An exported file, or any part of one, as drafts for the form. Throws an error that names the faults. */
+/**
+ * Reads an exported file, or part of one, into drafts for the form. Throws an error that names any faults.
+ */
 export async function readSettingsFile(bytes: Uint8Array, fields: SettingField[]): Promise<Drafts> {
   if (bytes.length > MAX_FILE_BYTES)
     throw new Error("The file is larger than 1 MB, which no settings file is.");
@@ -43,7 +45,9 @@ export async function readSettingsFile(bytes: Uint8Array, fields: SettingField[]
   return drafts;
 }
 
-/** The keys that a file changes: those that match no view of the settings, with their secrets or without. */
+/**
+ * Lists the keys that a file changes, meaning that they match neither the masked nor the unmasked settings.
+ */
 export function changedBy(fields: SettingField[], file: Drafts, views: Record<string, unknown>[]): string[] {
   const patches = views.map((view) => patchOf(fields, file, view).values);
   return Object.keys(file).filter((key) => patches.every((patch) => key in patch));

@@ -21,7 +21,7 @@ import { textOf } from "./text";
 import { Transfer } from "./transfer";
 import { type Editing, useDrafts } from "./use-drafts";
 
-/** Views beside the groups' own. */
+/** The views that are offered besides one for each group of settings. */
 const ALL = "All";
 const UNSAVED = "Unsaved";
 const HISTORY = "History";

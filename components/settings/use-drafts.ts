@@ -13,7 +13,7 @@ export interface Editing {
   /** The keys whose drafts differ from what is stored. */
   unsaved: string[];
   errors: Record<string, string>;
-  /** A failure that belongs to no one setting. */
+  /** A failure that is not about any one setting. */
   failure: { title: string; message: string } | null;
   saving: boolean;
   edit(key: string, text: string): void;
@@ -31,13 +31,13 @@ interface Edits {
   drafts: Drafts;
   /** The keys that are to follow their defaults again. */
   unset: string[];
-  /** What an imported file gives, changed or not. The server tells an export's defaults from choices. */
+  /** Every value of an imported file, changed or not. The server works out which are only defaults. */
   imported: Drafts;
 }
 
 const NO_EDITS: Edits = { drafts: {}, unset: [], imported: {} };
 
-/** A look at another page does not lose what was typed. */
+/** Edits are kept outside the component, so that visiting another page does not lose them. */
 let editsLeftBehind = NO_EDITS;
 
 /** Only what was edited or imported is sent, so a save never undoes someone else's change to another setting. */
@@ -51,7 +51,7 @@ export function useDrafts(
   const [failure, setFailure] = useState<Editing["failure"]>(null);
   const update = useMutation(trpc.settings.save.mutationOptions({ meta: { quiet: true } }));
   const { drafts, unset, imported } = edits;
-  // Typing a default that may move is a choice, although it changes no value today.
+  // Typing the current value of a default that can vary counts as an edit, because it fixes the value.
   const movable = fields.filter(({ varies, chosen }) => varies && !chosen).map(({ key }) => key);
   const patch = patchOf(fields, without(drafts, unset), without(stored, movable));
   const unsaved = [...Object.keys(patch.values), ...Object.keys(patch.errors), ...unset];

@@ -14,7 +14,7 @@ const INTERVALS_BEFORE_SILENT = 3;
 const pulseSchema = z.object({
   /** When a run last finished, however it ended. */
   finishedAtMs: z.number().nullable(),
-  /** Runs in a row that failed, not counting skipped ones. */
+  /** How many runs in a row have failed, not counting skipped ones. */
   failures: z.number(),
   error: z.string().nullable(),
   /** The failure will not pass by itself, as with a refused key. */
@@ -37,7 +37,7 @@ export interface AgentHealth {
   message: string | null;
 }
 
-/** The agent gets its three intervals from the time that this process began to watch, not from before a restart. */
+/** When this process began to watch the agent. Silence counts from then, so a restart raises no alarm. */
 const watchedSince = new WeakMap<LlmClient, Date>();
 
 export async function agentHealth(ctx: Context, settings: Settings): Promise<AgentHealth> {
@@ -59,7 +59,7 @@ export async function agentHealth(ctx: Context, settings: Settings): Promise<Age
   return { state: "ok", message: null };
 }
 
-/** False when the planner is to rent and release, by choice or as the fallback. */
+/** True when the agent rents and releases. False when the planner does, by choice or as the fallback. */
 export async function agentIsScaling(ctx: Context, settings: Settings): Promise<boolean> {
   if (settings.scaling !== "agent") return false;
   const { state } = await agentHealth(ctx, settings);
@@ -74,7 +74,7 @@ const ALERTS = {
   silent: { kind: "agent_silent", title: "The agent has gone silent" },
 } as const;
 
-/** The watchdog. Reconcile calls it, since an agent that is stuck cannot report itself. */
+/** Alerts when the agent fails or goes silent. Reconcile calls it, as a stuck agent cannot report itself. */
 export async function watchAgent(ctx: Context, settings: Settings): Promise<void> {
   const { state, message } = await agentHealth(ctx, settings);
   const standing = state === "failing" || state === "silent" ? [ALERTS[state]] : [];
@@ -92,7 +92,7 @@ export async function watchAgent(ctx: Context, settings: Settings): Promise<void
       })),
     );
     if (state === "off") {
-      // Nobody will read these, and they would be old news to a model that is configured later.
+      // With the agent off nobody reads these triggers, and they would be stale by the time it is turned on.
       await tx.db.trigger.deleteMany({
         where: { runId: null, kind: { in: ["event", "approval", "reset"] } },
       });

@@ -15,15 +15,15 @@ export const MEMORY_LIMITS = {
 const fleetSnapshotSchema = z.object({
   text: z.string(),
   atMs: z.number().nullable(),
-  /** The troubles that stood then. The fast path does not wake the model for them again. */
+  /** The problems that the latest run saw. A scheduled run does not call the model again for these. */
   troubles: z.array(z.string()),
-  /** The operator has rewritten it, and the model has yet to read that. */
+  /** True when the operator has edited the snapshot and the model has not read the edit yet. */
   edited: z.boolean(),
 });
 
 export type FleetSnapshot = z.infer<typeof fleetSnapshotSchema>;
 
-/** What the agent knows apart from its conversation, so that a reset loses none of it (rule 10). */
+/** What the agent knows apart from its conversation. Resetting the conversation loses none of it. */
 export interface Memory {
   objectives: string;
   notes: AgentNote[];

@@ -32,7 +32,7 @@ export async function sendHeartbeat(ctx: AlertContext): Promise<void> {
   const tickMs = await tickFact.read(ctx);
   const last = await heartbeatFact.read(ctx);
   if (tickMs === null) return;
-  // A clock that was set back must not silence it.
+  // If the last call seems to be in the future, the clock was set back, and the heartbeat is sent anyway.
   if (last && last.atMs <= nowMs && (tickMs <= last.atMs || nowMs - last.atMs < HEARTBEAT_GAP_MS)) return;
 
   const error = await request(ctx.fetch, url).then(

@@ -1,7 +1,7 @@
 interface KindDefinition {
   /** The console page that an alert links to, unless it names its own. */
   path: string;
-  /** A message and not a condition: nothing clears it, so it ends when it is acknowledged. */
+  /** The alert is a message, not a lasting condition. Nothing clears it, so it ends when acknowledged. */
   oneOff?: true;
 }
 
@@ -49,7 +49,7 @@ const KINDS = {
 
 export type AlertKind = keyof typeof KINDS;
 
-/** Each has a section in docs/alerts.md that says what to do. */
+/** Each kind of alert has a section in docs/alerts.md that says what to do. */
 export const ALERT_KINDS: Record<AlertKind, KindDefinition> = KINDS;
 
 export function isOneOff(kind: string): boolean {

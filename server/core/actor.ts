@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** Who asks. A named token acts as `operator:` and its name. */
+/** Who makes a request. A named token acts as `operator:NAME`. */
 export const actorSchema = z.union([
   z.enum(["planner", "agent", "operator"]),
   z.templateLiteral(["operator:", z.string()]),

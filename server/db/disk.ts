@@ -4,7 +4,7 @@ import { defineFact } from "./facts";
 
 export const MEGABYTE = 1024 * 1024;
 
-/** Why nothing may be rented for now, though the database still works. */
+/** A storage problem that stops renting for now, although the database still works. */
 export const storageFact = defineFact(
   "storage",
   z.object({ problem: z.string().nullable() }),

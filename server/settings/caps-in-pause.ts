@@ -11,8 +11,8 @@ const CAPS = [
 ] as const;
 
 /**
- * Whether the operator has chosen the present pause, or has set a cap during it. In any other pause the caps may
- * be out of date, so they only alert. It starts false, which covers a pause from a release that enforced none.
+ * True if the operator chose the present pause, or set a cap during it. In any other pause, such as after a
+ * restore or an upgrade, the caps may be out of date, so they alert but release nothing.
  */
 const chosenFact = defineFact("caps_hold_in_pause", z.boolean(), false);
 
@@ -24,7 +24,7 @@ export async function capsHold(
   return !paused || chosenFact.read(core);
 }
 
-/** Call it with every change to the settings. */
+/** Records that the operator paused or set a cap. Call it with every change to the settings. */
 export async function noteChoice(
   tx: Core,
   before: Pick<Settings, "paused">,

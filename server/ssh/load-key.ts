@@ -10,7 +10,7 @@ const FACT_KEY = "ssh_private_key";
 
 const keyFact = defineFact(FACT_KEY, z.string().nullable(), null);
 
-/** The operator's key if there is one; otherwise ours, kept in the database so that replicas and restores share it. */
+/** Loads the operator's key, or else our own, which is kept in the database for replicas and restores. */
 export async function loadPrivateKey(core: Core, path: string | null): Promise<string> {
   const key = path === null ? await keptKey(core) : await keyFromFile(path);
   core.secrets.add(key);

@@ -9,7 +9,7 @@ export interface Subject {
   workerListener: { address: string; error: string | null } | null;
 }
 
-/** Whatever is not a pass says how to fix it. Text between backticks is code. */
+/** Every result but a pass says how to fix it. Text between backticks is shown as code. */
 export const resultSchema = z.discriminatedUnion("status", [
   z.object({ status: z.literal("pass"), message: z.string(), fix: z.undefined().optional() }),
   z.object({ status: z.enum(["warn", "fail", "skip"]), message: z.string(), fix: z.string() }),
@@ -19,7 +19,7 @@ export type Result = z.infer<typeof resultSchema>;
 
 export interface Check {
   title: string;
-  /** It may call outside services, and never rents or changes anything there. */
+  /** A check may call outside services, but never rents or changes anything there. */
   run(subject: Subject): Promise<Result>;
 }
 

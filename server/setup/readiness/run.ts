@@ -63,7 +63,7 @@ export async function runChecks(ctx: Context, workerListener: Subject["workerLis
   return checkup;
 }
 
-/** One check's surprise must not hide the others' results. */
+/** An error in one check must not hide the results of the others. */
 async function attempt(check: Check, subject: Subject): Promise<Result> {
   try {
     return await check.run(subject);

@@ -1,7 +1,7 @@
 import { defineFact } from "@/server/db/facts";
 import { type Check, resultSchema } from "../check";
 
-/** What a rehearsal has seen of how the worker takes a TERM. */
+/** Whether the rehearsal's worker finished its job when it was sent a TERM. */
 export const termCheckFact = defineFact("rehearsal.term", resultSchema, {
   status: "skip",
   message: "Whether the worker finishes its job on TERM has not been checked yet.",
