@@ -143,7 +143,7 @@ pause_after_exit() {
 
 put supervisor.pid $$
 obstacle=
-# Without these a worker would take jobs, and could not be told to finish them.
+# Without these programs a worker would take jobs, but could never be told to drain.
 for needed in curl awk; do
   command -v "$needed" >/dev/null && continue
   obstacle=missing_program

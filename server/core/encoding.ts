@@ -1,7 +1,9 @@
 import iconv from "iconv-lite";
 import { chardet } from "jschardet";
 
-/** What editors, Notepad and PowerShell save. With more to choose from, short files would be misjudged. */
+/**
+ * The encodings that editors, Notepad and PowerShell save. With more candidates, short files are misjudged.
+ */
 const ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"];
 
 /** A file's text. Throws if the file is binary. */

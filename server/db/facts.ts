@@ -15,7 +15,10 @@ export interface Fact<T> {
   write(core: Core, value: T): Promise<void>;
 }
 
-/** A number that was worked out. JSON stores NaN and Infinity as null, which reads as 0, so it is not for prices. */
+/**
+ * The schema for a computed number. JSON stores NaN and Infinity as null, read here as 0, so never use it for
+ * a price.
+ */
 export const figureSchema = z
   .number()
   .nullable()
@@ -74,8 +77,9 @@ export function defineFact<T>(
 }
 
 /**
- * Declares a value that holds back renting or destroying. One that fails its schema throws `UnreadableFact`, so
- * nothing acts on a guess. Every tick must read it, because it is the tick that then pauses and sets it aside.
+ * Declares a value that holds back renting or destroying. If it fails its schema, reading it throws
+ * `UnreadableFact`, so nothing acts on a guess. Reconcile must read it at every tick, since only reconcile
+ * pauses the fleet and sets a damaged value aside.
  */
 export function defineSafeguard<T>(key: string, schema: z.ZodType<T>, initial: NoInfer<T>): Fact<T> {
   return {

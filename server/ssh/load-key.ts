@@ -17,7 +17,7 @@ export async function loadPrivateKey(core: Core, path: string | null): Promise<s
   return key;
 }
 
-/** Of replicas that start together, the first to store a key wins. A damaged key opens nothing, so it is replaced. */
+/** If replicas start together, the first to store a key wins. A damaged key is useless, so it is replaced. */
 async function keptKey(core: Core): Promise<string> {
   const fresh = generatePrivateKey();
   await core.db.fact.createMany({ data: { key: FACT_KEY, value: fresh }, skipDuplicates: true });
