@@ -16,7 +16,7 @@ const ABANDONED_AFTER_MS = 3 * MINUTE_MS;
 /** The planner's requests. An instance that already has one waiting or running gets no second. */
 export async function requestDiagnoses(
   core: Core,
-  requests: readonly { instanceId: number; reason: string }[],
+  requests: readonly { instanceId: number; reason: string; suspicion?: string }[],
 ): Promise<void> {
   if (requests.length === 0) return;
   await withFleetLock(core, async (tx) => {
@@ -29,7 +29,7 @@ export async function requestDiagnoses(
     if (wanted.size === 0) return;
 
     const asked = { requestedBy: "planner", requestedAt: tx.clock.now() };
-    const data = [...wanted.values()].map(({ instanceId, reason }) => ({ instanceId, reason, ...asked }));
+    const data = [...wanted.values()].map((request) => ({ ...request, ...asked }));
     await tx.db.diagnosis.createMany({ data });
     tx.signals.nudge("diagnosis");
     tx.signals.changed();

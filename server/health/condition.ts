@@ -9,9 +9,6 @@ const FAILING_STREAK = 3;
 
 const OFFLINE_MINUTES = 10;
 
-/** The reason for which a silent worker is looked into. */
-export const SILENCE = "The queue no longer hears from it.";
-
 /** A diagnosis without its bulky evidence. */
 export type BriefDiagnosis = Omit<Diagnosis, "evidence" | "measures">;
 
@@ -52,7 +49,7 @@ export function isReportedDead(instance: Instance, now: Date): boolean {
 
 /** What a failure was found on has ended since: the machine is ready, is heard, runs or finishes jobs after all. */
 export function isDisproved(diagnosis: BriefDiagnosis, instance: Instance): boolean {
-  const { finding, cause, reason } = diagnosis;
+  const { finding, cause, suspicion } = diagnosis;
   const takenAt = diagnosis.startedAt ?? diagnosis.finishedAt;
   if (finding !== "failed" || takenAt === null) return false;
   const isLater = (time: Date | null): boolean => time !== null && time > takenAt;
@@ -60,7 +57,7 @@ export function isDisproved(diagnosis: BriefDiagnosis, instance: Instance): bool
   if (cause === "failing_jobs") return isLater(instance.succeededAt);
   if (cause === "exited" || cause === "host_offline")
     return isUp(instance) && isLater(instance.vastStatusSince);
-  return (cause === "silent" || reason === SILENCE) && isLater(instance.workerSeenAt);
+  return (cause === "silent" || suspicion === "silent") && isLater(instance.workerSeenAt);
 }
 
 /** Recent, taken since the instance last started, and not disproved. */

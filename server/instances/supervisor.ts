@@ -2,6 +2,7 @@ import { z } from "zod";
 import { parseJson } from "@/server/core/body";
 import { MINUTE_MS } from "@/server/core/clock";
 import { type Instance, MAX_INT } from "@/server/db/types";
+import type { Suspicion } from "./suspicion";
 
 const count = z.int().min(0).max(MAX_INT);
 
@@ -73,15 +74,21 @@ export function parseSupervisorStatus(output: string): SupervisorStatus | null {
 export function supervisorTrouble(
   instance: Pick<Instance, "supervisorReport" | "bootedAt" | "readyAt">,
   now: Date,
-): string | null {
+): Suspicion | null {
   const report = recentReport(instance, now);
-  if (!report) return latestReport(instance) && "Its supervisor has stopped reporting.";
-  if (isCrashLooping(report)) return "Its worker keeps exiting.";
-  if (report.state === "lost") return "Its supervisor has been killed.";
-  if (report.state === "onstart_failed") return "Its on-start script gave up.";
+  if (!report)
+    return (
+      latestReport(instance) && { code: "supervisor_silent", reason: "Its supervisor has stopped reporting." }
+    );
+  if (isCrashLooping(report)) return { code: "crash_loop", reason: "Its worker keeps exiting." };
+  if (report.state === "lost") return { code: "supervisor_lost", reason: "Its supervisor has been killed." };
+  if (report.state === "onstart_failed")
+    return { code: "onstart_failed", reason: "Its on-start script gave up." };
   if (report.state === "missing_program") return "Its image lacks a program.";
   const isLongUnready = now.getTime() - (report.unreadySinceMs ?? Infinity) >= RECENT_MS;
-  return instance.readyAt !== null && isLongUnready ? "Its worker is no longer ready." : null;
+  return instance.readyAt !== null && isLongUnready
+    ? { code: "no_longer_ready", reason: "Its worker is no longer ready." }
+    : null;
 }
 
 /** A worker that has come up again after its crashes gets the chance to stay up. */

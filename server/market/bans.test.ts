@@ -13,7 +13,7 @@ it("lets the bans of 45 hosts that each failed once expire, and counts what they
   const during = await findOffers(h.ctx);
   expect(during.offers).toEqual([]);
   const rowsSearched = Math.min(45, h.network.callsTo("search").at(-1).body.limit);
-  expect(during.removed).toEqual({ "host banned or in use": rowsSearched });
+  expect(during.removed).toEqual({ host_excluded: rowsSearched });
 
   h.clock.advance(3_600_000);
   expect((await findOffers(h.ctx)).offers.length).toBeGreaterThan(0);

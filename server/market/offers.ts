@@ -9,13 +9,14 @@ import { type Offer, offerSchema, ProviderError, REMOVED } from "@/server/provid
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { activeBans } from "./bans";
+import { removedSchema } from "./removed";
 
 const searchSchema = z.object({
   /** The filter and disk that were asked for. */
   query: z.string(),
   searchedAtMs: z.number().nullable(),
   offers: z.array(offerSchema),
-  removed: z.record(z.string(), z.number()),
+  removed: removedSchema,
   /** Why the latest search failed; null when it did not. */
   error: z.string().nullable(),
   /** No search is made before this time: the quota has run out, or the last one failed. */

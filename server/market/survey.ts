@@ -6,6 +6,7 @@ import { defineFact } from "@/server/db/facts";
 import { ProviderError } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
 import { findOffers } from "./offers";
+import { removedSchema } from "./removed";
 
 /** A survey uses vast.ai's daily quota of rows, which renting needs too. */
 const SURVEY_GAP_MS = 10 * MINUTE_MS;
@@ -15,7 +16,7 @@ const surveySchema = z.object({
   filter: z.string(),
   atMs: z.number(),
   passed: z.number(),
-  removed: z.record(z.string(), z.number()),
+  removed: removedSchema,
 });
 
 export const surveyFact = defineFact("offer_survey", surveySchema.nullable(), null);

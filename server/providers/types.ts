@@ -41,11 +41,11 @@ export interface SearchResult {
   removed: Record<string, number>;
 }
 
-/** Reasons in `removed` that are not clauses of the filter. */
+/** The codes in `removed` for what is not a clause of the filter. */
 export const REMOVED = {
-  malformed: "incomplete offer",
-  disk: "disk too small",
-  excluded: "host banned or in use",
+  malformed: "incomplete_offer",
+  disk: "disk_too_small",
+  excluded: "host_excluded",
 } as const;
 
 export interface SshAddress {

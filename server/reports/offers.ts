@@ -2,6 +2,7 @@ import { z } from "zod";
 import { rankedOffers } from "@/server/actions/ranking";
 import type { Core } from "@/server/db/core";
 import { cachedOffers } from "@/server/market/offers";
+import { describeRemoved } from "@/server/market/removed";
 import { surveyFact } from "@/server/market/survey";
 import { readSettings } from "@/server/settings/read";
 import { iso, timeSchema } from "./wire";
@@ -44,12 +45,6 @@ export const offersSchema = z.object({
 
 export type OffersReport = z.infer<typeof offersSchema>;
 
-function mostFirst(removed: Record<string, number>): OffersReport["removed"] {
-  return Object.entries(removed)
-    .map(([by, offers]) => ({ by, offers }))
-    .sort((a, b) => b.offers - a.offers);
-}
-
 /** The latest search, ranked as the planner would rank it. Never calls vast.ai. */
 export async function offersReport(core: Core): Promise<OffersReport> {
   const settings = await readSettings(core);
@@ -78,13 +73,13 @@ export async function offersReport(core: Core): Promise<OffersReport> {
     searched_at: iso(found.searchedAtMs),
     error: found.error,
     paused_until: iso(found.pausedUntilMs),
-    removed: mostFirst(found.removed),
+    removed: describeRemoved(found.removed),
     survey:
       survey?.filter === settings.offer_filter
         ? {
             at: new Date(survey.atMs).toISOString(),
             passed: survey.passed,
-            removed: mostFirst(survey.removed),
+            removed: describeRemoved(survey.removed),
           }
         : null,
     worker_image_set: settings.worker_image !== null,

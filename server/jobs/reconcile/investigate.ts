@@ -2,11 +2,12 @@ import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
 import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { requestDiagnoses } from "@/server/diagnosis/diagnose";
-import { isFailingJobs, isSilent, SILENCE, stoppedByItself, willNeverStart } from "@/server/health/condition";
+import { isFailingJobs, isSilent, stoppedByItself, willNeverStart } from "@/server/health/condition";
 import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
 import { isTunnelBroken } from "@/server/health/tunnel";
 import { isGpuWorking } from "@/server/instances/gpu";
 import { supervisorTrouble } from "@/server/instances/supervisor";
+import type { Suspicion } from "@/server/instances/suspicion";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { providerStatus } from "@/server/providers/status";
 import type { ContainerStatus } from "@/server/providers/types";
@@ -17,8 +18,6 @@ const RECHECK_TICKS = 15;
 
 const TROUBLED: readonly ContainerStatus[] = ["unreachable", "frozen"];
 
-const GPU_UNSEEN = "Only its GPU can show whether it works, and vast.ai shows no work there.";
-
 /** Often enough for SSH's samples of a GPU to make an unbroken run. */
 const GPU_RECHECK_MS = 90 * SECOND_MS;
 
@@ -28,52 +27,65 @@ export function isLongBlind({ picture: { demand }, settings, now }: Tick): boole
 }
 
 /** Why the instance deserves a look; null when nothing is amiss. A new reason gets a look at once. */
-function suspicion(instance: Instance, tick: Tick): string | null {
+function suspicion(instance: Instance, tick: Tick): Suspicion | null {
   const { settings, now, picture } = tick;
   if (instance.state === "unconfirmed" || instance.state === "destroying") return null;
   if (instance.state === "stopped")
-    return stoppedByItself(instance) ? "It stopped, and we did not ask." : null;
+    return stoppedByItself(instance)
+      ? { code: "stopped_by_itself", reason: "It stopped, and we did not ask." }
+      : null;
   const { container, startError } = providerStatus(instance);
-  if (TROUBLED.includes(container)) return `vast.ai reports it ${instance.vastStatus}.`;
+  if (TROUBLED.includes(container))
+    return { code: container, reason: `vast.ai reports it ${instance.vastStatus}.` };
   const reported = supervisorTrouble(instance, now);
   if (reported) return reported;
   if (isStarting(instance)) {
-    if (startError) return "vast.ai reports an error.";
-    if (willNeverStart(instance)) return "vast.ai means it to be stopped.";
-    if (startupHasFailed(instance, settings, now)) return "Its start-up has run out of time.";
+    if (startError) return { code: "start_error", reason: "vast.ai reports an error." };
+    if (willNeverStart(instance)) return { code: "abandoned", reason: "vast.ai means it to be stopped." };
+    if (startupHasFailed(instance, settings, now))
+      return { code: "startup_overdue", reason: "Its start-up has run out of time." };
     const deadline = stageDeadline(instance, settings);
-    if (deadline && deadline <= now) return `It missed the deadline of the ${instance.state} stage.`;
+    if (deadline && deadline <= now)
+      return {
+        code: `late:${instance.state}`,
+        reason: `It missed the deadline of the ${instance.state} stage.`,
+      };
   }
-  if (isTunnelBroken(instance, settings, now)) return "Its tunnel is down.";
-  if (isLongBlind(tick)) return "Demand has been unknown for too long.";
+  if (isTunnelBroken(instance, settings, now)) return { code: "tunnel_down", reason: "Its tunnel is down." };
+  if (isLongBlind(tick)) return { code: "long_blind", reason: "Demand has been unknown for too long." };
   if (!picture.demand.stale && isInService(instance)) {
-    if (isSilent(instance)) return SILENCE;
-    if (isFailingJobs(instance)) return "It fails every job.";
+    if (isSilent(instance)) return { code: "silent", reason: "The queue no longer hears from it." };
+    if (isFailingJobs(instance)) return { code: "failing_jobs", reason: "It fails every job." };
     const settled = minutesSince(instance.readyAt ?? now, now) >= settings.stuck_worker_minutes;
     if (settled && instance.completedLast15m === 0 && (instance.jobsHeld ?? 0) > 0)
-      return "It holds jobs and finishes none.";
+      return { code: "finishes_nothing", reason: "It holds jobs and finishes none." };
     if (
       instance.jobsHeld === 0 &&
       picture.queueWatch.leftWaitingSeconds >= settings.stuck_worker_minutes * 60
     )
-      return "It leaves jobs waiting.";
+      return { code: "leaves_jobs", reason: "It leaves jobs waiting." };
     if (settled && instance.workerId === null && picture.demand.reading?.workers)
-      return "The queue does not list it.";
+      return { code: "unlisted", reason: "The queue does not list it." };
   }
   const finding = picture.diagnoses.get(instance.id)?.finding;
   return finding === "failed" || finding === "degraded"
-    ? "Its last diagnosis found trouble."
+    ? { code: "found_trouble", reason: "Its last diagnosis found trouble." }
     : gpuQuestion(instance, tick);
 }
 
 /** Before a GPU's word costs a machine that has no supervisor, SSH is asked for a second opinion. */
-function gpuQuestion(instance: Instance, { reading, now, picture }: Tick): string | null {
+function gpuQuestion(instance: Instance, { reading, now, picture }: Tick): Suspicion | null {
   if (!reading || reading.running === 0 || instance.supervised || !isInService(instance)) return null;
   const worker = reading.workers?.find(({ id }) => id === instance.workerId);
   const unnamed = reading.workers === null || worker?.jobsHeld === null;
   const matters = reading.pending === 0 || reading.running === null || isBlocked(picture.queueWatch);
   const seenAtWork = isGpuWorking(instance, now) && msSince(instance.gpuSeenAt ?? now, now) < GPU_RECHECK_MS;
-  return unnamed && matters && !seenAtWork ? GPU_UNSEEN : null;
+  return unnamed && matters && !seenAtWork
+    ? {
+        code: "gpu_unseen",
+        reason: "Only its GPU can show whether it works, and vast.ai shows no work there.",
+      }
+    : null;
 }
 
 /** A missed deadline or a silence starts a diagnosis, never a destroy (rule 4). */
@@ -82,11 +94,12 @@ export async function investigate(tick: Tick): Promise<void> {
   const recheckMs =
     Math.min(RECHECK_TICKS * settings.tick_seconds, settings.diagnosis_max_age_seconds / 2) * SECOND_MS;
   const wanted = picture.instances.flatMap((instance) => {
-    const reason = suspicion(instance, tick);
+    const found = suspicion(instance, tick);
+    if (!found) return [];
     const last = picture.findings.get(instance.id);
-    const dueMs = reason === GPU_UNSEEN && last?.reachable ? GPU_RECHECK_MS : recheckMs;
-    const answered = last?.reason === reason && msSince(last.finishedAt ?? now, now) < dueMs;
-    return reason === null || answered ? [] : { instanceId: instance.id, reason };
+    const dueMs = found.code === "gpu_unseen" && last?.reachable ? GPU_RECHECK_MS : recheckMs;
+    const answered = last?.suspicion === found.code && msSince(last.finishedAt ?? now, now) < dueMs;
+    return answered ? [] : { instanceId: instance.id, suspicion: found.code, reason: found.reason };
   });
   if (wanted.length > 0) await requestDiagnoses(tick.ctx, wanted);
 }

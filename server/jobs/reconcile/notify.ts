@@ -1,8 +1,6 @@
-import { z } from "zod";
 import { sweepApprovals } from "@/server/actions/approvals";
 import { syncAlerts } from "@/server/alerts/raise";
 import { MINUTE_MS } from "@/server/core/clock";
-import { defineFact } from "@/server/db/facts";
 import { NOT_GONE } from "@/server/db/instance-state";
 import { transaction } from "@/server/db/transaction";
 import { demandFlags } from "@/server/demand/flags";
@@ -16,6 +14,7 @@ import { runwayOf } from "@/server/money/runway";
 import { rolloutFact } from "@/server/pools/rollout";
 import { capsHold } from "@/server/settings/caps-in-pause";
 import { raiseTrigger } from "@/server/triggers/raise";
+import { sinceFact } from "./alerts/conditions";
 import { curioAlerts } from "./alerts/curio";
 import { fleetAlerts } from "./alerts/fleet";
 import { moneyAlerts } from "./alerts/money";
@@ -24,9 +23,6 @@ import type { Standing } from "./alerts/standing";
 import { tunnelAlerts } from "./alerts/tunnels";
 import type { Scaling } from "./scale";
 import type { Tick } from "./tick";
-
-/** Since when each condition has held without a break. */
-const sinceFact = defineFact("conditions", z.record(z.string(), z.number()), {});
 
 /** The alerts whose start is also news to the agent. */
 const WAKES_THE_AGENT = ["workers_dead", "cap_reached", "common_cause", "brake", "blocked"];
@@ -91,8 +87,8 @@ export async function notify(tick: Tick, scaling: Scaling): Promise<void> {
     await recordDemandSample(tx, picture.demand, sample);
     await syncAlerts(tx, "reconcile", alerts);
     for (const { key, detail } of events) {
-      standing.minutesHeld(`event ${key}`, true);
-      if (detail && !standing.heldBefore(`event ${key}`))
+      standing.minutesHeld(`event:${key}`, true);
+      if (detail && !standing.heldBefore(`event:${key}`))
         await raiseTrigger(tx, { kind: "event", key, detail });
     }
     if (Object.keys(since).length + Object.keys(before).length > 0) await sinceFact.write(tx, since);

@@ -88,7 +88,7 @@ describe("searching", () => {
     const { vast } = market({ hosts: [{ cpuCores: null }, { cudaVersion: 12.4 }, {}] });
     const { offers, removed } = await vast.search(QUERY);
     expect(offers.map((offer) => offer.hostId)).toEqual([103]);
-    expect(removed).toEqual({ "incomplete offer": 1, "cuda_vers>=13.0": 1 });
+    expect(removed).toEqual({ incomplete_offer: 1, "cuda_vers>=13.0": 1 });
   });
 
   it.each(["external=false rentable=true verified=true", "external=true"])(
@@ -103,7 +103,7 @@ describe("searching", () => {
     const { vast } = market({ hosts: [{ ramGb: 64 }, { ramGb: 128 }, { dollarsPerHour: 2 }, {}] });
     expect(await vast.search({ ...QUERY, excludeHostIds: [104] })).toEqual({
       offers: [],
-      removed: { "cpu_ram>=240": 2, "dph<=0.9": 1, "host banned or in use": 1 },
+      removed: { "cpu_ram>=240": 2, "dph<=0.9": 1, host_excluded: 1 },
     });
   });
 
@@ -448,6 +448,6 @@ describe("a reply with far more than was asked for", () => {
 
   it("is cut short in a search", async () => {
     const { removed } = await answering(() => ({ offers: Array(500_000).fill(0) })).search(QUERY);
-    expect(removed).toEqual({ "incomplete offer": 1_000 });
+    expect(removed).toEqual({ incomplete_offer: 1_000 });
   });
 });

@@ -100,7 +100,7 @@ describe("offers", () => {
       },
       { id: 7004, gpuName: "RTX 4090", location: "SE" },
     ]);
-    expect(found.removed).toEqual({ "incomplete offer": 1, "verified=true": 1, "cuda_vers>=12.8": 1 });
+    expect(found.removed).toEqual({ incomplete_offer: 1, "verified=true": 1, "cuda_vers>=12.8": 1 });
   });
 });
 

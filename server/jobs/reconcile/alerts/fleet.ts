@@ -101,7 +101,7 @@ function strays({ tick: { picture, now }, instances, minutesHeld }: Standing): A
   );
   const stuck = instances.filter((each) => isDrainStuck(each, picture.drains.get(each.id), now));
   const unseen = instances.filter((each) => isUnseen(each, picture.demand.reading, now));
-  const lasting = minutesHeld("nothing shows work", unseen.length > 0) >= UNSEEN_AFTER_MINUTES;
+  const lasting = minutesHeld("nothing_shows_work", unseen.length > 0) >= UNSEEN_AFTER_MINUTES;
   const groups = [
     [
       lasting ? unseen : [],

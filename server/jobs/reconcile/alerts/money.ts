@@ -98,7 +98,7 @@ function cannotRent(standing: Standing): AlertInput | null {
     scaling.refusal && CANNOT_RENT.includes(scaling.refusal.code) ? scaling.refusal.message : null;
   const why = refused ?? ((search.pausedUntilMs ?? 0) > tick.now.getTime() ? search.error : null);
   if (why === null) return null;
-  const lasting = standing.minutesHeld("cannot rent", refused !== null) >= CANNOT_RENT_PAGES_AFTER_MINUTES;
+  const lasting = standing.minutesHeld("cannot_rent", refused !== null) >= CANNOT_RENT_PAGES_AFTER_MINUTES;
   return alert(
     "cannot_rent",
     lasting ? "warning" : "info",

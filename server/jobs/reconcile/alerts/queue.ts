@@ -58,10 +58,10 @@ function workersDead(standing: Standing, reading: DemandReading): AlertInput | n
   const casualties = tick.picture.instances.some(
     (each) => isSilent(each) || isFailingJobs(each) || stoppedByItself(each),
   );
-  const died = standing.minutesHeld("workers died", casualties || standing.heldBefore("workers died")) >= 0;
+  const died = standing.minutesHeld("workers_died", casualties || standing.heldBefore("workers_died")) >= 0;
   const helpComing = starting.length > 0 || approvals.some(({ kind }) => kind === "rent" || kind === "start");
   const abandoned =
-    standing.minutesHeld("no help", !helpComing && scaling.wantedMachines !== 0) >=
+    standing.minutesHeld("no_help", !helpComing && scaling.wantedMachines !== 0) >=
     NO_HELP_PAGES_AFTER_MINUTES;
 
   const [first] = starting
@@ -95,10 +95,10 @@ function nothingFinishing(standing: Standing, reading: DemandReading): AlertInpu
   const { demand, queueWatch } = standing.tick.picture;
   const isExplained = !reading.running && (standing.flags.workersDead || isBlocked(queueWatch));
   const stalled = reading.pending > 0 && reading.completedLast15m === 0 && !isExplained;
-  const lasting = standing.minutesHeld("nothing finishes", stalled) >= NOTHING_FINISHES_MINUTES;
+  const lasting = standing.minutesHeld("nothing_finishes", stalled) >= NOTHING_FINISHES_MINUTES;
   // An outage keeps it standing, but cannot raise it: jobs may be finishing unseen.
-  if (!lasting || (demand.stale && !standing.heldBefore("nothing finished"))) return null;
-  standing.minutesHeld("nothing finished", true);
+  if (!lasting || (demand.stale && !standing.heldBefore("nothing_finished"))) return null;
+  standing.minutesHeld("nothing_finished", true);
   const held = reading.running === null ? "" : ` and workers hold ${reading.running}`;
   const detail = `${counted(reading.pending, "job waits", "jobs wait")}${held}, yet none has finished for ${NOTHING_FINISHES_MINUTES} minutes.`;
   return alert("nothing_finishing", "critical", "Jobs are waiting, and none is finishing", detail);

@@ -22,7 +22,7 @@ export function outOfContact({ tick: { now }, instances, minutesHeld }: Standing
     // Its watch began with its container, which may have taken long to load.
     const upMinutes = minutesSince(instance.vastStatusSince ?? now, now);
     const isSilent = Math.min(limit - minutesLeft(instance), upMinutes) >= limit * SILENT_SHARE;
-    return minutesHeld(`out of contact ${instance.id}`, isSilent) >= Math.min(RECONNECT_MINUTES, limit / 20);
+    return minutesHeld(`out_of_contact:${instance.id}`, isSilent) >= Math.min(RECONNECT_MINUTES, limit / 20);
   });
   if (silent.length === 0) return [];
   const limit = duration(Math.min(...silent.map(({ unattendedMinutes }) => unattendedMinutes ?? 0)));

@@ -7,6 +7,7 @@ import type { Runway } from "@/server/money/runway";
 import type { Rollout } from "@/server/pools/rollout";
 import type { Scaling } from "../scale";
 import type { Tick } from "../tick";
+import type { Condition } from "./conditions";
 
 /** How things stand at the end of a tick. */
 export interface Standing {
@@ -25,8 +26,8 @@ export interface Standing {
   /** What a second installation with our label has rented, until the operator resumes. */
   twinRentals: Pick<Instance, "vastId">[];
   /** For how long a condition has held without a break, counting this tick; negative when it does not hold. */
-  minutesHeld(key: string, holds: boolean): number;
-  heldBefore(key: string): boolean;
+  minutesHeld(key: Condition, holds: boolean): number;
+  heldBefore(key: Condition): boolean;
 }
 
 /** An alert of which there is one at a time, unless a key tells several apart. */

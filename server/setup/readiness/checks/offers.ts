@@ -1,5 +1,6 @@
 import { counted, dollars } from "@/server/core/format";
 import { findOffers } from "@/server/market/offers";
+import { describeRemoved } from "@/server/market/removed";
 import type { Check } from "../check";
 
 /** With fewer hosts, nothing is left to rent once one fails to start and someone else takes another. */
@@ -32,9 +33,8 @@ export const offers: Check = {
 };
 
 function mostRemoved(removed: Record<string, number>): string {
-  const worst = Object.entries(removed)
-    .sort(([, a], [, b]) => b - a)
+  const worst = describeRemoved(removed)
     .slice(0, 3)
-    .map(([clause, count]) => `\`${clause}\` (${count})`);
+    .map(({ by, offers }) => `\`${by}\` (${offers})`);
   return worst.length > 0 ? ` Most offers were removed by ${worst.join(", ")}.` : "";
 }
