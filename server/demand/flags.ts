@@ -31,7 +31,7 @@ export function demandFlags(
 function lacksTaker(reading: DemandReading, alive: QueueWorker[]): boolean {
   const open = alive.filter((worker) => !worker.cordoned);
   const waiting = reading.queue.filter((count) => count.pending > 0);
-  // Left-over proofshare rows must not make a fleet that serves the real work look dead.
+  // Left-over jobs of a kind that follows capacity must not make a fleet that serves the other work look dead.
   const own = waiting.filter((count) => !count.followsCapacity);
   const isTaken = (type: string): boolean => open.some((worker) => worker.jobTypes?.includes(type) ?? true);
   return open.length === 0 || (own.length > 0 ? own : waiting).some((count) => !isTaken(count.type));

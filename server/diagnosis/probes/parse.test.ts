@@ -67,7 +67,7 @@ it("measures a download by the host's own clock", () => {
 it("does not count the failed jobs that cuzk keeps listing as work in hand", () => {
   const status = (condition: HostCondition) => readDaemon(cuzkStatus(condition) ?? "", unchanged);
   const failing = status({ ...host, fault: { kind: "cuda_error", sinceMs: host.nowMs - 60_000 } });
-  expect(failing?.pipelines).toHaveLength(2);
+  expect(failing?.raw.pipelines).toHaveLength(2);
   expect([failing, status(host)].map((each) => each?.hasWork)).toEqual([false, true]);
 });
 

@@ -2,6 +2,7 @@ import type { AlertInput } from "@/server/alerts/raise";
 import { after, MINUTE_MS } from "@/server/core/clock";
 import { missingTunnels, REMOVED_AFTER_MINUTES, threatenedUrl } from "@/server/workloads/curio/storage";
 import { clusterVersions, releaseOf } from "@/server/workloads/curio/version";
+import { removalWarning } from "@/server/workloads/curio/words";
 import { alert, listIds, type Standing } from "./standing";
 
 export function curioAlerts(standing: Standing): AlertInput[] {
@@ -20,7 +21,7 @@ function failingStorage({ tick, instances, minutesHeld, heldBefore }: Standing):
   const others = (storage?.failing.length ?? 0) - 1;
   const detail = [
     `${first.url}${others > 0 ? ` (and ${others} more)` : ""} failed its ping: ${first.reason}.`,
-    `Unless one succeeds, Curio removes the URL from ${removedAt} on, and with a path's last URL its record of the sectors there.`,
+    removalWarning(removedAt),
     threat
       ? "It answers Fleetwarden, so rentals probably cannot reach it: they are being taken out of the cluster."
       : "It does not answer Fleetwarden either, so the rentals are left as they are.",

@@ -6,6 +6,7 @@ import type { DemandReading } from "@/server/demand/types";
 import { isFailingJobs, isSilent, stoppedByItself } from "@/server/health/condition";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { missedTarget } from "@/server/pools/wait-target";
+import { exhaustedNews } from "@/server/workloads/curio/words";
 import { noticeAlerts } from "./notices";
 import { alert, type Standing } from "./standing";
 
@@ -119,6 +120,6 @@ function alternating({ tick }: Standing): AlertInput | null {
 
 function exhausted(_: Standing, { exhaustedJobs }: DemandReading): AlertInput | null {
   if (exhaustedJobs === 0) return null;
-  const detail = `${counted(exhaustedJobs, "sector has", "sectors have")} no proof and no task. No machine will take them until they are restarted.`;
-  return alert("retries_exhausted", "warning", "Some sectors have run out of retries", detail);
+  const { title, detail } = exhaustedNews(exhaustedJobs);
+  return alert("retries_exhausted", "warning", title, detail);
 }
