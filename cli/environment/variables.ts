@@ -118,7 +118,7 @@ const marketplace = {
 } satisfies Record<string, Variable>;
 
 /** At most one of these may be set. */
-export const DEMAND_VARIABLES = Object.fromEntries(
+const DEMAND_VARIABLES = Object.fromEntries(
   Object.entries(SOURCES).map(([name, source]) => [
     name,
     { schema: sourceAddress(source).optional(), help: source.help },

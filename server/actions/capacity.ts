@@ -28,7 +28,7 @@ export async function readCapacity(core: Pick<Core, "db" | "log" | "clock">): Pr
  * own, while nothing waited, leaves room for one machine once something does.
  */
 export function instanceLimits(
-  settings: Settings,
+  settings: Pick<Settings, "min_instances" | "max_instances">,
   capacity: Capacity | null,
   workWaits = false,
 ): { minInstances: number; maxInstances: number } {

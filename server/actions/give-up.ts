@@ -5,7 +5,7 @@ import { liveInstances } from "@/server/instances/lookup";
 import { pastRentals } from "@/server/market/history";
 import { cachedOffers } from "@/server/market/offers";
 import { releaseMethod } from "@/server/planner/release";
-import { plannerMemoryFact } from "@/server/pools/plan";
+import { plannerMemoryFact } from "@/server/pools/planner-memory";
 import { toMachine, toPolicy } from "@/server/pools/snapshot";
 import { readSettings } from "@/server/settings/read";
 import { type Fence, requestAction } from "./gate";

@@ -43,7 +43,7 @@ export async function clearToSend(ctx: Context, claimed: Action): Promise<void> 
 }
 
 /** The tick's reading can be older than several destroys, so one that could lose jobs gets its own. */
-export async function takeLastLook(ctx: Context, action: Action): Promise<LastLook | null> {
+async function takeLastLook(ctx: Context, action: Action): Promise<LastLook | null> {
   const isForced = isOperator(action.actor) && argsOf<InstanceRequest>(action).force;
   const losesJobs = ["stop", "reboot", "destroy"].includes(action.kind);
   if (!ctx.demand || !action.unsent || !losesJobs || isForced) return null;

@@ -5,16 +5,19 @@ import { liveInstances } from "@/server/instances/lookup";
 import { pastRentals } from "@/server/market/history";
 import { rankOffers } from "@/server/planner/offers";
 import type { RankedOffer } from "@/server/planner/types";
+import type { MachineSettings, PolicySettings } from "@/server/pools/snapshot";
 import { toMachine, toPolicy } from "@/server/pools/snapshot";
 import type { Offer } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
+
+export type RankingSettings = MachineSettings & PolicySettings & Pick<Settings, "worker_image">;
 
 const BACK_OF_THE_LINE_HOURS = 6;
 
 /** Offers in the order in which the gate would rent them. */
 export async function rankedOffers(
   core: Core,
-  settings: Settings,
+  settings: RankingSettings,
   offers: readonly Offer[],
 ): Promise<RankedOffer<Offer>[]> {
   if (offers.length === 0) return [];
@@ -30,7 +33,7 @@ export async function rankedOffers(
  * When a create on each host last came to nothing. That may have been vast.ai's fault, so the host is not banned.
  * It only goes to the back of the line.
  */
-export async function fruitlessTries({ db, clock }: Core): Promise<Map<number | null, number>> {
+async function fruitlessTries({ db, clock }: Core): Promise<Map<number | null, number>> {
   const tries = await db.instance.findMany({
     where: {
       goneAt: { gt: after(clock.now(), -BACK_OF_THE_LINE_HOURS * HOUR_MS) },

@@ -97,7 +97,7 @@ async function withLastLook(
  * Only news calls an action off. Its diagnoses have not aged by waiting for its turn, and for a release, whatever
  * cannot be read now is taken to be as it was last seen.
  */
-export function withLastKnown(subject: InstanceCase, admittedAt: Date): InstanceCase {
+function withLastKnown(subject: InstanceCase, admittedAt: Date): InstanceCase {
   const { situation, target } = subject;
   const waitedSeconds = Math.abs(msSince(admittedAt, situation.now)) / SECOND_MS;
   const settings = {

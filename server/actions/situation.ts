@@ -5,23 +5,31 @@ import { ours } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
 import { type Brakes, brakesFact, type RentPause, rentPauseFact } from "@/server/health/brakes";
-import type { BriefDiagnosis } from "@/server/health/condition";
+import type { BriefDiagnosis, DiagnosisAges } from "@/server/health/condition";
 import { isListingFresh, listingFact } from "@/server/instances/listing-status";
 import { liveInstances } from "@/server/instances/lookup";
 import { activeBans } from "@/server/market/bans";
-import type { Books } from "@/server/money/budget";
+import type { Books, CapSettings } from "@/server/money/budget";
 import { readSpend } from "@/server/money/costs";
 import { creditFact, isOutOfCredit } from "@/server/money/credit";
 import { isBlocked, queueWatchFact } from "@/server/pools/queue-watch";
 import { capsHold } from "@/server/settings/caps-in-pause";
 import { readSettings } from "@/server/settings/read";
+import type { Settings } from "@/server/settings/schema";
 import { type Capacity, readCapacity } from "./capacity";
 import { OPEN } from "./ledger";
+import type { RankingSettings } from "./ranking";
+
+type GateSettings = CapSettings &
+  RankingSettings &
+  DiagnosisAges &
+  Pick<Settings, "autonomy" | "paused" | "approval_minutes" | "max_blind_minutes">;
 
 export const BRAKE_WINDOW_MINUTES = 15;
 
 /** All that the guards may know about the fleet, read under its lock. */
 export interface Situation extends Books {
+  settings: GateSettings;
   /** Ours, and not gone. */
   instances: Instance[];
   demand: DemandStatus;

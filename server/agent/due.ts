@@ -37,7 +37,10 @@ export async function agentDueAt(ctx: Context): Promise<Date | null> {
   return heldUntil > at && heldUntil <= after(ctx.clock.now(), 2 * LEASE_MS) ? heldUntil : at;
 }
 
-export async function readDue(core: Core, settings: Settings): Promise<Due> {
+export async function readDue(
+  core: Core,
+  settings: Pick<Settings, "agent_interval_seconds" | "debounce_seconds">,
+): Promise<Due> {
   const now = core.clock.now();
   const scheduleAt = await nextScheduledAt(core, settings);
   const waiting = await core.db.trigger.findMany({
@@ -56,7 +59,10 @@ export async function readDue(core: Core, settings: Settings): Promise<Due> {
 /**
  * The schedule counts from the start of the last finished run of any kind, since every run sees the fleet.
  */
-async function nextScheduledAt(core: Core, settings: Settings): Promise<Date> {
+async function nextScheduledAt(
+  core: Core,
+  settings: Pick<Settings, "agent_interval_seconds">,
+): Promise<Date> {
   const now = core.clock.now();
   const last = await core.db.agentRun.findFirst({
     where: { status: { notIn: ["running", "cancelled"] } },

@@ -40,7 +40,10 @@ export interface AgentHealth {
 /** When this process began to watch the agent. Silence counts from then, so a restart raises no alarm. */
 const watchedSince = new WeakMap<LlmClient, Date>();
 
-export async function agentHealth(ctx: Context, settings: Settings): Promise<AgentHealth> {
+export async function agentHealth(
+  ctx: Context,
+  settings: Pick<Settings, "agent_interval_seconds">,
+): Promise<AgentHealth> {
   if (!ctx.llm) {
     return { state: "off", message: "No model is configured. Set OPENAI_MODEL to turn the agent on." };
   }
@@ -60,7 +63,10 @@ export async function agentHealth(ctx: Context, settings: Settings): Promise<Age
 }
 
 /** True when the agent rents and releases. False when the planner does, by choice or as the fallback. */
-export async function agentIsScaling(ctx: Context, settings: Settings): Promise<boolean> {
+export async function agentIsScaling(
+  ctx: Context,
+  settings: Pick<Settings, "agent_interval_seconds" | "scaling">,
+): Promise<boolean> {
   if (settings.scaling !== "agent") return false;
   const { state } = await agentHealth(ctx, settings);
   // The operator may be told after one failure, but the planner steps in only after two.
@@ -75,7 +81,10 @@ const ALERTS = {
 } as const;
 
 /** Alerts when the agent fails or goes silent. Reconcile calls it, as a stuck agent cannot report itself. */
-export async function watchAgent(ctx: Context, settings: Settings): Promise<void> {
+export async function watchAgent(
+  ctx: Context,
+  settings: Pick<Settings, "agent_interval_seconds">,
+): Promise<void> {
   const { state, message } = await agentHealth(ctx, settings);
   const standing = state === "failing" || state === "silent" ? [ALERTS[state]] : [];
   await transaction(ctx, async (tx) => {

@@ -7,6 +7,7 @@ import { capTokens, promptTokens } from "@/server/llm/tokens";
 import { type ChatReply, LlmError } from "@/server/llm/types";
 import type { Purpose } from "@/server/llm/usage";
 import { callIds } from "@/server/llm/wire";
+import type { Settings } from "@/server/settings/schema";
 import { callTool } from "@/server/tools/call";
 import type { Invoker } from "@/server/tools/tool";
 import { isForOperator } from "@/server/triggers/for-operator";
@@ -31,6 +32,8 @@ export interface Talk extends Invoker {
   hold: Hold;
   run: Run;
   budget: Budget;
+  settings: Invoker["settings"] &
+    Pick<Settings, "context_tokens" | "max_reply_tokens" | "max_turns_per_run" | "max_tokens_per_run">;
 }
 
 /** The sizes that the settings allow, until the server shows that its window is smaller. */

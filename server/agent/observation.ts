@@ -6,6 +6,7 @@ import { demandFlags } from "@/server/demand/flags";
 import { readDemand } from "@/server/demand/status";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { isSilent } from "@/server/health/condition";
+import type { StartupLimits } from "@/server/health/deadlines";
 import { isOverdue } from "@/server/health/deadlines";
 import { isListingFresh, listingFact } from "@/server/instances/listing-status";
 import { liveInstances } from "@/server/instances/lookup";
@@ -32,7 +33,10 @@ export interface Observation {
   troubles: string[];
 }
 
-export async function buildObservation(core: Core, settings: Settings): Promise<Observation> {
+export async function buildObservation(
+  core: Core,
+  settings: StartupLimits & Pick<Settings, "autonomy" | "paused" | "scaling" | "tick_seconds">,
+): Promise<Observation> {
   const demand = await readDemand(core, settings);
   const instances = ours(await liveInstances(core));
   const plan = await planFact.read(core);
@@ -66,7 +70,7 @@ export async function buildObservation(core: Core, settings: Settings): Promise<
   };
 }
 
-async function findTroubles(core: Core, settings: Settings, instances: Instance[]): Promise<string[]> {
+async function findTroubles(core: Core, settings: StartupLimits, instances: Instance[]): Promise<string[]> {
   const now = core.clock.now();
   const watched = instances.filter((each) => each.vastId !== null && (isStarting(each) || isInService(each)));
   const diagnoses = await latestDiagnoses(

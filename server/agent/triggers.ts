@@ -70,7 +70,7 @@ export async function markHandled(tx: Core, triggers: RunTrigger[], runId: numbe
 export async function putMessagesBack(
   tx: Core,
   triggers: RunTrigger[],
-  settings: Settings,
+  settings: Pick<Settings, "agent_interval_seconds">,
 ): Promise<RunTrigger[]> {
   const { failures } = await pulseFact.read(tx);
   const delayMs = Math.min(

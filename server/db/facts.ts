@@ -41,20 +41,12 @@ export class UnreadableFact extends Problem {
  * Declares a value that is safe to lose. One that fails its schema is logged, and reads as `standIn` until it is
  * next written. If losing it could rent or destroy a machine, use `defineSafeguard`.
  */
-export function defineFact<T>(key: string, initial: T): Fact<T>;
 export function defineFact<T>(
   key: string,
   schema: z.ZodType<T>,
   initial: NoInfer<T>,
-  standIn?: NoInfer<T>,
-): Fact<T>;
-export function defineFact<T>(
-  key: string,
-  schema: z.ZodType<T>,
-  initial?: T,
-  standIn = initial as T,
+  standIn: NoInfer<T> = initial,
 ): Fact<T> {
-  if (initial === undefined) return defineSafeguard<T>(key, z.custom<T>(), schema as T);
   const fact = defineSafeguard(key, schema, initial);
   let loggedFault: string | null = null;
   return {

@@ -3,6 +3,12 @@ import { figureSchema } from "@/server/db/facts";
 import type { Settings } from "@/server/settings/schema";
 import { curioStorageSchema } from "@/server/workloads/curio/storage";
 
+/** The settings that say how a source is to be read. */
+export type DemandSettings = Pick<
+  Settings,
+  Extract<keyof Settings, `${"queue" | "celery" | "prometheus"}_${string}`> | "curio_network"
+>;
+
 /** A worker as the queue knows it. */
 const queueWorkerSchema = z.object({
   /** The queue's own handle, which `cordon` takes. Stable while the worker lives. */
@@ -89,7 +95,7 @@ export interface DemandSource {
   /** What the operator should look at when it cannot be read. */
   readonly troubleshooting: string;
   /** Throws on a failed, partial or malformed reading (rule 2). */
-  read(now: Date, settings: Settings): Promise<DemandReading>;
+  read(now: Date, settings: DemandSettings): Promise<DemandReading>;
   /** Present where the queue can keep new jobs from a worker. Safe to repeat. */
   cordon?(workerId: string, cordoned: boolean): Promise<void>;
   /** How long workers may take to notice a cordon. */
@@ -97,7 +103,7 @@ export interface DemandSource {
   /** Its workers call storage nodes by URL, so a proxy for those goes with the tunnels. */
   readonly hasStorage?: boolean;
   /** What a good reading does not prove, such as the grant to cordon. It changes nothing. */
-  inspect?(now: Date, settings: Settings): Promise<SourceFinding[]>;
+  inspect?(now: Date, settings: DemandSettings): Promise<SourceFinding[]>;
   /** Present where the queue keeps its own history: arrivals by the minute, with empty minutes left out. */
   pastArrivals?(from: Date, to: Date): Promise<{ at: Date; jobs: number }[]>;
   close(): Promise<void>;

@@ -6,6 +6,7 @@ import type { Instance } from "@/server/db/types";
 import { liftPlannerBans } from "@/server/market/bans";
 import type { Settings } from "@/server/settings/schema";
 import { commonCauseSchema } from "./common-cause";
+import type { StartupLimits } from "./deadlines";
 import { isOverdue } from "./deadlines";
 import { deathsSchema } from "./deaths";
 
@@ -44,7 +45,10 @@ export type RentPause = z.infer<typeof rentPauseSchema>;
 export const rentPauseFact = defineFact("rent_pause", rentPauseSchema.nullable(), null);
 
 /** In launch order, so that a slow success among quick failures still counts. A new image starts afresh. */
-export async function findFailedStarts(core: Core, settings: Settings): Promise<FailedStarts | null> {
+export async function findFailedStarts(
+  core: Core,
+  settings: StartupLimits & Pick<Settings, "worker_image">,
+): Promise<FailedStarts | null> {
   const now = core.clock.now();
   const rentals = await core.db.instance.findMany({
     where: { rentedBy: { not: null }, listedAt: { not: null }, image: settings.worker_image },

@@ -4,6 +4,8 @@ import type { Diagnosis, Instance } from "@/server/db/types";
 import { isUp, providerStatus } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 
+export type DiagnosisAges = Pick<Settings, "diagnosis_max_age_seconds" | "tick_seconds">;
+
 /** Failures in a row after which a worker is looked into. Curio gives some jobs only three tries. */
 const FAILING_STREAK = 3;
 
@@ -74,6 +76,6 @@ export function isFresh(
 }
 
 /** The planner reads a diagnosis at the tick after it asked, however far apart ticks are. */
-export function plannerMaxAgeSeconds(settings: Settings): number {
+export function plannerMaxAgeSeconds(settings: DiagnosisAges): number {
   return Math.max(settings.diagnosis_max_age_seconds, 2 * settings.tick_seconds);
 }

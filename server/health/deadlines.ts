@@ -3,7 +3,7 @@ import { isStarting } from "@/server/db/instance-state";
 import type { Instance, InstanceState } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 
-type Timing = Pick<Settings, "startup_minutes" | "max_startup_minutes">;
+export type StartupLimits = Pick<Settings, "startup_minutes" | "max_startup_minutes">;
 type Startup = Pick<Instance, "state" | "bootedAt" | "progressAt">;
 
 /** How long a stage may show no progress, in usual start-ups: 25, 90 and 45 minutes by default. */
@@ -18,12 +18,12 @@ const OVERDUE_AFTER_STARTUPS = 1.8;
 
 const FAILS_AFTER_OVERDUE_MINUTES = 30;
 
-function withinLimit(instance: Startup, timing: Timing, time: Date): Date {
+function withinLimit(instance: Startup, timing: StartupLimits, time: Date): Date {
   return earliest(time, after(instance.bootedAt, timing.max_startup_minutes * MINUTE_MS));
 }
 
 /** When the current stage deserves a look, unless it progresses first. Null when it has no deadline. */
-export function stageDeadline(instance: Startup, timing: Timing): Date | null {
+export function stageDeadline(instance: Startup, timing: StartupLimits): Date | null {
   const patience = STAGE_PATIENCE[instance.state];
   if (patience === undefined) return null;
   return withinLimit(
@@ -33,7 +33,7 @@ export function stageDeadline(instance: Startup, timing: Timing): Date | null {
   );
 }
 
-function overdueAt(instance: Startup, timing: Timing): Date | null {
+function overdueAt(instance: Startup, timing: StartupLimits): Date | null {
   const deadline = stageDeadline(instance, timing);
   if (!deadline) return null;
   const grace = after(instance.bootedAt, OVERDUE_AFTER_STARTUPS * timing.startup_minutes * MINUTE_MS);
@@ -41,19 +41,19 @@ function overdueAt(instance: Startup, timing: Timing): Date | null {
 }
 
 /** It no longer counts as capacity (rule 4). */
-export function isOverdue(instance: Startup, timing: Timing, now: Date): boolean {
+export function isOverdue(instance: Startup, timing: StartupLimits, now: Date): boolean {
   const time = overdueAt(instance, timing);
   return time !== null && now >= time;
 }
 
 /** Overdue for 30 more minutes without progress, or past `max_startup_minutes` (rule 4). */
-export function startupHasFailed(instance: Startup, timing: Timing, now: Date): boolean {
+export function startupHasFailed(instance: Startup, timing: StartupLimits, now: Date): boolean {
   const time = overdueAt(instance, timing);
   if (!time) return false;
   return now >= withinLimit(instance, timing, after(time, FAILS_AFTER_OVERDUE_MINUTES * MINUTE_MS));
 }
 
 /** Starting, and still expected to arrive. */
-export function isOnItsWay(instance: Startup, timing: Timing, now: Date): boolean {
+export function isOnItsWay(instance: Startup, timing: StartupLimits, now: Date): boolean {
   return isStarting(instance) && !isOverdue(instance, timing, now);
 }

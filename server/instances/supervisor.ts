@@ -47,7 +47,7 @@ export type SupervisorReport = SupervisorStatus & {
 const RECENT_MS = 3 * MINUTE_MS;
 
 /** With the supervisor's back-off, this many have taken at least seven seconds. */
-export const CRASH_LOOP_EXITS = 4;
+const CRASH_LOOP_EXITS = 4;
 
 /** Null when the supervisor has said nothing since the machine's latest start. */
 export function latestReport(

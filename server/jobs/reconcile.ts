@@ -42,11 +42,12 @@ export async function reconcile(unfenced: Context): Promise<boolean> {
 
   try {
     const readings = await takeReadings(ctx, known);
-    const picture = await updateFleet(ctx, readings);
-    if (!picture) return true;
+    const updated = await updateFleet(ctx, readings);
+    if (!updated) return true;
+    const { picture } = updated;
     if (picture.listing.error === null) await watchForTwin(ctx, picture.instances);
 
-    const tick = new Tick(ctx, picture);
+    const tick = new Tick(ctx, picture, updated.settings);
     await investigate(tick);
     await protectStorage(tick);
     await followUp(tick);

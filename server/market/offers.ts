@@ -11,6 +11,8 @@ import type { Settings } from "@/server/settings/schema";
 import { activeBans } from "./bans";
 import { removedSchema } from "./removed";
 
+export type SearchSettings = Pick<Settings, "offer_filter" | "worker_disk_gb">;
+
 const searchSchema = z.object({
   /** The filter and disk that were asked for. */
   query: z.string(),
@@ -54,7 +56,7 @@ const USABLE_MS = HOUR_MS;
 /** Of the account's daily quota of offers, 15% can be used at once, 65% accrues over the day, and the rest is left for people. */
 const ROW_BUDGET = { burst: 0.15 * dialect.limits.offersPerDay, daily: 0.65 * dialect.limits.offersPerDay };
 
-function queryOf(settings: Settings): string {
+function queryOf(settings: SearchSettings): string {
   return `${settings.worker_disk_gb} GB; ${settings.offer_filter}`;
 }
 
@@ -68,7 +70,7 @@ async function excludedHosts(core: Core): Promise<Set<number>> {
   return new Set([...(await activeBans(core)), ...rented].flatMap(({ hostId }) => hostId ?? []));
 }
 
-function usable(search: Search, excluded: Set<number>, settings: Settings, nowMs: number): FoundOffers {
+function usable(search: Search, excluded: Set<number>, settings: SearchSettings, nowMs: number): FoundOffers {
   const { searchedAtMs, error, pausedUntilMs } = search;
   const current = search.query === queryOf(settings) && nowMs - (searchedAtMs ?? 0) < USABLE_MS;
   if (!current) return { offers: [], removed: {}, searchedAtMs, error, pausedUntilMs };
@@ -92,7 +94,7 @@ function maySearch(search: Search, now: Date): boolean {
 async function searchAgain(
   ctx: Context,
   last: Search,
-  settings: Settings,
+  settings: SearchSettings,
   excluded: Set<number>,
 ): Promise<Search> {
   const excludeHostIds = [...excluded];
@@ -121,7 +123,7 @@ async function searchAgain(
 }
 
 /** The latest search's offers. Never calls vast.ai. */
-export async function cachedOffers(core: Core, settings: Settings): Promise<FoundOffers> {
+export async function cachedOffers(core: Core, settings: SearchSettings): Promise<FoundOffers> {
   return usable(await searchFact.read(core), await excludedHosts(core), settings, core.clock.now().getTime());
 }
 

@@ -5,6 +5,16 @@ import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 import { fleetDollarsPerHour, hourlyCost, type SpendSoFar } from "./costs";
 
+export type CapSettings = Pick<
+  Settings,
+  | "max_instances"
+  | "max_dollars_per_hour"
+  | "max_dollars_per_day"
+  | "max_dollars_per_month"
+  | "startup_minutes"
+  | "tick_seconds"
+>;
+
 export const DRAIN_PATIENCE_MINUTES = 45;
 
 /** Time for the destroys to go through, when drains have to be cut short. */
@@ -26,7 +36,7 @@ export interface HourlyCap {
 }
 
 export interface Books {
-  settings: Settings;
+  settings: CapSettings;
   spend: SpendSoFar;
   instances: readonly Instance[];
   now: Date;

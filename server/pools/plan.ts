@@ -1,33 +1,40 @@
-import { defineFact, type Fact } from "@/server/db/facts";
-import type { Plan, PlannerMemory } from "@/server/planner/types";
+import { z } from "zod";
+import { defineFact, figureSchema } from "@/server/db/facts";
 
-/** The latest plan, for the console and the agent. */
-export interface StoredPlan
-  extends Pick<Plan, "decisions" | "wantedMachines" | "summary" | "warnings" | "estimates"> {
-  atMs: number;
+const reason = z.string();
+
+const decisionSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("rent"), count: figureSchema, reason }),
+  z.object({ kind: z.enum(["start", "undrain"]), machineId: z.number(), reason }),
+  z.object({
+    kind: z.enum(["stop", "destroy"]),
+    machineId: z.number(),
+    cause: z.enum(["surplus", "cap", "expired", "replaced"]),
+    reason,
+  }),
+]);
+
+/** The latest plan, for the console and the agent. The planner's `Plan` explains its fields. */
+const storedPlanSchema = z.object({
+  decisions: z.array(decisionSchema),
+  wantedMachines: z.number().nullable(),
+  summary: z.string(),
+  warnings: z.array(
+    z.object({ code: z.enum(["target_unreachable", "deadline_at_risk"]), message: z.string() }),
+  ),
+  estimates: z.object({
+    startupMinutes: figureSchema,
+    jobsPerHour: figureSchema,
+    dudRate: figureSchema,
+    arrivalsPerHour: figureSchema,
+  }),
+  atMs: z.number(),
   /** The agent is scaling, so the decisions are only advice. */
-  advisory: boolean;
+  advisory: z.boolean(),
   /** The gate's words, when it refused one of the decisions. */
-  refusal: string | null;
-}
+  refusal: z.string().nullable(),
+});
 
-export const planFact = defineFact<StoredPlan | null>("plan", null);
+export type StoredPlan = z.infer<typeof storedPlanSchema>;
 
-/** The pause is stored under the name that it had in the first release. */
-type StoredMemory = Omit<PlannerMemory, "unprofitablePauseMinutes"> & { proofsharePauseMinutes: number };
-
-const storedMemoryFact = defineFact<StoredMemory | null>("planner_memory", null);
-
-export const plannerMemoryFact: Fact<PlannerMemory | null> = {
-  async read(core) {
-    const stored = await storedMemoryFact.read(core);
-    if (!stored) return null;
-    const { proofsharePauseMinutes, ...rest } = stored;
-    return { ...rest, unprofitablePauseMinutes: proofsharePauseMinutes };
-  },
-  write(core, memory) {
-    if (!memory) return storedMemoryFact.write(core, null);
-    const { unprofitablePauseMinutes, ...rest } = memory;
-    return storedMemoryFact.write(core, { ...rest, proofsharePauseMinutes: unprofitablePauseMinutes });
-  },
-};
+export const planFact = defineFact("plan", storedPlanSchema.nullable(), null);

@@ -1,9 +1,10 @@
+import { z } from "zod";
 import { minutesSince } from "@/server/core/clock";
-import { defineFact } from "@/server/db/facts";
+import { defineSafeguard, figureSchema } from "@/server/db/facts";
 import { isInService } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import type { Flow } from "@/server/demand/flow";
-import { followSwings, isAlternating, type Swings } from "@/server/demand/swings";
+import { type Flow, flowSchema } from "@/server/demand/flow";
+import { followSwings, isAlternating, swingsSchema } from "@/server/demand/swings";
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
 import { isUnnamed } from "@/server/instances/holders";
 import { latestReport } from "@/server/instances/supervisor";
@@ -13,36 +14,42 @@ import type { Settings } from "@/server/settings/schema";
 /** How long ready, idle workers may leave waiting work before we conclude that they cannot take it (rule 3). */
 const LEFT_WAITING_SECONDS = 600;
 
-interface OwnProver {
-  jobsPerHour: number;
-  leftWaitingSeconds: number;
-}
+const ownProverSchema = z.object({
+  jobsPerHour: figureSchema,
+  leftWaitingSeconds: figureSchema,
+});
+
+type OwnProver = z.infer<typeof ownProverSchema>;
 
 /** A spell in which ready, idle workers leave waiting work. */
-interface Neglect {
-  leftWaitingSeconds: number;
+const neglectSchema = z.object({
+  leftWaitingSeconds: figureSchema,
   /** The fewest jobs that have waited in it; null outside one. */
-  fewestWaiting: number | null;
+  fewestWaiting: z.number().nullable(),
   /** For how long the workers have been busy since they were last seen idle. */
-  busySeconds: number;
-}
+  busySeconds: figureSchema,
+});
+
+type Neglect = z.infer<typeof neglectSchema>;
 
 const NO_NEGLECT: Neglect = { leftWaitingSeconds: 0, fewestWaiting: null, busySeconds: 0 };
 
 /** What can only be learnt by watching the queue for a while. */
-export interface QueueWatch extends Neglect {
+const queueWatchSchema = neglectSchema.extend({
   /** When the previous reading was taken; null when it failed. */
-  readAtMs: number | null;
+  readAtMs: z.number().nullable(),
   /** The operator's own provers, by worker id. */
-  ownProvers: [string, OwnProver][];
+  ownProvers: z.array(z.tuple([z.string(), ownProverSchema])),
   // These are absent until the first good reading.
-  flow?: Flow;
-  swings?: Swings;
+  flow: flowSchema.optional(),
+  swings: swingsSchema.optional(),
   /** Ours that seem to be at work, which stands in for a count of running jobs that the source leaves out. */
-  busyMachines?: number;
-}
+  busyMachines: figureSchema.optional(),
+});
 
-export const queueWatchFact = defineFact<QueueWatch>("workload", {
+export type QueueWatch = z.infer<typeof queueWatchSchema>;
+
+export const queueWatchFact = defineSafeguard("workload", queueWatchSchema, {
   ...NO_NEGLECT,
   readAtMs: null,
   ownProvers: [],

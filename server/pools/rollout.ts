@@ -39,7 +39,11 @@ export function outdated(rollout: Rollout, instances: readonly Instance[]): Inst
 }
 
 /** Takes in a change of `worker_image`. With no machine at work there is nothing to protect, and no rollout. */
-export function followImage(rollout: Rollout, settings: Settings, instances: readonly Instance[]): Rollout {
+export function followImage(
+  rollout: Rollout,
+  settings: Pick<Settings, "worker_image">,
+  instances: readonly Instance[],
+): Rollout {
   const image = settings.worker_image;
   if (image === null || image === rollout.image) return rollout;
   const previousImage = rollout.status === "done" ? rollout.image : rollout.previousImage;
@@ -92,7 +96,7 @@ export function hasDoneAJob(instance: Instance, reading: DemandReading | null): 
 /** An image that has not proved itself gets one machine; the queue is served with the one before. */
 export function imageToRent(
   stored: Rollout,
-  settings: Settings,
+  settings: Pick<Settings, "worker_image">,
   instances: readonly Instance[],
 ): string | null {
   if (settings.worker_image === null) return null;

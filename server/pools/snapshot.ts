@@ -3,12 +3,30 @@ import { minutesSince } from "@/server/core/clock";
 import { failedBenchmark, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { isSilent, isSuspect, stoppedByItself } from "@/server/health/condition";
+import type { StartupLimits } from "@/server/health/deadlines";
 import { isOverdue } from "@/server/health/deadlines";
 import { isSafeToDrain } from "@/server/instances/holders";
 import { credibleJobsPerHour } from "@/server/market/history";
 import { hasRisenInPrice } from "@/server/money/price-rise";
 import type { Machine, Policy } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
+
+export type MachineSettings = StartupLimits & Pick<Settings, "jobs_per_hour" | "offer_filter">;
+
+export type PolicySettings = Pick<
+  Settings,
+  | "wait_target_minutes"
+  | "wait_target_minutes_by_type"
+  | "min_instances"
+  | "max_instances"
+  | "max_dollars_per_hour"
+  | "max_dollars_per_job"
+  | "jobs_per_hour"
+  | "startup_minutes"
+  | "max_idle_minutes"
+  | "max_stopped_hours"
+  | "worker_download_gb"
+>;
 
 const HOLD_MINUTES = 30;
 
@@ -28,7 +46,7 @@ export function holderFor(actor: string): string | null {
   return actor === "planner" ? null : actor;
 }
 
-function phaseOf(instance: Instance, settings: Settings, now: Date): Machine["phase"] {
+function phaseOf(instance: Instance, settings: StartupLimits, now: Date): Machine["phase"] {
   if (instance.state === "destroying") return "leaving";
   if (instance.state === "draining") return "draining";
   if (instance.state === "stopped") return stoppedByItself(instance) ? "unfit" : "stopped";
@@ -40,7 +58,7 @@ function phaseOf(instance: Instance, settings: Settings, now: Date): Machine["ph
 }
 
 /** An instance as the planner sees it. */
-export function toMachine(instance: Instance, settings: Settings, now: Date): Machine {
+export function toMachine(instance: Instance, settings: MachineSettings, now: Date): Machine {
   const phase = phaseOf(instance, settings, now);
   return {
     id: instance.id,
@@ -67,7 +85,7 @@ export function toMachine(instance: Instance, settings: Settings, now: Date): Ma
 }
 
 /** The operator's settings as the planner sees them, before the agent's steering and the brakes. */
-export function toPolicy(settings: Settings): Policy {
+export function toPolicy(settings: PolicySettings): Policy {
   return {
     waitTargetMinutes: settings.wait_target_minutes,
     waitTargetMinutesByType: settings.wait_target_minutes_by_type,

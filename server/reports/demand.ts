@@ -47,7 +47,11 @@ function timed(entries: { inSeconds: number; jobs: number }[] = []): DemandRepor
   return entries.map(({ inSeconds, jobs }) => ({ in_seconds: inSeconds, jobs }));
 }
 
-export function demandView(status: DemandStatus, runningInstances: number, settings: Settings): DemandReport {
+export function demandView(
+  status: DemandStatus,
+  runningInstances: number,
+  settings: Pick<Settings, "wait_target_minutes" | "wait_target_minutes_by_type">,
+): DemandReport {
   const { reading } = status;
   const flags = demandFlags(status, runningInstances);
   return {

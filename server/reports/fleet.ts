@@ -3,13 +3,13 @@ import { after, MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { type Diagnosis, Finding, type Instance, InstanceState } from "@/server/db/types";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
+import type { StartupLimits } from "@/server/health/deadlines";
 import { isOnItsWay, isOverdue } from "@/server/health/deadlines";
 import { liveInstances } from "@/server/instances/lookup";
 import { measuredJobsPerHour } from "@/server/market/history";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
 import { planFact, type StoredPlan } from "@/server/pools/plan";
 import { readSettings } from "@/server/settings/read";
-import type { Settings } from "@/server/settings/schema";
 import { iso, ratio, timeSchema } from "./wire";
 
 const PAST_INSTANCES = 200;
@@ -60,7 +60,7 @@ export type FleetReport = z.infer<typeof fleetSchema>;
 
 /** The inputs for estimating when a starting instance will be ready. */
 export interface Outlook {
-  settings: Settings;
+  settings: StartupLimits;
   plan: StoredPlan | null;
   now: Date;
 }

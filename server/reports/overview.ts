@@ -12,6 +12,7 @@ import { runwayOf } from "@/server/money/runway";
 import type { StoredPlan } from "@/server/pools/plan";
 import { queueWatchFact } from "@/server/pools/queue-watch";
 import { missedTarget } from "@/server/pools/wait-target";
+import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { actionSchema, actionView, stillWaiting } from "./actions";
 import { demandSchema, demandView } from "./demand";
@@ -89,7 +90,10 @@ export const NEEDS_OPERATOR: Prisma.AlertWhereInput = {
 };
 
 /** Returns why vast.ai's instance list cannot be trusted. Null if it can, or before the first tick. */
-export async function listingError(core: Core, settings: Settings): Promise<string | null> {
+export async function listingError(
+  core: Core,
+  settings: Pick<Settings, "tick_seconds">,
+): Promise<string | null> {
   const listing = await listingFact.read(core);
   if (listing.error !== null || listing.observedAtMs === null) return listing.error;
   return isListingFresh(listing, settings, core.clock.now()) ? null : "It has not been read lately.";
@@ -105,7 +109,11 @@ async function recentDollarsPerJob(core: Core): Promise<number | null> {
 
 type Money = Pick<Overview, Extract<keyof Overview, `${string}dollars${string}` | `credit_${string}`>>;
 
-async function money(core: Core, instances: Instance[], settings: Settings): Promise<Money> {
+async function money(
+  core: Core,
+  instances: Instance[],
+  settings: Pick<Settings, "max_dollars_per_hour" | "max_dollars_per_day" | "low_credit_hours">,
+): Promise<Money> {
   const credit = (await creditFact.read(core)).dollars;
   const runway = runwayOf(credit, instances, settings);
   return {
@@ -158,7 +166,8 @@ function countByState(instances: Instance[]): Overview["instances"] {
 /** Is work being served, what does it cost, and does anything need the operator? */
 export async function overviewReport(core: Core): Promise<Overview> {
   const outlook = await readOutlook(core);
-  const { settings, plan, now } = outlook;
+  const { plan, now } = outlook;
+  const settings = await readSettings(core);
   const all = await liveInstances(core);
   const fleet = ours(all);
   const instances = countByState(fleet);

@@ -1,7 +1,7 @@
 import { isIPv6 } from "node:net";
 import type { Tunnel } from "@/server/core/config";
 
-export const MAX_TUNNELS = 100;
+const MAX_TUNNELS = 100;
 
 const ENTRY = /^(?:(?:127\.0\.0\.1|localhost):)?(\d+):(?:\[(.+)\]|(.+)):(\d+)$/i;
 

@@ -19,7 +19,10 @@ export interface Invoker {
   /** Whatever a tool writes goes through this, so that a cancelled run changes nothing. */
   hold: RunLease;
   run: { id: number; triggers: readonly Pick<Trigger, "kind">[]; deeds: Deeds };
-  settings: Settings;
+  settings: Pick<
+    Settings,
+    "max_instances" | "max_dollars_per_hour" | "max_dollars_per_day" | "agent_interval_seconds"
+  >;
 }
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {

@@ -24,7 +24,11 @@ export async function addWake(core: Core, dueAt: Date, reason: string): Promise<
  * Returns when a wake may be due if the run that asks for it was itself started by a wake. Such chains could
  * multiply, so each wake shares another's run or stays a whole interval away from it.
  */
-export async function pacedWakeAt(core: Core, wanted: Date, settings: Settings): Promise<Date> {
+export async function pacedWakeAt(
+  core: Core,
+  wanted: Date,
+  settings: Pick<Settings, "agent_interval_seconds">,
+): Promise<Date> {
   const intervalMs = settings.agent_interval_seconds * SECOND_MS;
   let at = latest(wanted, after(core.clock.now(), intervalMs));
   for (const { dueAt } of await pendingWakes(core)) {

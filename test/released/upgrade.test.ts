@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { brotliDecompressSync, gunzipSync } from "node:zlib";
 import { pino } from "pino";
 import { extract } from "tar";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { VARIABLES } from "@/cli/environment/variables";
 import { program } from "@/cli/program";
 import { changedBy, readSettingsFile } from "@/components/settings/file";
@@ -90,10 +90,12 @@ async function expectNothingDisturbed({ h, changes, rest }) {
     settings: await (await rest("GET", "/api/settings")).json(),
   });
   const before = await snapshot();
+  const logged = vi.spyOn(h.ctx.log, "error");
   await chooseFirstWorkload(h.ctx, "QUEUE_URL");
   await h.run(2);
 
   expect(h.network.callsTo("list").length).toBeGreaterThan(4);
+  expect(logged.mock.calls).toEqual([]);
   expect(changes()).toEqual([]);
   expect(await snapshot()).toEqual(before);
   expect(before.settings).toMatchObject({

@@ -38,7 +38,10 @@ function newestNotes({ notes }: Memory, maxTokens: number): string {
 }
 
 /** Returns what the model will be shown before the first message of its next run. */
-export async function readConversation(core: Core, settings: Settings): Promise<Prompt & { tokens: number }> {
+export async function readConversation(
+  core: Core,
+  settings: Pick<Settings, "context_tokens">,
+): Promise<Prompt & { tokens: number }> {
   const frame = frameOf(await readMemory(core), await readHistory(core), budgetFor(settings.context_tokens));
   const prompt = fitPrompt(frame, [], settings.context_tokens) ?? { ...frame, messages: [] };
   return { ...prompt, tokens: promptTokens(prompt) };

@@ -6,11 +6,10 @@ import type { Instance } from "@/server/db/types";
 import { readDemand } from "@/server/demand/status";
 import { cleanLog, type Log, latestPushes } from "@/server/instances/logs";
 import { recentReport } from "@/server/instances/supervisor";
-import type { Settings } from "@/server/settings/schema";
 import { workloadNamed } from "@/server/workloads/all";
 import { type HostVisit, probeHost } from "./host";
 import { statusByTunnel } from "./tunnel";
-import type { QueueStanding, RawEvidence } from "./types";
+import type { DiagnosisSettings, QueueStanding, RawEvidence } from "./types";
 import { containerLog, lookUp, mayAskForLog } from "./vast";
 
 /** A log that is asked for once SSH has failed adds to that wait, so it gets less time. */
@@ -22,7 +21,7 @@ type Listed = Pick<RawEvidence, "vast" | "vastError">;
 export async function collect(
   ctx: Context,
   asked: Instance,
-  settings: Settings,
+  settings: DiagnosisSettings,
   diagnosisId: number,
 ): Promise<RawEvidence & { hostKey: string | null }> {
   // Rule 8: of an instance that is not ours, only what vast.ai lists is read.
@@ -80,7 +79,7 @@ async function visitHost(
   ctx: Context,
   instance: Instance,
   { vast, vastError }: Listed,
-  settings: Settings,
+  settings: DiagnosisSettings,
 ): Promise<HostVisit> {
   if (!instance.managed) return { ok: false, error: "not tried, because the instance is not ours" };
   if (vast) return probeHost(ctx, instance, vast, settings);

@@ -26,7 +26,7 @@ export async function probeHost(
   ctx: Context,
   instance: Instance,
   row: ProviderInstance,
-  settings: Settings,
+  settings: Pick<Settings, "download_path" | "log_paths" | "status_port">,
 ): Promise<HostVisit> {
   const probes = probeCommands(settings);
   const logCommands = new Map(settings.log_paths.map((path) => [path, logCommand(path)]));

@@ -1,4 +1,5 @@
 import type { Instance } from "@/server/db/types";
+import type { StartupLimits } from "@/server/health/deadlines";
 import type { Log } from "@/server/instances/logs";
 import type { SupervisorStatus } from "@/server/instances/supervisor";
 import type { ProviderInstance } from "@/server/providers/types";
@@ -6,6 +7,26 @@ import type { Settings } from "@/server/settings/schema";
 import type { DaemonReading } from "@/server/workloads/types";
 import type { Disk, Download } from "../probes/parse";
 import type { Process } from "../probes/processes";
+
+export type DiagnosisSettings = StartupLimits &
+  Pick<
+    Settings,
+    | "workload"
+    | "tick_seconds"
+    | "context_tokens"
+    | "worker_download_gb"
+    | "download_path"
+    | "status_port"
+    | "status_url"
+    | "log_paths"
+    | "log_start_text"
+    | "log_success_texts"
+    | "setup_processes"
+    | "worker_processes"
+    | "extra_signatures"
+    | "silent_worker_minutes"
+    | "stuck_worker_minutes"
+  >;
 
 /** A line of evidence. */
 export interface Line {
@@ -42,7 +63,7 @@ export interface QueueStanding {
 /** All that was seen of one machine, plain and without secrets. Nothing in it comes from another (rule 12). */
 export interface RawEvidence {
   now: Date;
-  settings: Settings;
+  settings: DiagnosisSettings;
   /** Our own records. */
   instance: Instance;
   /** Null when vast.ai could not be asked, and then `vastError` says why, or no longer lists it. */

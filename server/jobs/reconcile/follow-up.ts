@@ -10,7 +10,10 @@ import { isLongMissing } from "@/server/instances/apply-listing";
 import { isDrained } from "@/server/instances/drained";
 import { duplicates } from "@/server/instances/lookup";
 import { cutsDrainShort, DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
+import type { Settings } from "@/server/settings/schema";
 import type { Tick } from "./tick";
+
+type Uses = Pick<Settings, "tick_seconds">;
 
 /** Time for a destroy to go through, in which a trial goes on billing. */
 const TRIAL_MARGIN_SECONDS = 120;
@@ -30,7 +33,7 @@ export function isDrainStuck(instance: Instance, drain: Action | undefined, now:
 }
 
 /** Carries on what has already been decided. A pause or a lower autonomy holds only the release that ends a drain. */
-export async function followUp(tick: Tick): Promise<void> {
+export async function followUp(tick: Tick<Uses>): Promise<void> {
   const { instances, open, drains } = tick.picture;
   const twins = new Set(duplicates(instances).map(({ id }) => id));
   const busy = new Set(open.map((action) => action.instanceId));
@@ -72,13 +75,13 @@ export async function followUp(tick: Tick): Promise<void> {
 }
 
 /** Time in which the list could not be read is not time spent missing from it (rule 2). */
-function isPhantom(instance: Instance, { picture, now }: Tick): boolean {
+function isPhantom(instance: Instance, { picture, now }: Tick<Uses>): boolean {
   const awaited = instance.state === "unconfirmed" && instance.vastId !== null;
   return awaited && picture.listing.error === null && isLongMissing(instance, now);
 }
 
 async function continueDrain(
-  tick: Tick,
+  tick: Tick<Uses>,
   instance: Instance,
   drain: Action,
   situation: Situation,
@@ -104,7 +107,7 @@ async function continueDrain(
 }
 
 /** A trial ends by a drain after its first job, and at once when it fails or reaches its cost. */
-async function endTrial(tick: Tick, instance: Instance, capDollars: number): Promise<boolean> {
+async function endTrial(tick: Tick<Uses>, instance: Instance, capDollars: number): Promise<boolean> {
   const soonDollars = (instance.dollarsPerHour * (tick.settings.tick_seconds + TRIAL_MARGIN_SECONDS)) / 3_600;
   const finding = tick.picture.findings.get(instance.id);
   let end: { reason: string; force: boolean };

@@ -2,7 +2,9 @@ import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
 import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { requestDiagnoses } from "@/server/diagnosis/diagnose";
+import type { DiagnosisAges } from "@/server/health/condition";
 import { isFailingJobs, isSilent, stoppedByItself, willNeverStart } from "@/server/health/condition";
+import type { StartupLimits } from "@/server/health/deadlines";
 import { stageDeadline, startupHasFailed } from "@/server/health/deadlines";
 import { isTunnelBroken } from "@/server/health/tunnel";
 import { isGpuWorking } from "@/server/instances/gpu";
@@ -11,7 +13,10 @@ import type { Suspicion } from "@/server/instances/suspicion";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { providerStatus } from "@/server/providers/status";
 import type { ContainerStatus } from "@/server/providers/types";
+import type { Settings } from "@/server/settings/schema";
 import type { Tick } from "./tick";
+
+type Uses = StartupLimits & DiagnosisAges & Pick<Settings, "stuck_worker_minutes" | "max_blind_minutes">;
 
 /** A suspicion that stands is looked into again after this many ticks: five minutes by default. */
 const RECHECK_TICKS = 15;
@@ -22,12 +27,16 @@ const TROUBLED: readonly ContainerStatus[] = ["unreachable", "frozen"];
 const GPU_RECHECK_MS = 90 * SECOND_MS;
 
 /** Whether demand has been unknown for so long that idle machines may go (rule 2). */
-export function isLongBlind({ picture: { demand }, settings, now }: Tick): boolean {
+export function isLongBlind({
+  picture: { demand },
+  settings,
+  now,
+}: Tick<Pick<Settings, "max_blind_minutes">>): boolean {
   return demand.failingSince !== null && minutesSince(demand.failingSince, now) >= settings.max_blind_minutes;
 }
 
 /** Why the instance deserves a look; null when nothing is amiss. A new reason gets a look at once. */
-function suspicion(instance: Instance, tick: Tick): Suspicion | null {
+function suspicion(instance: Instance, tick: Tick<Uses>): Suspicion | null {
   const { settings, now, picture } = tick;
   if (instance.state === "unconfirmed" || instance.state === "destroying") return null;
   if (instance.state === "stopped")
@@ -74,7 +83,7 @@ function suspicion(instance: Instance, tick: Tick): Suspicion | null {
 }
 
 /** Before a GPU's word costs a machine that has no supervisor, SSH is asked for a second opinion. */
-function gpuQuestion(instance: Instance, { reading, now, picture }: Tick): Suspicion | null {
+function gpuQuestion(instance: Instance, { reading, now, picture }: Tick<Uses>): Suspicion | null {
   if (!reading || reading.running === 0 || instance.supervised || !isInService(instance)) return null;
   const worker = reading.workers?.find(({ id }) => id === instance.workerId);
   const unnamed = reading.workers === null || worker?.jobsHeld === null;
@@ -89,7 +98,7 @@ function gpuQuestion(instance: Instance, { reading, now, picture }: Tick): Suspi
 }
 
 /** A missed deadline or a silence starts a diagnosis, never a destroy (rule 4). */
-export async function investigate(tick: Tick): Promise<void> {
+export async function investigate(tick: Tick<Uses>): Promise<void> {
   const { settings, picture, now } = tick;
   const recheckMs =
     Math.min(RECHECK_TICKS * settings.tick_seconds, settings.diagnosis_max_age_seconds / 2) * SECOND_MS;

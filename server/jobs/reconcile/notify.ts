@@ -19,7 +19,7 @@ import { curioAlerts } from "./alerts/curio";
 import { fleetAlerts } from "./alerts/fleet";
 import { moneyAlerts } from "./alerts/money";
 import { queueAlerts } from "./alerts/queue";
-import type { Standing } from "./alerts/standing";
+import type { AlertSettings, Standing } from "./alerts/standing";
 import { tunnelAlerts } from "./alerts/tunnels";
 import type { Scaling } from "./scale";
 import type { Tick } from "./tick";
@@ -28,7 +28,7 @@ import type { Tick } from "./tick";
 const WAKES_THE_AGENT = ["workers_dead", "cap_reached", "common_cause", "brake", "blocked"];
 
 /** Tells the history, the operator and the agent how things stand. */
-export async function notify(tick: Tick, scaling: Scaling): Promise<void> {
+export async function notify(tick: Tick<AlertSettings>, scaling: Scaling): Promise<void> {
   const { ctx, settings, picture, now } = tick;
   const instances = await tick.instances();
   const runningInstances = instances.filter(({ state }) => state === "running").length;

@@ -12,11 +12,14 @@ import {
   replacement,
   rolloutFact,
 } from "@/server/pools/rollout";
+import type { Settings } from "@/server/settings/schema";
 import type { Scaling } from "./scale";
 import type { Tick } from "./tick";
 
+type Uses = Pick<Settings, "worker_image">;
+
 /** Moves a running fleet to a new image: one new machine, its first job, then one old machine's drain. */
-export async function rollOut(tick: Tick, scaling: Scaling): Promise<void> {
+export async function rollOut(tick: Tick<Uses>, scaling: Scaling): Promise<void> {
   const stored = await rolloutFact.read(tick.ctx);
   // From the picture, so that a machine rented in this tick is not mistaken for one from before the change.
   const rollout = followImage(stored, tick.settings, tick.picture.instances);
@@ -24,7 +27,7 @@ export async function rollOut(tick: Tick, scaling: Scaling): Promise<void> {
   if (!isDeepStrictEqual(next, stored)) await rolloutFact.write(tick.ctx, next);
 }
 
-async function step(tick: Tick, rollout: Rollout, scaling: Scaling): Promise<Rollout> {
+async function step(tick: Tick<Uses>, rollout: Rollout, scaling: Scaling): Promise<Rollout> {
   const instances = await tick.instances();
   const old = outdated(rollout, instances);
   if (old.length === 0)
@@ -92,7 +95,7 @@ function firstOf(old: readonly Instance[], { firstToGo }: Scaling): Instance | u
 }
 
 async function findFailure(
-  tick: Tick,
+  tick: Tick<Uses>,
   rollout: Rollout,
   instances: readonly Instance[],
 ): Promise<Instance | null> {

@@ -6,20 +6,31 @@ import type { Instance } from "@/server/db/types";
 import { isCommonCauseStanding } from "@/server/health/brakes";
 import { activeBans } from "@/server/market/bans";
 import { pastRentals } from "@/server/market/history";
+import type { SearchSettings } from "@/server/market/offers";
 import { cachedOffers, findOffers } from "@/server/market/offers";
+import type { CapSettings } from "@/server/money/budget";
 import { type Books, drainDollars, growingCap, keepingCap, mayStay } from "@/server/money/budget";
 import { fleetDollarsPerHour, readSpend } from "@/server/money/costs";
 import { sum } from "@/server/planner/arithmetic";
 import { billedDollarsPerHour, isStaying } from "@/server/planner/caps";
 import { plan } from "@/server/planner/plan";
 import type { Decision, Machine, Plan, Policy, Snapshot } from "@/server/planner/types";
-import { planFact, plannerMemoryFact } from "@/server/pools/plan";
+import { planFact } from "@/server/pools/plan";
+import { plannerMemoryFact } from "@/server/pools/planner-memory";
 import { toDemand, waitingJobs } from "@/server/pools/queue-watch";
 import { replacement, rolloutFact } from "@/server/pools/rollout";
+import type { MachineSettings, PolicySettings } from "@/server/pools/snapshot";
 import { toMachine, toPolicy } from "@/server/pools/snapshot";
 import { isSpared } from "@/server/pools/spared";
+import type { Settings } from "@/server/settings/schema";
 import { isReleasing } from "./follow-up";
 import type { Tick } from "./tick";
+
+type Uses = CapSettings &
+  MachineSettings &
+  PolicySettings &
+  SearchSettings &
+  Pick<Settings, "worker_image" | "paused" | "scaling" | "agent_interval_seconds">;
 
 /** The plan, and what came of it. */
 export interface Scaling extends Plan {
@@ -29,7 +40,7 @@ export interface Scaling extends Plan {
 }
 
 /** Shows the planner the fleet, and takes its decisions to the gate. */
-export async function scale(tick: Tick): Promise<Scaling> {
+export async function scale(tick: Tick<Uses>): Promise<Scaling> {
   const { ctx, settings } = tick;
   const books = { settings, now: tick.now, instances: await tick.instances(), spend: await readSpend(ctx) };
   const result = plan(await snapshot(tick, books));
@@ -64,7 +75,7 @@ function toRequest(decision: Decision): ActionRequest {
   };
 }
 
-async function snapshot(tick: Tick, books: Books): Promise<Snapshot> {
+async function snapshot(tick: Tick<Uses>, books: Books): Promise<Snapshot> {
   const { ctx, reading, picture } = tick;
   const fleet = await machines(tick, books.instances);
   return {
@@ -79,7 +90,7 @@ async function snapshot(tick: Tick, books: Books): Promise<Snapshot> {
 }
 
 async function policy(
-  { ctx, settings, reading, picture: { brakes, drains } }: Tick,
+  { ctx, settings, reading, picture: { brakes, drains } }: Tick<Uses>,
   books: Books,
   fleet: readonly Machine[],
 ): Promise<Policy> {
@@ -100,7 +111,7 @@ async function policy(
   };
 }
 
-async function machines(tick: Tick, instances: readonly Instance[]): Promise<Machine[]> {
+async function machines(tick: Tick<Uses>, instances: readonly Instance[]): Promise<Machine[]> {
   const { ctx, settings, now, picture } = tick;
   const canary = replacement(await rolloutFact.read(ctx), instances);
   const bans = instances.some(({ state }) => state === "stopped") ? await activeBans(ctx) : [];

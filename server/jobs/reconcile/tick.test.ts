@@ -6,7 +6,7 @@ import { Tick } from "./tick";
 it("bounds a tick's requests, and lets none that are always held back crowd out a cap's", async () => {
   const { h, fleet } = await readyFleet(1);
   await h.set({ max_instances: 0 });
-  const tick = new Tick(h.ctx, { settings: await readSettings(h.ctx), instances: fleet });
+  const tick = new Tick(h.ctx, { instances: fleet }, await readSettings(h.ctx));
   const destroy = (cause) => tick.ask({ kind: "destroy", instanceId: fleet[0].id, cause }, "a test");
 
   for (let asked = 0; asked < 50; asked++) expect(await destroy("unhealthy")).toMatchObject({ status: 428 });

@@ -6,7 +6,6 @@ import { ours } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import type { DemandReading } from "@/server/demand/types";
 import { liveInstances } from "@/server/instances/lookup";
-import type { Settings } from "@/server/settings/schema";
 import type { Picture } from "./update-fleet";
 
 /**
@@ -15,9 +14,11 @@ import type { Picture } from "./update-fleet";
  */
 const MAX_REQUESTS = 50;
 
-/** One pass of reconcile: what it has found, and its one way to ask for anything. */
-export class Tick {
-  readonly settings: Settings;
+/**
+ * One pass of reconcile: what it has found, and its one way to ask for anything.
+ * Each step names the settings that it reads as `Uses`.
+ */
+export class Tick<Uses = { stuck_worker_minutes: number; max_blind_minutes: number }> {
   /** The planner's proposals that this tick has asked for again. */
   readonly proposals = new Set<number>();
   private readonly requests = new Map<string, number>();
@@ -26,8 +27,8 @@ export class Tick {
   constructor(
     readonly ctx: Context,
     readonly picture: Picture,
+    readonly settings: Uses,
   ) {
-    this.settings = picture.settings;
     this.current = picture.instances;
   }
 

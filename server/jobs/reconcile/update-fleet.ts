@@ -12,7 +12,9 @@ import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { assignBlame, latestSuccess } from "@/server/health/blame";
 import { type Brakes, brakesFact, excuseHosts, findFailedStarts } from "@/server/health/brakes";
 import { findCommonCause } from "@/server/health/common-cause";
+import type { DiagnosisAges } from "@/server/health/condition";
 import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/health/condition";
+import type { StartupLimits } from "@/server/health/deadlines";
 import { excuseDeaths, findDeaths, noteDeath } from "@/server/health/deaths";
 import { applyFinding } from "@/server/instances/apply-finding";
 import type { Listing } from "@/server/instances/apply-listing";
@@ -22,6 +24,7 @@ import { type ListingStatus, listingFact } from "@/server/instances/listing-stat
 import { matchWorkers } from "@/server/instances/matching";
 import { saveInstances } from "@/server/instances/save";
 import { type Credit, isOutOfCredit } from "@/server/money/credit";
+import type { QueueMoment } from "@/server/pools/queue-watch";
 import { type QueueWatch, queueWatchFact, watchQueue } from "@/server/pools/queue-watch";
 import { isUp } from "@/server/providers/status";
 import { ProviderError } from "@/server/providers/types";
@@ -36,7 +39,7 @@ const LINGER_MINUTES = 20;
 
 /** The fleet as one tick has found it. */
 export interface Picture {
-  settings: Settings;
+  settings: Pick<Settings, "tick_seconds">;
   demand: DemandStatus;
   listing: ListingStatus;
   credit: Credit;
@@ -57,11 +60,16 @@ export interface Picture {
 type Source = Pick<DemandSource, "cordon"> | null;
 
 /** Writes the readings into the books, all or nothing. Null when a tick that began later got there first. */
-export function updateFleet(ctx: Core & { demand: Source }, readings: Readings): Promise<Picture | null> {
+export function updateFleet(
+  ctx: Core & { demand: Source },
+  readings: Readings,
+): Promise<{ picture: Picture; settings: Settings } | null> {
   const canCordon = ctx.demand?.cordon !== undefined;
   return withFleetLock(ctx, async (tx) => {
     const listing = await recordListing(tx, readings);
-    return listing && update(tx, readings, listing, canCordon);
+    if (!listing) return null;
+    const settings = await readSettings(tx);
+    return { picture: await update(tx, readings, listing, settings, canCordon), settings };
   });
 }
 
@@ -91,10 +99,10 @@ async function update(
   tx: Core,
   readings: Readings,
   listing: ListingStatus,
+  settings: QueueMoment["settings"] & DiagnosisAges & Pick<Settings, "worker_image">,
   canCordon: boolean,
 ): Promise<Picture> {
   const now = tx.clock.now();
-  const settings = await readSettings(tx);
   const open = await tx.db.action.findMany({ where: { status: { in: OPEN } }, orderBy: { id: "asc" } });
   const stored = await tx.db.instance.findMany({
     where: { OR: [{ state: NOT_GONE }, { goneAt: { gt: after(now, -LINGER_MINUTES * MINUTE_MS) } }] },
@@ -145,7 +153,12 @@ async function readDrains(tx: Core, instances: readonly Instance[]): Promise<Pic
   return new Map(drains.map((drain) => [drain.instanceId, drain]));
 }
 
-function takeInGpus(changes: Change[], { rows }: Listing, settings: Settings, now: Date): void {
+function takeInGpus(
+  changes: Change[],
+  { rows }: Listing,
+  settings: Pick<Settings, "tick_seconds">,
+  now: Date,
+): void {
   const running = rows.filter((row) => isUp(row));
   const percents = new Map<number | null, number | null>(running.map((row) => [row.id, row.gpuUtilPercent]));
   for (const change of changes)
@@ -169,7 +182,7 @@ async function takeInQueue(
   tx: Core,
   changes: Change[],
   { demand, listing }: Readings,
-  settings: Settings,
+  settings: QueueMoment["settings"] & Pick<Settings, "tick_seconds">,
   canCordon: boolean,
 ): Promise<QueueWatch> {
   const now = tx.clock.now();
@@ -206,7 +219,7 @@ async function takeInQueue(
 async function takeInFindings(
   tx: Core,
   changes: Change[],
-  settings: Settings,
+  settings: DiagnosisAges,
   { doubted }: DemandStatus,
 ): Promise<Pick<Picture, "diagnoses" | "findings">> {
   const now = tx.clock.now();
@@ -228,7 +241,7 @@ async function takeInFindings(
 async function applyBrakes(
   tx: Core,
   last: Brakes,
-  settings: Settings,
+  settings: StartupLimits & Pick<Settings, "worker_image">,
   instances: Instance[],
   diagnoses: Map<number, BriefDiagnosis>,
   { credit, demand }: Readings,

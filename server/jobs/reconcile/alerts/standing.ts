@@ -2,16 +2,32 @@ import type { AlertKind } from "@/server/alerts/kinds";
 import type { AlertInput } from "@/server/alerts/raise";
 import type { Action, Instance } from "@/server/db/types";
 import type { DemandFlags } from "@/server/demand/flags";
+import type { StartupLimits } from "@/server/health/deadlines";
+import type { LaunchSettings } from "@/server/instances/launch";
 import type { Search } from "@/server/market/offers";
 import type { Runway } from "@/server/money/runway";
 import type { Rollout } from "@/server/pools/rollout";
+import type { Settings } from "@/server/settings/schema";
 import type { Scaling } from "../scale";
 import type { Tick } from "../tick";
 import type { Condition } from "./conditions";
 
+export type AlertSettings = StartupLimits &
+  LaunchSettings &
+  Pick<
+    Settings,
+    | "autonomy"
+    | "paused"
+    | "tick_seconds"
+    | "offer_filter"
+    | "low_credit_hours"
+    | "wait_target_minutes"
+    | "wait_target_minutes_by_type"
+  >;
+
 /** How things stand at the end of a tick. */
 export interface Standing {
-  tick: Tick;
+  tick: Tick<AlertSettings>;
   scaling: Scaling;
   instances: Instance[];
   /** Those that are on their way. */

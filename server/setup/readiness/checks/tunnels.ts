@@ -2,7 +2,7 @@ import type { Context } from "@/server/context";
 import type { Tunnel } from "@/server/core/config";
 import { describeError } from "@/server/core/errors";
 import { counted } from "@/server/core/format";
-import type { Settings } from "@/server/settings/schema";
+import type { DemandSettings } from "@/server/demand/types";
 import { dial } from "@/server/ssh/dial";
 import { targetOf } from "@/server/ssh/tunnels";
 import { missingTunnels } from "@/server/workloads/curio/storage";
@@ -45,7 +45,7 @@ async function refusalOf(ctx: Context, tunnel: Tunnel): Promise<string[]> {
 }
 
 /** A demand source that cannot be read is ignored here, because the demand check reports it. */
-async function storageUrls({ demand, clock }: Context, settings: Settings): Promise<string[]> {
+async function storageUrls({ demand, clock }: Context, settings: DemandSettings): Promise<string[]> {
   const reading = demand?.hasStorage ? await demand.read(clock.now(), settings).catch(() => null) : null;
   return reading?.storage?.urls ?? [];
 }
