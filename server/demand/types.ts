@@ -35,7 +35,7 @@ const jobTypeCountSchema = z.object({
   pending: z.number(),
   running: z.number().nullable(),
   oldestPendingSeconds: z.number().nullable(),
-  /** Proofshare: it counts toward the flags, but never sizes or holds the fleet. */
+  /** More of this work comes as machines are added. It counts toward the flags, but never sizes or holds the fleet. */
   followsCapacity: z.boolean(),
   completedLast15m: z.number().nullable(),
 });
@@ -81,8 +81,9 @@ export const demandReadingSchema = z.object({
   upcoming: z.array(z.object({ inSeconds: figureSchema, jobs: figureSchema })),
   /** Unproved jobs that must be finished within this time, whatever it costs. */
   deadlines: z.array(z.object({ inSeconds: figureSchema, jobs: figureSchema })),
+  /** Work that follows capacity is on offer. Readings are stored, so the key keeps its name. */
   proofshareEnabled: z.boolean(),
-  /** Sectors whose retries ran out: not demand, but the operator must restart them. */
+  /** Jobs whose retries ran out: not demand, but the operator must restart them. */
   exhaustedJobs: figureSchema,
   /** What the operator should know about the queue, though it could be read. */
   notices: z.array(sourceNoticeSchema).optional(),

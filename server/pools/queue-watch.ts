@@ -10,16 +10,17 @@ import { isUnnamed } from "@/server/instances/holders";
 import { latestReport } from "@/server/instances/supervisor";
 import type { Backlog, Demand } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
+import type { Words } from "@/server/workloads/types";
 
 /** How long ready, idle workers may leave waiting work before we conclude that they cannot take it (rule 3). */
 const LEFT_WAITING_SECONDS = 600;
 
-const ownProverSchema = z.object({
+const ownWorkerSchema = z.object({
   jobsPerHour: figureSchema,
   leftWaitingSeconds: figureSchema,
 });
 
-type OwnProver = z.infer<typeof ownProverSchema>;
+type OwnWorker = z.infer<typeof ownWorkerSchema>;
 
 /** A spell in which ready, idle workers leave waiting work. */
 const neglectSchema = z.object({
@@ -38,8 +39,8 @@ const NO_NEGLECT: Neglect = { leftWaitingSeconds: 0, fewestWaiting: null, busySe
 const queueWatchSchema = neglectSchema.extend({
   /** When the previous reading was taken; null when it failed. */
   readAtMs: z.number().nullable(),
-  /** The operator's own provers, by worker id. */
-  ownProvers: z.array(z.tuple([z.string(), ownProverSchema])),
+  /** The operator's own workers, by id. The key is stored, so it keeps its name. */
+  ownProvers: z.array(z.tuple([z.string(), ownWorkerSchema])),
   // These are absent until the first good reading.
   flow: flowSchema.optional(),
   swings: swingsSchema.optional(),
@@ -55,13 +56,13 @@ export const queueWatchFact = defineSafeguard("workload", queueWatchSchema, {
   ownProvers: [],
 });
 
-function proofshareTotal(reading: DemandReading, field: "pending" | "running" | "completedLast15m"): number {
+function followingTotal(reading: DemandReading, field: "pending" | "running" | "completedLast15m"): number {
   return reading.queue.reduce((sum, count) => sum + (count.followsCapacity ? (count[field] ?? 0) : 0), 0);
 }
 
-/** The waiting jobs that size the fleet and hold it under rule 3: all but proofshare's. */
+/** The waiting jobs that size the fleet and keep it from shrinking: all but work that follows capacity. */
 export function waitingJobs(reading: DemandReading): number {
-  return Math.max(0, reading.pending - proofshareTotal(reading, "pending"));
+  return Math.max(0, reading.pending - followingTotal(reading, "pending"));
 }
 
 export function isBlocked(watch: QueueWatch): boolean {
@@ -82,11 +83,11 @@ export function watchQueue(last: QueueWatch, moment: QueueMoment): QueueWatch {
   const { reading, instances, ownWorkers, flow, elapsedSeconds, settings, now } = moment;
   const waiting = waitingJobs(reading) > 0;
   const known = new Map(last.ownProvers);
-  const ownProvers = ownWorkers
+  const watched = ownWorkers
     .filter((worker) => worker.alive && !worker.cordoned && worker.jobTypes?.length !== 0)
-    .map((worker): [string, OwnProver] => [
+    .map((worker): [string, OwnWorker] => [
       worker.id,
-      watchProver(known.get(worker.id), worker, waiting, elapsedSeconds),
+      watchOwnWorker(known.get(worker.id), worker, waiting, elapsedSeconds),
     ]);
   const serving = instances.filter(isInService);
   const swings = followSwings(last.swings, flow, {
@@ -96,7 +97,7 @@ export function watchQueue(last: QueueWatch, moment: QueueMoment): QueueWatch {
   // Were each empty reading of an alternating source to end a spell, work that nobody takes would hold a fleet.
   const neglect = !waiting && isAlternating(swings) ? last : watchNeglect(last, moment);
   const busyMachines = serving.filter((each) => each.jobsHeld !== 0 && each.idleSeconds === 0).length;
-  return { ...neglect, readAtMs: now.getTime(), ownProvers, flow, swings, busyMachines };
+  return { ...neglect, readAtMs: now.getTime(), ownProvers: watched, flow, swings, busyMachines };
 }
 
 /** Where nothing but vast.ai has said that it runs, it may be preparing for as long as a start-up takes. */
@@ -147,17 +148,17 @@ function watchNeglect(last: QueueWatch, moment: QueueMoment): Neglect {
   return stands ? { leftWaitingSeconds, fewestWaiting, busySeconds } : NO_NEGLECT;
 }
 
-function watchProver(
-  last: OwnProver | undefined,
+function watchOwnWorker(
+  last: OwnWorker | undefined,
   worker: QueueWorker,
   waiting: boolean,
   elapsedSeconds: number,
-): OwnProver {
+): OwnWorker {
   const measured = (worker.completedLast15m ?? 0) * 4;
   const working = (worker.jobsHeld ?? measured) > 0;
   const leftSoFar = last?.leftWaitingSeconds ?? 0;
   return {
-    // With nothing to do a prover is not slow, so only a spell of waiting work can lower its rate.
+    // With nothing to do a worker is not slow, so only a spell of waiting work can lower its rate.
     jobsPerHour: waiting && working ? measured : Math.max(measured, last?.jobsPerHour ?? 0),
     leftWaitingSeconds: working ? 0 : leftSoFar + (waiting ? elapsedSeconds : 0),
   };
@@ -167,7 +168,7 @@ function minutes(seconds: number | null): number | null {
   return seconds === null ? null : seconds / 60;
 }
 
-function backlogOf(reading: DemandReading): Backlog[] {
+export function backlogOf(reading: DemandReading): Backlog[] {
   const typed = reading.queue
     .filter((count) => !count.followsCapacity)
     .map((count) => ({
@@ -182,30 +183,32 @@ function backlogOf(reading: DemandReading): Backlog[] {
 }
 
 /** The queue as the planner sees it. */
-export function toDemand(reading: DemandReading, watch: QueueWatch): Demand {
+export function toDemand(
+  reading: DemandReading,
+  watch: QueueWatch,
+  words: Pick<Words, "followsCapacity">,
+): Demand {
   const ahead = ({ inSeconds, jobs }: DemandReading["upcoming"][number]): Demand["upcoming"][number] => ({
     inMinutes: inSeconds / 60,
     jobs,
   });
-  const proofshare = {
-    waiting: proofshareTotal(reading, "pending"),
-    running: proofshareTotal(reading, "running"),
+  const following = {
+    waiting: followingTotal(reading, "pending"),
+    running: followingTotal(reading, "running"),
   };
-  const dependable = watch.ownProvers.filter(
-    ([, prover]) => prover.leftWaitingSeconds < LEFT_WAITING_SECONDS,
-  );
+  const dependable = watch.ownProvers.filter(([, own]) => own.leftWaitingSeconds < LEFT_WAITING_SECONDS);
   return {
     backlog: backlogOf(reading),
-    running: Math.max(0, (reading.running ?? watch.busyMachines ?? 0) - proofshare.running),
+    running: Math.max(0, (reading.running ?? watch.busyMachines ?? 0) - following.running),
     completedLast15m:
       reading.completedLast15m &&
-      Math.max(0, reading.completedLast15m - proofshareTotal(reading, "completedLast15m")),
+      Math.max(0, reading.completedLast15m - followingTotal(reading, "completedLast15m")),
     upcoming: reading.upcoming.map(ahead),
     deadlines: reading.deadlines.map(ahead),
-    ownJobsPerHour: dependable.reduce((sum, [, prover]) => sum + prover.jobsPerHour, 0),
+    ownJobsPerHour: dependable.reduce((sum, [, own]) => sum + own.jobsPerHour, 0),
     blocked: isBlocked(watch),
     followsCapacity: reading.proofshareEnabled
-      ? { name: "Proofshare", verb: "prove", waiting: proofshare.waiting }
+      ? { ...words.followsCapacity, waiting: following.waiting }
       : null,
   };
 }

@@ -1,6 +1,6 @@
 import type { DemandReading } from "@/server/demand/types";
 import type { Settings } from "@/server/settings/schema";
-import { type QueueWatch, toDemand } from "./queue-watch";
+import { backlogOf } from "./queue-watch";
 
 export interface MissedTarget {
   /** Null for jobs of no stated type. */
@@ -16,15 +16,11 @@ export function targetMinutesOf(type: string | null, settings: Targets): number 
   return own.get(type ?? "") ?? settings.wait_target_minutes;
 }
 
-/** The waiting job that is furthest past its own type's target, if any is. Proofshare has no target. */
-export function missedTarget(
-  reading: DemandReading,
-  watch: QueueWatch,
-  settings: Targets,
-): MissedTarget | null {
+/** The waiting job that is furthest past its own type's target, if any is. Work that follows capacity has no target. */
+export function missedTarget(reading: DemandReading, settings: Targets): MissedTarget | null {
   const lateness = (each: MissedTarget): number => each.waitedMinutes - each.targetMinutes;
-  const [worst] = toDemand(reading, watch)
-    .backlog.filter(({ waiting }) => waiting > 0)
+  const [worst] = backlogOf(reading)
+    .filter(({ waiting }) => waiting > 0)
     .map(({ type, oldestWaitMinutes }) => ({
       type,
       waitedMinutes: oldestWaitMinutes ?? 0,

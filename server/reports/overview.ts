@@ -10,7 +10,6 @@ import { fleetDollarsPerHour, readSpend } from "@/server/money/costs";
 import { creditFact } from "@/server/money/credit";
 import { runwayOf } from "@/server/money/runway";
 import type { StoredPlan } from "@/server/pools/plan";
-import { queueWatchFact } from "@/server/pools/queue-watch";
 import { missedTarget } from "@/server/pools/wait-target";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
@@ -173,7 +172,7 @@ export async function overviewReport(core: Core): Promise<Overview> {
   const instances = countByState(fleet);
   const status = await readDemand(core, settings);
   const demand = demandView(status, instances.running ?? 0, settings);
-  const missed = status.reading && missedTarget(status.reading, await queueWatchFact.read(core), settings);
+  const missed = status.reading && missedTarget(status.reading, settings);
   const waiting = await core.db.action.findMany({ where: stillWaiting(now), orderBy: { id: "asc" } });
   const approvals = waiting.map(actionView);
   const alerts = await alertsForOperator(core);

@@ -31,6 +31,8 @@ export interface Words {
   preparing: string;
   /** What it is doing in that stage, as in "It is …". */
   isPreparing: string;
+  /** Work that follows capacity, as in "NAME has work, and one more machine should VERB for $0.01 a job". */
+  followsCapacity: { name: string; verb: string };
   /** How a sound machine starts and what only looks like a failure, for the diagnostic sub-agent. */
   normalLife: string;
 }

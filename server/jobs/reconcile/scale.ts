@@ -23,6 +23,7 @@ import type { MachineSettings, PolicySettings } from "@/server/pools/snapshot";
 import { toMachine, toPolicy } from "@/server/pools/snapshot";
 import { isSpared } from "@/server/pools/spared";
 import type { Settings } from "@/server/settings/schema";
+import { workloadNamed } from "@/server/workloads/all";
 import { isReleasing } from "./follow-up";
 import type { Tick } from "./tick";
 
@@ -81,7 +82,7 @@ async function snapshot(tick: Tick<Uses>, books: Books): Promise<Snapshot> {
   return {
     nowMs: books.now.getTime(),
     policy: await policy(tick, books, fleet),
-    demand: reading && toDemand(reading, picture.queueWatch),
+    demand: reading && toDemand(reading, picture.queueWatch, workloadNamed(tick.settings.workload).words),
     machines: fleet,
     offers: (await cachedOffers(ctx, tick.settings)).offers,
     history: await pastRentals(ctx, tick.settings),

@@ -85,7 +85,7 @@ function workersDead(standing: Standing, reading: DemandReading): AlertInput | n
 }
 
 function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertInput | null {
-  const missed = missedTarget(reading, tick.picture.queueWatch, tick.settings);
+  const missed = missedTarget(reading, tick.settings);
   if (!missed) return null;
   const detail = `The oldest ${missed.type ?? "waiting"} job has waited ${duration(missed.waitedMinutes)}, and the target is ${duration(missed.targetMinutes)}. ${scaling.summary}`;
   return alert("wait_target", "warning", "Jobs are waiting longer than the target", detail);
