@@ -1,4 +1,4 @@
-import { isIPv4 } from "node:net";
+import { isLoopback } from "@/server/core/loopback";
 
 export interface InngestOptions {
   /** Inngest's dev server signs nothing, so its calls are taken on trust. */
@@ -47,8 +47,4 @@ export function inngestOptions(
 function checkAddress(name: string, value: string | undefined): string | undefined {
   if (value === undefined || /^https?:$/.test(URL.parse(value)?.protocol ?? "")) return value;
   throw new Error(`${name} must be an address such as ${DEV_SERVER_URL}.`);
-}
-
-function isLoopback(host: string): boolean {
-  return host === "localhost" || host === "::1" || (isIPv4(host) && host.startsWith("127."));
 }

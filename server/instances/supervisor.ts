@@ -84,7 +84,8 @@ export function supervisorTrouble(
   if (report.state === "lost") return { code: "supervisor_lost", reason: "Its supervisor has been killed." };
   if (report.state === "onstart_failed")
     return { code: "onstart_failed", reason: "Its on-start script gave up." };
-  if (report.state === "missing_program") return "Its image lacks a program.";
+  if (report.state === "missing_program")
+    return { code: "missing_program", reason: "Its image lacks a program." };
   const isLongUnready = now.getTime() - (report.unreadySinceMs ?? Infinity) >= RECENT_MS;
   return instance.readyAt !== null && isLongUnready
     ? { code: "no_longer_ready", reason: "Its worker is no longer ready." }

@@ -22,7 +22,3 @@ export interface Check {
   /** A check may call outside services, but never rents or changes anything there. */
   run(subject: Subject): Promise<Result>;
 }
-
-export function isLoopback(address: string): boolean {
-  return /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(new URL(address).hostname);
-}

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Tunnel } from "@/server/core/config";
+import { isLoopback } from "@/server/core/loopback";
 
 /** Curio removes a storage URL this long after its first failed ping, and with a path's last URL its sectors' locations. */
 export const REMOVED_AFTER_MINUTES = 126;
@@ -56,8 +57,4 @@ export function missingTunnels(urls: readonly string[], tunnels: readonly Tunnel
 
 function endpointOf(url: URL): { host: string; port: number } {
   return { host: url.hostname.replace(/^\[|\]$/g, ""), port: Number(url.port || 80) };
-}
-
-function isLoopback(host: string): boolean {
-  return /^(localhost|127\.\d+\.\d+\.\d+|::1)$/.test(host);
 }

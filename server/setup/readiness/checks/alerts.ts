@@ -1,6 +1,7 @@
 import { sendTestAlert } from "@/server/alerts/health";
 import { CHANNELS, configuredChannels } from "@/server/alerts/send";
-import { type Check, isLoopback } from "../check";
+import { isLoopback } from "@/server/core/loopback";
+import type { Check } from "../check";
 
 export const alerts: Check = {
   title: "Alerts",
@@ -25,7 +26,7 @@ export const alerts: Check = {
       };
     }
     const message = `A test message was taken by ${results.map(({ label }) => label).join(", ")}.`;
-    if (!isLoopback(ctx.config.publicUrl)) return { status: "pass", message };
+    if (!isLoopback(new URL(ctx.config.publicUrl).hostname)) return { status: "pass", message };
     return {
       status: "warn",
       message: `${message} Its link opens only on this machine.`,

@@ -1,7 +1,8 @@
 import type { Context } from "@/server/context";
 import { describeError } from "@/server/core/errors";
 import { HttpStatusError, request } from "@/server/core/http";
-import { type Check, isLoopback } from "../check";
+import { isLoopback } from "@/server/core/loopback";
+import type { Check } from "../check";
 
 export const worker: Check = {
   title: "Worker address",
@@ -45,7 +46,7 @@ export const worker: Check = {
         fix: `Unless only rented machines can reach it, make your tunnel or proxy lead from there to \`${workerListener?.address}\`.`,
       };
     }
-    const needsTunnel = isLoopback(url) && ctx.config.mode === "live";
+    const needsTunnel = isLoopback(new URL(url).hostname) && ctx.config.mode === "live";
     const isTunnelled = ctx.config.tunnels.some(({ rentalPort }) => String(rentalPort) === new URL(url).port);
     if (needsTunnel && supervised && !isTunnelled) {
       return {
