@@ -360,10 +360,12 @@ async function expectCaught(mutate, breach: RegExp, scenario, seeds: number[]) {
 }
 
 describe("the fault simulation", () => {
-  it("has a mutant of every guard", () => {
+  it("has a mutant of every guard that it can reach", () => {
     const files = readdirSync(new URL("../../server/actions/guards", import.meta.url));
     const guards = files
-      .filter((file) => !/^settleVerdict|\.test\./.test(file))
+      .filter((file) => !/^judge|\.test\./.test(file))
+      // Only Curio's source reports storage, and the simulated queue is not Curio.
+      .filter((file) => file !== "storage-at-risk.ts")
       .map((file) => file.replace(".ts", ""));
     expect(Object.keys({ ...GUARDS, ...DRILLED })).toEqual(expect.arrayContaining(guards));
   });
