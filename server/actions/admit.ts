@@ -85,6 +85,8 @@ export async function admitForInstance(tx: Core, subject: InstanceCase): Promise
 export function mustDrainFirst(subject: InstanceCase): boolean {
   const { instance } = subject.target;
   if (!isRelease(subject) || !isInService(instance) || isDrained(instance)) return false;
+  // A supervisor can end a drain without the queue's word.
+  if (causeOf(subject) === "blind" && instance.supervised && instance.state === "running") return true;
   return !(isForced(subject) || hasFailed(subject) || PAST_DRAINING.includes(causeOf(subject)));
 }
 

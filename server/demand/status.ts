@@ -8,7 +8,7 @@ import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween } from "./arrivals";
 import { frozenError, standsStill } from "./frozen";
 import { SET_A_SOURCE } from "./source";
-import { type DemandReading, demandReadingSchema, type DemandSource } from "./types";
+import { type DemandReading, type DemandSource, demandReadingSchema } from "./types";
 
 type QueueContext = Core & { demand: DemandSource | null };
 
@@ -22,9 +22,14 @@ export interface DemandStatus {
   failingSince: Date | null;
   /** The source has repeated a reply that ought to have changed, so its word condemns no machine. */
   doubted: boolean;
+  /** By when workers that crashed in the queue's latest outage have had time to come back. */
+  workersBackAtMs?: number;
   /** Jobs that joined the queue since the reading before. Only a status fresh from `pollDemand` has it. */
   arrivals?: number;
 }
+
+/** The pause before a crashed worker's next try grows with the outage, and the worker then has to load. */
+const MAX_COMEBACK_MS = 5 * MINUTE_MS;
 
 const storedSchema = z.object({
   good: z
@@ -33,6 +38,7 @@ const storedSchema = z.object({
       atMs: z.number(),
       unaccountedJobs: figureSchema,
       stillSinceMs: z.number().optional(),
+      workersBackAtMs: z.number().optional(),
     })
     .nullable(),
   failure: z.object({ message: z.string(), sinceMs: z.number() }).nullable(),
@@ -64,8 +70,12 @@ export async function pollDemand(ctx: QueueContext): Promise<DemandStatus> {
   const arrivals = good
     ? arrivalsBetween(good.reading, result, now.getTime() - good.atMs, good.unaccountedJobs)
     : { jobs: 0, unaccountedJobs: 0 };
+  const atMs = now.getTime();
+  const workersBackAtMs = failure
+    ? atMs + Math.min(2 * (atMs - failure.sinceMs), MAX_COMEBACK_MS)
+    : good?.workersBackAtMs;
   const stored = {
-    good: { reading: result, atMs: now.getTime(), unaccountedJobs: arrivals.unaccountedJobs, stillSinceMs },
+    good: { reading: result, atMs, unaccountedJobs: arrivals.unaccountedJobs, stillSinceMs, workersBackAtMs },
     failure: null,
   };
   await demandFact.write(ctx, stored);
@@ -109,6 +119,7 @@ function toStatus({ good, failure }: Stored): DemandStatus {
     stale: failure !== null || good === null,
     error: failure?.message ?? null,
     doubted: good?.stillSinceMs !== undefined,
+    workersBackAtMs: good?.workersBackAtMs,
     failingSince: failure && new Date(failure.sinceMs),
   };
 }

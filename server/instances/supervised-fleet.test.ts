@@ -46,6 +46,40 @@ describe("a machine that is left unattended", () => {
   });
 });
 
+describe("while the queue cannot be read", () => {
+  it("an idle GPU's machine goes after max_blind_minutes, and a job that needs no GPU finishes first", async () => {
+    const { h } = await readyFleet(2, {
+      settings: { ...SUPERVISED, max_blind_minutes: 12 },
+      world: { demandDetail: "running", gpuReadings: "zero" },
+    });
+    for (const { prover } of h.world.rentals) prover.jobsPerHour = 3;
+    h.world.addJobs(1);
+    h.network.intercept("demand", scripts.badGateway);
+    await h.run(11, 120);
+    expect(h.world.rentals).toHaveLength(2);
+    await h.runUntil(() => h.world.rentals.length === 1, 7);
+    expect(h.world.jobsLeft).toBe(1);
+    await h.runUntil(() => h.world.rentals.length === 0, 20);
+    expect(h.world.jobsLeft).toBe(0);
+  });
+
+  it.each([
+    ["keeps a machine whose worker comes back after it", null, "running"],
+    ["replaces one whose worker goes on crashing", "crash_loop", "gone"],
+  ])("a crash loop is put down to the outage, which %s", async (_, faultAfter, state) => {
+    const { h } = await readyFleet(1, { settings: SUPERVISED, world: { demandDetail: "running" } });
+    const mend = h.network.intercept("demand", scripts.badGateway);
+    h.world.setSharedFault("crash_loop");
+    await h.runUntil(() => h.db.diagnosis.count({ where: { finding: "failed" } }), 5);
+    await h.run(3, 60);
+    mend();
+    await h.run(1);
+    h.world.setSharedFault(faultAfter);
+    await h.run(12, 60);
+    expect((await h.instances())[0]).toMatchObject({ state, rebootedAt: null });
+  });
+});
+
 it("sends the login with a private image, and warns of a doubtful variable at the next tick", async () => {
   const registryLogin = { registry: "docker.io", user: "me", token: "a-pull-token" };
   const { h } = await readyFleet(1, { config: { registryLogin } });

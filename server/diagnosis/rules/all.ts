@@ -1,4 +1,5 @@
 import { failedBenchmark } from "@/server/db/instance-state";
+import { gpuIdleMinutes } from "@/server/instances/gpu";
 import { isHalted } from "@/server/providers/status";
 import { benchmarkLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
@@ -9,6 +10,10 @@ import { ruleOnCompleting, ruleOnService } from "./service";
 import { ruleOnStartup } from "./startup";
 import { ruleOnSupervisor } from "./supervisor";
 import { underBrokenTunnel } from "./tunnel";
+
+const WORKER_IS_DOWN = ["onstart_failed", "missing_program", "awaiting_tunnels", "restarting", "ended"];
+
+const IDLE_GPU_MINUTES = 10;
 
 /** Evidence in, finding out (rule 4). Pure, and the first rule that speaks decides. */
 export function ruleOn(evidence: Evidence): Ruling {
@@ -28,19 +33,16 @@ function ruleOnWorker(evidence: Evidence): Ruling {
 }
 
 /** Whether the machine itself shows no work in hand; null when that cannot be seen (rule 2). */
-export function showsIdle({
-  vast,
-  status,
-  movement,
-  missingProcesses,
-  measures,
-  settings,
-  supervisor,
-}: Evidence): boolean | null {
-  if (supervisor?.state === "ended") return true;
+export function showsIdle(evidence: Evidence): boolean | null {
+  const { vast, status, movement, missingProcesses, measures, settings, supervisor, instance, now } =
+    evidence;
+  if (supervisor && WORKER_IS_DOWN.includes(supervisor.state)) return true;
   // A gap between two jobs is not idleness.
   if (status) return !hasWork(status) && !movement.moving;
   if (vast && isHalted(vast)) return true;
+  // Curio's proofs have long stretches that need no GPU, and only a supervisor would let one finish.
+  const gpuTells = instance.supervised || settings.workload === "generic";
+  if (gpuTells && (gpuIdleMinutes(instance, now) ?? 0) >= IDLE_GPU_MINUTES) return true;
   return measures.sawWorker && missingProcesses?.length === settings.worker_processes.length ? true : null;
 }
 

@@ -7,6 +7,8 @@ import type { Action, Instance } from "@/server/db/types";
 import { isFreed, mayTakeOut } from "@/server/health/blame";
 import { isKeptAsSuspect } from "@/server/health/brakes";
 import { type BriefDiagnosis, isSuspect, stoppedByItself } from "@/server/health/condition";
+import { isDrained } from "@/server/instances/drained";
+import { DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import { isOutOfCredit } from "@/server/money/credit";
 import { isUp } from "@/server/providers/status";
 import { isReleasing } from "./follow-up";
@@ -75,7 +77,11 @@ async function freeSuspects(tick: Tick, instances: readonly Instance[]): Promise
 
 /** Rule 2. A machine that we stopped is idle too, but its disk was kept on purpose. */
 function isIdleWhileBlind(instance: Instance, tick: Tick): boolean {
-  return isLongBlind(tick) && !instance.stoppedByUs && tick.picture.findings.get(instance.id)?.idle === true;
+  if (!isLongBlind(tick) || instance.stoppedByUs) return false;
+  // A supervised worker gets time to finish, but not for ever: it may be waiting for the same queue as we are.
+  const isFinishing = instance.supervised && instance.state === "draining" && !isDrained(instance);
+  if (isFinishing && minutesSince(instance.stateSince, tick.now) < DRAIN_PATIENCE_MINUTES) return false;
+  return tick.picture.findings.get(instance.id)?.idle === true;
 }
 
 /** With no way to look inside, a hang and a long job look alike. It would bill for ever, so the operator is asked. */
@@ -124,6 +130,10 @@ async function shouldCordon(instance: Instance, tick: Tick): Promise<boolean> {
 /** What the finding rests on has ended, or cannot be believed. */
 function isUnfounded(instance: Instance, finding: BriefDiagnosis, { picture }: Tick): boolean {
   if (finding.cause === "failing_jobs" && !isSuspect(instance)) return true;
+  // Many workers exit when they lose their queue, and the supervisor brings them back once it has returned.
+  const mayComeBack = instance.supervised && finding.shared;
+  if (mayComeBack && isUp(instance) && finding.requestedAt.getTime() < (picture.demand.workersBackAtMs ?? 0))
+    return true;
   return picture.demand.doubted && isUp(instance);
 }
 

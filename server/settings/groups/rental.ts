@@ -23,7 +23,7 @@ export const rental = {
   worker_onstart: setting(
     z.string().max(MAX_ONSTART_CHARACTERS).nullable(),
     null,
-    "Shell commands that start the worker at each boot. vast.ai runs them in place of the image's entrypoint.",
+    "Shell commands that vast.ai runs at each boot, in place of the image's entrypoint. They prepare for `worker_command`, or without it start the worker.",
   ),
   worker_env: setting(
     environment,
