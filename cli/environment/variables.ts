@@ -2,8 +2,8 @@ import { z } from "zod";
 import { describeError } from "@/server/core/errors";
 import { SOURCES, type SourceVariable } from "@/server/demand/source";
 import type { SourceDefinition } from "@/server/demand/types";
+import { DOCKER_HUB, registryName } from "@/server/instances/image-registry";
 import { TUNNELLED_LISTENER_PORT } from "@/server/instances/on-machine";
-import { DOCKER_HUB, registryName } from "@/server/instances/registry";
 import { parseTunnels } from "@/server/ssh/tunnels";
 import { STORAGE_PROXY_PORT } from "@/server/workloads/curio/storage";
 

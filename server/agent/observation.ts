@@ -11,7 +11,7 @@ import { isOverdue } from "@/server/health/deadlines";
 import { isListingFresh, listingFact } from "@/server/instances/listing-status";
 import { liveInstances } from "@/server/instances/lookup";
 import { fleetDollarsPerHour } from "@/server/money/costs";
-import { planFact, type StoredPlan } from "@/server/pools/plan";
+import { planFact, type StoredPlan } from "@/server/pools/stored-plan";
 import type { Settings } from "@/server/settings/schema";
 import { MEMORY_LIMITS } from "./memory";
 

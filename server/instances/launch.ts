@@ -5,9 +5,9 @@ import type { CreateRequest } from "@/server/providers/types";
 import type { Settings } from "@/server/settings/schema";
 import { ONSTART_PREFIXES } from "@/server/workloads/all";
 import { workerToken } from "./identity";
+import { loginFor } from "./image-registry";
 import { TUNNELLED_LISTENER_PORT, unattendedSeconds } from "./on-machine";
 import { packedVariables, UNPACK } from "./pack";
-import { loginFor } from "./registry";
 
 /** Defined in worker/begin.sh. The blank line ends an operator's last line, even one that ends in a backslash. */
 const START_SUPERVISOR = "\nfleetwarden_start 0";

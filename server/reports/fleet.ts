@@ -8,7 +8,7 @@ import { isOnItsWay, isOverdue } from "@/server/health/deadlines";
 import { liveInstances } from "@/server/instances/lookup";
 import { measuredJobsPerHour } from "@/server/market/history";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
-import { planFact, type StoredPlan } from "@/server/pools/plan";
+import { planFact, type StoredPlan } from "@/server/pools/stored-plan";
 import { readSettings } from "@/server/settings/read";
 import { iso, ratio, timeSchema } from "./wire";
 

@@ -9,7 +9,7 @@ import { liveInstances } from "@/server/instances/lookup";
 import { fleetDollarsPerHour, readSpend } from "@/server/money/costs";
 import { creditFact } from "@/server/money/credit";
 import { runwayOf } from "@/server/money/runway";
-import type { StoredPlan } from "@/server/pools/plan";
+import type { StoredPlan } from "@/server/pools/stored-plan";
 import { missedTarget } from "@/server/pools/wait-target";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";

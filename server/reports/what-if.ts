@@ -4,8 +4,8 @@ import { after, DAY_MS, MINUTE_MS, msSince } from "@/server/core/clock";
 import { describeError, Problem } from "@/server/core/errors";
 import { recordedArrivals } from "@/server/demand/history";
 import type { Policy } from "@/server/planner/types";
-import { planFact } from "@/server/pools/plan";
 import { toPolicy } from "@/server/pools/snapshot";
+import { planFact } from "@/server/pools/stored-plan";
 import { readSettings } from "@/server/settings/read";
 
 /** The figures that the replay assumes for every machine. */

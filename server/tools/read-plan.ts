@@ -2,7 +2,7 @@ import { z } from "zod";
 import { openAlerts } from "@/server/alerts/list";
 import { liveInstances } from "@/server/instances/lookup";
 import { readSpend } from "@/server/money/costs";
-import { planFact } from "@/server/pools/plan";
+import { planFact } from "@/server/pools/stored-plan";
 import { defineTool } from "./tool";
 
 export const readPlan = defineTool({

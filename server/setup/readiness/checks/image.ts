@@ -1,4 +1,4 @@
-import { loginFor, registryOf } from "@/server/instances/registry";
+import { loginFor, registryOf } from "@/server/instances/image-registry";
 import { VARIABLES_FIX, variableWarnings } from "@/server/instances/variables";
 import type { Check } from "../check";
 
