@@ -71,9 +71,9 @@ function whyNoneFits({ offerId, trialDollars, maxDollarsPerHour }: RentRequest, 
 
 export interface Selection {
   offers: Offer[];
-  /** What stands between these offers and a rental; with no offers, why there are none. */
+  /** The gate's objection to renting these offers, or the reason why there are no offers. */
   objection: Objection | null;
-  /** Why there are fewer than were asked for. */
+  /** Why there are fewer offers than were asked for. */
   shortfall: string | null;
 }
 
@@ -120,7 +120,7 @@ function terms({ situation: { settings, now } }: Case, offer: Offer) {
   } satisfies Partial<Instance>;
 }
 
-/** Enough of an instance for the caps and the brakes to count it. */
+/** Builds just enough of an instance for the caps and the brakes to count the offer as rented. */
 function asIfRented(subject: Case, offer: Offer): Instance {
   const { now } = subject.situation;
   return {
@@ -133,7 +133,7 @@ function asIfRented(subject: Case, offer: Offer): Instance {
   } as Instance;
 }
 
-/** Commits an intent, with its unique label, for each offer (rule 5). */
+/** Records a pending rental for each offer. Its unique label keeps it from being rented twice. */
 export async function admitRentals(
   tx: Core,
   subject: Case,

@@ -24,7 +24,7 @@ import { amend, conclude, type Entry, ledgerText, record } from "./ledger";
 import type { CapacityRequest, Cause, DrainArgs } from "./types";
 import { toUnsent } from "./unsent";
 
-/** A drain would not end, or could not be seen to. */
+/** Releases for these causes skip the drain, because it would never end or we could not see it end. */
 const PAST_DRAINING: readonly (Cause | null)[] = ["unhealthy", "blind", "stuck", "stalled", "storage"];
 
 /** What the request adds to the hourly bill. */
@@ -75,7 +75,7 @@ export async function admitForInstance(tx: Core, subject: InstanceCase): Promise
   const action = await record(tx, { ...entry, ...drain, unhealthy: countsAsUnhealthy(subject) });
   const intent = intended(subject, action);
   await saveInstance(tx, target.instance, intent);
-  // An undrain that has overridden a cordon on its way cannot be called off: nothing would set that cordon.
+  // An undrain that replaces a pending drain cannot be called off, because nothing would then set the cordon.
   if (action.kind !== "undrain" || target.open.length === 0)
     await amend(tx, action.id, { unsent: toUnsent(subject.mandate, target.instance, intent, target.open) });
   tx.signals.nudge("action");
@@ -117,7 +117,7 @@ function intended(subject: InstanceCase, action: Action): Instance {
     case "reboot":
       return { ...boot(instance, now), rebootedAt: now };
     case "stop":
-      // Calling off the one try at reviving a machine does not make its stop ours.
+      // Cancelling a failed restart of a machine that stopped by itself does not count as our stopping it.
       return {
         ...moveTo(instance, "stopped", now),
         heldBy,
@@ -128,7 +128,7 @@ function intended(subject: InstanceCase, action: Action): Instance {
       const unhealthy = hasFailed(subject) || causeOf(subject) === "unhealthy";
       const dud = unhealthy && instance.firstReadyAt === null && instance.rentedBy !== null;
       const outcome = instance.startOutcome ?? (dud ? "dud" : null);
-      // What a broken tunnel has cost stays out of the host's history.
+      // A failure that a broken tunnel caused is not held against the host.
       const isExcused = freshDiagnoses(subject)[0]?.cause === "tunnel_down";
       const startOutcome = isExcused && outcome === "dud" ? "excused" : outcome;
       const failed = unhealthy && !(isExcused && instance.firstReadyAt !== null);

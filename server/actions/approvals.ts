@@ -38,13 +38,13 @@ function describe({ id, kind, vastId, actor }: Action): string {
   return `the ${actor}'s request ${id} (${kind}${vastId === null ? "" : ` ${vastId}`})`;
 }
 
-/** Takes the stored request through the gate again. It works once, however often it is clicked. */
+/** Takes the stored request through the gate again. A second approval of the same request is refused. */
 export async function approve(ctx: Context, id: number, actor: Actor): Promise<Answer> {
   const offers = await offersFor(ctx, petitionOf(await awaiting(ctx, id)));
   return withFleetLock(ctx, async (tx) => {
     const action = await awaiting(tx, id);
     const answer = await decide(tx, petitionOf(action), offers);
-    // What will pass by itself, or with one click, leaves the request waiting for another try.
+    // After a temporary refusal or a pause, the request keeps waiting so that it can be approved again.
     if (answer.outcome === "refused" && (answer.status === 503 || answer.code === "paused")) return answer;
 
     const status = answer.outcome === "admitted" ? "approved" : answer.outcome;

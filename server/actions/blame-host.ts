@@ -11,7 +11,7 @@ export async function blameHost(tx: Core, subject: InstanceCase): Promise<void> 
   const { brakes, settings } = subject.situation;
   if (hostId === null || !hasFailed(subject)) return;
 
-  // A job that kills whatever takes it shows in its second victim, long before a large fleet needs the brake.
+  // Several recent deaths point to a job that kills its worker, so the hosts are not to blame.
   const dead = await recentDeaths(tx, settings, null);
   if (dead.length > 1 && dead.some((each) => each.id === id)) return liftPlannerBans(tx, dead);
 

@@ -8,7 +8,7 @@ const capacitySchema = z.object({
   minInstances: z.number().nullable(),
   maxInstances: z.number().nullable(),
   untilMs: z.number(),
-  /** The operator agreed to it, so its ceiling holds even while jobs wait. */
+  /** The operator approved these limits, so `maxInstances` holds even while jobs wait. */
   approved: z.boolean(),
   reason: z.string(),
 });
@@ -17,15 +17,15 @@ export type Capacity = z.infer<typeof capacitySchema>;
 
 export const capacityFact = defineSafeguard("capacity", capacitySchema.nullable(), null);
 
-/** Null when none is in force. */
+/** Returns null when the agent has set no limits, or they have expired. */
 export async function readCapacity(core: Pick<Core, "db" | "log" | "clock">): Promise<Capacity | null> {
   const capacity = await capacityFact.read(core);
   return capacity && capacity.untilMs > core.clock.now().getTime() ? capacity : null;
 }
 
 /**
- * The steering, held within the operator's limits as they are now (rule 12). A ceiling that the agent set on its
- * own, while nothing waited, leaves room for one machine once something does.
+ * Returns the agent's limits, clamped to the operator's current ones. While jobs wait, a maximum that the operator has
+ * not approved leaves room for at least one machine.
  */
 export function instanceLimits(
   settings: Pick<Settings, "min_instances" | "max_instances">,

@@ -9,7 +9,7 @@ import type { Situation, Target } from "./situation";
 import { isOverCap } from "./true-cause";
 import type { ActionRequest, Asker, Cause, InstanceRequest, Mandate, Refusal } from "./types";
 
-/** One request as the guards see it. A request for several machines is a case for each. */
+/** One request as the guards see it. A request for several machines makes one case for each machine. */
 export interface Case {
   request: ActionRequest;
   asker: Asker;
@@ -30,7 +30,7 @@ export type InstanceCase = Case & { request: InstanceRequest; target: Target };
 export type Objection =
   ({ to: "refuse" } & Refusal) | { to: "ask" | "observe"; code: string; message: string };
 
-/** Pure. Null lets the request pass. */
+/** A pure check of one request. It returns null to let the request pass. */
 export type Guard = (subject: Case) => Objection | null;
 
 export function refuse(status: number, code: string, message: string): Objection {
@@ -56,7 +56,7 @@ export function isGrowth({ request }: Case): boolean {
   return request.kind === "rent" || request.kind === "start";
 }
 
-/** A fresh decision by the planner or the agent, not the operator's own and not the end of an earlier one. */
+/** Whether this is a new decision by the planner or the agent, rather than a follow-up to an earlier one. */
 export function isAutomatic({ asker, mandate }: Case): boolean {
   return !isOperator(asker.actor) && mandate?.kind !== "follow_up";
 }
@@ -68,7 +68,9 @@ export function drainEndedBy(subject: Case): Action | null {
   return follows && isRelease(subject) ? subject.target.drain : null;
 }
 
-/** A decision by the planner or the agent, or the release that ends its drain. Cleaning up is neither. */
+/**
+ * Whether the planner or the agent decided this, or it ends one of their drains. Removing a duplicate does not count.
+ */
 export function isAutomaticStep(subject: Case): boolean {
   if (isAutomatic(subject)) return true;
   return (
@@ -80,9 +82,9 @@ export function causeOf({ request, asker }: Case): Cause | null {
   return asker.actor === "planner" && "cause" in request ? (request.cause ?? null) : null;
 }
 
-/** A cap is the operator's own decision, and it must hold while they sleep (rule 6). */
+/** Whether a cap requires this release. The operator set the cap, so enforcing it needs no approval. */
 export function isForcedByCap(subject: Case): boolean {
-  // The planner fits the fleet to a cap by counting on every drain that is under way, whatever it was for.
+  // The planner counts on every drain under way to bring the fleet under a cap, whatever the drain was for.
   if (drainEndedBy(subject)) return isOverCap(subject.situation);
   const cause = causeOf(subject);
   return cause === "cap" || (cause === "stuck" && isOverspending(subject.situation));
@@ -92,7 +94,7 @@ export function isForced({ request, asker }: InstanceCase): boolean {
   return request.force === true && isOperator(asker.actor);
 }
 
-/** Unknown demand counts as waiting work (rule 2). */
+/** Unknown demand counts as waiting work. */
 export function workMayWait({ demand }: Situation): boolean {
   return demand.stale || !demand.reading || waitingJobs(demand.reading) > 0;
 }

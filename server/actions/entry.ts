@@ -28,7 +28,7 @@ function evidenceOf({
   };
 }
 
-/** A case as a row, before its outcome is known. */
+/** Builds the ledger row for a request, without its outcome. */
 export function entryFor(tx: Core, subject: Case, status: ActionStatus): Entry {
   const { request, asker, mandate, target, situation } = subject;
   return {

@@ -16,7 +16,7 @@ import { readSituation, readTarget } from "./situation";
 import { withTrueCause } from "./true-cause";
 import type { ActionRequest, Answer, Asker, Mandate, RentRequest } from "./types";
 
-/** Runs first in the gate's transaction. If it throws, nothing happens: that is how a lease fences. */
+/** Runs first in the gate's transaction. It throws to cancel the request when the caller has lost its lease. */
 export type Fence = (tx: Core) => Promise<void>;
 
 export interface Petition {
@@ -25,10 +25,10 @@ export interface Petition {
   mandate: Mandate | null;
 }
 
-/** The offers that are shown may be gone by the time the operator answers, so an approval leaves some room. */
+/** The offers shown may be gone when the operator answers, so an approval allows a slightly higher price. */
 const APPROVAL_PRICE_MARGIN = 1.1;
 
-/** The one way to rent, stop, start, reboot, drain or destroy, whoever asks (rule 1). */
+/** The one way to rent, stop, start, reboot, drain or destroy, whoever asks. */
 export function requestAction(
   ctx: Context,
   request: ActionRequest,
@@ -38,7 +38,7 @@ export function requestAction(
   return petition(ctx, { request, asker, mandate: null }, fence);
 }
 
-/** `requestAction` for a request that inherits its authority. */
+/** Like `requestAction`, but the request may carry the authority of an approval or of an earlier action. */
 export async function petition(ctx: Context, asked: Petition, fence?: Fence): Promise<Answer> {
   const offers = await offersFor(ctx, asked);
   return transaction(ctx, async (tx) => {
@@ -56,7 +56,7 @@ export async function offersFor(ctx: Context, asked: Petition): Promise<Shortlis
   return shortlist(ctx, asked, request);
 }
 
-/** Guards, intent and ledger row, in one transaction under the fleet lock. */
+/** Runs the guards and records the result, in one transaction under the fleet lock. */
 export function decide(
   core: Core,
   asked: Petition,

@@ -19,17 +19,17 @@ import { type LastLook, reopenForInstance, reopenRental } from "./reopen";
 import type { InstanceRequest } from "./types";
 import { unsentOf } from "./unsent";
 
-/** How long a rental or a start that nobody would ask for again waits for a passing obstacle to clear. */
+/** How long a rental or a start waits out a temporary refusal, if nobody would ask for it again. */
 const PATIENCE_MINUTES = 5;
 
 const AT_WORK = { code: "holds_jobs", message: "It may hold jobs now, so it is drained first." };
 
-/** Ends an outside call before it leaves. The ledger already says why. */
+/** Thrown to cancel an outside call before it is sent. The ledger already holds the reason. */
 export class NotSent extends Error {}
 
 /**
- * Actions wait their turn, and meanwhile the world changes, so the gate's guards judge each again just before its
- * first send. Throws `NotSent` unless the action on an instance may go.
+ * Runs the guards again just before an action is first sent, because things may have changed while it was queued.
+ * Throws `NotSent` if the action must not be sent.
  */
 export async function clearToSend(ctx: Context, claimed: Action): Promise<void> {
   const look = await takeLastLook(ctx, claimed);
@@ -42,7 +42,7 @@ export async function clearToSend(ctx: Context, claimed: Action): Promise<void> 
   if (!cleared) throw new NotSent();
 }
 
-/** The tick's reading can be older than several destroys, so one that could lose jobs gets its own. */
+/** Reads the queue afresh before an action that could lose jobs, because the tick's reading may be out of date. */
 async function takeLastLook(ctx: Context, action: Action): Promise<LastLook | null> {
   const isForced = isOperator(action.actor) && argsOf<InstanceRequest>(action).force;
   const losesJobs = ["stop", "reboot", "destroy"].includes(action.kind);
@@ -51,7 +51,7 @@ async function takeLastLook(ctx: Context, action: Action): Promise<LastLook | nu
   const settings = await readSettings(ctx);
   const stored = await readDemand(ctx, settings);
   const startedAt = ctx.clock.now();
-  // The tick reports a source that fails. Here it only means that there is no news.
+  // The tick reports a failing source, so here a failure only means that there is no newer reading.
   const reading = await ctx.demand.read(startedAt, settings).catch(() => null);
   if (!reading || (stored.stale && isDeepStrictEqual(reading, stored.reading))) return null;
   return { reading, startedAt, canCordon: ctx.demand.cordon !== undefined };
@@ -73,12 +73,12 @@ async function passesAgain(tx: Core, action: Action, look: LastLook | null): Pro
     current.state === "gone" ? current : { ...current, ...unsent.undo, emptyReadings, jobsHeld },
   );
   await callOff(tx, action, objection ?? AT_WORK);
-  // The release itself still stands. It only has to begin with a drain, now that the machine has begun to work.
+  // The machine has taken work since the release was admitted, so admit it again, beginning with a drain.
   if (!objection && state !== "draining") await admitForInstance(tx, subject);
   return false;
 }
 
-/** The same for a rental, inside the transaction that marks it as sent. False when it may not go. */
+/** Runs the guards again on an unsent rental, and returns false if it must not be sent now. */
 export async function rentalPassesAgain(tx: Core, actionId: number): Promise<boolean> {
   const action = await tx.db.action.findUnique({ where: { id: actionId, status: "pending" } });
   if (!action) return false;
@@ -92,7 +92,7 @@ export async function rentalPassesAgain(tx: Core, actionId: number): Promise<boo
   return false;
 }
 
-/** The planner asks again by itself. Anyone else may be asleep by the time that a reading or a refusal has passed. */
+/** Retries a rental or a start after a temporary refusal, unless the planner will ask for it again anyway. */
 async function postpone(tx: Core, action: Action, subject: Case, objection: Objection): Promise<boolean> {
   const passes = objection.to === "refuse" && objection.status === 503 && isGrowth(subject);
   const asksAgain = action.actor === "planner" && subject.mandate === null;

@@ -3,7 +3,7 @@ import type { Core } from "@/server/db/core";
 import type { Action, ActionStatus, Prisma } from "@/server/db/types";
 import type { ActionRequest } from "./types";
 
-/** Admitted, and not yet over. */
+/** The statuses of an action that has been admitted and has not yet ended. */
 export const OPEN: ActionStatus[] = ["pending", "unconfirmed"];
 
 const MAX_TEXT_CHARACTERS = 1_000;
@@ -29,7 +29,6 @@ export async function amend(tx: Core, id: number, data: Prisma.ActionUpdateInput
   return tx.db.action.update({ where: { id }, data: { ...data, updatedAt: tx.clock.now() } });
 }
 
-/** Ends an action. */
 export function conclude(
   tx: Core,
   id: number,
@@ -40,7 +39,7 @@ export function conclude(
   return amend(tx, id, { status, code, outcome: ledgerText(tx, outcome), dueAt: null });
 }
 
-/** Records a request that changed nothing. Its repeats within an hour are counted on the same row (rule 1). */
+/** Records a request that changed nothing. Its repeats within an hour are counted on the same row. */
 export async function recordRepeatable(tx: Core, entry: Entry): Promise<Action> {
   const fingerprint = [entry.status, entry.actor, entry.kind, entry.instanceId, entry.code].join(" ");
   const same = await tx.db.action.findFirst({

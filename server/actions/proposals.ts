@@ -5,7 +5,7 @@ import type { Action } from "@/server/db/types";
 import { amend, argsOf, conclude, type Entry, record } from "./ledger";
 import type { ActionRequest } from "./types";
 
-/** A model that asks without end must not bury the one request that matters. */
+/** Limits the agent's open requests, so that a flood of them cannot hide an important one. */
 const MAX_WAITING_FROM_AGENT = 20;
 
 /** What a proposal is about: renting, or one instance. */
@@ -13,7 +13,7 @@ function subjectOf(entry: Entry): string {
   return `proposal ${entry.actor} ${entry.instanceId ?? entry.kind}`;
 }
 
-/** Why this may not be put to the operator now; null when it may. */
+/** Returns why this request may not be put to the operator now, or null if it may. */
 export async function silenced(tx: Core, entry: Entry): Promise<string | null> {
   const since = after(tx.clock.now(), -HOUR_MS);
   if (entry.actor === "planner") {
@@ -26,13 +26,16 @@ export async function silenced(tx: Core, entry: Entry): Promise<string | null> {
   return waiting >= MAX_WAITING_FROM_AGENT ? `${waiting} requests already wait for the operator.` : null;
 }
 
-/** An operator who approves the old arguments, having seen only them, has also approved the new. */
+/** Whether approving the old request would also cover the new one. */
 function covers(old: ActionRequest, next: ActionRequest, standing: boolean): boolean {
   if (!standing || old.kind !== "rent" || next.kind !== "rent") return isDeepStrictEqual(old, next);
   return next.count <= old.count && (next.maxDollarsPerHour ?? 0) <= (old.maxDollarsPerHour ?? 0);
 }
 
-/** Puts a request to the operator once. The planner's earlier proposal on the same subject gives way to it. */
+/**
+ * Asks the operator for approval, reusing a waiting request that covers this one. A new proposal by the planner
+ * replaces its earlier one on the same subject.
+ */
 export async function propose(
   tx: Core,
   entry: Entry,
@@ -50,7 +53,7 @@ export async function propose(
   const same = waiting.find((each) => covers(argsOf(each), args, standing));
   if (same) {
     const old = argsOf(same);
-    // The price ceiling stays, so that prices that wobble under it do not replace the proposal.
+    // Keep the old price ceiling, so that small price changes under it do not replace the proposal.
     const kept = old.kind === "rent" && args.kind === "rent" ? { ...old, count: args.count } : old;
     const { reason, evidence, code, outcome, dollarsPerHour } = entry;
     return amend(tx, same.id, { args: { ...kept }, reason, evidence, code, outcome, dollarsPerHour });

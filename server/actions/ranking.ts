@@ -30,8 +30,8 @@ export async function rankedOffers(
 }
 
 /**
- * When a create on each host last came to nothing. That may have been vast.ai's fault, so the host is not banned.
- * It only goes to the back of the line.
+ * Returns when a create on each host last produced no instance. That may have been vast.ai's fault, so the host is
+ * ranked last instead of being banned.
  */
 async function fruitlessTries({ db, clock }: Core): Promise<Map<number | null, number>> {
   const tries = await db.instance.findMany({

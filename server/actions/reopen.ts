@@ -26,7 +26,7 @@ function askerOf({ actor, reason, runId }: Action): Asker {
   return { actor: actor as Actor, reason, runId: runId ?? undefined };
 }
 
-/** An unsent rental as the gate would see it now. Those that queue behind it do not count against it. */
+/** Rebuilds an unsent rental's case from the current state. Later unsent rentals do not count against it. */
 export async function reopenRental(tx: Core, action: Action): Promise<Case> {
   const situation = await readSituation(tx);
   const rental = await tx.db.instance.findUniqueOrThrow({ where: { id: action.instanceId ?? 0 } });
@@ -47,7 +47,7 @@ export async function reopenRental(tx: Core, action: Action): Promise<Case> {
   };
 }
 
-/** An unsent action on an instance as the gate would see it now, had it not been admitted yet. */
+/** Rebuilds an unsent action's case from the current state, as if the action had not been admitted yet. */
 export async function reopenForInstance(
   tx: Core,
   action: Action,
@@ -66,7 +66,7 @@ export async function reopenForInstance(
       : stored.demand,
   };
 
-  // A release that begins with a drain is judged as the release that it is.
+  // A drain that leads to a stop or a destroy is judged as that stop or destroy.
   const { next, surplus: _, ...asked } = argsOf<DrainArgs>(action);
   const request = withTrueCause({ ...asked, kind: next ?? asked.kind }, situation) as InstanceRequest;
   const subject = { request, asker: askerOf(action), mandate, situation, offer: null };
@@ -94,8 +94,8 @@ async function withLastLook(
 }
 
 /**
- * Only news calls an action off. Its diagnoses have not aged by waiting for its turn, and for a release, whatever
- * cannot be read now is taken to be as it was last seen.
+ * Lets only new evidence call an action off. Time spent queued does not age its diagnoses, and a release uses the last
+ * good reading of whatever cannot be read now.
  */
 function withLastKnown(subject: InstanceCase, admittedAt: Date): InstanceCase {
   const { situation, target } = subject;
@@ -104,7 +104,7 @@ function withLastKnown(subject: InstanceCase, admittedAt: Date): InstanceCase {
     ...situation.settings,
     diagnosis_max_age_seconds: plannerMaxAgeSeconds(situation.settings) + waitedSeconds,
   };
-  // A later diagnosis saw the machine as the intent had left it, so only a clean bill of health is news.
+  // A later diagnosis saw the machine already changed by this action, so it counts only if it found it healthy.
   const diagnoses = target.diagnoses.filter(
     ({ finishedAt, finding }) => (finishedAt ?? admittedAt) <= admittedAt || finding === "healthy",
   );

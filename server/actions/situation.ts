@@ -30,7 +30,7 @@ export const BRAKE_WINDOW_MINUTES = 15;
 /** All that the guards may know about the fleet, read under its lock. */
 export interface Situation extends Books {
   settings: GateSettings;
-  /** Ours, and not gone. */
+  /** The instances that we manage and that are not gone. */
   instances: Instance[];
   demand: DemandStatus;
   listingFresh: boolean;
@@ -41,20 +41,20 @@ export interface Situation extends Books {
   capacity: Capacity | null;
   storageProblem: string | null;
   bannedHostIds: ReadonlySet<number>;
-  /** False in a pause in which the caps only alert. */
+  /** False during a pause in which a breached cap raises an alert but releases nothing. */
   capsHold: boolean;
 }
 
-/** All that they may know about the instance that a request names. */
+/** All that the guards may know about the instance that a request names. */
 export interface Target {
   instance: Instance;
   /** Its latest finished diagnoses, newest first. */
   diagnoses: BriefDiagnosis[];
   /** Its actions that are still being carried out. */
   open: Action[];
-  /** The drain that it is under. */
+  /** The action that is draining it, if any. */
   drain: Action | null;
-  /** The instances that have gone as unhealthy, without approval, in the brake's window. */
+  /** The instances released as unhealthy, without approval, in the last `BRAKE_WINDOW_MINUTES`. */
   recentlyUnhealthy: (number | null)[];
 }
 
@@ -79,7 +79,7 @@ export async function readSituation(tx: Core): Promise<Situation> {
   };
 }
 
-/** With `without`, it is read as if that action had not been admitted. */
+/** Given `without`, reads the instance as if that action had not been admitted. */
 export async function readTarget(
   { db, clock }: Core,
   instanceId: number,

@@ -26,9 +26,9 @@ const stopOrderSchema = z.object({
   atMs: z.number(),
   /** Machines may finish the jobs that they hold, for as long as any drain may take. */
   drain: z.boolean(),
-  /** Ours when the order was given, adopted ones included. */
+  /** The instances that we managed when the order was given, including adopted ones. */
   vastIds: z.array(z.number()),
-  /** Destroyed by our books, and yet in vast.ai's latest list. */
+  /** Instances that we have recorded as destroyed, but that vast.ai still lists. */
   stillListed: z.array(z.number()),
 });
 
@@ -86,7 +86,7 @@ async function destroyAll(ctx: Context, order: StopOrder, left: Instance[]): Pro
   }
 }
 
-/** Any other drain may be undone, or may end in a stop that leaves the disk billing. */
+/** Whether the operator's drain will end in a destroy. Any other drain may be undone, or leave a disk billing. */
 async function isDrainingToGo({ db }: Core, { drainActionId }: Instance): Promise<boolean> {
   const drain = drainActionId === null ? null : await db.action.findUnique({ where: { id: drainActionId } });
   return drain !== null && isOperator(drain.actor) && argsOf<DrainArgs>(drain).next === "destroy";
@@ -105,7 +105,7 @@ async function findStillListed(ctx: Context, order: StopOrder, spared: Instance[
   }
 }
 
-/** Leaves alone an order that the operator has given since. */
+/** Replaces the stored order, unless the operator has given a newer one. */
 function replaceOrder(core: Core, old: StopOrder, next: StopOrder | null): Promise<void> {
   return withFleetLock(core, async (tx) => {
     if ((await stopOrderFact.read(tx))?.atMs === old.atMs) await stopOrderFact.write(tx, next);

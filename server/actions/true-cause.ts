@@ -4,9 +4,8 @@ import type { Situation } from "./situation";
 import type { ActionRequest } from "./types";
 
 /**
- * A release for a cap outranks approval, holds and waiting work, so the gate does not take the planner's word for
- * it. To the planner the agent's ceiling is a cap too, but unless the operator agreed to that ceiling it makes a
- * machine surplus and no more (rule 12).
+ * Changes the cause `cap` to `surplus` unless the fleet really is over a cap, since a release for a cap overrides
+ * approval, holds and waiting work. The agent's maximum counts as a cap only if the operator approved it.
  */
 export function withTrueCause(request: ActionRequest, situation: Situation): ActionRequest {
   if (!("cause" in request) || request.cause !== "cap") return request;

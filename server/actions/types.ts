@@ -5,20 +5,20 @@ import type { ReleaseCause } from "@/server/planner/types";
 export interface RentRequest {
   kind: "rent";
   count: number;
-  /** This offer and no other. */
+  /** Rents only this offer. */
   offerId?: number;
   /** The most that each machine may cost. An approval always carries one. */
   maxDollarsPerHour?: number;
   /** Makes it a trial rental, which may cost this much in all. */
   trialDollars?: number;
-  /** Which offer this is, when the ones before it were taken. */
+  /** Counts the attempts, when earlier offers were taken before we could rent them. */
   tries?: number;
 }
 
 /**
- * Why the planner asks. `blind` is rule 2's release of idle machines; `stuck`, a drain that does not end;
- * `stalled`, a worker that finishes nothing and cannot be proved dead; `duplicate`, the second instance of one create;
- * `storage`, a rental that could make Curio forget a storage path.
+ * Why the planner asks. `blind` releases an idle machine after demand has long been unknown. `stuck` is a drain that
+ * does not end, and `stalled` a worker that finishes nothing but cannot be proved dead. `duplicate` is the second
+ * instance of one create, and `storage` a rental that could make Curio forget a storage path.
  */
 export type Cause = ReleaseCause | "unhealthy" | "blind" | "stuck" | "stalled" | "duplicate" | "storage";
 
@@ -26,9 +26,9 @@ export interface InstanceRequest {
   kind: "stop" | "start" | "reboot" | "drain" | "undrain" | "destroy";
   /** Our own id, not vast.ai's. */
   instanceId: number;
-  /** Skips the diagnosis and the drain. Heeded from the operator alone. */
+  /** Skips the diagnosis and the drain. It is ignored unless the operator asks. */
   force?: boolean;
-  /** Heeded from the planner alone. */
+  /** Ignored unless the planner asks. */
   cause?: Cause;
 }
 
@@ -47,11 +47,11 @@ export interface Asker {
   runId?: number;
 }
 
-/** What a drain in the ledger was asked as. */
+/** The arguments of a drain, as the ledger stores them. */
 export interface DrainArgs extends InstanceRequest {
   /** What is to happen once the machine is empty. */
   next?: "stop" | "destroy";
-  /** It goes only because nothing needs it, so waiting work calls it back (rule 3). */
+  /** The machine is released only because nothing needs it, so waiting work undoes the drain. */
   surplus?: boolean;
 }
 

@@ -12,7 +12,7 @@ export interface Unsent {
 
 const storedTime = z.iso.datetime();
 
-/** The value for the `unsent` column. An action that overrides an unsent one inherits what that had to undo. */
+/** Builds the `unsent` column. An action that overrides an unsent one also takes over that action's `undo`. */
 export function toUnsent(
   mandate: Mandate | null,
   before: Instance,

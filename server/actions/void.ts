@@ -9,7 +9,7 @@ import { OPEN } from "./ledger";
 
 const WHY = "The database was restored before it was carried out.";
 
-/** After a restore: what the backup still meant to do may be long out of date, so none of it is done. */
+/** Withdraws every open action after a restore, because the backup's intentions may be long out of date. */
 export function voidPendingActions(core: Core): Promise<void> {
   return withFleetLock(core, async (tx) => {
     const now = tx.clock.now();

@@ -4,7 +4,7 @@ import type { Handover } from "./handover";
 import { type Loop, logFailure, startLoop } from "./loop";
 import type { Queue, Work } from "./work";
 
-/** Finds work whose nudge was lost. */
+/** Polling finds work whose wake-up signal was lost. */
 const POLL_MS = 2 * SECOND_MS;
 
 /** Work that is still due after its job has run, as when the job throws, waits this long for another try. */

@@ -9,12 +9,12 @@ import type { QueueName, RemoteDriver, Work } from "./work";
 /** How long Inngest has to start a piece of work before this process does it. */
 export const GRACE_MS = 15 * SECOND_MS;
 
-/** A run that is cancelled leaves the agent due at the very time for which an event was already sent. */
+/** Events are sent again, because a cancelled agent run leaves the same work due after its event was used. */
 const RESEND_MS = 5 * SECOND_MS;
 
 const ALERT_KEY = "inngest_down";
 
-/** In the database, since Inngest may call any replica. */
+/** When Inngest last called. It is stored in the database because Inngest may call any replica. */
 const heardAtFact = defineFact("inngest.heardAtMs", z.number(), 0);
 
 /** Each call from Inngest shows that it is alive. */
@@ -33,8 +33,8 @@ interface Offer {
 }
 
 /**
- * Offers due work to Inngest, and gives back what Inngest leaves undone. While Inngest is down the work is
- * given back at once, and still offered: the first call that comes of it ends the outage.
+ * Offers due work to Inngest, and returns what Inngest does not start in time. During an outage the work is returned at
+ * once but still offered, so that Inngest's next call can end the outage.
  */
 export class Handover {
   private readonly offers = new Map<QueueName, Map<string, Offer>>();
@@ -62,7 +62,7 @@ export class Handover {
     }
   }
 
-  /** Of the work that is due, the part that this process must do itself. */
+  /** Returns the part of the due work that this process must do itself. */
   async keep(queue: QueueName, due: Work[]): Promise<Work[]> {
     const nowMs = this.core.clock.now().getTime();
     const earlier = this.offers.get(queue);
@@ -77,7 +77,7 @@ export class Handover {
       ({ offer }) => this.registered && Math.abs(nowMs - offer.sentAtMs) >= RESEND_MS,
     );
     for (const { offer } of unsent) offer.sentAtMs = nowMs;
-    // Not awaited: a server that hangs must not hold up the work that it has already left.
+    // The send is not awaited, so that a hanging Inngest server cannot delay the overdue work.
     if (unsent.length > 0)
       void this.send(
         queue,
@@ -87,7 +87,7 @@ export class Handover {
 
     const overdue = offered.filter(({ offer }) => Math.abs(nowMs - offer.atMs) >= GRACE_MS);
     const heardAtMs = overdue.length > 0 ? await heardAtFact.read(this.core) : nowMs;
-    // If it has called since the offer, it is only working through a backlog.
+    // Inngest is down only if it has not called since the offer. Otherwise it is working through a backlog.
     if (overdue.some(({ offer }) => offer.atMs > heardAtMs)) {
       await this.markDown(this.lastError ?? `It left due work unstarted for ${GRACE_MS / SECOND_MS} s`);
     }

@@ -18,9 +18,9 @@ const PASS_MS = SECOND_MS;
 const LEASE_MS = 6 * SECOND_MS;
 
 /**
- * Keeps one SSH connection to each rental that has tunnels or a watch, on the replica that holds the lease.
- * Without the database it keeps the connections that it has, and neither opens another nor tells a watch that
- * we are here: another replica may have taken over, and nobody may be managing the fleet.
+ * Keeps one SSH connection to each rental that has tunnels or a self-destruct watch, on the replica that holds the
+ * lease. Without the database it keeps its connections, but opens no more and resets no watch, because another replica
+ * may have taken over or nobody may be managing the fleet.
  */
 export function startLinks(ctx: Context, signal: AbortSignal, listener: ListenerPorts | null): Loop {
   const links = new Map<number, RentalLink>();
@@ -45,7 +45,7 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
     const isDue = !contact && isContactDue(rental, limitMinutes, ctx.clock.now());
     link.tend({ rental, forwards, takesOver, unattendedMinutes: isDue ? limitMinutes : null });
 
-    // A restart of ours must not make a standing problem look new.
+    // Keep the stored problem until the first attempt ends, so that our restart does not make it look new.
     const found = problem === undefined ? rental.tunnelError : tunnelErrorOf(ctx, problem ?? targets.problem);
     const tunnelError = forwards.length > 0 ? found : null;
     const isNews = contact || hostKey || tunnelError !== rental.tunnelError;
@@ -60,7 +60,7 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
     if (!lease) return;
 
     const limitMinutes = (await readSettings(ctx)).max_unattended_minutes ?? 0;
-    // Twins that each took the tunnels from the other would cut every worker off, again and again.
+    // If two installations each took the tunnels from the other, every worker would be cut off repeatedly.
     const takesOver = (await twinRentals(ctx)).length === 0;
     targets.recheck(signal);
     const news = [...over, ...rentals.flatMap((rental) => tend(rental, limitMinutes, takesOver))];
@@ -78,7 +78,7 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
   return { wake: loop.wake, stopped: loop.stopped.then(() => keepOnly([])) };
 }
 
-/** A rental that has stopped, or no longer needs a tunnel, has no broken one. */
+/** Clears the tunnel error of each rental that has stopped or no longer needs a tunnel. */
 async function pastProblems({ db }: Context, rentals: readonly Rental[]): Promise<News[]> {
   const kept = new Set(rentals.map(({ id }) => id));
   const broken = await db.instance.findMany({

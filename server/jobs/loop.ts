@@ -40,7 +40,7 @@ export function startLoop(
   return { wake, stopped: repeat() };
 }
 
-/** A database outage fails every job at once; the storage watch reports it, one time. */
+/** A database outage fails every job and is reported once elsewhere, so it is logged here only for debugging. */
 export function logFailure(core: Pick<Core, "log">, job: string, error: unknown): void {
   if (storageProblem(error)) core.log.debug({ job, error: describeError(error) }, "A job had no database");
   else core.log.error({ job, err: error }, "A job failed");

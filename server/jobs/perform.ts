@@ -12,7 +12,7 @@ import type { Action, ActionKind } from "@/server/db/types";
 /** If the process that claimed an action dies, the action is due again after this long. */
 const CLAIM_MS = 30 * SECOND_MS;
 
-/** No due time is ever set further ahead than this, so one that is shows that the clock was set back. */
+/** No action is scheduled further ahead than this, so a later due time means that the clock was set back. */
 const MAX_WAIT_MS = 120 * SECOND_MS;
 
 const LONG_AGO = new Date(0);

@@ -7,14 +7,14 @@ import { pruneDemandHistory } from "@/server/demand/history";
 
 const LOG_DAYS = 14;
 const EVIDENCE_DAYS = 7;
-/** For what is only of use in looking back at a machine or a host. */
+/** How long to keep old diagnoses, bans and state changes, which serve only as history. */
 const DETAIL_DAYS = 90;
 
 type Pruner = (core: Core) => Promise<unknown>;
 
 /**
- * Every table, so that a new one does not compile until its growth has been thought about. `books` are kept for
- * ever; `bounded` tables hold a fixed set of rows, or are limited where they are written.
+ * Lists every table, so that a new one does not compile without a retention rule. `books` are kept for ever; `bounded`
+ * tables hold a fixed set of rows, or are limited where they are written.
  */
 const RETENTION: Record<Prisma.ModelName, Pruner | "books" | "bounded"> = {
   Action: "books",

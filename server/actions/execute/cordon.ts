@@ -12,7 +12,7 @@ export async function executeCordon(ctx: Context, action: Action, instance: Inst
   await clearToSend(ctx, action);
   const draining = action.kind === "drain";
   const source = ctx.demand;
-  // A cordon that the operator set in the queue is not ours to claim or to lift, unless they ask.
+  // A cordon that the operator set in the queue is lifted only when the operator asks.
   const isOperators = instance.cordoned && !instance.cordonedByUs;
   if (isOperators && !draining && !isOperator(action.actor)) {
     return ifStillOpen(ctx, action, (tx) =>
@@ -28,7 +28,7 @@ export async function executeCordon(ctx: Context, action: Action, instance: Inst
           new Error("It is not matched to a worker in the queue, so it cannot be cordoned."),
         );
     } else {
-      // Noted first, so that a cordon whose reply is lost is still ours to lift.
+      // The cordon is marked as ours before the call, so that we still lift it if the reply is lost.
       await ifStillOpen(ctx, action, (tx) =>
         changeInstance(tx, instance.id, (current) => ({ ...current, cordonedByUs: !isOperators })),
       );

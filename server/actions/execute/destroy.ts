@@ -7,7 +7,7 @@ import { clearToSend } from "../judge-again";
 import { conclude } from "../ledger";
 import { attempt, ifStillOpen, retryLater } from "./retry";
 
-/** Repeats until vast.ai confirms it (rule 5). */
+/** Sends a destroy, and schedules another attempt until vast.ai confirms it. */
 export async function executeDestroy(
   ctx: Context,
   action: Action,

@@ -49,7 +49,7 @@ export async function executePower(
   );
 }
 
-/** vast.ai queues a start that it cannot make, perhaps for ever. A stop cancels that, and frees the planner to rent. */
+/** vast.ai queues a start that it cannot make, perhaps for ever. A stop cancels it, so the planner can rent instead. */
 export async function callOffStart(
   tx: Core,
   action: Action,

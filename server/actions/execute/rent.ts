@@ -21,9 +21,9 @@ const TAKEN_OFFER_BAN_HOURS = 0.5;
 const MAX_OFFERS_TRIED = 3;
 const MAX_PAUSE_MINUTES = 15;
 
-/** Makes the create call at most once for its label (rule 5). */
+/** Makes the create call. It is never repeated if it may have worked, so no machine is rented twice. */
 export async function executeRent(ctx: Context, action: Action, instance: Instance): Promise<void> {
-  // A turn at vast.ai comes every few seconds. One that is called off must not keep a wanted one waiting.
+  // Calls to vast.ai are seconds apart. Check before queueing, so that a rental that is called off delays no other.
   if (!(await withFleetLock(ctx, (tx) => rentalPassesAgain(tx, action.id)))) return;
 
   const settings = await readSettings(ctx);
@@ -39,7 +39,7 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
   }
 
   await withFleetLock(ctx, async (tx) => {
-    // A listing may have found it by its label first, and a second row for the label may have taken the id.
+    // A listing may already have stored this id, on this row or on a duplicate with the same label.
     const known = (await tx.db.instance.count({ where: { vastId } })) > 0;
     await changeInstance(tx, instance.id, (current) => ({
       ...current,
@@ -61,7 +61,7 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
     );
 }
 
-/** The point of no return. */
+/** Judges the rental a last time and marks it as sent. After this it cannot be called off. */
 function markSent(
   core: Core,
   actionId: number,
@@ -130,7 +130,7 @@ async function learnFrom(tx: Core, { hostId }: Instance, error: ProviderError): 
   if (error.code === "offer_unavailable") return;
 
   const refusals = ((await rentPauseFact.read(tx))?.refusals ?? 0) + 1;
-  // One odd refusal may be that offer's own, so the first pause is short.
+  // A single refusal may concern only that offer, so the pause starts short and doubles with each refusal.
   const minutes = Math.min(MAX_PAUSE_MINUTES, 2 ** refusals / 16);
   const message = ledgerText(tx, error.message);
   await rentPauseFact.write(tx, {
@@ -140,7 +140,7 @@ async function learnFrom(tx: Core, { hostId }: Instance, error: ProviderError): 
   });
 }
 
-/** Whoever asked or approved wanted a machine, not that offer, and may be asleep by now. */
+/** Tries the next offer when one is taken, so that whoever wanted the machine need not ask or approve again. */
 async function tryAnotherOffer(ctx: Context, failed: Action): Promise<void> {
   const approved = failed.parentId !== null;
   // The planner sees the free slot and asks again by itself, so a retry from here could make two rentals of one.

@@ -6,7 +6,7 @@ import type { Action } from "@/server/db/types";
 import { ProviderError } from "@/server/providers/types";
 import { amend, ledgerText, OPEN } from "../ledger";
 
-/** With the wait for its turn, a destroy is then repeated within a minute (rule 5). */
+/** Short enough that a destroy is repeated within a minute, including its wait for vast.ai's rate limit. */
 const MAX_BACKOFF_SECONDS = 40;
 
 /** Runs `body` under the fleet lock, unless the action has been overridden or finished since it was claimed. */
@@ -32,7 +32,7 @@ export function retryLater(core: Core, action: Action, error: unknown): Promise<
   );
 }
 
-/** vast.ai's refusal as a value. Any other error is a fault of ours, and goes on up. */
+/** Returns the provider's error as a value. Any other error is a fault of ours, and is thrown. */
 export async function attempt(call: Promise<void>): Promise<ProviderError | null> {
   try {
     await call;

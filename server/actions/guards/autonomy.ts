@@ -1,6 +1,6 @@
 import { ask, type Case, drainEndedBy, isAutomaticStep, isForcedByCap, type Objection } from "../case";
 
-/** These neither spend nor destroy. A higher minimum leads to rentals, which ask for themselves. */
+/** These neither spend nor destroy. A higher minimum leads to rentals, but each of those needs its own approval. */
 const HARMLESS = ["drain", "undrain", "set_capacity"];
 
 export function autonomy(subject: Case): Objection | null {
@@ -10,7 +10,7 @@ export function autonomy(subject: Case): Objection | null {
     return { to: "observe", code: "observe", message: "Autonomy is observe, so this was only recorded." };
   if (HARMLESS.includes(subject.request.kind) || isForcedByCap(subject)) return null;
   const message = "Autonomy is approve, so spending and destroying need approval.";
-  // A drain that began under `auto` has no approval to pass on.
+  // A drain that began under `auto` was never approved, so the release that ends it needs approval.
   if (drainEndedBy(subject)?.parentId === null) return { to: "ask", code: "autonomy", message };
   return ask(subject, "autonomy", message);
 }

@@ -3,7 +3,7 @@ import { ask, type Case, type Objection, refuse, workMayWait } from "../case";
 
 const MAX_MINUTES = 240;
 
-/** Rule 12: `set_capacity` stays within the operator's limits, and does not last. */
+/** Keeps the agent's `set_capacity` within the operator's limits, and limits how long it lasts. */
 export function boundedSteering(subject: Case): Objection | null {
   const { request, situation } = subject;
   if (request.kind !== "set_capacity") return null;
@@ -27,7 +27,7 @@ export function boundedSteering(subject: Case): Objection | null {
     );
   }
   const present = instanceLimits(situation.settings, situation.capacity);
-  // Renewing a low ceiling lowers capacity for longer, so it asks too.
+  // Renewing a low maximum keeps capacity low for longer, so that counts as lowering it too.
   const lowers = maxInstances < highest || minInstances < present.minInstances;
   return lowers && workMayWait(situation)
     ? ask(subject, "jobs_waiting", "It lowers capacity while jobs may be waiting.")

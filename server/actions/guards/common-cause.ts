@@ -19,7 +19,7 @@ import {
 } from "../case";
 import { BRAKE_WINDOW_MINUTES, type Situation } from "../situation";
 
-/** Rule 7. */
+/** Slows rentals and releases when several machines fail together, because the cause may not be the hosts. */
 export function commonCause(subject: Case): Objection | null {
   if (!isAutomatic(subject)) return null;
   if (subject.request.kind === "rent") return rentsWithCare(subject.situation);

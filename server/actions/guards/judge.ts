@@ -12,7 +12,7 @@ import { storageAtRisk } from "./storage-at-risk";
 import { unknownIsNotZero } from "./unknown-is-not-zero";
 import { withinCaps } from "./within-caps";
 
-/** In the order in which their reasons are given. */
+/** When several guards object in the same way, the first in this list gives the reason. */
 const GUARDS: readonly Guard[] = [
   onlyOurs,
   possible,

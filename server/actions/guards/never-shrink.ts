@@ -24,7 +24,10 @@ import type { DrainArgs } from "../types";
 
 const JOBS_WAITING = "Jobs are waiting, so nothing is released as surplus.";
 
-/** Rule 3, with the holds and the minimum that keep the planner and the agent from undoing each other. */
+/**
+ * Releases nothing as surplus while jobs wait. It also enforces holds and the minimum fleet size, which keep the
+ * planner and the agent from undoing each other's work.
+ */
 export function neverShrink(subject: Case): Objection | null {
   const drain = drainEndedBy(subject);
   if (drain) return asEndOfDrain(drain, subject.situation);
@@ -57,13 +60,13 @@ export function neverShrink(subject: Case): Objection | null {
   }
 }
 
-/** Nothing but a lack of need is behind this drain: it was for surplus, or for a cap that the fleet now fits. */
+/** Whether the drain can be undone: it was for surplus, or for a cap that the fleet now fits. */
 function isOptional(drain: Action, situation: Situation): boolean {
   const { surplus, cause } = argsOf<DrainArgs>(drain);
   return Boolean(surplus || (drain.actor === "planner" && cause === "cap")) && !isOverCap(situation);
 }
 
-/** Waiting work undoes such a drain, up to the moment at which its stop or destroy is sent. */
+/** Whether waiting work undoes this drain. It can do so until the stop or destroy is sent. */
 export function isCalledBack(drain: Action, situation: Situation): boolean {
   return isOptional(drain, situation) && workMayWait(situation) && !situation.blocked;
 }
@@ -97,12 +100,12 @@ function asSurplus(subject: InstanceCase): Objection | null {
   const anotherStays = situation.instances.some(
     ({ id, state }) => id !== target.instance.id && state === "running",
   );
-  // In a reply that is frozen, busy workers look as if they left the jobs waiting.
+  // If the queue's reply may be frozen, busy workers can look idle, so `blocked` is not trusted.
   if (situation.blocked && !situation.demand.doubted && anotherStays) return null;
   return refuse(409, "jobs_waiting", JOBS_WAITING);
 }
 
-/** The agent's drain would take the place of the one under way, and waiting work undoes the agent's. */
+/** The agent may not replace a drain that is under way, because waiting work could undo the replacement. */
 function leavesDrainAlone({ target: { instance }, mandate }: InstanceCase): Objection | null {
   if (instance.state !== "draining" || mandate) return null;
   return refuse(

@@ -16,7 +16,10 @@ import {
   workMayWait,
 } from "../case";
 
-/** Rule 4. */
+/**
+ * Requires a fresh diagnosis before the agent or the operator stops, reboots or destroys a machine, and before the
+ * planner treats one as failed. The operator can force the request.
+ */
 export function noGuesses(subject: Case): Objection | null {
   if (!namesInstance(subject) || !(isRelease(subject) || subject.request.kind === "reboot")) return null;
   if (subject.mandate?.kind === "follow_up" || isForced(subject)) return null;

@@ -1,6 +1,8 @@
 import { type Case, causeOf, isAutomatic, type Objection, refuse } from "../case";
 
-/** Nobody rents on a banned host. Only the operator, or the one try at a revival, starts a machine on one. */
+/**
+ * Nobody rents on a banned host. A machine on one is started only by the operator, or once after stopping by itself.
+ */
 export function notBanned(subject: Case): Objection | null {
   const { request, offer, target, situation } = subject;
   const restarts = request.kind === "start" && isAutomatic(subject) && causeOf(subject) !== "unhealthy";

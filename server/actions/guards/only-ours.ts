@@ -1,7 +1,7 @@
 import { nameOf } from "@/server/instances/lookup";
 import { type Case, type Objection, refuse } from "../case";
 
-/** Rule 8. */
+/** Refuses to touch an instance that this installation neither rented nor adopted. */
 export function onlyOurs({ target }: Case): Objection | null {
   if (!target || target.instance.managed) return null;
   return refuse(

@@ -1,6 +1,6 @@
 import { type Case, causeOf, isAutomaticStep, isForcedByCap, type Objection, refuse } from "../case";
 
-/** A pause holds the planner and the agent. Caps and protective cordons go on. */
+/** A pause stops the planner and the agent, except for enforcing caps and cordoning harmful workers. */
 export function pause(subject: Case): Objection | null {
   const { settings, capsHold } = subject.situation;
   if (!settings.paused || !isAutomaticStep(subject)) return null;

@@ -15,12 +15,12 @@ const ALLOWED_FROM: Record<InstanceRequest["kind"], InstanceState[]> = {
   destroy: [...BOOTED, "unconfirmed", "stopped", "destroying"],
 };
 
-/** Refuses what cannot be done from where the instance stands. */
+/** Refuses what cannot be done in the current state of the instance or the installation. */
 export function possible(subject: Case): Objection | null {
   if (subject.request.kind === "rent" && subject.situation.settings.worker_image === null) {
     return refuse(409, "no_worker_image", "Nothing is rented until the worker_image setting is set.");
   }
-  // A rental that cannot be recorded, or books that do not add up, would cost money that we cannot account for.
+  // While storage is low or a rental is duplicated, a new machine could cost money that we cannot account for.
   const { storageProblem, instances } = subject.situation;
   if (isGrowth(subject) && storageProblem !== null) return refuse(503, "storage_low", storageProblem);
   if (isGrowth(subject) && duplicates(instances).length > 0) {
@@ -51,8 +51,8 @@ function possibleForInstance({
   if (kind === "start" && instance.contractEndsAt !== null && instance.contractEndsAt <= situation.now) {
     return cannot("contract_ended", "its contract has ended");
   }
-  // A destroy overrides anything but itself. Anything overrides a cordon that is still being set or lifted.
-  // The operator's destroy also takes the place of another's that may still be called off.
+  // A destroy overrides any open action except another destroy, and any other action overrides a pending cordon change.
+  // The operator's destroy also replaces an unsent destroy by the planner or the agent.
   const givesWay = (action: Action): boolean =>
     action.unsent !== null && isOperator(asker.actor) && !isOperator(action.actor);
   const inTheWay = open.find((action) =>

@@ -10,7 +10,10 @@ import {
   refuse,
 } from "../case";
 
-/** Rule 2. For the agent unknown demand counts as waiting work, which the later guards see to. */
+/**
+ * Stops automatic growth and release while the instance list cannot be read, and the planner's while demand cannot. For
+ * the agent, later guards treat unknown demand as waiting work.
+ */
 export function unknownIsNotZero(subject: Case): Objection | null {
   if (!isAutomatic(subject) || !(isGrowth(subject) || isRelease(subject))) return null;
   const { listingFresh, demand } = subject.situation;

@@ -7,7 +7,7 @@ import { type Case, isAutomatic, isGrowth, type Objection, refuse, workMayWait }
 /** Sums of prices carry rounding noise. */
 const EPSILON_DOLLARS = 1e-6;
 
-/** Rule 6. It binds the operator too, who can raise the cap. */
+/** Refuses growth past a cap on instances or spending. This applies to the operator too, who can raise the cap. */
 export function withinCaps(subject: Case): Objection | null {
   if (!isGrowth(subject)) return null;
   const { situation, target, offer } = subject;

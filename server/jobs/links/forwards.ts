@@ -19,7 +19,7 @@ export function createForwards(
     dial: (signal) => targets.dial(tunnel, signal),
   }));
   if (common.length > 0 && demand?.hasStorage) {
-    // A storage node that is down is Curio's to report, and does not make a rental's tunnel a broken one.
+    // Curio reports a storage node that is down, so that does not count as a broken tunnel.
     const proxy = createStorageProxy(config.tunnels, (tunnel, signal) => targets.dialQuietly(tunnel, signal));
     const proxyPort = onLoopback(proxy);
     stopping.addEventListener("abort", () => proxy.close().closeAllConnections());

@@ -8,7 +8,7 @@ import { type Contact, withContact } from "@/server/instances/contact";
 import { cleanLog } from "@/server/instances/logs";
 import { saveInstances } from "@/server/instances/save";
 
-/** What has been learnt of one rental, and is not in the books yet. */
+/** What has been learnt about one rental and is not stored yet. */
 export interface News {
   instanceId: number;
   contact?: Contact | null;
@@ -17,7 +17,7 @@ export interface News {
   tunnelError?: string | null;
 }
 
-/** A problem as it is stored. Part of it may be the host's own words. */
+/** Cleans and shortens a problem for storing, since it may contain text from the host. */
 export function tunnelErrorOf(core: Core, problem: string | null): string | null {
   return problem && truncate(cleanLog(core, problem), 500);
 }

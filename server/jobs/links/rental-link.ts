@@ -25,13 +25,13 @@ export interface Forward {
   dial: Dialler;
 }
 
-/** What one pass wants of a rental. */
+/** What the connection to a rental should provide. */
 export interface Wish {
   rental: Rental;
   forwards: readonly Forward[];
   /** A new connection ends the one that held the tunnels before it. */
   takesOver: boolean;
-  /** The limit to tell its watch; null when no contact is due. */
+  /** The limit to send to the rental's self-destruct watch, or null when no contact is due. */
   unattendedMinutes: number | null;
 }
 
@@ -55,7 +55,7 @@ export class RentalLink {
     private readonly onChange: () => void,
   ) {}
 
-  /** Begins whatever is missing, unless a try is under way or has only just been made. */
+  /** Starts whatever connection, tunnel or contact is missing, unless a try is under way or was just made. */
   tend(wish: Wish): void {
     const { link } = this;
     const isWhole = link && wish.forwards.every(({ rentalPort }) => link.isForwarding(rentalPort));
@@ -141,7 +141,7 @@ export class RentalLink {
     );
   }
 
-  /** After the clock has been set back, the wait is over too. */
+  /** The difference is absolute, so that setting the clock back ends a wait instead of lengthening it. */
   private msSince(ms: number): number {
     return Math.abs(this.ctx.clock.now().getTime() - ms);
   }

@@ -12,14 +12,14 @@ export interface ListenerPorts {
   tokenOnly(): Promise<number>;
 }
 
-/** The near ends of the tunnels. It remembers which of them refused us, until they answer again. */
+/** Connects tunnels to their targets on our side, and remembers each refusal until that target answers again. */
 export class Targets {
   private readonly refusals = new Map<Tunnel, string>();
   private readonly rechecking = new Set<Tunnel>();
 
   constructor(private readonly listener: ListenerPorts | null) {}
 
-  /** Why a tunnel leads nowhere; null when none is known to. */
+  /** Why some targets cannot be reached, or null if none has refused. */
   get problem(): string | null {
     return [...this.refusals.values()].sort().join("; ") || null;
   }
@@ -41,16 +41,16 @@ export class Targets {
     }
   }
 
-  /** A refusal is thrown, and not remembered. */
+  /** Connects without recording a refusal as a tunnel problem. */
   async dialQuietly(tunnel: Tunnel, signal: AbortSignal): Promise<Socket> {
     const socket = await dial(tunnel, signal);
     if (!this.isOurListener(socket)) return socket;
-    // The listener would take our own address for a private caller's, and might ask for no token.
+    // The usual listener would see a local caller and might ask for no token, so use the token-only port.
     socket.destroy();
     return this.dialListener(signal);
   }
 
-  /** Tries those that refused again, since the workers may have given up doing so. */
+  /** Retries the targets that refused, since the workers may have stopped trying them. */
   recheck(signal: AbortSignal): void {
     for (const tunnel of this.refusals.keys()) {
       if (this.rechecking.has(tunnel)) continue;
@@ -62,7 +62,7 @@ export class Targets {
     }
   }
 
-  /** Judged by where the connection arrived, since this computer has many names. */
+  /** Checks the connected address rather than the host name, since this computer has many names. */
   private isOurListener({ remotePort, remoteAddress = "", localAddress }: Socket): boolean {
     const isLocal = remoteAddress === localAddress || /^(::ffff:)?127\./.test(remoteAddress);
     return isLocal && remotePort === this.listener?.usual();

@@ -4,7 +4,7 @@ import { setAside, type UnreadableFact } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { updateSettings } from "@/server/settings/update";
 
-/** Lets the ticks go on without a safeguard that cannot be read. A pause takes its place until the operator resumes. */
+/** Pauses the fleet and sets aside a damaged safety value, so that the ticks can go on without it. */
 export function pauseForDamage(core: Core, { key, fault }: UnreadableFact): Promise<void> {
   return withFleetLock(core, async (tx) => {
     await updateSettings(tx, { paused: true }, "planner");

@@ -18,7 +18,7 @@ type Uses = Pick<Settings, "tick_seconds">;
 /** Time for a destroy to go through, in which a trial goes on billing. */
 const TRIAL_MARGIN_SECONDS = 120;
 
-/** A stop or a destroy is to follow this drain. Otherwise the machine is only cordoned. */
+/** Whether a stop or a destroy is to follow this drain. Otherwise the machine is only cordoned. */
 export function isReleasing(drain: Action | undefined): boolean {
   return drain !== undefined && argsOf<DrainArgs>(drain).next !== undefined;
 }
@@ -55,7 +55,7 @@ export async function followUp(tick: Tick<Uses>): Promise<void> {
         "One create call made two instances, and this is the second.",
       );
     } else if (instance.trialDollars !== null && (await endTrial(tick, instance, instance.trialDollars))) {
-      // The trial's own end takes the place of the steps below.
+      // The trial is ending, so the steps below do not apply.
     } else if (drain) {
       situation ??= await readSituation(tick.ctx);
       await continueDrain(tick, instance, drain, situation);
@@ -74,7 +74,7 @@ export async function followUp(tick: Tick<Uses>): Promise<void> {
   }
 }
 
-/** Time in which the list could not be read is not time spent missing from it (rule 2). */
+/** Whether vast.ai gave the rental an id and never listed it. This is decided only on a good listing. */
 function isPhantom(instance: Instance, { picture, now }: Tick<Uses>): boolean {
   const awaited = instance.state === "unconfirmed" && instance.vastId !== null;
   return awaited && picture.listing.error === null && isLongMissing(instance, now);

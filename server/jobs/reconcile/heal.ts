@@ -15,16 +15,16 @@ import { isReleasing } from "./follow-up";
 import { isLongBlind } from "./investigate";
 import type { Tick } from "./tick";
 
-/** A reboot or a revival is tried once. A machine that has then worked for a day has earned another. */
+/** A machine gets at most one reboot, and one restart after stopping by itself, in this period. */
 const ONCE_PER_MINUTES = 24 * 60;
 
-/** How long a machine that stopped by itself waits for its one try, if the gate keeps holding that back. */
+/** How long we keep asking the gate to restart a machine that stopped by itself. */
 const REVIVAL_MINUTES = 15;
 
 /** A worker that finishes nothing is put to the operator after this many times `stuck_worker_minutes`, or an hour. */
 const STALLED_AFTER = { patiences: 3, minutes: 60 };
 
-/** A cordoned worker gets another chance after this long, and the next one after the second figure. */
+/** A cordoned worker gets another chance after `afterMinutes`, and such chances come `apartMinutes` apart. */
 const PROBATION = { afterMinutes: 15, apartMinutes: 5 };
 
 interface Remedy {
@@ -32,7 +32,7 @@ interface Remedy {
   reason: string;
 }
 
-/** Acts on stored findings. The gate holds each remedy to rules 4 and 7. */
+/** Acts on stored findings. The gate still demands a fresh diagnosis, and holds back if failures share a cause. */
 export async function heal(tick: Tick): Promise<void> {
   const instances = (await tick.instances()).filter(
     ({ state }) => state !== "destroying" && state !== "unconfirmed",
@@ -43,7 +43,7 @@ export async function heal(tick: Tick): Promise<void> {
       remedy &&
       (await tick.ask({ kind: remedy.kind, instanceId: instance.id, cause: "unhealthy" }, remedy.reason));
     if (answer?.outcome === "admitted") continue;
-    // A remedy that a pause or an approval holds up must not leave it failing jobs meanwhile.
+    // While a pause or an approval holds up the remedy, cordon the machine so that it fails no more jobs.
     if (await shouldCordon(instance, tick)) {
       await tick.ask(
         { kind: "drain", instanceId: instance.id, cause: "unhealthy" },
@@ -60,7 +60,7 @@ export async function heal(tick: Tick): Promise<void> {
   await endProbation(tick, await tick.instances());
 }
 
-/** The drain that keeps a failing worker from the jobs, and that no release is to follow. */
+/** Returns the drain that only keeps a failing worker from taking jobs, with no release to follow. */
 function protectiveDrain({ id, state }: Instance, { picture }: Tick): Action | null {
   const drain = state === "draining" ? picture.drains.get(id) : undefined;
   return drain?.actor === "planner" && !isReleasing(drain) ? drain : null;
@@ -75,7 +75,7 @@ async function freeSuspects(tick: Tick, instances: readonly Instance[]): Promise
   }
 }
 
-/** Rule 2. A machine that we stopped is idle too, but its disk was kept on purpose. */
+/** Whether the machine is idle and demand has long been unknown. One that we stopped is kept for its disk. */
 function isIdleWhileBlind(instance: Instance, tick: Tick): boolean {
   if (!isLongBlind(tick) || instance.stoppedByUs) return false;
   // A supervised worker gets time to finish, but not for ever: it may be waiting for the same queue as we are.
@@ -84,7 +84,7 @@ function isIdleWhileBlind(instance: Instance, tick: Tick): boolean {
   return tick.picture.findings.get(instance.id)?.idle === true;
 }
 
-/** With no way to look inside, a hang and a long job look alike. It would bill for ever, so the operator is asked. */
+/** Asks the operator about a machine that finishes nothing, when no diagnosis can tell a hang from a long job. */
 async function reportIfStalled(tick: Tick, instance: Instance): Promise<void> {
   const { settings, picture, now } = tick;
   const minutes = minutesSince(instance.progressAt, now);
@@ -127,7 +127,7 @@ async function shouldCordon(instance: Instance, tick: Tick): Promise<boolean> {
   return mayTakeOut(instance, await tick.instances());
 }
 
-/** What the finding rests on has ended, or cannot be believed. */
+/** Whether the finding's evidence no longer holds, or comes from a queue reading that is in doubt. */
 function isUnfounded(instance: Instance, finding: BriefDiagnosis, { picture }: Tick): boolean {
   if (finding.cause === "failing_jobs" && !isSuspect(instance)) return true;
   // Many workers exit when they lose their queue, and the supervisor brings them back once it has returned.
@@ -143,7 +143,7 @@ function isUntried(triedAt: Date | null, now: Date): boolean {
 
 function mayRevive(instance: Instance, { now, picture }: Tick): boolean {
   const contractRuns = instance.contractEndsAt === null || instance.contractEndsAt > now;
-  // While the credit was out no start could work, so that time does not use up the try.
+  // No start can work while the credit is out, so the time limit runs from when the credit returned.
   const sinceMs = Math.max(instance.stateSince.getTime(), picture.credit.outAtMs ?? 0);
   const inTime = minutesSince(new Date(sinceMs), now) <= REVIVAL_MINUTES + picture.settings.tick_seconds / 60;
   return (
@@ -155,7 +155,7 @@ function mayRevive(instance: Instance, { now, picture }: Tick): boolean {
   );
 }
 
-/** A reboot keeps the downloads, which are most of what a new start-up costs. Without them it saves nothing. */
+/** A reboot beats a replacement only when the machine has finished its downloads, which are most of a start-up. */
 function isWorthRebooting(instance: Instance, finding: BriefDiagnosis, tick: Tick): boolean {
   const downloaded = instance.firstReadyAt !== null || instance.state === "benchmark";
   return (
@@ -167,7 +167,7 @@ function isWorthRebooting(instance: Instance, finding: BriefDiagnosis, tick: Tic
   );
 }
 
-/** Lifts our protective cordons one at a time, since each that comes too early costs some jobs a retry. */
+/** Lifts our protective cordons one at a time, since lifting one too early costs some jobs a retry. */
 async function endProbation(tick: Tick, instances: readonly Instance[]): Promise<void> {
   const { now, picture } = tick;
   const onTrial = instances.some(

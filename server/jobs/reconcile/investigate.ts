@@ -26,7 +26,7 @@ const TROUBLED: readonly ContainerStatus[] = ["unreachable", "frozen"];
 /** Often enough for SSH's samples of a GPU to make an unbroken run. */
 const GPU_RECHECK_MS = 90 * SECOND_MS;
 
-/** Whether demand has been unknown for so long that idle machines may go (rule 2). */
+/** Whether demand has been unknown for so long that idle machines may be released. */
 export function isLongBlind({
   picture: { demand },
   settings,
@@ -35,7 +35,7 @@ export function isLongBlind({
   return demand.failingSince !== null && minutesSince(demand.failingSince, now) >= settings.max_blind_minutes;
 }
 
-/** Why the instance deserves a look; null when nothing is amiss. A new reason gets a look at once. */
+/** Returns why the instance needs a diagnosis, or null when nothing is amiss. */
 function suspicion(instance: Instance, tick: Tick<Uses>): Suspicion | null {
   const { settings, now, picture } = tick;
   if (instance.state === "unconfirmed" || instance.state === "destroying") return null;
@@ -82,7 +82,7 @@ function suspicion(instance: Instance, tick: Tick<Uses>): Suspicion | null {
     : gpuQuestion(instance, tick);
 }
 
-/** Before a GPU's word costs a machine that has no supervisor, SSH is asked for a second opinion. */
+/** Asks for a check over SSH before an unsupervised machine is released because vast.ai shows its GPU idle. */
 function gpuQuestion(instance: Instance, { reading, now, picture }: Tick<Uses>): Suspicion | null {
   if (!reading || reading.running === 0 || instance.supervised || !isInService(instance)) return null;
   const worker = reading.workers?.find(({ id }) => id === instance.workerId);
@@ -97,7 +97,7 @@ function gpuQuestion(instance: Instance, { reading, now, picture }: Tick<Uses>):
     : null;
 }
 
-/** A missed deadline or a silence starts a diagnosis, never a destroy (rule 4). */
+/** Requests a diagnosis of each suspect machine. A missed deadline or a silence alone never causes a destroy. */
 export async function investigate(tick: Tick<Uses>): Promise<void> {
   const { settings, picture, now } = tick;
   const recheckMs =

@@ -27,7 +27,7 @@ import type { Tick } from "./tick";
 /** The alerts whose start is also news to the agent. */
 const WAKES_THE_AGENT = ["workers_dead", "cap_reached", "common_cause", "brake", "blocked"];
 
-/** Tells the history, the operator and the agent how things stand. */
+/** Records the demand history, updates the alerts and wakes the agent for new events. */
 export async function notify(tick: Tick<AlertSettings>, scaling: Scaling): Promise<void> {
   const { ctx, settings, picture, now } = tick;
   const instances = await tick.instances();
@@ -40,7 +40,7 @@ export async function notify(tick: Tick<AlertSettings>, scaling: Scaling): Promi
   };
 
   const staying = new Set(instances.flatMap(({ id, state }) => (state === "destroying" ? [] : id)));
-  // A tick that could not see, or could not ask for everything, does not know that a need has passed.
+  // Proposals are withdrawn only after a tick that had good readings and made all of its requests.
   const approvals = await sweepApprovals(ctx, staying, tick.reading && tick.complete ? tick.proposals : null);
 
   const unmanaged = await ctx.db.instance.findMany({ where: { managed: false, state: NOT_GONE } });

@@ -6,7 +6,7 @@ import { isDrained } from "@/server/instances/drained";
 import { REMOVED_AFTER_MINUTES, threatenedUrl } from "@/server/workloads/curio/storage";
 import type { Tick } from "./tick";
 
-/** By then two more pings have failed, and as long again is left before Curio removes the URL. */
+/** Halfway to Curio's removal of the URL, by which time two more pings have failed. */
 const RELEASE_AFTER_MINUTES = REMOVED_AFTER_MINUTES / 2;
 
 /** Time for a drain's cordon to be set and seen. */

@@ -9,7 +9,7 @@ import { type Credit, creditFact, isOutOfCredit } from "@/server/money/credit";
 import { isHalted } from "@/server/providers/status";
 import { ProviderError, type ProviderInstance } from "@/server/providers/types";
 
-/** Each costs two seconds of vast.ai's pacing. */
+/** The most instances to look up by id in one tick. Each lookup takes two seconds of vast.ai's rate limit. */
 const MAX_LOOKUPS = 3;
 
 const CREDIT_EVERY_MS = 5 * MINUTE_MS;
@@ -17,7 +17,7 @@ const REREAD_DEMAND_AFTER_MS = 15 * SECOND_MS;
 
 /** What one tick learns from outside. */
 export interface Readings {
-  /** How many ticks had been taken in when these were begun. */
+  /** How many ticks had been stored when these readings began. */
   sequence: number;
   demand: DemandStatus;
   /** A good listing, or why there is none. */
@@ -31,7 +31,7 @@ export async function takeReadings(ctx: Context, known: readonly Instance[]): Pr
   const [first, listing] = await Promise.all([pollDemand(ctx), readListing(ctx, known)]);
   const credit = await readCredit(ctx, known, listing);
 
-  // A long listing leaves the demand too old to act on.
+  // Read the demand again if the listing took so long that the first reading is too old to act on.
   if (first.stale || msSince(startedAt, ctx.clock.now()) < REREAD_DEMAND_AFTER_MS) {
     return { sequence, demand: first, listing, credit };
   }
@@ -53,7 +53,7 @@ async function orProviderError<T>(call: Promise<T>): Promise<T | ProviderError> 
   }
 }
 
-/** An omission alone never loses a machine that we have seen: vast.ai must also deny it when asked by id. */
+/** Reads the instance list. A known machine that is missing counts as gone only once a lookup by id confirms it. */
 async function readListing(ctx: Context, known: readonly Instance[]): Promise<Listing | ProviderError> {
   const startedAt = ctx.clock.now();
   const rows = await orProviderError(ctx.provider.list());
@@ -75,7 +75,7 @@ async function readListing(ctx: Context, known: readonly Instance[]): Promise<Li
   return { startedAt, rows, confirmedGone };
 }
 
-/** Machines that stop by themselves may mean that the credit ran out, and healing must know that first (rule 7). */
+/** Reads the credit every few minutes, and at once when a machine stops by itself, as all do when it runs out. */
 async function readCredit(
   ctx: Context,
   known: readonly Instance[],

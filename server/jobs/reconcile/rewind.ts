@@ -12,7 +12,7 @@ type TimeColumn = {
   [Key in keyof Instance]: Instance[Key] extends Date | null ? Key : never;
 }[keyof Instance];
 
-/** A record, so that a new column cannot be forgotten. The contract's end is by vast.ai's clock. */
+/** The type makes a new time column a compile error until it is listed. `contractEndsAt` uses vast.ai's clock. */
 const INSTANCE_TIMES: Record<Exclude<TimeColumn, "contractEndsAt">, true> = {
   stateSince: true,
   rentedAt: true,
@@ -42,9 +42,9 @@ const INSTANCE_TIMES: Record<Exclude<TimeColumn, "contractEndsAt">, true> = {
 };
 
 /**
- * When the clock has been set back, all that is dated in its future would stand still until it caught up: no
- * billing, deadline, diagnosis or end of a drain. This brings those dates back, each in its safe direction.
- * Machines only get younger, diagnoses only get older, and whatever expires keeps the time that it had left.
+ * Moves stored times back after the clock has been set back. Otherwise billing, deadlines, diagnoses and drains would
+ * stand still until it caught up. Each moves in its safe direction: machines get younger, diagnoses get older, and
+ * whatever expires keeps the time that it had left.
  */
 export async function rewindIfSetBack(tx: Core, lastTickMs: number | null): Promise<void> {
   const now = tx.clock.now();

@@ -21,7 +21,7 @@ type Uses = Pick<Settings, "worker_image">;
 /** Moves a running fleet to a new image: one new machine, its first job, then one old machine's drain. */
 export async function rollOut(tick: Tick<Uses>, scaling: Scaling): Promise<void> {
   const stored = await rolloutFact.read(tick.ctx);
-  // From the picture, so that a machine rented in this tick is not mistaken for one from before the change.
+  // Use the fleet as it was when the tick began, so that a machine rented since is not taken for an old one.
   const rollout = followImage(stored, tick.settings, tick.picture.instances);
   const next = rollout.status === "rolling" ? await step(tick, rollout, scaling) : rollout;
   if (!isDeepStrictEqual(next, stored)) await rolloutFact.write(tick.ctx, next);
@@ -88,7 +88,7 @@ async function step(tick: Tick<Uses>, rollout: Rollout, scaling: Scaling): Promi
   return saying(answer?.message ?? "");
 }
 
-/** A new machine takes the place of one that runs, while there are any. */
+/** Picks the old machine to replace next, preferring one that is running. */
 function firstOf(old: readonly Instance[], { firstToGo }: Scaling): Instance | undefined {
   const ordered = old.toSorted((a, b) => firstToGo.indexOf(a.id) - firstToGo.indexOf(b.id));
   return ordered.find(({ state }) => state === "running") ?? ordered[0];

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineFact } from "@/server/db/facts";
 
-/** Something that an alert or a wake of the agent waits on, so that its length is measured from tick to tick. */
+/** A condition whose duration is tracked across ticks, to raise an alert or wake the agent. */
 export type Condition =
   | "cannot_rent"
   | "no_help"

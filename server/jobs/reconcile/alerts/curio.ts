@@ -9,7 +9,7 @@ export function curioAlerts(standing: Standing): AlertInput[] {
   return [failingStorage, unreachedStorage, otherVersions].flatMap((each) => each(standing));
 }
 
-/** It outlasts the rentals that it began with, since taking them out does not end the danger. */
+/** The alert stays after the rentals are gone, since removing them does not end the danger. */
 function failingStorage({ tick, instances, minutesHeld, heldBefore }: Standing): AlertInput[] {
   const storage = tick.picture.demand.reading?.storage;
   const threat = threatenedUrl(storage);
@@ -29,7 +29,7 @@ function failingStorage({ tick, instances, minutesHeld, heldBefore }: Standing):
   return [alert("storage_ping", "critical", "A storage URL fails Curio's pings", detail.join(" "))];
 }
 
-/** Without any tunnel of ours, the rentals have a way of their own. */
+/** With no tunnels configured, the rentals are assumed to reach the storage some other way. */
 function unreachedStorage({ tick: { ctx, picture } }: Standing): AlertInput[] {
   const { tunnels } = ctx.config;
   const missing = missingTunnels(picture.demand.reading?.storage?.urls ?? [], tunnels);

@@ -84,7 +84,7 @@ function failingActions({ tick: { picture } }: Standing): AlertInput[] {
   });
 }
 
-/** It may be idle, and nothing would ever release it. */
+/** Whether nothing shows if the machine works, so that it could sit idle and never be released. */
 function isUnseen(instance: Instance, reading: DemandReading | null, now: Date): boolean {
   if (reading?.pending !== 0 || instance.supervised || !isUnnamed(instance, reading)) return false;
   return gpuIdleMinutes(instance, now) === null && (reading.running === null || instance.idleSeconds > 0);

@@ -5,7 +5,7 @@ import { fleetDollarsPerHour } from "@/server/money/costs";
 import { hasRisenInPrice } from "@/server/money/price-rise";
 import { alert, listIds, type Standing } from "./standing";
 
-/** Refusals that no cap, brake or operator chose. */
+/** Refusals to rent that come from a problem, rather than from a cap, a brake or the operator. */
 const CANNOT_RENT = ["no_offers", "no_worker_image", "rentals_refused", "storage_low"];
 
 /** The market is often empty for a minute. */
@@ -30,7 +30,7 @@ function credit({ tick, runway }: Standing): AlertInput | null {
   return alert("low_credit", severity, "The vast.ai credit is low", detail);
 }
 
-/** Why the caps release nothing just now, as the end of a title and as a sentence; null when they do. */
+/** Returns why the caps are not being enforced, as a title's ending and a sentence, or null if they are. */
 function whyUnenforced({ tick, capsHold }: Standing): [string, string] | null {
   if (tick.settings.autonomy === "observe")
     return [

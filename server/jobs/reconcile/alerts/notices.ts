@@ -12,7 +12,7 @@ const TITLES: Record<SourceNotice["code"], string> = {
   storage_unwatched: "Curio's storage is not watched",
 };
 
-/** One alert for each kind of thing that the source has to say, however many queues it concerns. */
+/** Makes one alert for each kind of notice from the demand source, however many queues it concerns. */
 export function noticeAlerts({ notices = [] }: DemandReading): AlertInput[] {
   return [...new Set(notices.map(({ code }) => code))].map((code) => {
     const same = notices.filter((notice) => notice.code === code);

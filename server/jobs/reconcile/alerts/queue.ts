@@ -10,7 +10,7 @@ import { exhaustedNews } from "@/server/workloads/curio/words";
 import { noticeAlerts } from "./notices";
 import { alert, type Standing } from "./standing";
 
-/** One failed reading is weather; the operator is told once it lasts (rule 2). */
+/** A single failed reading is common, so the operator is paged only when the failures last. */
 const STALE_PAGES_AFTER_MINUTES = 2;
 
 const NO_HELP_PAGES_AFTER_MINUTES = 5;
@@ -18,7 +18,7 @@ const NOTHING_FINISHES_MINUTES = 30;
 
 export function queueAlerts(standing: Standing): AlertInput[] {
   const { reading } = standing.tick.picture.demand;
-  // These stand on the last good reading: an outage does not clear them.
+  // These alerts use the last good reading, so an outage does not clear them.
   const ofQueue = reading
     ? [workersDead, waitTarget, nothingFinishing, blocked, alternating, exhausted].flatMap(
         (each) => each(standing, reading) ?? [],
@@ -52,7 +52,7 @@ function stale({ tick: { picture, now } }: Standing): AlertInput[] {
   });
 }
 
-/** A cold start is `workers_dead` too, and pages nobody. Workers that die do, and so does help that is not coming. */
+/** Pages when workers have died or no machine is coming. An ordinary cold start is only informational. */
 function workersDead(standing: Standing, reading: DemandReading): AlertInput | null {
   const { tick, flags, starting, approvals, scaling } = standing;
   if (!flags.workersDead) return null;
@@ -91,13 +91,13 @@ function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertI
   return alert("wait_target", "warning", "Jobs are waiting longer than the target", detail);
 }
 
-/** The net under the other alerts: a source that lists no workers shows their death in no other way. */
+/** Catches what the other alerts miss, such as dead workers behind a source that does not list workers. */
 function nothingFinishing(standing: Standing, reading: DemandReading): AlertInput | null {
   const { demand, queueWatch } = standing.tick.picture;
   const isExplained = !reading.running && (standing.flags.workersDead || isBlocked(queueWatch));
   const stalled = reading.pending > 0 && reading.completedLast15m === 0 && !isExplained;
   const lasting = standing.minutesHeld("nothing_finishes", stalled) >= NOTHING_FINISHES_MINUTES;
-  // An outage keeps it standing, but cannot raise it: jobs may be finishing unseen.
+  // While demand cannot be read, keep this alert but do not raise it, because jobs may be finishing unseen.
   if (!lasting || (demand.stale && !standing.heldBefore("nothing_finished"))) return null;
   standing.minutesHeld("nothing_finished", true);
   const held = reading.running === null ? "" : ` and workers hold ${reading.running}`;

@@ -10,7 +10,7 @@ import { alert, listIds, type Standing } from "./standing";
 /** The share of `max_unattended_minutes` that may pass in silence before the operator is told. */
 const SILENT_SHARE = 1 / 3;
 
-/** After a restart of ours every machine is overdue, for the moment that it takes to connect again. */
+/** After Fleetwarden restarts, every machine looks overdue until we have reconnected. */
 const RECONNECT_MINUTES = 1;
 
 /** Machines that will soon destroy themselves, since they do not hear from us. */
@@ -19,7 +19,7 @@ export function outOfContact({ tick: { now }, instances, minutesHeld }: Standing
   const silent = instances.filter((instance) => {
     const limit = instance.unattendedMinutes;
     if (!limit || !isUp(instance) || ["stopped", "destroying"].includes(instance.state)) return false;
-    // Its watch began with its container, which may have taken long to load.
+    // The self-destruct timer starts with the container, so time spent loading does not count as silence.
     const upMinutes = minutesSince(instance.vastStatusSince ?? now, now);
     const isSilent = Math.min(limit - minutesLeft(instance), upMinutes) >= limit * SILENT_SHARE;
     return minutesHeld(`out_of_contact:${instance.id}`, isSilent) >= Math.min(RECONNECT_MINUTES, limit / 20);

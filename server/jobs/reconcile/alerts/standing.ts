@@ -30,14 +30,14 @@ export interface Standing {
   tick: Tick<AlertSettings>;
   scaling: Scaling;
   instances: Instance[];
-  /** Those that are on their way. */
+  /** The instances that are starting and are not overdue. */
   starting: Instance[];
   approvals: Action[];
   runway: Runway;
   flags: DemandFlags;
   search: Search;
   rollout: Rollout;
-  /** False in a pause in which the caps only alert. */
+  /** False during a pause in which a breached cap raises an alert but releases nothing. */
   capsHold: boolean;
   /** What a second installation with our label has rented, until the operator resumes. */
   twinRentals: Pick<Instance, "vastId">[];
@@ -46,7 +46,7 @@ export interface Standing {
   heldBefore(key: Condition): boolean;
 }
 
-/** An alert of which there is one at a time, unless a key tells several apart. */
+/** Builds an alert. Only one of a kind is open at a time, unless each is given its own key. */
 export function alert(
   kind: AlertKind,
   severity: AlertInput["severity"],
@@ -57,7 +57,7 @@ export function alert(
   return { key, kind, severity, title, detail };
 }
 
-/** "9001, 9002 and 3 more". */
+/** Lists ids for a message, as in "9001, 9002 and 3 more". */
 export function listIds(instances: readonly Pick<Instance, "vastId">[]): string {
   const shown = instances.slice(0, 8).map(({ vastId }) => vastId ?? "unlisted");
   return (
