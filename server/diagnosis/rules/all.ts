@@ -3,7 +3,6 @@ import { gpuIdleMinutes } from "@/server/instances/gpu";
 import { isHalted } from "@/server/providers/status";
 import { benchmarkLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
-import { hasWork } from "../probes/pipelines";
 import { ruleOnContainer } from "./container";
 import { type Ruling, ruling } from "./ruling";
 import { ruleOnCompleting, ruleOnService } from "./service";
@@ -38,7 +37,7 @@ export function showsIdle(evidence: Evidence): boolean | null {
     evidence;
   if (supervisor && WORKER_IS_DOWN.includes(supervisor.state)) return true;
   // A gap between two jobs is not idleness.
-  if (status) return !hasWork(status) && !movement.moving;
+  if (status) return !status.hasWork && !movement.moving;
   if (vast && isHalted(vast)) return true;
   // Curio's proofs have long stretches that need no GPU, and only a supervisor would let one finish.
   const gpuTells = instance.supervised || settings.workload === "generic";
