@@ -8,7 +8,7 @@ import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween } from "./arrivals";
 import { frozenError, standsStill } from "./frozen";
 import { SET_A_SOURCE } from "./source";
-import { type DemandReading, type DemandSource, demandReadingSchema } from "./types";
+import { type DemandReading, type DemandSettings, type DemandSource, demandReadingSchema } from "./types";
 
 type QueueContext = Core & { demand: DemandSource | null };
 
@@ -103,7 +103,11 @@ export async function readDemand(
 }
 
 /** A reading, or why there is none. */
-async function readSource(ctx: QueueContext, now: Date, settings: Settings): Promise<DemandReading | string> {
+async function readSource(
+  ctx: QueueContext,
+  now: Date,
+  settings: DemandSettings,
+): Promise<DemandReading | string> {
   if (!ctx.demand) return `No demand source is set. ${SET_A_SOURCE}`;
   try {
     return await ctx.demand.read(now, settings);

@@ -11,7 +11,8 @@ import { hasRisenInPrice } from "@/server/money/price-rise";
 import type { Machine, Policy } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
 
-export type MachineSettings = StartupLimits & Pick<Settings, "jobs_per_hour" | "offer_filter">;
+export type MachineSettings = StartupLimits &
+  Pick<Settings, "jobs_per_hour" | "offer_filter" | "tick_seconds">;
 
 export type PolicySettings = Pick<
   Settings,

@@ -11,9 +11,12 @@ import { isDrained } from "@/server/instances/drained";
 import { DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import { isOutOfCredit } from "@/server/money/credit";
 import { isUp } from "@/server/providers/status";
+import type { Settings } from "@/server/settings/schema";
 import { isReleasing } from "./follow-up";
 import { isLongBlind } from "./investigate";
 import type { Tick } from "./tick";
+
+type Uses = Pick<Settings, "tick_seconds" | "stuck_worker_minutes" | "max_blind_minutes">;
 
 /** A machine gets at most one reboot, and one restart after stopping by itself, in this period. */
 const ONCE_PER_MINUTES = 24 * 60;
@@ -33,7 +36,7 @@ interface Remedy {
 }
 
 /** Acts on stored findings. The gate still demands a fresh diagnosis, and holds back if failures share a cause. */
-export async function heal(tick: Tick): Promise<void> {
+export async function heal(tick: Tick<Uses>): Promise<void> {
   const instances = (await tick.instances()).filter(
     ({ state }) => state !== "destroying" && state !== "unconfirmed",
   );
@@ -66,7 +69,7 @@ function protectiveDrain({ id, state }: Instance, { picture }: Tick): Action | n
   return drain?.actor === "planner" && !isReleasing(drain) ? drain : null;
 }
 
-async function freeSuspects(tick: Tick, instances: readonly Instance[]): Promise<void> {
+async function freeSuspects(tick: Tick<Uses>, instances: readonly Instance[]): Promise<void> {
   for (const instance of tick.reading ? instances.filter(isFreed) : []) {
     const drain = protectiveDrain(instance, tick);
     const undrain = { kind: "undrain", instanceId: instance.id } as const;
@@ -76,7 +79,7 @@ async function freeSuspects(tick: Tick, instances: readonly Instance[]): Promise
 }
 
 /** Whether the machine is idle and demand has long been unknown. One that we stopped is kept for its disk. */
-function isIdleWhileBlind(instance: Instance, tick: Tick): boolean {
+function isIdleWhileBlind(instance: Instance, tick: Tick<Uses>): boolean {
   if (!isLongBlind(tick) || instance.stoppedByUs) return false;
   // A supervised worker gets time to finish, but not for ever: it may be waiting for the same queue as we are.
   const isFinishing = instance.supervised && instance.state === "draining" && !isDrained(instance);
@@ -85,7 +88,7 @@ function isIdleWhileBlind(instance: Instance, tick: Tick): boolean {
 }
 
 /** Asks the operator about a machine that finishes nothing, when no diagnosis can tell a hang from a long job. */
-async function reportIfStalled(tick: Tick, instance: Instance): Promise<void> {
+async function reportIfStalled(tick: Tick<Uses>, instance: Instance): Promise<void> {
   const { settings, picture, now } = tick;
   const minutes = minutesSince(instance.progressAt, now);
   const patience = Math.max(STALLED_AFTER.minutes, STALLED_AFTER.patiences * settings.stuck_worker_minutes);
@@ -99,7 +102,7 @@ async function reportIfStalled(tick: Tick, instance: Instance): Promise<void> {
   );
 }
 
-function remedyFor(instance: Instance, tick: Tick): Remedy | null {
+function remedyFor(instance: Instance, tick: Tick<Uses>): Remedy | null {
   const { brakes, findings } = tick.picture;
   const finding = findings.get(instance.id);
 
@@ -122,7 +125,7 @@ function remedyFor(instance: Instance, tick: Tick): Remedy | null {
   return null;
 }
 
-async function shouldCordon(instance: Instance, tick: Tick): Promise<boolean> {
+async function shouldCordon(instance: Instance, tick: Tick<Uses>): Promise<boolean> {
   if (tick.picture.demand.stale || instance.state !== "running" || !isSuspect(instance)) return false;
   return mayTakeOut(instance, await tick.instances());
 }
@@ -141,11 +144,11 @@ function isUntried(triedAt: Date | null, now: Date): boolean {
   return triedAt === null || minutesSince(triedAt, now) >= ONCE_PER_MINUTES;
 }
 
-function mayRevive(instance: Instance, { now, picture }: Tick): boolean {
+function mayRevive(instance: Instance, { now, picture, settings }: Tick<Uses>): boolean {
   const contractRuns = instance.contractEndsAt === null || instance.contractEndsAt > now;
   // No start can work while the credit is out, so the time limit runs from when the credit returned.
   const sinceMs = Math.max(instance.stateSince.getTime(), picture.credit.outAtMs ?? 0);
-  const inTime = minutesSince(new Date(sinceMs), now) <= REVIVAL_MINUTES + picture.settings.tick_seconds / 60;
+  const inTime = minutesSince(new Date(sinceMs), now) <= REVIVAL_MINUTES + settings.tick_seconds / 60;
   return (
     stoppedByItself(instance) &&
     isUntried(instance.revivedAt, now) &&
@@ -156,7 +159,7 @@ function mayRevive(instance: Instance, { now, picture }: Tick): boolean {
 }
 
 /** A reboot beats a replacement only when the machine has finished its downloads, which are most of a start-up. */
-function isWorthRebooting(instance: Instance, finding: BriefDiagnosis, tick: Tick): boolean {
+function isWorthRebooting(instance: Instance, finding: BriefDiagnosis, tick: Tick<Uses>): boolean {
   const downloaded = instance.firstReadyAt !== null || instance.state === "benchmark";
   return (
     finding.rebootHelps &&
@@ -168,7 +171,7 @@ function isWorthRebooting(instance: Instance, finding: BriefDiagnosis, tick: Tic
 }
 
 /** Lifts our protective cordons one at a time, since lifting one too early costs some jobs a retry. */
-async function endProbation(tick: Tick, instances: readonly Instance[]): Promise<void> {
+async function endProbation(tick: Tick<Uses>, instances: readonly Instance[]): Promise<void> {
   const { now, picture } = tick;
   const onTrial = instances.some(
     (each) =>

@@ -31,7 +31,7 @@ type Uses = CapSettings &
   MachineSettings &
   PolicySettings &
   SearchSettings &
-  Pick<Settings, "worker_image" | "paused" | "scaling" | "agent_interval_seconds">;
+  Pick<Settings, "workload" | "worker_image" | "paused" | "scaling" | "agent_interval_seconds">;
 
 /** The plan, and what came of it. */
 export interface Scaling extends Plan {

@@ -18,7 +18,7 @@ const MAX_REQUESTS = 50;
  * One pass of reconcile: what it has found, and its one way to ask for anything.
  * Each step names the settings that it reads as `Uses`.
  */
-export class Tick<Uses = { stuck_worker_minutes: number; max_blind_minutes: number }> {
+export class Tick<Uses = unknown> {
   /** The planner's proposals that this tick has asked for again. */
   readonly proposals = new Set<number>();
   private readonly requests = new Map<string, number>();

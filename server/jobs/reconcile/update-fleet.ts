@@ -39,7 +39,6 @@ const LINGER_MINUTES = 20;
 
 /** The fleet as one tick has found it. */
 export interface Picture {
-  settings: Pick<Settings, "tick_seconds">;
   demand: DemandStatus;
   listing: ListingStatus;
   credit: Credit;
@@ -133,7 +132,6 @@ async function update(
   const instances = ours(saved);
   const brakes = await applyBrakes(tx, lastBrakes, settings, instances, findings, readings);
   return {
-    settings,
     demand: readings.demand,
     listing,
     credit: readings.credit,
