@@ -40,11 +40,12 @@ export async function examine(ctx: Context, request: Diagnosis): Promise<Examina
   return { ...opinion, evidence, report: shown, hostKey };
 }
 
-/** A machine that runs may be ready, and only missing from a reply that is frozen. */
+/** A machine that runs may be at work, and only missing from a reply that is frozen. */
 function unlessSourceDoubted(ruled: Ruling, { instance }: Evidence, { doubted }: DemandStatus): Ruling {
-  const restsOnSource = ruled.cause === "startup_overdue" && isUp(instance) && !instance.supervised;
-  if (!doubted || !restsOnSource) return ruled;
-  const summary = "The demand source seems frozen, so it cannot show whether this machine is ready.";
+  const restsOnSource =
+    ruled.cause === "silent" || (ruled.cause === "startup_overdue" && !instance.supervised);
+  if (!doubted || !isUp(instance) || !restsOnSource) return ruled;
+  const summary = "The demand source seems frozen, so it cannot show whether this machine works.";
   return { ...ruled, finding: "unknown", cause: "source_frozen", summary };
 }
 

@@ -151,6 +151,15 @@ describe("a reply that does not change", () => {
     expect(await openAlert(h, "stale_demand")).toMatchObject({ detail: expect.stringMatching(/frozen/) });
   });
 
+  it("gives the agent no finding against a worker that it leaves out", async () => {
+    const { h } = await readyFleet(1, { settings: { max_instances: 1, silent_worker_minutes: 2 } });
+    const cached = { pending: 50, running: 0, oldest_pending_seconds: 40, workers: [] };
+    h.network.intercept("demand", scripts.reply(200, cached));
+    await h.run(8, 120);
+    const diagnoses = await h.db.diagnosis.findMany({ orderBy: { id: "asc" } });
+    expect(diagnoses.at(-1)).toMatchObject({ finding: "unknown", cause: "source_frozen" });
+  });
+
   it("does not make its waiting jobs a reason to release the workers that it shows idle", async () => {
     const { h } = await readyFleet(3, { settings: { max_instances: 3 } });
     await h.set({ min_instances: 0 });
