@@ -29,7 +29,7 @@ export function arrivalsBetween(
   return { jobs: Math.max(0, net), unaccountedJobs: Math.min(Math.max(0, -net), current.completedLast15m) };
 }
 
-/** Work that follows capacity is left out, since replaying it under another fleet would mean nothing. */
+/** Counts the jobs without work that follows capacity, whose arrivals depend on the fleet's size. */
 function ownWork(reading: DemandReading): { jobs: number; completedLast15m: number | null } {
   let jobs = reading.pending + (reading.running ?? 0);
   let completedLast15m = reading.completedLast15m;

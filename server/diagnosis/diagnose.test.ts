@@ -560,7 +560,7 @@ describe("the job", () => {
     const early = lookUp(ctx, 9001, id);
     await expect.poll(() => list.mock.calls.length).toBe(1);
     const late = lookUp(ctx, 9001, id + 10);
-    // Its two queries are ahead of these in the database's queue.
+    // The diagnosis's two queries reach the database first, so they have finished when these have.
     for (let query = 0; query < 4; query++) await core.db.instance.count();
     answer(rows);
     expect(await Promise.all([early, late])).toEqual([rows[0], rows[0]]);

@@ -10,10 +10,10 @@ import { nameOf } from "@/server/instances/lookup";
 import { examine } from "./examine";
 import { record } from "./record";
 
-/** Longer than all of a diagnosis's time limits together. After it, whoever began it is taken to have died. */
+/** Longer than all of a diagnosis's time limits together. After this, its process is assumed to have died. */
 const ABANDONED_AFTER_MS = 3 * MINUTE_MS;
 
-/** The planner's requests. An instance that already has one waiting or running gets no second. */
+/** Queues diagnoses for the planner. An instance that already has one waiting or running gets no second. */
 export async function requestDiagnoses(
   core: Core,
   requests: readonly { instanceId: number; reason: string; suspicion?: string }[],
@@ -36,7 +36,7 @@ export async function requestDiagnoses(
   });
 }
 
-/** Looks at the instance while the caller waits. */
+/** Diagnoses the instance while the caller waits. */
 export async function diagnoseNow(ctx: Context, instanceId: number, actor: Actor): Promise<Diagnosis> {
   const instance = await ctx.db.instance.findUniqueOrThrow({ where: { id: instanceId } });
   if (instance.state === "gone") {
@@ -64,7 +64,7 @@ export async function dueDiagnoses(core: Core): Promise<{ id: number; dueAt: Dat
   }));
 }
 
-/** The job. Of several callers at once, one claims the request and the others return. */
+/** Runs a queued diagnosis. Of several callers at once, one claims the request and the others return. */
 export async function runDiagnosis(ctx: Context, id: number, driver: Driver): Promise<void> {
   const now = ctx.clock.now();
   const unclaimed = [{ startedAt: null }, { startedAt: { lte: after(now, -ABANDONED_AFTER_MS) } }];
@@ -75,7 +75,7 @@ export async function runDiagnosis(ctx: Context, id: number, driver: Driver): Pr
   if (request) await complete(ctx, request);
 }
 
-/** Null when a shutdown cut the evidence short. The request then goes back for the next process to take. */
+/** Examines and records. If a shutdown interrupts it, the request is left for the next process and null is returned. */
 async function complete(ctx: Context, request: Diagnosis): Promise<Diagnosis | null> {
   const examination = await examine(ctx, request);
   if (!ctx.shutdown.aborted) return record(ctx, request, examination);

@@ -14,7 +14,7 @@ import { ruleOn } from "./rules/all";
 import type { Ruling } from "./rules/ruling";
 import { consultSubAgent, type Opinion } from "./sub-agent";
 
-/** The planner looks at a doubtful machine again and again, and each look would cost a model call. */
+/** The planner diagnoses a doubtful machine repeatedly, so the model is consulted only this often. */
 const CONSULT_EVERY_MINUTES = 10;
 
 export interface Examination extends Opinion {

@@ -3,7 +3,7 @@ import { withFleetLock } from "@/server/db/fleet-lock";
 import { instanceByVastId } from "@/server/instances/lookup";
 import { saveInstance } from "@/server/instances/save";
 
-/** For an image that makes a new host key at each start: the next key that it shows is pinned instead. */
+/** Forgets the pinned SSH host key, so that the next one is accepted. Some images make a new key at each start. */
 export function forgetHostKey(core: Core, vastId: number): Promise<void> {
   return withFleetLock(core, async (tx) => {
     const instance = await instanceByVastId(tx, vastId);

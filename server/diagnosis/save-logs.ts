@@ -17,7 +17,7 @@ export async function saveLogs(ctx: Context, instance: Instance): Promise<void> 
   const { vastId } = instance;
   if (vastId === null || !instance.managed) return;
   try {
-    // A destroy may be repeated many times.
+    // A destroy may be repeated many times, and the logs are saved only once.
     const saved = { instanceId: instance.id, source: { startsWith: SAVED_PREFIX } };
     if ((await ctx.db.logChunk.count({ where: saved })) > 0) return;
 

@@ -45,7 +45,7 @@ export interface Opinion {
   explanation: string | null;
 }
 
-/** One request, with a context of its own and no tools. The rules' ruling stands whatever goes wrong. */
+/** Asks the model once, with a fresh context and no tools. On any error, the ruling of the rules is kept. */
 export async function consultSubAgent(
   ctx: Context,
   evidence: Evidence,
@@ -90,8 +90,8 @@ function fittedPrompt(
 }
 
 /**
- * The lines that the quotes come from; none if any quote is invented. Only the machine's own lines count: the
- * rules have weighed our records already, and broken SSH is no evidence.
+ * Returns the lines that the quotes come from, or none if any quote is invented. Only the machine's own lines count,
+ * since the rules have already weighed our records, and an SSH failure proves nothing.
  */
 function quotedLines({ sections }: Report, quotes: string[]): Line[] {
   const lines = sections.flatMap(({ source, origin, text }) =>
@@ -118,7 +118,7 @@ function settle(ruled: Ruling, finding: Finding, quoted: Line[], evidence: Evide
   return ruling(finding, { cause: "model_reading", summary, ...healable }, lines);
 }
 
-/** A log line that a restart or a finished job has overtaken condemns nothing, whoever quotes it. */
+/** Whether a quoted line is still current. One from before a restart or a finished job cannot prove a failure. */
 function isPresent({ source, text }: Line, { logs, lines }: Evidence): boolean {
   if (!logs.some((log) => log.source === source)) return source !== "kernel";
   return lines.current.some((line) => !line.doubtful && line.text.startsWith(text.replace(/…$/, "")));

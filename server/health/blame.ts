@@ -3,10 +3,10 @@ import { type Change, isInService } from "@/server/db/instance-state";
 import type { Blame, Instance } from "@/server/db/types";
 import { type BriefDiagnosis, isFailingJobs, isSilent } from "./condition";
 
-/** Bad jobs come in batches. Nothing but failures for this long is more than a batch. */
+/** Bad jobs come in batches, so failures are blamed on a shared cause only after lasting this long. */
 const BATCH_MINUTES = 10;
 
-/** By then the queue's 15-minute count has forgotten a batch, so the failures that it shows are new ones. */
+/** After this long a bad batch has left the queue's 15-minute count, so the failures that it shows are new. */
 const FORGOTTEN_MINUTES = 30;
 
 /**
@@ -45,12 +45,12 @@ export function latestSuccess(instances: readonly Instance[]): Date | null {
   return latestMs === 0 ? null : new Date(latestMs);
 }
 
-/** It is cordoned for its failures, and the cause that it shared with the others has passed. */
+/** Whether the machine was cordoned for failures whose shared cause has now passed. */
 export function isFreed(instance: Instance): boolean {
   return instance.state === "draining" && instance.blame === null && instance.failureStreak === 0;
 }
 
-/** One worker always stays under a shared cause: it works off the bad jobs, and its success shows the end. */
+/** Whether a failing worker may be cordoned. Under a shared cause one stays, so that its success can show the end. */
 export function mayTakeOut(instance: Instance, fleet: readonly Instance[]): boolean {
   return (
     instance.blame === "machine" ||
@@ -58,7 +58,7 @@ export function mayTakeOut(instance: Instance, fleet: readonly Instance[]): bool
   );
 }
 
-/** One that has gone on working keeps its count of failures, until a success of its own. */
+/** Clears the blame. A worker that was not cordoned keeps its count of failures until it has a success. */
 function free(instance: Instance, now: Date): Instance {
   const failureStreak = instance.state === "draining" ? 0 : instance.failureStreak;
   return { ...instance, blame: null, failureStreak, failingSince: failureStreak === 0 ? null : now };

@@ -13,7 +13,7 @@ import { deathsSchema } from "./deaths";
 const FAILURES_IN_A_ROW = 3;
 const LOOK_BACK = 100;
 
-/** Three or more rentals in a row have failed to start (rule 7). */
+/** Three or more rentals in a row have failed to start. */
 const failedStartsSchema = z.object({
   instanceIds: z.array(z.number()),
   nextTryAtMs: z.number(),
@@ -21,11 +21,11 @@ const failedStartsSchema = z.object({
 
 export type FailedStarts = z.infer<typeof failedStartsSchema>;
 
-/** What reconcile last concluded about rule 7, for the gate to enforce. */
+/** The failures that affect several machines at once. Reconcile finds them, and the gate slows down for them. */
 const brakesSchema = z.object({
   commonCause: commonCauseSchema.nullable(),
   failedStarts: failedStartsSchema.nullable(),
-  /** Absent while there is no such chain. */
+  /** Absent unless machines have been dying one after another. */
   deaths: deathsSchema.optional(),
 });
 
@@ -44,7 +44,7 @@ export type RentPause = z.infer<typeof rentPauseSchema>;
 
 export const rentPauseFact = defineFact("rent_pause", rentPauseSchema.nullable(), null);
 
-/** In launch order, so that a slow success among quick failures still counts. A new image starts afresh. */
+/** Counts the failed starts since the last rental that worked, in launch order and for the current image only. */
 export async function findFailedStarts(
   core: Core,
   settings: StartupLimits & Pick<Settings, "worker_image">,
@@ -62,7 +62,7 @@ export async function findFailedStarts(
   );
   if (failures.length < FAILURES_IN_A_ROW) return null;
 
-  // From a tenth of a start-up, doubling with each failure, to two start-ups.
+  // The wait begins at a tenth of a start-up and doubles with each failure, up to two start-ups.
   const startups = Math.min(2, 0.1 * 2 ** (failures.length - FAILURES_IN_A_ROW));
   const lastFailureMs = Math.max(...failures.map((rental) => (rental.goneAt ?? rental.progressAt).getTime()));
   return {
@@ -85,7 +85,7 @@ export function isCommonCauseStanding({ commonCause }: Brakes): boolean {
   return commonCause !== null && !commonCause.disproved;
 }
 
-/** Its trouble may not be its own, so it is neither rebooted nor given up. */
+/** Whether the machine's trouble may have a common cause, in which case it is neither rebooted nor released. */
 export function isKeptAsSuspect({ commonCause: cause }: Brakes, instanceId: number): boolean {
   if (!cause || cause.disproved) return false;
   return cause.instanceIds.includes(instanceId) && cause.nextTestId !== instanceId;

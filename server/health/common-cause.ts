@@ -4,13 +4,13 @@ import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { type BriefDiagnosis, isReportedDead, isSilent, isSuspect, stoppedByItself } from "./condition";
 
-/** A test may have met the cause before it passed, or had no room under the caps, so it is made again this often. */
+/** A test machine may have started before the cause passed, or had no room under the caps, so the test is repeated. */
 const RETEST_MS = 2 * HOUR_MS;
 
 const FAILING_TOGETHER =
   "They fail their jobs together. Check the jobs' input, and that the workers can reach their storage.";
 
-/** Trouble that several workers share, as one incident (rule 7). */
+/** Trouble that several workers share, as one incident. */
 export const commonCauseSchema = z.object({
   sinceMs: z.number(),
   instanceIds: z.array(z.number()),
@@ -28,7 +28,7 @@ export type CommonCause = z.infer<typeof commonCauseSchema>;
 
 export interface FleetHealth {
   instances: readonly Instance[];
-  /** Fresh ones only. */
+  /** Only the diagnoses that are fresh. */
   diagnoses: ReadonlyMap<number, BriefDiagnosis>;
   outOfCredit: boolean;
   now: Date;
@@ -46,7 +46,7 @@ function stoppedForCredit({ instances, outOfCredit }: FleetHealth): Suspects | n
   return { instanceIds: stopped.map(({ id }) => id), explanation: "The vast.ai credit has run out." };
 }
 
-/** Two diagnoses that name the same cause outside the host. */
+/** Finds two or more machines whose diagnoses name the same cause outside the host. */
 function sameDiagnosis({ instances, diagnoses }: FleetHealth): Suspects | null {
   const groups = new Map<string | null, Suspects>();
   for (const instance of instances.filter(isInService)) {
@@ -78,7 +78,7 @@ function unexplainedTogether({ instances, diagnoses, now }: FleetHealth): Suspec
   };
 }
 
-/** However few the workers are, failures beside which nobody succeeds say nothing about a host. */
+/** Finds workers that fail while no other succeeds, which says nothing about their hosts however few they are. */
 function failingWithoutPeer({ instances, diagnoses }: FleetHealth): Suspects | null {
   const instanceIds = instances
     .filter((each) => isSuspect(each) && each.blame === "shared")
@@ -127,7 +127,7 @@ function latestTestMs({ instances, now }: FleetHealth, previous: CommonCause | n
   return justGone ? now.getTime() : Math.min(testedAtMs, now.getTime());
 }
 
-/** That is the last test, if there was one, so the fleet that the cause met is kept. */
+/** Picks the newest failed suspect. That is the previous test machine, if any, so the original fleet is kept. */
 function newestFailed({ diagnoses }: FleetHealth, { instanceIds }: Suspects): number | null {
   const failed = instanceIds.filter((id) => diagnoses.get(id)?.finding === "failed");
   return failed.length > 0 ? Math.max(...failed) : null;

@@ -38,7 +38,7 @@ export function willNeverStart(instance: Instance): boolean {
   return isStarting(instance) && providerStatus(instance).abandoned;
 }
 
-/** vast.ai itself says that it is dead, and the queue does not contradict it (rule 7). */
+/** Whether vast.ai itself says that the machine is dead, and the queue does not contradict it. */
 export function isReportedDead(instance: Instance, now: Date): boolean {
   if (instance.workerAlive === true && (instance.completedLast15m ?? 0) > 0) return false;
   const { container, startError } = providerStatus(instance);
@@ -49,7 +49,7 @@ export function isReportedDead(instance: Instance, now: Date): boolean {
   return container !== "running" && startError !== null;
 }
 
-/** What a failure was found on has ended since: the machine is ready, is heard, runs or finishes jobs after all. */
+/** Whether the machine has recovered since this diagnosis: it is ready, is heard from, runs or finishes jobs again. */
 export function isDisproved(diagnosis: BriefDiagnosis, instance: Instance): boolean {
   const { finding, cause, suspicion } = diagnosis;
   const takenAt = diagnosis.startedAt ?? diagnosis.finishedAt;
@@ -75,7 +75,7 @@ export function isFresh(
   return Math.abs(msSince(finishedAt, now)) <= maxAgeSeconds * SECOND_MS;
 }
 
-/** The planner reads a diagnosis at the tick after it asked, however far apart ticks are. */
+/** The planner reads a diagnosis one tick after asking, so it must stay fresh for at least two ticks. */
 export function plannerMaxAgeSeconds(settings: DiagnosisAges): number {
   return Math.max(settings.diagnosis_max_age_seconds, 2 * settings.tick_seconds);
 }

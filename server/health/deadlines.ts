@@ -40,13 +40,13 @@ function overdueAt(instance: Startup, timing: StartupLimits): Date | null {
   return withinLimit(instance, timing, latest(deadline, grace));
 }
 
-/** It no longer counts as capacity (rule 4). */
+/** Whether the start-up is so late that the machine no longer counts as capacity. */
 export function isOverdue(instance: Startup, timing: StartupLimits, now: Date): boolean {
   const time = overdueAt(instance, timing);
   return time !== null && now >= time;
 }
 
-/** Overdue for 30 more minutes without progress, or past `max_startup_minutes` (rule 4). */
+/** Whether it has been overdue for 30 minutes without progress, or is past `max_startup_minutes`. */
 export function startupHasFailed(instance: Startup, timing: StartupLimits, now: Date): boolean {
   const time = overdueAt(instance, timing);
   if (!time) return false;

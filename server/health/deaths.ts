@@ -44,7 +44,7 @@ export function noteDeath(
   now: Date,
 ): Instance {
   const contractEnded = after.contractEndsAt !== null && after.contractEndsAt <= now;
-  // One that we have brought back, or rented as a test, may take the job and die before it is seen to be ready.
+  // A restarted machine, or one rented as a test, may take the harmful job and die before it is seen to be ready.
   const wasExposed = isStarting(before) && isUp(before) && (chainStands || before.diedAt !== null);
   if ((isInService(before) || wasExposed) && stoppedByItself(after) && !contractEnded)
     return { ...after, diedAt: now };
@@ -54,7 +54,7 @@ export function noteDeath(
   return killed ? { ...after, diedAt: after.workerSeenAt ?? finding.requestedAt } : after;
 }
 
-/** Since its latest start. */
+/** Whether the machine has died since its latest start. */
 function hasDied({ diedAt, bootedAt }: Instance): boolean {
   return diedAt !== null && diedAt > bootedAt;
 }
@@ -92,7 +92,7 @@ export async function findDeaths(
   const fleet = new Set([...instanceIds, ...serving.map(({ id }) => id)]);
   if (dead.length < Math.max(CHAIN.machines, fleet.size * CHAIN.shareOfFleet)) return null;
 
-  // One blow that fells several at once is not a chain, until one of them is brought back and dies again.
+  // Machines that died at the same moment are not a chain, unless one of them is restarted and dies again.
   const timesMs = dead.map(({ diedAt }) => Number(diedAt));
   const since = windowStart(now, settings, creditOutAtMs);
   const diedTwice = dead.some(({ diedAt, revivedAt, rebootedAt }) =>

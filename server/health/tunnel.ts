@@ -2,7 +2,7 @@ import { latest, minutesSince } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 
-/** vast.ai shows a new container as running some minutes before its sshd is up. By default: one minute, and five. */
+/** How many ticks a tunnel may be down: one minute by default, or five for a new container, whose sshd starts late. */
 const PATIENCE_TICKS = { inService: 3, starting: 15 };
 
 /** Time for an outage to pass. After it, another machine is more likely to help than more waiting. */

@@ -13,7 +13,7 @@ export interface Adoption {
   sshKeyError: string | null;
 }
 
-/** Makes an instance ours as it stands, without a restart (rule 8). */
+/** Takes over an instance that we did not rent, without restarting it. */
 export async function adoptInstance(ctx: Context, vastId: number, actor: Actor): Promise<Adoption> {
   const instance = await withFleetLock(ctx, async (tx) => {
     const found = await instanceByVastId(tx, vastId);

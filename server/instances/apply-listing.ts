@@ -9,7 +9,7 @@ import { boot, markGone, moveTo } from "./lifecycle";
 import type { NewInstance } from "./save";
 import { destroyedItselfBy } from "./unattended";
 
-/** How far behind the truth a listing may run (rule 5). */
+/** How long vast.ai's instance list may take to show a change. */
 export const LISTING_LAG_MINUTES = 5;
 
 /** One good listing. */
@@ -17,7 +17,7 @@ export interface Listing {
   /** When its first page was asked for: it says nothing about what happened later. */
   startedAt: Date;
   rows: ProviderInstance[];
-  /** Omitted by the list, and then unknown to vast.ai when asked for by id. */
+  /** The ids that the list omitted and that vast.ai did not know when asked for them one by one. */
   confirmedGone: ReadonlySet<number>;
 }
 
@@ -26,7 +26,7 @@ function shownState(row: ProviderInstance): InstanceState {
   return isUp(row) ? "running" : "loading";
 }
 
-/** The record of an instance that we meet first in a listing: a stranger's, or ours from after a backup. */
+/** Builds the record of an instance first seen in a listing: someone else's, or one of ours that a backup lacks. */
 export function discovered(row: ProviderInstance, installation: Installation, now: Date): NewInstance {
   const managed = isOurLabel(installation, row.label);
   const rentedAt = row.createdAt ?? now;
@@ -37,7 +37,7 @@ export function discovered(row: ProviderInstance, installation: Installation, no
     managed,
     state: managed ? "loading" : shownState(row),
     rentedAt,
-    // Ours has billed since it was rented, and the day's and the month's caps must count that.
+    // An instance of ours has billed since it was rented, and the daily and monthly caps must count that.
     billedUntil: managed ? clamp(rentedAt, { start: installation.createdAt, end: now }) : now,
     image: row.image,
     dollarsPerHour: row.dollarsPerHour ?? 0,
@@ -76,7 +76,7 @@ function withRow(instance: Instance, row: ProviderInstance, now: Date): Instance
   };
 }
 
-/** An instance that we thought gone is listed after all. */
+/** Handles an instance that we had marked as gone and that is listed after all. */
 function returned(instance: Instance, row: ProviderInstance, now: Date): Instance {
   const wasDestroyed = instance.listedAt !== null && instance.missingSince === null;
   if (instance.managed && wasDestroyed) {
@@ -121,12 +121,15 @@ export function applyAbsence(instance: Instance, listing: Listing, now: Date): I
   if (endedAt) return leftUnattended(missing, endedAt, now);
   // A machine that starts quickly can report to us before vast.ai shows it anywhere.
   if (instance.listedAt === null && !isLongMissing(missing, now)) return missing;
-  // Whatever destroys one new machine may destroy the next, so it counts as a failed start, though not the host's.
+  // Whatever destroyed this new machine may destroy the next, so count a failed start without blaming the host.
   const startOutcome = instance.startOutcome ?? (instance.rentedBy === null ? null : "excused");
   return markGone({ ...missing, startOutcome }, "It was destroyed outside Fleetwarden.", now);
 }
 
-/** It is a failed start only if we were here all along and could not reach it, and even then not the host's. */
+/**
+ * Marks a machine that destroyed itself as gone. That is a failed start only if Fleetwarden was running and could not
+ * reach it, and the host is not blamed.
+ */
 function leftUnattended(instance: Instance, endedAt: Date, now: Date): Instance {
   const limit = instance.unattendedMinutes ?? 0;
   const reason = `It destroyed itself, unattended: it had heard nothing from Fleetwarden for ${duration(limit)}.`;

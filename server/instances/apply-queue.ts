@@ -18,7 +18,7 @@ export interface QueueView {
   flow: Flow;
   /** When the reading began. */
   startedAt: Date;
-  /** Time since the previous good reading, leaving out any gap, so that idle timers pause (rule 2). */
+  /** Time since the previous good reading. Outages are left out, so that idle timers pause during them. */
   elapsedSeconds: number;
   tickSeconds: number;
   /** The instance list was read too. Without it idle timers pause as well. */
@@ -68,8 +68,8 @@ function applyWorker(
 }
 
 /**
- * A worker that leaves waiting jobs is taken to be fetching its parameters. With none for it nothing can tell, so
- * it counts as ready, and no start-up time is learnt from it.
+ * Handles a worker that shows only a heartbeat. If it leaves jobs waiting, it is taken to be fetching its parameters.
+ * If no job waits for it, it counts as ready, but its start-up time is not learnt from.
  */
 function onHeartbeatAlone(
   instance: Instance,
@@ -134,7 +134,7 @@ function withWorker(instance: Instance, worker: QueueWorker, view: QueueView, no
   };
 }
 
-/** Of a worker whose jobs it does not count, only a queue in which nothing runs shows that it holds none. */
+/** When the queue does not say what a worker holds, it is known to hold nothing only if no job runs at all. */
 function heldByAnyone({ running }: DemandReading): 0 | null {
   return running === 0 ? 0 : null;
 }

@@ -4,7 +4,7 @@ import type { Instance } from "@/server/db/types";
 import { providerStatus } from "@/server/providers/status";
 import type { ContainerStatus, SshAddress } from "@/server/providers/types";
 
-/** A rental may miss all but the last of these, and still not give us up. */
+/** We contact a rental this many times within `max_unattended_minutes`, so that a few missed contacts do no harm. */
 const CONTACTS_PER_LIMIT = 6;
 const MAX_GAP_MINUTES = 5;
 
@@ -26,15 +26,15 @@ const FIELDS = {
 /** What it takes to keep in touch with an instance. */
 export type Rental = Pick<Instance, keyof typeof FIELDS> & { vastId: number };
 
-/** A rental was told that we are here, and how long to wait for the next word. */
+/** A contact that reset a rental's self-destruct watch, with the limit that it set. */
 export interface Contact {
   at: Date;
   unattendedMinutes: number;
 }
 
 /**
- * Our rentals whose containers should be up. One that is being destroyed is left out, so that its watch ends
- * the bill if our own destroy never gets through.
+ * Returns our rentals whose containers should be up. One that is being destroyed is left out, so that it destroys
+ * itself if our own destroy never gets through.
  */
 export async function runningRentals({ db }: Pick<Core, "db">, only: "watched" | "all"): Promise<Rental[]> {
   const rentals = await db.instance.findMany({
@@ -55,7 +55,7 @@ export function addressesOf({ sshAddresses }: Rental): SshAddress[] {
   return sshAddresses as unknown as SshAddress[];
 }
 
-/** Whether its watch should hear from us now. `limitMinutes` is the present setting, with 0 for none. */
+/** Whether to reset the rental's self-destruct watch now. `limitMinutes` is the current setting, or 0 for none. */
 export function isContactDue(rental: Rental, limitMinutes: number, now: Date): boolean {
   const { supervised, unattendedMinutes, contactAt, bootedAt } = rental;
   if (!supervised && unattendedMinutes === null) return false;

@@ -6,10 +6,10 @@ import { recentReport } from "./supervisor";
 /** Good readings in a row that must find a draining machine empty. */
 const EMPTY_READINGS = 2;
 
-/** A supervisor's word is better than the queue's, so it gets this long to arrive. */
+/** A supervisor's report is more reliable than the queue, so we wait this long for it. */
 const SUPERVISOR_MINUTES = 2;
 
-/** Its drain is over: it holds no job, and takes none. */
+/** Whether the drain has finished: the machine holds no job, and takes none. */
 export function isDrained(instance: Instance): boolean {
   return (
     instance.state === "draining" &&
@@ -32,7 +32,7 @@ export function isFoundEmpty(
   return minutesSince(drainHoldsAt, startedAt) >= (awaitsSupervisor ? SUPERVISOR_MINUTES : 0);
 }
 
-/** A count of running jobs misses one that was acknowledged early, or taken from another queue. */
+/** Whether the supervisor and the GPU show a job that the queue's count misses, such as one acknowledged early. */
 function isVisiblyFinishing(instance: Instance, now: Date): boolean {
   return recentReport(instance, now)?.state === "finishing" && isGpuWorking(instance, now);
 }

@@ -10,16 +10,16 @@ import { GPU_LAG_MINUTES, gpuIdleMinutes, isGpuWorking } from "./gpu";
  */
 const PATIENCE_MINUTES = { jobsAccountedFor: 4, someGpuWorks: 10, noGpuWorks: 60 };
 
-/** By then an idle worker has heard of its drain, and has ended. */
+/** The time that an idle worker needs to hear of its drain and end. */
 const TIME_TO_END = { seconds: 30, ticks: 10 };
 
 /** Draining the wrong supervised machine harms no job, so a short tick shortens the wait for GPU figures too. */
 const MAX_LAG_TICKS = 6;
 
-/** `seems_idle` is a guess, which is good enough for the books and for a drain that harms no job. */
+/** `seems_idle` is a guess. It is good enough for cost reports, and for a drain that lets a job finish. */
 export type Presumption = "busy" | "seems_idle" | "idle";
 
-/** What each machine is doing, for those in service of which the queue does not say. */
+/** Estimates what each machine in service is doing, where the queue does not say. */
 export function presumeHolders(
   instances: readonly Instance[],
   reading: DemandReading,
@@ -46,16 +46,19 @@ export function presumeHolders(
   return new Map(unnamed.map((instance) => [instance.id, presume(instance)]));
 }
 
-/** A machine that a list of workers leaves out may be in it under another name, so only a supervisor can tell. */
+/**
+ * Whether the queue does not say what this machine holds. One that is missing from a list of workers may be there under
+ * another name, so it counts only if it has a supervisor.
+ */
 export function isUnnamed(instance: Instance, { workers }: Pick<DemandReading, "workers">): boolean {
   const isUnmatched = workers !== null && instance.workerId === null;
   return isInService(instance) && instance.jobsHeld === null && (instance.supervised || !isUnmatched);
 }
 
-/** It seems idle, and if it is not, its supervisor lets the job finish. */
+/** Whether the machine seems idle and has a supervisor, which lets a job finish if that guess is wrong. */
 export function isSafeToDrain(instance: Instance, tickSeconds: number, now: Date): boolean {
   if (!instance.supervised || instance.jobsHeld !== null) return false;
-  // While the figures catch up, the GPU that really works cannot be told from those that have just stopped.
+  // GPU figures lag, so for a while a working GPU cannot be told from one that has just stopped.
   const lagSeconds = Math.min(GPU_LAG_MINUTES * 60, MAX_LAG_TICKS * tickSeconds);
   return instance.idleSeconds > (isGpuWorking(instance, now) ? lagSeconds : 0);
 }
@@ -65,7 +68,9 @@ function patienceMinutes(jobs: number | null, workingGpus: number): number {
   return workingGpus > 0 ? PATIENCE_MINUTES.someGpuWorks : PATIENCE_MINUTES.noGpuWorks;
 }
 
-/** A working GPU comes first, then a worker that is slow to end for its drain, then the least idle. */
+/**
+ * Sorts by the chance of holding a job: a working GPU, then a worker slow to end for its drain, then the least idle.
+ */
 function byLikelihood(instances: readonly Instance[], tickSeconds: number, now: Date): Instance[] {
   const timeToEndMs = Math.min(TIME_TO_END.seconds, TIME_TO_END.ticks * tickSeconds) * SECOND_MS;
   const isSlowToEnd = ({ supervised, drainHoldsAt }: Instance): boolean =>

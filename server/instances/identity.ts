@@ -8,7 +8,7 @@ function labelPrefix(installation: Pick<Installation, "tag">): string {
   return `fw-${installation.tag}-`;
 }
 
-/** Made from the time and chance, not from a row id, which would repeat after a restore. */
+/** Makes a unique label from the time and a random number. A row id would repeat after a restore. */
 export function newLabel({ installation, clock, random }: Core): string {
   const chance = Math.floor(random() * 36 ** 6).toString(36);
   return `${labelPrefix(installation)}${clock.now().getTime().toString(36)}${chance.padStart(6, "0")}`;
@@ -18,7 +18,7 @@ export function isOurLabel(installation: Pick<Installation, "tag">, label: strin
   return label?.startsWith(labelPrefix(installation)) ?? false;
 }
 
-/** When `newLabel` made it, by its maker's clock; null for any other label. */
+/** Returns the time that `newLabel` put in the label, or null for any other label. */
 export function labelledAtMs(installation: Pick<Installation, "tag">, label: string | null): number | null {
   if (!isOurLabel(installation, label)) return null;
   const time = label?.slice(labelPrefix(installation).length).match(/^([0-9a-z]{8})[0-9a-z]{6}$/)?.[1];

@@ -14,7 +14,7 @@ export function registryOf(image: string): string {
   return registryName(host ?? DOCKER_HUB);
 }
 
-/** The host that pulls an image can read its login, so no other registry's image gets it. */
+/** Returns the login only for an image in its own registry, since the host that pulls the image can read it. */
 export function loginFor(image: string, login: RegistryLogin | null): RegistryLogin | undefined {
   return login?.registry === registryOf(image) ? login : undefined;
 }

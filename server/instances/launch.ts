@@ -57,7 +57,7 @@ export function launchedWith(settings: LaunchSettings): Pick<Instance, "supervis
   };
 }
 
-/** Every variable of a rental but the two that name it. */
+/** Returns every variable of a rental except its label and its token. */
 export function rentalVariables(config: LaunchConfig, settings: LaunchSettings): Record<string, string> {
   return {
     MIN_RATE: String(settings.min_jobs_per_hour),
@@ -68,7 +68,7 @@ export function rentalVariables(config: LaunchConfig, settings: LaunchSettings):
   };
 }
 
-/** A supervised rental has the watch even with no limit, so that one can be set while it runs. */
+/** A supervised rental gets the self-destruct watch even with no limit, so that one can be set while it runs. */
 function hasScripts(settings: LaunchSettings): boolean {
   return settings.worker_command !== null || settings.max_unattended_minutes !== null;
 }

@@ -1,11 +1,11 @@
 import { failedBenchmark, isStarting } from "@/server/db/instance-state";
 import type { Instance, InstanceState } from "@/server/db/types";
 
-/** A new stage is progress, and leaving `draining` by any door ends the drain. */
+/** Changes the state. A new state counts as progress, and ends any drain. */
 export function moveTo(instance: Instance, state: InstanceState, now: Date): Instance {
   if (instance.state === state) return instance;
   const moved = { ...instance, state, stateSince: now, progressAt: now, progress: null };
-  // A worker that is called back starts again, so its supervisor must say anew that it has ended.
+  // When a drain is undone the worker starts again, so its earlier end is forgotten.
   const workerEndedAt = state === "destroying" || state === "stopped" ? instance.workerEndedAt : null;
   return { ...moved, drainActionId: null, drainHoldsAt: null, emptyReadings: 0, workerEndedAt };
 }
@@ -23,7 +23,7 @@ export function markReady(instance: Instance, now: Date): Instance {
   };
 }
 
-/** Begins a start-up on an existing disk: after a start, a reboot, or a return from the dead. */
+/** Begins a start-up on an existing disk: after a start, a reboot, or when a gone instance is listed again. */
 export function boot(instance: Instance, now: Date): Instance {
   return {
     ...moveTo(instance, "loading", now),

@@ -25,14 +25,14 @@ export const listingFact = defineFact("listing", listingStatusSchema, {
   failingSinceMs: null,
 });
 
-/** Whether our picture of the fleet can be trusted (rule 2). */
+/** Whether the latest listing succeeded and is recent enough to act on. */
 export function isListingFresh(
   status: ListingStatus,
   settings: Pick<Settings, "tick_seconds">,
   now: Date,
 ): boolean {
   if (status.error !== null || status.observedAtMs === null) return false;
-  // One from the future means that the clock was set back, and its true age is unknown.
+  // A listing dated in the future means that the clock was set back, so its true age is unknown.
   return (
     Math.abs(now.getTime() - status.observedAtMs) <= Math.max(3 * settings.tick_seconds, 180) * SECOND_MS
   );

@@ -21,7 +21,7 @@ export interface StoredLine {
 }
 
 export interface LogQuery {
-  /** Plain text, in any case. */
+  /** Plain text to find, ignoring case. */
   search?: string;
   source?: string;
   limit: number;

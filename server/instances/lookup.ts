@@ -3,7 +3,7 @@ import type { Core } from "@/server/db/core";
 import { NOT_GONE } from "@/server/db/instance-state";
 import { type Instance, MAX_INT } from "@/server/db/types";
 
-/** Adopted instances may share any label of their own. */
+/** The labels that we make. Only these must be unique, since adopted instances may share a label. */
 const OUR_LABELS = /^fw-\w+-\w{14,}$/;
 
 /** Everything that is not gone, unmanaged instances included, oldest first. */
@@ -25,7 +25,7 @@ export function duplicates(instances: readonly Instance[]): Instance[] {
   return labelled.filter(({ label, id }) => firsts.get(label) !== id);
 }
 
-/** How sentences name an instance. */
+/** Names an instance for use in a message. */
 export function nameOf(instance: Pick<Instance, "vastId" | "label">): string {
   return `instance ${instance.vastId ?? instance.label}`;
 }

@@ -33,7 +33,7 @@ export function matchWorkers(instances: readonly Identity[], workers: readonly Q
       matches.others.push(worker);
       continue;
     }
-    // A restart at another address leaves the old row behind for a while; the one that matters does the work.
+    // A restarted worker may be listed twice for a while. Keep the row that is alive and holds the most jobs.
     const rival = matches.byInstanceId.get(instanceId);
     if (!rival || liveliness(worker) >= liveliness(rival)) matches.byInstanceId.set(instanceId, worker);
   }

@@ -48,7 +48,7 @@ export function packedVariables(supervision: Supervision | null): Record<string,
   return Object.fromEntries(parts.map((part, index) => [`${VARIABLE_PREFIX}${index}`, part]));
 }
 
-/** Comments are left behind, since every row of vast.ai's listing repeats a rental's variables. */
+/** Reads a script without its comments, since every row of vast.ai's listing repeats a rental's variables. */
 function script(name: string): string {
   const text = readFileSync(join(PACKAGE_ROOT, "worker", name), "utf8");
   return text.replaceAll("\r\n", "\n").replace(/^ *#.*\n/gm, "");

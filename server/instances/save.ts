@@ -41,7 +41,7 @@ export async function saveInstances(tx: Core, changes: readonly Change[]): Promi
   return saved;
 }
 
-/** It may have ended long ago, so its bill waits until it is listed again or confirmed gone. */
+/** The machine may have destroyed itself long ago, so billing waits until it is listed again or confirmed gone. */
 function mayHaveDestroyedItself(instance: Instance, now: Date): boolean {
   if (instance.missingSince === null || instance.state === "gone") return false;
   return destroyedItselfBy(instance, now) !== null;

@@ -46,7 +46,7 @@ export type SupervisorReport = SupervisorStatus & {
 /** The listener stores a report at least once a minute. */
 const RECENT_MS = 3 * MINUTE_MS;
 
-/** With the supervisor's back-off, this many have taken at least seven seconds. */
+/** This many exits in a row are a crash loop. With the supervisor's back-off they take at least seven seconds. */
 const CRASH_LOOP_EXITS = 4;
 
 /** Null when the supervisor has said nothing since the machine's latest start. */

@@ -1,7 +1,7 @@
 /** Why an instance deserves a diagnosis. */
 export interface Suspicion {
-  /** It is stored with the diagnosis, so that a suspicion which stands is not taken for a new one. */
+  /** Stored with the diagnosis, so that a continuing suspicion is not taken for a new one. */
   code: string;
-  /** The same, in a sentence for the operator. */
+  /** The suspicion in a sentence, for the operator. */
   reason: string;
 }

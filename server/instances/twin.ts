@@ -9,13 +9,13 @@ import { updateSettings } from "@/server/settings/update";
 import { labelledAtMs } from "./identity";
 
 /**
- * A twin is a second installation with our identity, as when one backup is restored twice. Every rental of ours is
- * in our books before it is sent, so a new one that bears our label and is not in them was made by a twin.
+ * A twin is a second installation with our identity, as when one backup is restored twice. We record every rental
+ * before sending it, so a new instance with our label and no record was rented by a twin.
  */
 const watchSchema = z.object({
   /** Between two processes the database may have been restored or copied, so each begins its own watch. */
   processId: z.string(),
-  /** The moment at which it began, and the newest instance that was known by then. */
+  /** When the watch began, and the newest instance that was known by then. */
   sinceMs: z.number(),
   afterInstanceId: z.number(),
   /** The latest rentals that a twin has made. They are forgotten when the operator resumes. */
@@ -31,7 +31,7 @@ export async function twinRentals(core: Pick<Core, "db" | "log">): Promise<Watch
   return (await watchFact.read(core))?.sighted ?? [];
 }
 
-/** Call it with our instances after each good listing. On finding a twin it pauses, which stops the fight. */
+/** Pauses this installation if it finds a twin. Call it with our instances after each good listing. */
 export async function watchForTwin(core: Core, instances: readonly Instance[]): Promise<void> {
   const watch = await watchFact.read(core);
   const afterInstanceId = Math.max(0, ...instances.map(({ id }) => id));
@@ -46,7 +46,7 @@ export async function watchForTwin(core: Core, instances: readonly Instance[]): 
   if (rentals.length === 0) return;
   await withFleetLock(core, async (tx) => {
     await updateSettings(tx, { paused: true }, "planner");
-    // Its caps differ from ours, and each would go on destroying what the other rents.
+    // The twin's caps may differ from ours, and each would go on destroying what the other rents.
     await letCapsOnlyAlert(tx);
     await watchFact.write(tx, {
       ...watch,

@@ -5,7 +5,7 @@ import type { Instance } from "@/server/db/types";
 /** As in worker/watch.sh: a drain lasts as long as the limit, within these bounds. */
 const DRAIN_MINUTES = { least: 1, most: 30 };
 
-/** When its watch runs out unless it hears from us first, at the earliest. Null when it waits for ever. */
+/** The earliest time at which the rental's self-destruct watch runs out, or null if it has no limit. */
 export function unattendedAt({ unattendedMinutes, contactAt, bootedAt }: Instance): Date | null {
   if (!unattendedMinutes) return null;
   return after(max([contactAt ?? bootedAt, bootedAt]), unattendedMinutes * MINUTE_MS);

@@ -4,7 +4,7 @@ import { type LaunchConfig, type LaunchSettings, rentalVariables } from "./launc
 
 const { acceptsName, reserved, maxCharactersEach, maxCharactersInAll } = dialect.variables;
 
-/** For a rental's label and its token. */
+/** The room kept for a rental's label and its token. */
 const IDENTITY_CHARACTERS = 200;
 
 export const VARIABLES_FIX =
@@ -19,7 +19,7 @@ export function variableWarnings(config: LaunchConfig, settings: LaunchSettings)
       return fault ? `\`${key}.${truncate(plainText(name.replace(/=.*/s, "=…")), 60)}\` ${fault}.` : [];
     }),
   );
-  // Packing our scripts takes a moment, and they never need half of the room.
+  // Skip the slow packing of our scripts when the total is sure to fit: they never need half of the room.
   if (sizeOf({ ...settings.worker_env, ...settings.worker_vars }) < maxCharactersInAll / 2) return warnings;
   const size = sizeOf(rentalVariables(config, settings)) + IDENTITY_CHARACTERS;
   if (size <= maxCharactersInAll) return warnings;

@@ -56,7 +56,7 @@ export function startRunner({ ctx, hub, database, remote, listener }: RunnerOpti
     alerts: every(CHORE_MS, "alerts", () => deliverAlerts(ctx)),
     storage: every(CHORE_MS, "storage", createStorageWatch(ctx, database)),
     upkeep: every(UPKEEP_MS, "upkeep", createUpkeep(ctx, database)),
-    // Without Inngest, only an alert left from when it was configured needs seeing to.
+    // Without Inngest, this only clears an alert left from when it was configured.
     inngest: handover
       ? every(CHORE_MS, "inngest", () => handover.register())
       : every(UPKEEP_MS, "inngest", () => clearInngestAlert(ctx)),

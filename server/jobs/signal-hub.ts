@@ -12,7 +12,7 @@ const BATCH_MS = 50;
 type Signal = JobName | "changed";
 
 export interface SignalHub extends Signals {
-  /** Each returns the function that stops the listener. */
+  /** `onChange` and `onNudge` each return a function that stops the listener. */
   onChange(listener: () => void): () => void;
   onNudge(listener: (job: JobName) => void): () => void;
   close(): Promise<void>;

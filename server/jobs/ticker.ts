@@ -3,7 +3,7 @@ import { SECOND_MS } from "@/server/core/clock";
 import { readSettings } from "@/server/settings/read";
 import { type Loop, startLoop } from "./loop";
 
-/** Each tick lists the instances, so nudges get at most one this often. */
+/** The shortest gap between ticks that a nudge can cause, since each tick lists the instances at vast.ai. */
 export const NUDGE_GAP_MS = 3 * SECOND_MS;
 
 /** How often a replica tries for the lease while another holds it. */
@@ -12,7 +12,7 @@ const STANDBY_MS = 5 * SECOND_MS;
 /** How soon a changed `tick_seconds` is noticed. */
 const SETTINGS_POLL_MS = SECOND_MS;
 
-/** Calls `reconcile`, which says whether this replica holds the lease, every tick and soon after each wake. */
+/** Calls `reconcile` every tick and soon after each wake. It returns whether this replica holds the lease. */
 export function startTicker(
   ctx: Context,
   signal: AbortSignal,

@@ -8,10 +8,10 @@ import type { Database } from "@/server/db/database";
 import { freeBytes, MEGABYTE, storageFact } from "@/server/db/disk";
 import { storageProblem } from "@/server/db/failure";
 
-/** Renting stops here, while there is still room to record the destroys that end the bills. */
+/** Renting stops below this much free space, while there is still room to record destroys. */
 const LOW_DISK_BYTES = 200 * MEGABYTE;
 
-/** A restart or a failover is over sooner, and pages nobody. */
+/** An outage pages only after this long, so that a database restart or failover wakes nobody. */
 const PAGE_AFTER_MS = MINUTE_MS;
 
 interface Outage {
@@ -20,7 +20,7 @@ interface Outage {
   paged: boolean;
 }
 
-/** The returned check tries a write. It remembers an outage in memory, there being nowhere else to keep it. */
+/** Returns a check that tries to write to the database. An outage is remembered in memory, as it cannot be stored. */
 export function createStorageWatch(ctx: Context, database: Database): () => Promise<void> {
   let outage: Outage | null = null;
 

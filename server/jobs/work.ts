@@ -1,7 +1,7 @@
 import type { Context } from "@/server/context";
 import type { Driver } from "@/server/core/signals";
 
-/** The jobs that either driver can run. */
+/** The jobs that both the embedded runner and Inngest can run. */
 export type QueueName = "action" | "diagnosis" | "agent";
 
 /** One row that waits for its job. */
@@ -16,7 +16,7 @@ export interface Queue {
   name: QueueName;
   /** How much of one lane's work may run at once. */
   laneWidth: number;
-  /** What is due, and what will be. */
+  /** Lists the work that is due now or later. */
   waiting(ctx: Context): Promise<Work[]>;
   /** Does nothing unless the row is still due, so it may be called twice. */
   run(ctx: Context, id: number, driver: Driver): Promise<unknown>;
@@ -24,9 +24,9 @@ export interface Queue {
 
 /** A server that calls the queues' jobs in place of the embedded runner. */
 export interface RemoteDriver {
-  /** Tells it which jobs there are and where to call them. */
+  /** Tells the server which jobs there are and where to call them. */
   register(): Promise<void>;
   send(queue: QueueName, work: Work[]): Promise<void>;
-  /** Resolves once no job that it called is still running. */
+  /** Resolves once no job that the server called is still running. */
   idle(): Promise<void>;
 }

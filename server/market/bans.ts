@@ -32,7 +32,7 @@ export async function liftBan(core: Core, hostId: number): Promise<void> {
   core.signals.changed();
 }
 
-/** For hosts whose failures have turned out not to be their own. A ban by the operator or the agent stands. */
+/** Lifts the planner's bans on these rentals' hosts. A ban by the operator or the agent stays. */
 export async function liftPlannerBans(
   { db }: Pick<Core, "db">,
   rentals: readonly { hostId: number | null }[],

@@ -7,16 +7,16 @@ import type { Settings } from "@/server/settings/schema";
 /** Enough to learn from, and recent enough to describe today's market. */
 const HISTORY_LENGTH = 300;
 
-/** Over a shorter spell one job more or less moves the rate too much. */
+/** A rate is measured only after this much work, since before that one job more or less changes it too much. */
 const MIN_BUSY_SECONDS = 1_800;
 
-/** A benchmark is the host's own word. One wild claim would make a single machine seem enough for any queue. */
+/** The host reports its own benchmark, so it is capped at this multiple of `jobs_per_hour`. */
 const MAX_CLAIM_OVER_GUESS = 4;
 
 type Guess = Pick<Settings, "jobs_per_hour">;
 type Measured = Pick<Instance, "busySeconds" | "jobsCompleted" | "benchmarkJobsPerHour">;
 
-/** By its work once there is enough of it, and by its benchmark until then. */
+/** Returns the rate of its real work once there is enough of that, and its benchmark until then. */
 export function measuredJobsPerHour(instance: Measured): number | null {
   const worked = instance.busySeconds >= MIN_BUSY_SECONDS && instance.jobsCompleted >= 1;
   return worked ? (instance.jobsCompleted * 3_600) / instance.busySeconds : instance.benchmarkJobsPerHour;

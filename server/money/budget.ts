@@ -24,8 +24,8 @@ const LAST_MINUTES = 3;
 const MIN_DRAIN_MINUTES = 5;
 
 /**
- * For how long what is left of a day's or a month's cap must pay for the fleet. It shrinks when it could no longer
- * pay for a whole drain, and then by enough that those which stay have some time before the next must go.
+ * How many minutes of the fleet's cost the rest of a daily or monthly cap must cover. The fleet shrinks when it can no
+ * longer pay for a whole drain, and shrinks far enough that the next release is not due at once.
  */
 const RESERVE_MINUTES = { shrinkAt: DRAIN_PATIENCE_MINUTES + LAST_MINUTES, shrinkTo: 55, growTo: 120 };
 
@@ -64,7 +64,7 @@ function hourlyCap(
     const cap = settings[setting];
     if (cap === null) continue;
     const hoursLeft = (endMs - now.getTime()) / HOUR_MS;
-    // The second term keeps the last minutes of one period from starting the next at a rate it cannot bear.
+    // The second term stops the fleet from ending one period at a rate that the next cannot afford.
     const dollarsPerHour = Math.max(
       0,
       Math.min((cap - spent - owed) / Math.min(hours, hoursLeft), cap / hours),
@@ -80,8 +80,8 @@ function capLasting(books: Books, minutes: number, extraDollars: number): Hourly
 }
 
 /**
- * What these drains are expected to cost yet. Most end within a job's time, so each is taken to last as long
- * again. Reckoned at its full patience from the start, each would force the next, until no machine was left.
+ * Estimates what these drains will still cost, assuming that each lasts as long again as it has so far. Assuming the
+ * full 45 minutes from the start would make each drain force another, until no machine was left.
  */
 export function drainDollars({ now }: Pick<Books, "now">, draining: readonly Instance[]): number {
   return draining.reduce((sum, each) => {
@@ -90,7 +90,7 @@ export function drainDollars({ now }: Pick<Books, "now">, draining: readonly Ins
   }, 0);
 }
 
-/** What a fleet that shrinks must fit. */
+/** The hourly cap that a shrinking fleet must come down to. */
 export function keepingCap(books: Books, extraDollars = 0): HourlyCap {
   return capLasting(books, RESERVE_MINUTES.shrinkTo, extraDollars);
 }
@@ -105,7 +105,7 @@ export function growingCap(books: Books, extraDollars = 0): HourlyCap {
   return capLasting(books, RESERVE_MINUTES.growTo + books.settings.startup_minutes, extraDollars);
 }
 
-/** Only ending this drain now can keep a day's or a month's cap. One that is already passed is past keeping. */
+/** Whether this drain must end now to keep a daily or monthly cap. It is false once the cap has been passed. */
 export function cutsDrainShort(books: Books, { stateSince }: Pick<Instance, "stateSince">): boolean {
   const { dollarsPerHour } = capLasting(withoutHourlyCap(books), LAST_MINUTES, 0);
   const runsOut = dollarsPerHour > 0 && fleetDollarsPerHour(books.instances) > dollarsPerHour;
@@ -127,7 +127,7 @@ function withoutHourlyCap(books: Books): Books {
   return { ...books, settings: { ...books.settings, max_dollars_per_hour: Number.POSITIVE_INFINITY } };
 }
 
-/** Says which cap the fleet is over (rule 6); null when it fits. */
+/** Says which cap the fleet is over, or returns null when it fits. */
 export function capBreach(books: Books): string | null {
   const count = ours(books.instances).length;
   if (count > books.settings.max_instances) {

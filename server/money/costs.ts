@@ -9,7 +9,7 @@ export interface SpendSoFar {
   monthDollars: number;
 }
 
-/** What it may be billing now. Only vast.ai's word that it has stopped lowers the price (rule 6). */
+/** What the instance may be billing per hour. The price drops to the disk's only once vast.ai shows it stopped. */
 export function hourlyCost(instance: Instance): number {
   if (instance.state === "gone") return 0;
   const diskOnly = isHalted(instance) && (instance.state === "stopped" || instance.state === "destroying");
@@ -18,7 +18,7 @@ export function hourlyCost(instance: Instance): number {
 
 export function fleetDollarsPerHour(instances: readonly Instance[]): number {
   const total = ours(instances).reduce((sum, instance) => sum + hourlyCost(instance), 0);
-  // Ten machines at $0.10 must fit a cap of $1.
+  // Round off floating-point noise, so that ten machines at $0.10 fit a cap of $1.
   return Math.round(total * 1e6) / 1e6;
 }
 
@@ -63,7 +63,7 @@ export function billChange(before: Instance, next: Instance, now: Date): Spend[]
 
   const entries = [today];
   const dollarsPerHour = hourlyCost(before.state === "gone" ? next : before);
-  // One that destroyed itself while we were away stopped billing before we heard of it.
+  // A machine that destroyed itself stopped billing then, not when we heard of it.
   const endMs = Math.min(now.getTime(), (next.goneAt ?? now).getTime());
   for (let fromMs = before.billedUntil.getTime(); fromMs < endMs; ) {
     const untilMs = Math.min(endMs, (Math.floor(fromMs / DAY_MS) + 1) * DAY_MS);

@@ -12,7 +12,7 @@ import type { Backlog, Demand } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
 import type { Words } from "@/server/workloads/types";
 
-/** How long ready, idle workers may leave waiting work before we conclude that they cannot take it (rule 3). */
+/** How long ready, idle workers may leave waiting work before we conclude that they cannot take it. */
 const LEFT_WAITING_SECONDS = 600;
 
 const ownWorkerSchema = z.object({
@@ -25,7 +25,7 @@ type OwnWorker = z.infer<typeof ownWorkerSchema>;
 /** A spell in which ready, idle workers leave waiting work. */
 const neglectSchema = z.object({
   leftWaitingSeconds: figureSchema,
-  /** The fewest jobs that have waited in it; null outside one. */
+  /** The fewest jobs that have waited during the spell; null when there is no spell. */
   fewestWaiting: z.number().nullable(),
   /** For how long the workers have been busy since they were last seen idle. */
   busySeconds: figureSchema,
@@ -44,7 +44,7 @@ const queueWatchSchema = neglectSchema.extend({
   // These are absent until the first good reading.
   flow: flowSchema.optional(),
   swings: swingsSchema.optional(),
-  /** Ours that seem to be at work, which stands in for a count of running jobs that the source leaves out. */
+  /** How many of our machines seem busy. It is used when the source does not count running jobs. */
   busyMachines: figureSchema.optional(),
 });
 
@@ -94,13 +94,13 @@ export function watchQueue(last: QueueWatch, moment: QueueMoment): QueueWatch {
     upcomingJobs: reading.upcoming.reduce((sum, { jobs }) => sum + jobs, 0),
     capacityJobs: ((serving.length + ownWorkers.length) * settings.jobs_per_hour * elapsedSeconds) / 3_600,
   });
-  // Were each empty reading of an alternating source to end a spell, work that nobody takes would hold a fleet.
+  // An empty reading from a source that alternates does not end the spell, or blocked work would keep a whole fleet.
   const neglect = !waiting && isAlternating(swings) ? last : watchNeglect(last, moment);
   const busyMachines = serving.filter((each) => each.jobsHeld !== 0 && each.idleSeconds === 0).length;
   return { ...neglect, readAtMs: now.getTime(), ownProvers: watched, flow, swings, busyMachines };
 }
 
-/** Where nothing but vast.ai has said that it runs, it may be preparing for as long as a start-up takes. */
+/** Whether the worker is ready for jobs. If only vast.ai says that it runs, it gets a start-up's time to prepare. */
 function couldTakeJobs(instance: Instance, moment: QueueMoment): boolean {
   const { reading, settings, now } = moment;
   if (instance.state !== "running" || instance.cordoned) return false;
@@ -113,7 +113,7 @@ function couldTakeJobs(instance: Instance, moment: QueueMoment): boolean {
   return reading.workers === null && prepared;
 }
 
-/** It was called ready on a heartbeat, before any job could show whether it was. */
+/** Whether the worker was marked ready on a heartbeat alone, and may still be preparing. */
 function mayStillPrepare(instance: Instance, { reading, settings, now }: QueueMoment): boolean {
   if (instance.busySeconds > 0 || minutesSince(instance.bootedAt, now) >= settings.max_startup_minutes)
     return false;
@@ -122,7 +122,7 @@ function mayStillPrepare(instance: Instance, { reading, settings, now }: QueueMo
   );
 }
 
-/** Counts cannot show a worker that takes short jobs between two readings, but the queue's movement does. */
+/** Whether the worker leaves jobs waiting. Where the source only counts, a moving queue shows that it may not. */
 function leavesWork(instance: Instance, { reading, flow }: QueueMoment): boolean {
   const byCounts = instance.workerAlive === null || isUnnamed(instance, reading);
   const queueMoves = flow.fewerJobs > 0 || Boolean(flow.finishedJobs);
@@ -141,7 +141,7 @@ function watchNeglect(last: QueueWatch, moment: QueueMoment): Neglect {
   if (ready.filter((each) => leavesWork(each, moment)).length * 2 >= ready.length)
     return { leftWaitingSeconds: leftWaitingSeconds + elapsedSeconds, fewestWaiting, busySeconds: 0 };
 
-  // Were one passing job to end a block, each such job would rent a fleet for the work that nobody can take.
+  // One passing job does not end a block, or each such job would rent a fleet for work that nobody can take.
   const busySeconds = last.busySeconds + elapsedSeconds;
   const stands =
     isBlocked(last) && fewestWaiting === last.fewestWaiting && busySeconds < LEFT_WAITING_SECONDS;

@@ -59,7 +59,7 @@ export function followImage(
   };
 }
 
-/** Goes on after a failure that the operator does not blame on the image. */
+/** Resumes a stopped rollout, when the operator does not blame the failure on the image. */
 export function resumeRollout(core: Core): Promise<void> {
   return withFleetLock(core, async (tx) => {
     const rollout = await rolloutFact.read(tx);
@@ -83,8 +83,8 @@ export function replacement(rollout: Rollout, instances: readonly Instance[]): I
 }
 
 /**
- * Where the queue only counts and has no job to try it on, being ready has to do. A worker's own word does not,
- * if the queue lists workers and this one is not among them: that is how a bad image often fails.
+ * Whether the new machine has proved its image. Where the queue lists no workers and has no job for it, being ready is
+ * enough. Where the queue lists workers, this one must be among them, as a bad image often fails to join.
  */
 export function hasDoneAJob(instance: Instance, reading: DemandReading | null): boolean {
   if (instance.state !== "running") return false;
@@ -93,7 +93,7 @@ export function hasDoneAJob(instance: Instance, reading: DemandReading | null): 
   return instance.workerAlive === true && (instance.completedLast15m !== 0 || instance.jobsCompleted > 0);
 }
 
-/** An image that has not proved itself gets one machine; the queue is served with the one before. */
+/** An untested image is rented on one machine only. Other rentals use the previous image. */
 export function imageToRent(
   stored: Rollout,
   settings: Pick<Settings, "worker_image">,

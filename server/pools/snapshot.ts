@@ -53,7 +53,7 @@ function phaseOf(instance: Instance, settings: StartupLimits, now: Date): Machin
   if (instance.state === "stopped") return stoppedByItself(instance) ? "unfit" : "stopped";
   if (isStarting(instance))
     return isOverdue(instance, settings, now) || failedBenchmark(instance) ? "unfit" : "starting";
-  // A cordon that stands on a running machine is the operator's own, or about to be lifted.
+  // A cordon that we did not set is the operator's own, so the machine is no longer capacity.
   if (instance.cordoned && !instance.cordonedByUs) return "draining";
   return isSilent(instance) || isSuspect(instance) ? "unfit" : "ready";
 }

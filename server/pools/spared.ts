@@ -5,7 +5,7 @@ import { isUp } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 import { isBlocked, type QueueWatch } from "./queue-watch";
 
-/** Whether the queue's word is too weak, for now, to release this machine as surplus. */
+/** Whether the queue's readings are too unreliable, for now, to release this machine as surplus. */
 export function isSpared(
   instance: Instance,
   watch: QueueWatch,

@@ -1,4 +1,4 @@
-/** YugabyteDB's, which is not PostgreSQL's 5432. */
+/** YugabyteDB's default port. */
 const DEFAULT_PORT = "5433";
 
 const EXAMPLE = "postgres://USER:PASSWORD@HOST1,HOST2:5433/yugabyte";

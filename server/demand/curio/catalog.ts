@@ -2,7 +2,7 @@ import { CurioSchemaError, type Query } from "./connection";
 
 const REQUIRED_TABLES = ["harmony_task", "harmony_machines", "harmony_task_history"];
 
-/** These hold demand or workers: where one exists, failing to read it fails the reading (rule 2). */
+/** These tables hold demand or workers. If one exists and cannot be read, the whole reading fails. */
 const DEMAND_TABLES = [
   "harmony_machine_details",
   "sectors_sdr_pipeline",
@@ -18,7 +18,7 @@ export const OPTIONAL_TABLES = [
   "proofshare_client_requests",
 ];
 
-/** Without these the storage is not watched, which is a warning of its own. */
+/** If these cannot be read, storage is not watched, and a separate warning says so. */
 export const STORAGE_TABLES = ["storage_path", "sector_path_url_liveness"];
 
 /** What this cluster's release of Curio has, and what our role may do with it. */

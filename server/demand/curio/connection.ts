@@ -7,7 +7,7 @@ const CONNECT_TIMEOUT_MS = 4_000;
 const STATEMENT_TIMEOUT_MS = 10_000;
 const MAX_ATTEMPTS = 4;
 
-/** Doubled at each try. A read that is repeated at once meets the same write, or the same skew between clocks. */
+/** The pause doubles at each try, since an immediate repeat would meet the same write or clock skew. */
 const FIRST_PAUSE_MS = 100;
 
 /** YugabyteDB asks for a transaction to be repeated far more often than PostgreSQL does, even a read. */
@@ -100,7 +100,7 @@ async function transactOn<T>(
   { write = false, timeoutMs = STATEMENT_TIMEOUT_MS }: TransactionOptions,
 ): Promise<T> {
   const client = await pool.connect();
-  // The server's timeout cannot fire on a node that has hung, so the client keeps one just behind it.
+  // The server's timeout cannot fire on a node that has hung, so the client has a slightly longer one.
   const query: Query = async (text, values) => {
     const config = { text, values, query_timeout: timeoutMs + 1_000 };
     return (await client.query(config)).rows;
@@ -118,7 +118,7 @@ async function transactOn<T>(
     client.release();
     return result;
   } catch (error) {
-    // Closing it rolls back, and does not wait on a connection that may be dead.
+    // Closing the connection rolls back without waiting for a server that may be dead.
     client.release(true);
     throw error;
   }

@@ -18,7 +18,7 @@ interface Inspection {
   height: number;
 }
 
-/** What would let readings succeed and still mislead, or keep a drain from being safe. */
+/** Finds problems that would make successful readings misleading, or a drain unsafe. */
 export async function inspectCurio(inspection: Inspection): Promise<SourceFinding[]> {
   const [session] = await inspection.query<{ at: Date }>("SELECT statement_timestamp() AS at");
   if (!session) return [];

@@ -5,7 +5,7 @@ import { PROOF_TYPES, type ProofType } from "./tasks";
 /** The rows as they would be if Curio had only the proofs in `queue_names`. An empty list keeps them all. */
 export function onlyProofTypes(rows: CurioRows, names: readonly string[]): CurioRows {
   if (names.length === 0) return rows;
-  // Curio's types are a fixed few, so any other name is a mistake, and never one that is still unused.
+  // Curio has a fixed set of proof types, so any other name is a mistake.
   const unknown = names.find((name) => !PROOF_TYPES.includes(name as ProofType));
   if (unknown !== undefined) throw new Error(missingName("proof type", unknown, PROOF_TYPES).notice.message);
 

@@ -12,7 +12,7 @@ import { statusByTunnel } from "./tunnel";
 import type { DiagnosisSettings, QueueStanding, RawEvidence } from "./types";
 import { containerLog, lookUp, mayAskForLog } from "./vast";
 
-/** A log that is asked for once SSH has failed adds to that wait, so it gets less time. */
+/** A log that is requested after SSH has failed adds to the wait, so it gets less time. */
 const LATE_LOG_TIMEOUT_MS = 4 * SECOND_MS;
 
 type Listed = Pick<RawEvidence, "vast" | "vastError">;
@@ -24,7 +24,7 @@ export async function collect(
   settings: DiagnosisSettings,
   diagnosisId: number,
 ): Promise<RawEvidence & { hostKey: string | null }> {
-  // Rule 8: of an instance that is not ours, only what vast.ai lists is read.
+  // For an instance that is not ours, only what vast.ai lists is read.
   const ourVastId = asked.managed ? asked.vastId : null;
   const listing = askVast(ctx, asked.vastId, diagnosisId);
   const visiting = listing.then((found) => visitHost(ctx, asked, found, settings));
@@ -69,7 +69,7 @@ async function askVast(ctx: Context, vastId: number | null, diagnosisId: number)
   }
 }
 
-/** When many machines are diagnosed at once, the turns that come free go to those that SSH could not reach. */
+/** vast.ai serves few logs at once, so when it is busy only the machines that SSH could not reach try again. */
 async function askForLog(ctx: Context, vastId: number, visiting: Promise<HostVisit>): Promise<Log[]> {
   if (mayAskForLog(ctx)) return containerLog(ctx, vastId);
   return !(await visiting).ok && mayAskForLog(ctx) ? containerLog(ctx, vastId, LATE_LOG_TIMEOUT_MS) : [];

@@ -50,7 +50,7 @@ export async function probeHost(
   const output = (command: string): CommandOutput =>
     result.outputs[commands.indexOf(command)] ?? { text: "", complete: false };
   const text = (command: string): string => cleanLog(ctx, output(command).text);
-  // Half a list would make a running process look gone, and a download look smaller.
+  // Cut-off output is ignored, since part of a file list would make a download look smaller.
   const whole = (command: string): string => (output(command).complete ? text(command) : "");
   const reading = {
     processes: processesIn(ctx, output(probes.processes)),
@@ -66,7 +66,7 @@ export async function probeHost(
   return { ok: true, hostKey: result.hostKey, reading, statusBody: result.statusBody };
 }
 
-/** The names are cleaned last: a command line that is a secret as a whole still shows that its program runs. */
+/** Secrets are removed after parsing, so that a process is still seen when its whole command line is a secret. */
 function processesIn(ctx: Context, { text, complete }: CommandOutput): HostReading["processes"] {
   const processes = complete ? parseProcesses(plainText(text)) : null;
   return processes?.map((process) => ({ ...process, name: cleanLog(ctx, process.name) })) ?? null;

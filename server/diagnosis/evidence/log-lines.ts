@@ -9,10 +9,10 @@ const WINDOW_MS = 30 * MINUTE_MS;
 /** The benchmark starts the daemon twice, and the worker once more. */
 const NORMAL_STARTS = 3;
 
-/** A stamp further ahead than this comes from a wrong clock or another time zone, and dates nothing. */
+/** A time stamp further ahead than this comes from a wrong clock or another time zone, and is ignored. */
 const CLOCK_SLACK_MS = 2 * MINUTE_MS;
 
-/** Of one log. Every signature is tried on each, and a host may send any number of short ones. */
+/** The most lines read from one log. Every signature is tried on each line, and a host may send any number. */
 const MAX_LINES = 2_000;
 
 /** What worker/supervisor.sh logs at each start. */
@@ -51,7 +51,7 @@ export function readLogLines({ logs, instance, settings, supervisor, now }: RawE
   };
 }
 
-/** A first start-up begins with the rental, give or take the time that it takes to write the row. */
+/** Whether the machine was started again after its rental. The ten seconds allow for writing the first record. */
 export function wasRestarted({ rentedAt, bootedAt }: Instance): boolean {
   return msSince(rentedAt, bootedAt) > 10 * SECOND_MS;
 }

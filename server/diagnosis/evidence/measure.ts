@@ -9,10 +9,10 @@ import type { Evidence, LogLine, Measures, Movement, RawEvidence } from "./types
 type Daemon = NonNullable<Measures["daemon"]>;
 type Progress = Movement["progress"];
 
-/** The queue's own window for finished jobs. */
+/** The same 15 minutes over which the queue counts finished jobs. */
 const COMPLETING_MS = 15 * MINUTE_MS;
 
-/** Or a whole start-up, where that is quicker. */
+/** Progress this recent counts as still moving. `startup_minutes` is used instead if it is shorter. */
 const MOVING_MINUTES = 2;
 
 /** aria2c's progress line, such as `[#2089b0 12GiB/44GiB(27%) CN:16 DL:110MiB]`. */
@@ -63,11 +63,11 @@ export function measure(raw: RawEvidence, previous: Measures | null): Evidence {
 function measureDaemon({ now, queue }: RawEvidence, status: DaemonReading, before: Daemon | null): Daemon {
   const nowMs = now.getTime();
   const completed = status.completedJobs;
-  // Where the queue cannot say that it holds jobs, only work that is plainly under way can stand still.
+  // If the queue does not say what the worker holds, only work that the daemon shows under way can count as stuck.
   const jobsHeld = queue?.jobsHeld ?? null;
   const owesWork = jobsHeld === null ? status.isUnderWay : jobsHeld > 0 && status.hasWork;
   const position = owesWork ? [completed, ...status.positions.toSorted()].join(" ") : "";
-  // Half the gap is allowed for, since the status may have been read well before it was measured.
+  // Uptime need only have grown by half the time passed, since the status may have been read well before now.
   const restarted =
     before !== null &&
     status.uptimeSeconds < before.uptimeSeconds + (nowMs - before.seenAtMs) / SECOND_MS / 2 - 30;
@@ -95,7 +95,7 @@ function daemonProgress({ now }: RawEvidence, daemon: Daemon | null, before: Dae
   return { at: now, line: { source: "status", text } };
 }
 
-/** A supervised start-up that goes on printing, and has not crashed, is taken to be getting somewhere. */
+/** A supervised start-up that goes on printing, and has not crashed, counts as making progress. */
 function outputProgress({ supervisor, lastPushAt }: RawEvidence): Progress {
   const isSettingUp = supervisor?.state === "preparing" || supervisor?.state === "loading";
   if (!isSettingUp || supervisor.crashes > 0 || !lastPushAt) return null;
@@ -114,7 +114,7 @@ function downloadProgress({ host, now, instance }: RawEvidence, before: Measures
   return { at: at < instance.bootedAt ? now : at, line: { source: "download", text } };
 }
 
-/** The last line at which a logged download had moved on from the line before. */
+/** Finds the latest log line in which a download had advanced. */
 function loggedProgress(lines: LogLine[], now: Date): Progress {
   const amounts = new Map<string, string | undefined>();
   let latest: LogLine | null = null;

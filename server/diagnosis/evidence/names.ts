@@ -6,8 +6,8 @@ import type { RawEvidence } from "./types";
 type Lists = Pick<Settings, "setup_processes" | "worker_processes">;
 
 /**
- * Those of the default programs that this machine has shown since it started: running, or named in its log. One that
- * holds files under the default `download_path` has shown them all.
+ * Returns the default process names that this machine has run or logged since it started. Files under the default
+ * `download_path` count as having shown them all.
  */
 export function seenNames({ host, logs, settings }: RawEvidence, before: readonly string[]): string[] {
   const all = [...DEFAULT_SETTINGS.setup_processes, ...DEFAULT_SETTINGS.worker_processes];
@@ -21,8 +21,8 @@ export function seenNames({ host, logs, settings }: RawEvidence, before: readonl
 }
 
 /**
- * The lists of programs whose absence means something here. The defaults say nothing of an image
- * that has never shown any of them. A supervised machine needs no list, since its supervisor knows its worker.
+ * Returns the process lists that apply to this machine. The default lists apply only once it has shown one of their
+ * programs. A supervised machine needs no list, since its supervisor knows its worker.
  */
 export function fittingLists({ instance, settings }: RawEvidence, seen: readonly string[]): Lists {
   const fitting = (key: keyof Lists, proof: readonly string[]): string[] => {

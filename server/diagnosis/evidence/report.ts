@@ -12,7 +12,7 @@ const MAX_LINE_CHARACTERS = 300;
 
 export type Section = {
   source: string;
-  /** `host` is a stranger's text; `records` is ours, the queue's or vast.ai's. */
+  /** `host` is untrusted text from the machine. `records` comes from us, the queue or vast.ai. */
   origin: "records" | "host";
   text: string;
 };
@@ -93,7 +93,7 @@ function vastLines({ vast, vastError }: Evidence): string[] {
 }
 
 function hostSections(host: HostReading): Section[] {
-  // Largest last, since a section keeps its end.
+  // The largest come last, because a section that is too long is cut from the start.
   const processes = (host.processes ?? [])
     .toSorted((a, b) => a.memoryKb - b.memoryKb)
     .map(({ name, ageSeconds, cpuPercent, memoryKb }) => {

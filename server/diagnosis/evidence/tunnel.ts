@@ -25,6 +25,6 @@ export async function statusByTunnel(
 ): Promise<string | null> {
   const address = template && statusAddress(template, instance);
   if (!address) return null;
-  // The far end is the host's, and must not send us anywhere else.
+  // The host controls the reply, so redirects are not followed.
   return request(ctx.fetch, address, { redirect: "error" }, TIMEOUT_MS).catch(() => null);
 }

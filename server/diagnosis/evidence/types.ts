@@ -32,9 +32,9 @@ export type DiagnosisSettings = StartupLimits &
 export interface Line {
   source: string;
   text: string;
-  /** It may be older than the latest restart, or be only a warning: it can explain, but not condemn. */
+  /** The line may predate the latest restart or be only a warning, so it can explain a failure but not prove one. */
   doubtful?: boolean;
-  /** Left out for what a probe shows now. */
+  /** When it was written. It is absent for what a probe shows now. */
   atMs?: number;
 }
 
@@ -60,22 +60,22 @@ export interface QueueStanding {
   failedLast15m: number | null;
 }
 
-/** All that was seen of one machine, plain and without secrets. Nothing in it comes from another (rule 12). */
+/** All that was seen of one machine, as plain text without secrets. Nothing in it comes from another machine. */
 export interface RawEvidence {
   now: Date;
   settings: DiagnosisSettings;
   /** Our own records. */
   instance: Instance;
-  /** Null when vast.ai could not be asked, and then `vastError` says why, or no longer lists it. */
+  /** Null when vast.ai no longer lists the instance, or could not be asked; `vastError` then says why. */
   vast: ProviderInstance | null;
   vastError: string | null;
-  /** Null while demand is unknown (rule 2), or the queue has never named this worker. */
+  /** Null while demand is unknown, or if the queue has never named this worker. */
   queue: QueueStanding | null;
   /** Null without SSH. */
   host: HostReading | null;
   sshError: string | null;
   status: DaemonReading | null;
-  /** By SSH, or else from a recent report. Null on a machine without a supervisor, too. */
+  /** Read over SSH, or else from a recent report. It is null on a machine without a supervisor. */
   supervisor: SupervisorStatus | null;
   /** From SSH, from the worker's pushes and from vast.ai. */
   logs: Log[];
@@ -89,7 +89,7 @@ export interface LogLine extends Line {
 }
 
 export interface LogReading {
-  /** The lines that nothing has overtaken: no restart, no finished job, no half hour of other lines. */
+  /** The lines since the last restart or finished job, and within half an hour of the newest line. */
   current: LogLine[];
   /** The start lines of a worker that keeps restarting; otherwise empty. */
   crashLoop: LogLine[];
@@ -106,7 +106,7 @@ export type Measures = {
   oomKills: number | null;
   /** Every worker process has been seen running, so their absence means something. */
   sawWorker: boolean;
-  /** Which of the default lists' programs it has shown. */
+  /** The default process names that the machine has run or logged. */
   seenNames?: string[];
   daemon: {
     seenAtMs: number;
@@ -120,7 +120,7 @@ export type Measures = {
   } | null;
 };
 
-/** What has moved since the previous diagnosis, or shows by itself that it is moving. */
+/** The signs of progress, mostly found by comparing with the previous diagnosis. */
 export interface Movement {
   /** The latest measured progress of a download or of the daemon's work. */
   progress: { at: Date; line: Line } | null;

@@ -14,14 +14,14 @@ const MAX_LISTING_AGE_MS = 30 * SECOND_MS;
 
 interface Listing {
   startedAt: Date;
-  /** It is news to the diagnoses that had been requested when it began. */
+  /** The listing is recent enough for diagnoses up to this id, which were requested before it began. */
   lastDiagnosisId: number;
-  /** Later diagnoses join it meanwhile: each further listing would keep reconcile's own waiting for its turn. */
+  /** While true, later diagnoses share this listing, since more listings would delay reconcile's own. */
   underWay: boolean;
   rows: Promise<ProviderInstance[]>;
 }
 
-// These two only save calls: nothing is lost with them.
+// These two caches only save calls, so losing them in a restart does no harm.
 const listings = new WeakMap<Provider, Listing>();
 const logsAwaited = new WeakMap<Provider, number>();
 

@@ -12,8 +12,8 @@ const MEMORY_FILES = [
 const GPU_FIELDS = "name,utilization.gpu,memory.used,memory.total,temperature.gpu";
 
 /**
- * Every command that is ever run on a host is in this file, and none changes anything (rule 12). Only the
- * operator's paths vary, and they are quoted.
+ * Every command that a diagnosis runs on a host is in this file, and none changes anything. Only the operator's paths
+ * vary, and they are quoted.
  */
 export function probeCommands({ download_path }: Pick<Settings, "download_path">): Probes {
   const directory = download_path === null ? "" : quoted(download_path);

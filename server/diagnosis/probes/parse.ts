@@ -36,7 +36,7 @@ export function parseDisks(text: string): Disk[] {
 
 export interface Download {
   bytes: number;
-  /** Since any file in it was written, by the host's own clock. Null while it is empty. */
+  /** Seconds since any file in the folder was written, by the host's own clock. Null while the folder is empty. */
   quietSeconds: number | null;
 }
 

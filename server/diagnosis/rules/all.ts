@@ -14,7 +14,7 @@ const WORKER_IS_DOWN = ["onstart_failed", "missing_program", "awaiting_tunnels",
 
 const IDLE_GPU_MINUTES = 10;
 
-/** Evidence in, finding out (rule 4). Pure, and the first rule that speaks decides. */
+/** Turns evidence into a finding. It is pure, and the first rule that returns a ruling decides. */
 export function ruleOn(evidence: Evidence): Ruling {
   return (
     ruleOnRecords(evidence) ??
@@ -31,7 +31,7 @@ function ruleOnWorker(evidence: Evidence): Ruling {
   );
 }
 
-/** Whether the machine itself shows no work in hand; null when that cannot be seen (rule 2). */
+/** Whether the machine itself shows no work in hand; null when that cannot be seen. */
 export function showsIdle(evidence: Evidence): boolean | null {
   const { vast, status, movement, missingProcesses, measures, settings, supervisor, instance, now } =
     evidence;

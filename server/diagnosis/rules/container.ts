@@ -12,10 +12,10 @@ import { type Ruling, ruling } from "./ruling";
 /** vast.ai shows a start or a reboot about a minute late. */
 const RESTART_MINUTES = 5;
 
-/** How long a host may go on trying after an error that could pass, such as a pull that timed out. */
+/** How long a host may keep retrying after a temporary error, such as a pull that timed out. */
 const PASSING_MINUTES = 10;
 
-/** What vast.ai's word alone settles. Null when the container runs, or is on its way. */
+/** Rules on vast.ai's status alone. Returns null when the container is running or still starting. */
 export function ruleOnContainer(evidence: Evidence): Ruling | null {
   const { instance, saidAt } = latestWord(evidence);
   const { vastStatus, statusMessage } = instance;
@@ -55,7 +55,7 @@ export function ruleOnContainer(evidence: Evidence): Ruling | null {
 
 /** Our record with what vast.ai says now or, when it could not be asked, what the last listing said. */
 function latestWord({ vast, instance, now }: Evidence): { instance: Instance; saidAt: Date } {
-  // Time in which we could not look is not known to be time offline (rule 2).
+  // Time in which we could not ask does not count as time offline.
   if (!vast) return { instance, saidAt: instance.listedAt ?? instance.rentedAt };
   const said = {
     vastStatus: vast.vastStatus,

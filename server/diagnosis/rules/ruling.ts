@@ -8,14 +8,14 @@ const MAX_LINE_CHARACTERS = 300;
 
 export interface Ruling extends Required<Cause> {
   finding: Finding;
-  /** What shows it, each as `source: text`. */
+  /** The lines of evidence, each as `source: text`. */
   lines: string[];
-  /** An `unknown` that reading the evidence with care might settle. */
+  /** The finding is `unknown`, and the model may be able to settle it from the evidence. */
   open: boolean;
 }
 
 export function ruling(finding: Finding, why: Cause, lines: Line[]): Ruling {
-  // The same line may have come by several ways, and the latest lines say most.
+  // The same line may have come from several sources. Keep the latest distinct ones.
   const distinct = [...new Map(lines.map((line) => [line.text, line])).values()].slice(-MAX_LINES);
   return {
     finding,
@@ -28,7 +28,7 @@ export function ruling(finding: Finding, why: Cause, lines: Line[]): Ruling {
   };
 }
 
-/** A symptom, under the name of the signature that explains it, if one does. */
+/** Builds a ruling from a symptom. If a signature explains the symptom, the ruling takes the signature's cause. */
 export function explained(
   finding: Finding,
   symptom: Cause,

@@ -6,10 +6,10 @@ import { matchSignatures } from "../signatures/all";
 import { type Ruling, ruling } from "./ruling";
 import { isFailing, SYMPTOMS } from "./symptoms";
 
-/** The last of ten claimed jobs can wait this long, and the first loads its parameters. */
+/** A worker's first result can take this long, because it loads its parameters and may claim ten jobs at once. */
 const FIRST_RESULT_MINUTES = 25;
 
-/** Rule 4: this is `healthy` whatever else is seen, with or without SSH. */
+/** A machine that is completing its jobs is `healthy`, whatever else is seen and even without SSH. */
 export function ruleOnCompleting(evidence: Evidence): Ruling | null {
   const { queue, movement, instance, missingProcesses } = evidence;
   if (queue?.alive === false || isFailing(evidence)) return null;
@@ -20,14 +20,14 @@ export function ruleOnCompleting(evidence: Evidence): Ruling | null {
     const summary = `It is completing its jobs: ${completed} in the last 15 minutes.`;
     return ruling("healthy", { cause: "working", summary }, [queueLine(evidence)]);
   }
-  // A benchmark finishes jobs too, but without the rest of the worker.
+  // A benchmark finishes jobs too, so count them only when the machine is ready or all worker processes run.
   const isWorker = ready || missingProcesses?.length === 0;
   if (!isWorker || !movement.completing || !movement.progress) return null;
   const summary = "It is completing its jobs, by its own count.";
   return ruling("healthy", { cause: "working", summary }, [movement.progress.line]);
 }
 
-/** A machine that was ready, and is not seen to complete jobs. A symptom decides; a log line alone never does. */
+/** Rules on a machine that was ready and is not seen to complete jobs. A log line alone never makes it `failed`. */
 export function ruleOnService(evidence: Evidence): Ruling {
   const matches = matchSignatures(evidence);
   for (const rule of SYMPTOMS) {
@@ -37,7 +37,7 @@ export function ruleOnService(evidence: Evidence): Ruling {
   return quiet(evidence);
 }
 
-/** Nothing is seen to be wrong. Is anything seen to be right? */
+/** Rules on a machine with no symptom: `healthy` if something shows that it is, and otherwise `unknown`. */
 function quiet(evidence: Evidence): Ruling {
   const { queue, status, instance, now, missingProcesses, measures, supervisor } = evidence;
   const lines = [queueLine(evidence)];

@@ -22,7 +22,7 @@ const DOING: Partial<Record<Instance["state"], string>> = {
   benchmark: "running its benchmark",
 };
 
-/** A machine that has not become ready. Its age alone neither protects nor condemns it (rule 4). */
+/** Rules on a machine that has not become ready. It can fail while young, or still be starting when old. */
 export function ruleOnStartup(evidence: Evidence): Ruling {
   const { settings, now, movement } = evidence;
   const instance = withProgress(evidence.instance, evidence);
@@ -85,14 +85,14 @@ function late(instance: Instance, now: Date): Cause {
   return { cause: "startup_overdue", summary, shared: instance.workerUuid === null };
 }
 
-/** Only a configured log shows that the configured process names apply to this image. */
+/** Whether the start-up script is gone. The configured process names are trusted only if a configured log exists. */
 function setupHasDied({ host, settings, instance, now }: Evidence): boolean {
   const processes = host?.processes;
   if (!processes || host.logFiles.length === 0 || settings.setup_processes.length === 0) return false;
   const names = [...settings.setup_processes, ...settings.worker_processes];
   if (names.some((name) => isRunning(processes, name)) || isBusy(processes)) return false;
 
-  // A script under another name is alive all the same while something writes the log.
+  // A log that is still being written shows that the script is alive, perhaps under another name.
   const writtenMs = Math.max(...host.logFiles.flatMap((log) => log.pieces.map((piece) => piece.writtenAtMs)));
   const quietMinutes = minutesSince(max([writtenMs, instance.bootedAt]), now);
   return Math.min(upMinutes(processes), quietMinutes) >= Math.min(LAUNCH_MINUTES, settings.startup_minutes);

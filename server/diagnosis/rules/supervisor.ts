@@ -35,7 +35,7 @@ const UNHEARD: Cause = {
   shared: true,
 };
 
-/** What the supervisor's word settles. Null when it has given none, or runs a ready worker. */
+/** Rules on the supervisor's status. Returns null when there is none, or when its worker is ready. */
 export function ruleOnSupervisor(evidence: Evidence): Ruling | null {
   const { supervisor, instance, settings, now } = evidence;
   if (!supervisor) return null;
@@ -78,7 +78,7 @@ export function ruleOnSupervisor(evidence: Evidence): Ruling | null {
   return explained("degraded", { cause: "worker_exited", summary, shared: true }, lines, match);
 }
 
-/** The end of the worker's own output, from whichever copy of the log has come last. */
+/** Returns the end of the worker's own output, as read over SSH or else as the worker pushed it. */
 function lastWords({ lines }: Evidence): Line[] {
   const own = lines.current.filter(({ text }) => !/^\S+ fleetwarden: (?!Not ready)/.test(text));
   const copies = own.filter(({ source }) => source === "worker");

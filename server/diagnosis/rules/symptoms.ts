@@ -27,7 +27,7 @@ const startingAgain: Rule = ({ host, missingProcesses, instance, settings, now }
     return null;
   const up = upMinutes(processes);
   const settingUp = settings.setup_processes.some((names) => isRunning(processes, names));
-  // Counted from its last sign of work, or a container that keeps restarting would never run out of time.
+  // Count from the last sign of work, or a container that keeps restarting would never run out of time.
   const awayMinutes = minutesSince(latest(readyAt, workerSeenAt ?? readyAt), now);
   const restarted = up + LAUNCH_MINUTES < minutesSince(readyAt, now) && up < awayMinutes + HEARTBEAT_MINUTES;
   if (!settingUp || !restarted || awayMinutes >= settings.max_startup_minutes) return null;
@@ -84,7 +84,7 @@ const failing: Rule = (evidence, [match]) => {
   if (!isFailing(evidence)) return null;
   const summary = `It has failed its last ${counted(evidence.instance.failureStreak, "job")}.`;
   const symptom = { cause: "failing_jobs", summary, shared: true, rebootHelps: true };
-  // It is cordoned by now, so storage that is briefly away gets until the queue's window has emptied.
+  // Storage may be away only briefly, so without a clear fault wait until no job has finished for 15 minutes.
   const ownFault = match !== undefined && isCertain(match) && (match.fatal || !match.shared);
   const certain = ownFault || (evidence.instance.blame !== null && evidence.queue?.completedLast15m === 0);
   return explained(certain ? "failed" : "degraded", symptom, [queueLine(evidence)], match);
@@ -101,13 +101,13 @@ const hung: Rule = ({ status, movement, settings, queue }, [match]) => {
 };
 
 const troubled: Rule = (evidence, matches) => {
-  // An idle worker logs nothing that would overtake the errors of an outage that has passed.
+  // Only recent errors count, because an idle worker logs nothing to show that an outage has passed.
   const match = matches.find((each) => isCertain(each, minutesAgoMs(evidence, TROUBLE_MINUTES)));
   if (!match || evidence.movement.moving) return null;
   return ruling("degraded", match, [...match.lines, queueLine(evidence)]);
 };
 
-/** What can be amiss with a machine that was ready. The first that speaks decides. */
+/** The checks for a machine that was ready. The first that returns a ruling decides. */
 export const SYMPTOMS: readonly Rule[] = [startingAgain, processGone, silent, failing, hung, troubled];
 
 function isLaunching({ instance: { readyAt, workerSeenAt }, now, settings }: Evidence): boolean {

@@ -6,8 +6,8 @@ import type { Evidence } from "../evidence/types";
 import { type Ruling, ruling } from "./ruling";
 
 /**
- * A worker without its tunnel falls silent, crashes or never starts, so the tunnel is named in place of whatever
- * `otherwise` made of that, and the host is not blamed.
+ * A worker without its tunnel falls silent, crashes or never starts. So while the tunnel is down, it replaces the cause
+ * in the ruling `otherwise`, and the host is not blamed.
  */
 export function underBrokenTunnel(evidence: Evidence, otherwise: Ruling): Ruling {
   const { instance, settings, now } = evidence;
@@ -27,12 +27,12 @@ export function underBrokenTunnel(evidence: Evidence, otherwise: Ruling): Ruling
   return { ...found, lines: [...found.lines, ...otherwise.lines] };
 }
 
-/** It may have a way of its own to the queue, or need the broken tunnel for nothing that it is doing. */
+/** Whether the worker manages without the tunnel. It may reach the queue another way, or not need it just now. */
 function getsBy({ instance, queue, now }: Evidence): boolean {
   return (instance.workerId !== null && queue?.alive === true) || isGpuWorking(instance, now);
 }
 
-/** Only one tunnel of several may be down. If it has no job after all, its supervisor can still drain it. */
+/** Whether a supervised worker may still be on a job, as it can when only one of several tunnels is down. */
 function seemsAtWork({ instance, now }: Evidence): boolean {
   const state = recentReport(instance, now)?.state;
   return (

@@ -51,7 +51,7 @@ export function matchSignatures(evidence: Evidence): Match[] {
   return matches.toSorted((a, b) => Number(isCertain(b)) - Number(isCertain(a)));
 }
 
-/** Some line of it is known to be about this machine since its latest start, and since `sinceMs` if given. */
+/** Whether a matching line is known to date from the machine's latest start, and from `sinceMs` on if given. */
 export function isCertain(match: Match, sinceMs = 0): boolean {
   return match.lines.some((line) => !line.doubtful && (line.atMs ?? sinceMs) >= sinceMs);
 }

@@ -7,22 +7,22 @@ export interface Cause {
   cause: string;
   /** A sentence for the operator. */
   summary: string;
-  /** It may lie outside the host: in the tunnel, the database, the chain, the storage or the image (rule 7). */
+  /** The cause may lie outside the host: in the tunnel, the database, the chain, the storage or the image. */
   shared?: boolean;
   rebootHelps?: boolean;
 }
 
 /** The traces of one kind of failure. The rules decide whether a machine has failed; a signature says why. */
 export interface Signature extends Cause {
-  /** A start-up that shows it will never finish. */
+  /** A start-up that shows this signature will never finish. */
   fatal?: boolean;
-  /** It stops the worker's heartbeat while the worker runs, so it explains a silence better than any other. */
+  /** This failure stops the heartbeat of a running worker, so it is the best explanation for a silence. */
   silences?: boolean;
-  /** The lines that show it, or none. */
+  /** Returns the lines that show this failure, if any. */
   find(evidence: Evidence): Line[];
 }
 
-/** The workload's own words for failures that any workload can have. */
+/** The workload's own log patterns for failures that any workload can have. */
 export function ownWords({ settings }: Evidence): LogKnowledge["lines"] {
   return workloadNamed(settings.workload).logs.lines;
 }

@@ -9,7 +9,7 @@ export const oomKill: Signature = {
   rebootHelps: true,
   find(evidence) {
     const kills = evidence.host?.oomKills ?? null;
-    // The kernel's count is the better witness: anyone can send a SIGKILL.
+    // Trust the kernel's count of kills over the log, since anyone can send a SIGKILL.
     if (kills === 0) return [];
     const wasWorker = Boolean(evidence.missingProcesses?.length) && evidence.instance.readyAt !== null;
     const counts = kills !== null && (evidence.movement.newOomKills > 0 || wasWorker);

@@ -62,7 +62,7 @@ export async function scale(tick: Tick<Uses>): Promise<Scaling> {
   return { ...result, books, refusal };
 }
 
-/** What the planner does even when the agent scales. */
+/** Whether the planner carries out this decision even when the agent is in charge of scaling. */
 function isHousekeeping(decision: Decision): boolean {
   return "cause" in decision && (decision.cause === "cap" || decision.cause === "expired");
 }
@@ -95,7 +95,7 @@ async function policy(
   books: Books,
   fleet: readonly Machine[],
 ): Promise<Policy> {
-  // The planner fits only the machines that stay, and those that are leaving bill on meanwhile.
+  // The planner budgets only for the machines that stay, so set aside what the draining ones will still cost.
   const owed = drainDollars(
     books,
     books.instances.filter(({ id }) => isReleasing(drains.get(id))),
@@ -122,11 +122,11 @@ async function machines(tick: Tick<Uses>, instances: readonly Instance[]): Promi
     const machine = toMachine(instance, settings, now);
     const drain = picture.drains.get(instance.id);
     const { next, surplus }: Partial<DrainArgs> = drain ? argsOf<DrainArgs>(drain) : {};
-    // Cordoned, and going nowhere: it bills on, so a cap must be able to take it.
+    // A cordoned machine with no release to follow still bills, so the planner must be able to release it for a cap.
     const parked = machine.phase === "draining" && next === undefined;
     const finding = picture.findings.get(instance.id);
     const failed = finding?.finding === "failed" && (finding.startedAt ?? now) >= instance.bootedAt;
-    // Were an untested image counted on, an old machine would go as surplus before the new one had worked.
+    // A machine with an untested image is not counted, or an old one would be released before the new one worked.
     const unheardOf = Boolean(tick.reading?.workers) && machine.phase === "ready" && !instance.workerAlive;
     const untested = instance.id === canary?.id && (machine.phase === "starting" || unheardOf);
     const serving = machine.phase === "ready" || machine.phase === "starting";

@@ -5,7 +5,7 @@ import { applyAbsence, applyRow, discovered, type Listing } from "@/server/insta
 import { createInstances } from "@/server/instances/save";
 import type { ProviderInstance } from "@/server/providers/types";
 
-/** Pairs each row of a good listing with its record, making the records that are missing, and observes them all. */
+/** Matches each row of a good listing to its record, creates the missing records, and returns the changes. */
 export async function takeInListing(
   tx: Core,
   stored: readonly Instance[],
@@ -39,7 +39,7 @@ export async function takeInListing(
   });
 }
 
-/** By id, or by label for a rental whose id we were never told (rule 5). */
+/** Matches rows to records by id, or by label for a rental whose id we were never told. */
 function pair(
   records: readonly Instance[],
   rows: readonly ProviderInstance[],
@@ -58,7 +58,7 @@ function pair(
   return { paired, strangers };
 }
 
-/** However long ago we gave up on a rental, its id and its label are still watched. */
+/** Finds gone records that match unknown rows by id or label, since a rental can appear long after we gave up on it. */
 function longGone(
   tx: Core,
   strangers: readonly ProviderInstance[],

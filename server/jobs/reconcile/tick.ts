@@ -9,14 +9,14 @@ import { liveInstances } from "@/server/instances/lookup";
 import type { Picture } from "./update-fleet";
 
 /**
- * Each request reads the whole fleet, so this keeps a tick's work linear in it. The rest wait for the next tick.
- * It is for each kind and cause, so that requests which are held back at every tick crowd out no others.
+ * Each request reads the whole fleet, so a tick makes only this many, and the rest wait for the next tick. The limit is
+ * per kind and cause, so that requests which are refused at every tick do not crowd out others.
  */
 const MAX_REQUESTS = 50;
 
 /**
- * One pass of reconcile: what it has found, and its one way to ask for anything.
- * Each step names the settings that it reads as `Uses`.
+ * One pass of reconcile: what it has found, and the methods through which it makes every request. Each step names the
+ * settings that it reads as `Uses`.
  */
 export class Tick<Uses = unknown> {
   /** The planner's proposals that this tick has asked for again. */
@@ -36,7 +36,7 @@ export class Tick<Uses = unknown> {
     return this.ctx.clock.now();
   }
 
-  /** Null unless both the demand and the instance list were read well (rule 2). */
+  /** The queue's reading, or null unless both the demand and the instance list were read successfully. */
   get reading(): DemandReading | null {
     const { demand, listing } = this.picture;
     return demand.stale || listing.error !== null ? null : demand.reading;
@@ -47,18 +47,18 @@ export class Tick<Uses = unknown> {
     return [...this.requests.values()].every((count) => count <= MAX_REQUESTS);
   }
 
-  /** Ours, as they stand after this tick's requests so far. */
+  /** Our instances, as they stand after this tick's requests so far. */
   async instances(): Promise<Instance[]> {
     this.current ??= ours(await liveInstances(this.ctx));
     return this.current;
   }
 
-  /** A decision of the planner's. */
+  /** Sends a new decision of the planner's to the gate. */
   ask(request: ActionRequest, reason: string): Promise<Answer | null> {
     return this.send(request, "planner", reason, null);
   }
 
-  /** The next step of what `parent` began, or with no parent a clean-up that rule 5 calls for. */
+  /** Requests the next step of the action `parent`. With no parent it is a clean-up, such as repeating a destroy. */
   continue(
     parent: Pick<Action, "id" | "actor"> | null,
     request: ActionRequest,

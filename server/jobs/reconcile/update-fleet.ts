@@ -34,7 +34,7 @@ import type { Readings } from "./readings";
 import { rewindIfSetBack } from "./rewind";
 import { takeInListing } from "./take-in-listing";
 
-/** A destroyed machine's worker lingers in the queue, and must not pass for one of the operator's own. */
+/** A destroyed machine's worker stays in the queue for a while, and must not be taken for the operator's own. */
 const LINGER_MINUTES = 20;
 
 /** The fleet as one tick has found it. */
@@ -44,11 +44,11 @@ export interface Picture {
   credit: Credit;
   queueWatch: QueueWatch;
   brakes: Brakes;
-  /** Ours, and not gone. */
+  /** The instances that we manage and that are not gone. */
   instances: Instance[];
-  /** The latest for each instance, however old. */
+  /** Each instance's latest diagnosis, however old. */
   diagnoses: Map<number, BriefDiagnosis>;
-  /** Those among them that are fresh. */
+  /** The diagnoses that are still fresh. */
   findings: Map<number, BriefDiagnosis>;
   /** Actions that were still being carried out. */
   open: Action[];
@@ -58,7 +58,7 @@ export interface Picture {
 
 type Source = Pick<DemandSource, "cordon"> | null;
 
-/** Writes the readings into the books, all or nothing. Null when a tick that began later got there first. */
+/** Stores the readings in one transaction. Returns null if another tick has stored its readings meanwhile. */
 export function updateFleet(
   ctx: Core & { demand: Source },
   readings: Readings,
@@ -193,7 +193,7 @@ async function takeInQueue(
     return last;
   }
 
-  // Time in which nobody looked, or by which the clock jumped, is not time spent idle.
+  // A gap between readings, or a jump of the clock, does not count as time spent idle.
   const sinceLastSeconds = last.readAtMs === null ? 0 : (now.getTime() - last.readAtMs) / SECOND_MS;
   const elapsedSeconds = Math.max(0, Math.min(sinceLastSeconds, 2 * settings.tick_seconds + 120));
   const fleetKnown = !(listing instanceof ProviderError);
