@@ -1,0 +1,54 @@
+import { describe, expect, it } from "vitest";
+import { pastRentals } from "@/server/market/history";
+import { readSettings } from "@/server/settings/read";
+import { openAlert, readyFleet } from "@/test/fleet";
+
+const destroys = (h) => h.network.callsTo("destroy");
+const creates = (h) => h.network.callsTo("create");
+
+describe("a job that kills whatever takes it", () => {
+  it.each(["container", "worker"])(
+    "brakes renting and gets no host banned, when it kills the %s",
+    async (poisonJob) => {
+      const { h } = await readyFleet(3, { settings: { max_instances: 3 } });
+      h.world.options.poisonJob = poisonJob;
+      h.world.addJobs(1);
+      await h.runUntil(async () => (await h.alerts()).some(({ key }) => key === "brake deaths"), 20);
+      const rented = creates(h).length;
+      expect(rented).toBeLessThanOrEqual(6);
+      await h.run(30, 120);
+      expect(creates(h).length - rented).toBeLessThanOrEqual(3);
+      expect((await h.alerts()).find(({ key }) => key === "brake deaths")).toMatchObject({ clearedAt: null });
+      expect(await h.db.ban.findMany()).toEqual([]);
+      expect((await pastRentals(h.ctx, await readSettings(h.ctx))).filter(({ failed }) => failed)).toEqual(
+        [],
+      );
+
+      h.world.options.poisonJob = null;
+      await h.runUntil(async () => h.world.jobsLeft === 0 && !(await openAlert(h, "brake")), 90, 240);
+    },
+  );
+
+  it("leaves no host banned when its retries end with its second victim", async () => {
+    const { h } = await readyFleet(1, { settings: { max_instances: 1 } });
+    h.world.options.poisonJob = "container";
+    h.world.addJobs(1);
+    await h.runUntil(() => destroys(h).length === 2, 40);
+    expect(await h.db.ban.findMany()).toEqual([]);
+  });
+
+  it("is suspected when machines die together, and again before they are seen to be back", async () => {
+    const { h } = await readyFleet(3, { settings: { max_instances: 3 } });
+    h.world.options.poisonJob = "worker";
+    h.world.addJobs(1);
+    await h.runUntil(async () => (await h.alerts()).some(({ key }) => key === "brake deaths"), 24, 180);
+    expect(creates(h)).toHaveLength(3);
+  });
+
+  it("is not suspected when machines stop together, once", async () => {
+    const { h, fleet } = await readyFleet(3);
+    for (const { vastId } of fleet) h.world.stopUnasked(vastId);
+    await h.run(6);
+    expect((await h.alerts()).map(({ kind }) => kind)).not.toContain("brake");
+  });
+});
