@@ -1,6 +1,6 @@
 import { simulateMonth } from "@/test/agent-month";
 
-// The month of the tests, in the default context. An argument sets the minutes between runs: 5 takes 12 times as long.
+// Simulates a month of agent runs. The optional argument is the minutes between runs; 5 takes 12 times as long.
 const CONTEXT_TOKENS = 30_000;
 const intervalMinutes = Number(process.argv[2] ?? 60);
 const { faults, ...month } = await simulateMonth(intervalMinutes, CONTEXT_TOKENS);

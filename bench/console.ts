@@ -14,7 +14,7 @@ const CHANGES = 20;
 const DATA_TARGET_MS = 200;
 const SCREEN_TARGET_MS = 1_000;
 
-/** The dearest views of pages that have several. */
+/** The slowest views of the pages that have several. */
 const VIEWS = [
   "/demand?range=24h",
   "/demand?range=30d",

@@ -97,7 +97,7 @@ async function measure(): Promise<void> {
   process.exitCode = met ? 0 : 1;
 }
 
-/** Of the gaps between ticks that overlap the period. One that has not ended yet counts up to now. */
+/** The longest gap between ticks that overlaps the period. A gap that has not ended counts up to now. */
 function longestGapSeconds(fromMs: number, untilMs: number): number {
   const gaps = tickTimesMs.map((startMs, index) => ({
     startMs,

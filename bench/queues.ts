@@ -17,7 +17,7 @@ const MAX_GROWTH = 2;
 
 interface Backlog {
   url: string;
-  /** Each is a way to read it. */
+  /** The different settings with which to read the backlog, by name. */
   settings: Record<string, Partial<Settings>>;
   add(jobs: number): Promise<unknown>;
   close(): Promise<unknown>;

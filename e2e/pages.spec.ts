@@ -20,7 +20,7 @@ const VIEWS = [...PANES, "/offers?view=hosts"];
 /** Text with nowhere to break, as labels and images really have. */
 const LONG = "unbroken_".repeat(12);
 
-// Empty pages would prove little: this one has a machine at work, a stranger, a ban, an agent run and a request.
+// Fills the pages with a machine at work, an unmanaged instance, a ban, an agent run and a request.
 async function prepare(live: Live) {
   const { world, product } = live;
   world.addJobs(900);

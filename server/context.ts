@@ -4,7 +4,7 @@ import type { LlmClient } from "@/server/llm/client";
 import type { Provider } from "@/server/providers/types";
 import type { SshClient } from "@/server/ssh/client";
 
-/** The core and the outside world. `cli/` builds one; the fault simulation builds another. */
+/** All that a job needs: the core services and the clients for the outside world. */
 export interface Context extends Core {
   fetch: typeof fetch;
   provider: Provider;

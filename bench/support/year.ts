@@ -31,7 +31,7 @@ const BEGINNINGS = [
      LATERAL (SELECT ended - interval '${STAY_HOURS} hours' AS began) b`,
 ];
 
-/** What the instances left behind them, as much of it as retention keeps. */
+/** The records that those instances would have left, as far as retention keeps them. */
 const RECORDS = [
   `INSERT INTO "Spend" (day, "instanceId", working, idle, starting, downloads, jobs)
    SELECT to_char(day AT TIME ZONE 'UTC', 'YYYY-MM-DD'), id, 8, 0.8, 0.1, 0.1, 900

@@ -14,7 +14,7 @@ const WORLD = {
   logPushSeconds: 2,
 };
 
-/** The deadlines stay as they are, so none falls within a test. */
+/** The default deadlines are kept, so that none falls within a test. */
 const SETTINGS: Partial<Settings> = {
   autonomy: "approve",
   worker_image: "acme/prover:1",
@@ -37,7 +37,7 @@ export interface Live {
 interface LiveOptions {
   agent: boolean;
   world?: Partial<WorldOptions>;
-  /** In place of those of an installation that is already set up. */
+  /** Replaces the default `SETTINGS`, which describe an installation that is already set up. */
   settings?: Partial<Settings>;
   /** Runs once, before the file's first test. */
   prepare?: (live: Live) => Promise<void>;

@@ -5,7 +5,7 @@ import type { DemandReading, QueueWorker } from "./types";
 export interface DemandFlags {
   demandQueued: boolean | null;
   workersDead: boolean | null;
-  /** Something finished in the last 15 minutes. Shown, and never used to decide (rule 3). */
+  /** Something finished in the last 15 minutes. This is only shown, and never used to decide. */
   active: boolean | null;
   stale: boolean;
   aliveWorkers: number | null;

@@ -10,7 +10,7 @@ export const flowSchema = z.object({
   atMs: figureSchema,
   pending: figureSchema,
   running: z.number().nullable(),
-  /** Null when the source does not count them. */
+  /** The jobs finished between the readings, or null when the source does not count them. */
   finishedJobs: z.number().nullable(),
   /** How many fewer jobs wait or run than before; negative when there are more. */
   fewerJobs: figureSchema,
@@ -20,13 +20,13 @@ export const flowSchema = z.object({
 
 export type Flow = z.infer<typeof flowSchema>;
 
-/** What the sliding count shows beyond the finishes that we have already seen is new. */
+/** Updates the flow. The jobs newly finished are the 15-minute count less the finishes already seen. */
 export function followFlow(last: Flow | undefined, reading: DemandReading, now: Date): Flow {
   const { pending, running, completedLast15m } = reading;
   const atMs = now.getTime();
   const finishes = (last?.finishes ?? []).filter(([seenMs]) => seenMs <= atMs && atMs - seenMs < WINDOW_MS);
   const fresh = Math.max(0, (completedLast15m ?? 0) - finishes.reduce((sum, [, jobs]) => sum + jobs, 0));
-  // Readings that are further apart than the count reaches have missed some jobs.
+  // Readings more than 15 minutes apart have missed some jobs, so the count is scaled up.
   const windows = last ? Math.min(4, Math.max(1, (atMs - last.atMs) / WINDOW_MS)) : 0;
   return {
     atMs,
@@ -38,7 +38,7 @@ export function followFlow(last: Flow | undefined, reading: DemandReading, now: 
   };
 }
 
-/** Some job has finished. Where the source does not count those, a queue that has shrunk has to do. */
+/** Whether any job has finished. If the source does not count finished jobs, a shrinking queue counts. */
 export function hasFinishedAJob({ finishedJobs, fewerJobs }: Flow): boolean {
   return (finishedJobs ?? fewerJobs) > 0;
 }

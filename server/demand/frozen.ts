@@ -11,8 +11,8 @@ import { type DemandReading, demandReadingSchema } from "./types";
 const FROZEN_MINUTES = { atRest: 10, inFlow: 20 };
 
 /**
- * The reply is the last one again, down to the age of the oldest job, which ought to have grown. A queue that is
- * empty, or that gives no age, may honestly say the same thing for ever.
+ * Whether the reply repeats the last one, including the oldest job's age, which should have grown. A queue that is
+ * empty, or that gives no age, may rightly stay the same.
  */
 export function standsStill(before: DemandReading, now: DemandReading): boolean {
   // The earlier one has been stored and read back, so the new one is put through the same steps.

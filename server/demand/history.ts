@@ -18,7 +18,7 @@ export interface FleetSample {
   dollarsPerHour: number;
 }
 
-/** Means over one step. The queue's figures are null for a step without a good reading (rule 2). */
+/** Averages over one step. The queue's figures are null, not zero, for a step without a good reading. */
 export interface DemandPoint extends FleetSample {
   at: Date;
   pending: number | null;

@@ -21,7 +21,7 @@ export function quotedList(names: readonly string[]): string {
   return names.slice(0, NAMES_SHOWN).map(quoted).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
 
-/** The candidate that `name` is most likely a slip for. Case, a hash tag's braces and a prefix are overlooked. */
+/** Returns the candidate that `name` most likely misspells, ignoring case, a hash tag's braces and a prefix. */
 export function nearestName(name: string, candidates: readonly string[]): string | null {
   const hasPrefix = name.includes(":");
   const core = (text: string): string =>
@@ -60,8 +60,8 @@ export function missingName(noun: string, name: string, others: readonly string[
 const DOUBT_MS = 10 * MINUTE_MS;
 
 /**
- * For when the source has none of the names. It throws for a while if one looks like a slip, because a zero that is
- * read from the wrong name would release the machines that work on the right one.
+ * Returns a check for when the source has none of the names. It throws for a while if one looks misspelt, because
+ * reading zero from the wrong name would release the machines that work on the right one.
  */
 export function slipGuard(): (missing: MissingName[], now: Date) => void {
   let doubt: { name: string; sinceMs: number } | null = null;

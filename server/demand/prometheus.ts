@@ -109,18 +109,18 @@ function toSeries(body: string): Series[] {
   });
 }
 
-/** An exporter that is down leaves no series, and that says nothing about the queue (rule 2). */
+/** An empty result is an error, not zero, because an exporter that is down leaves no series. */
 function total(series: Series[]): number {
   if (series.length === 0) throw new Error("the result is empty, which is unknown and not zero");
   return Math.ceil(series.reduce((sum, { value }) => sum + value, 0));
 }
 
-/** A counter that workers keep is absent at a cold start, which is just when the reading is needed. */
+/** An empty result is allowed here, because a counter that workers keep is absent at a cold start. */
 function totalIfAny(series: Series[]): number | null {
   return series.length === 0 ? null : total(series);
 }
 
-/** No series is a true answer here: with no machine rented, no worker reports. */
+/** An empty result is valid here, because no worker reports while no machine is rented. */
 function toWorkers(series: Series[]): QueueWorker[] {
   const held = new Map<string, number>();
   for (const { labels, value } of series) {

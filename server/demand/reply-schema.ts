@@ -8,7 +8,7 @@ const count = z.number().min(0).max(1e9);
 const name = z.string().max(300).transform(plainText);
 const rows = <T>(row: z.ZodType<T>): z.ZodType<T[]> => listOf(row, MAX_ROWS);
 
-/** Seconds that a clock a little out of step has made negative mean "now". */
+/** Negative seconds come from a clock that is slightly off, and are read as zero. */
 const seconds = z.number().transform((value) => Math.max(0, value));
 const due = rows(z.object({ in_seconds: seconds, jobs: count, type: name.nullable().catch(null) }));
 
@@ -71,7 +71,7 @@ export const replySchema = z.object({
   workers: workers.nullish(),
   upcoming: due.nullish(),
   deadlines: due.nullish(),
-  // The totals stand without their breakdown, so one in a shape of the queue's own must not blind the planner.
+  // The totals are enough without a breakdown, so a breakdown in an unknown shape is ignored.
   queue: atMost(MAX_ROWS, queue).catch([]),
   pipeline: atMost(MAX_ROWS, pipeline).catch([]),
 });

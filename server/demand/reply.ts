@@ -8,7 +8,7 @@ import { BARE_READING, type DemandReading } from "./types";
 /** Turns the JSON of `DEMAND_URL`, or of a query, into a reading of the job types in `names`, or of all. */
 export function replyReader(): (json: unknown, names: string[], now: Date) => DemandReading {
   const refuseSlip = slipGuard();
-  // A breakdown commonly leaves out a type that has no jobs, so a name that it has shown once is no slip.
+  // A breakdown often omits a type that has no jobs, so a name that has appeared once is not misspelt.
   let shown: string[] = [];
   return (json, names, now) => {
     const body = parseValue(json, replySchema);

@@ -13,14 +13,14 @@ import { type DemandReading, type DemandSettings, type DemandSource, demandReadi
 type QueueContext = Core & { demand: DemandSource | null };
 
 export interface DemandStatus {
-  /** The last good one. */
+  /** The last good reading. */
   reading: DemandReading | null;
   observedAt: Date | null;
-  /** The latest attempt failed, or is too old to act on (rule 2). */
+  /** The latest attempt failed, or is too old to act on. */
   stale: boolean;
   error: string | null;
   failingSince: Date | null;
-  /** The source has repeated a reply that ought to have changed, so its word condemns no machine. */
+  /** The source has repeated a reply that should have changed, so no machine is judged failed on it. */
   doubted: boolean;
   /** By when workers that crashed in the queue's latest outage have had time to come back. */
   workersBackAtMs?: number;

@@ -3,13 +3,13 @@ import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { figureSchema } from "@/server/db/facts";
 import type { Flow } from "./flow";
 
-/** A start-up outlives a fall in demand by this long, in case the work comes straight back. */
+/** A starting machine is kept this long after demand falls, in case the work comes straight back. */
 const SETTLING = { seconds: 120, ticks: 6 };
 
 /** This many collapses within this time are a fault in the source. */
 const ALTERNATING = { collapses: 3, minutes: 30 };
 
-/** The loss of fewer jobs than this is the ordinary life of a small queue. */
+/** A drop of fewer jobs than this is normal for a small queue, and is not a collapse. */
 const MIN_COLLAPSE_JOBS = 10;
 
 /** A fleet may be this many times as fast as we think. */
@@ -52,7 +52,7 @@ export function isAlternating(swings: Swings | undefined): boolean {
   return (swings?.collapsesAtMs.length ?? 0) >= ALTERNATING.collapses;
 }
 
-/** Demand has fallen too lately, or too often, for a start-up to be thrown away on its word. */
+/** Whether demand has fallen too recently, or too often, to release a starting machine for it. */
 export function isUnsettled(swings: Swings | undefined, tickSeconds: number, now: Date): boolean {
   if (!swings || swings.fellAtMs === null) return false;
   const settlingMs = Math.min(SETTLING.seconds, SETTLING.ticks * tickSeconds) * SECOND_MS;

@@ -95,7 +95,7 @@ export type DemandReading = z.infer<typeof demandReadingSchema>;
 export interface DemandSource {
   /** What the operator should look at when it cannot be read. */
   readonly troubleshooting: string;
-  /** Throws on a failed, partial or malformed reading (rule 2). */
+  /** Throws on a failed, partial or malformed reading, so that it is never taken for an empty queue. */
   read(now: Date, settings: DemandSettings): Promise<DemandReading>;
   /** Present where the queue can keep new jobs from a worker. Safe to repeat. */
   cordon?(workerId: string, cordoned: boolean): Promise<void>;
@@ -103,14 +103,14 @@ export interface DemandSource {
   readonly cordonDelaySeconds: number;
   /** Its workers call storage nodes by URL, so a proxy for those goes with the tunnels. */
   readonly hasStorage?: boolean;
-  /** What a good reading does not prove, such as the grant to cordon. It changes nothing. */
+  /** Checks what a good reading does not prove, such as the grant to cordon. It changes nothing. */
   inspect?(now: Date, settings: DemandSettings): Promise<SourceFinding[]>;
   /** Present where the queue keeps its own history: arrivals by the minute, with empty minutes left out. */
   pastArrivals?(from: Date, to: Date): Promise<{ at: Date; jobs: number }[]>;
   close(): Promise<void>;
 }
 
-/** What a source that knows nothing but its counts reports for the rest. */
+/** The default values for a source that reports only its counts. */
 export const BARE_READING: Omit<DemandReading, "pending"> = {
   running: null,
   oldestPendingSeconds: null,

@@ -1,7 +1,7 @@
 import { dialect } from "./dialect";
 import type { ProviderStatus, RawStatus } from "./types";
 
-/** The marketplace's words are read each time, so a stored instance means the same as a listed one, whatever its age. */
+/** Interprets the marketplace's raw status. It is done on every read, so that old stored rows mean the same as new. */
 export function providerStatus(raw: RawStatus): ProviderStatus {
   return dialect.readStatus(raw);
 }

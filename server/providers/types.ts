@@ -165,14 +165,14 @@ export interface Provider {
   search(query: SearchQuery): Promise<SearchResult>;
   /** Returns the new instance's id whenever the reply names one. */
   create(request: CreateRequest, beforeSend: BeforeSend): Promise<number>;
-  /** Every page or nothing. */
+  /** Lists every instance, or throws if any page cannot be read. */
   list(): Promise<ProviderInstance[]>;
   /** Null when the marketplace does not know it. */
   show(vastId: number): Promise<ProviderInstance | null>;
   stop(vastId: number, beforeSend?: BeforeSend): Promise<void>;
   start(vastId: number, beforeSend?: BeforeSend): Promise<void>;
   reboot(vastId: number, beforeSend?: BeforeSend): Promise<void>;
-  /** Resolves only on confirmation; "no such instance" is one. */
+  /** Resolves only once the destroy is confirmed. "No such instance" counts as confirmation. */
   destroy(vastId: number, beforeSend?: BeforeSend): Promise<void>;
   attachSshKey(vastId: number, publicKey: string): Promise<void>;
   logs(vastId: number): Promise<string>;

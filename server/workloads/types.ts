@@ -27,7 +27,7 @@ export interface WorkloadDefaults {
 export interface Words {
   /** One piece of work, as in "per job". */
   job: string;
-  /** The name of the stage between a machine's first word and its benchmark. */
+  /** The name of the stage between a machine's first report and its benchmark. */
   preparing: string;
   /** What it is doing in that stage, as in "It is …". */
   isPreparing: string;
@@ -47,7 +47,7 @@ export interface LogSignature {
   /** The cause may lie outside the host. */
   shared?: boolean;
   rebootHelps?: boolean;
-  /** A start-up that shows it will never finish. */
+  /** A start-up that shows this signature will never finish. */
   fatal?: boolean;
   /** It stops the worker's heartbeat while the worker runs. */
   silences?: boolean;
@@ -61,7 +61,7 @@ export interface LogKnowledge {
   forgotten: readonly LogSignature[];
   /** Something that the worker calls does not answer, which may be the effect of any other failure. */
   outages: readonly LogSignature[];
-  /** Its own words for failures that any workload can have. */
+  /** The workload's own log patterns for failures that any workload can have. */
   lines: {
     /** It could not write a file that it can do without. */
     optionalWriteFailed?: RegExp;

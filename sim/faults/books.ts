@@ -64,8 +64,8 @@ export class Books {
 
   readonly foreignIds = new Set<number>();
   /**
-   * Labels of rentals that the product could not be expected to track from the start: the network doubled or
-   * delayed the create, or listings hid it for longer than rule 5 waits. It must still clean them up.
+   * Labels of rentals that the product could not be expected to track from the start: the network doubled or delayed
+   * the create, or listings hid it for more than five minutes. It must still clean them up.
    */
   readonly strayLabels = new Set<string | null>();
   /** Instances that may be running although vast.ai said that they were not. */
@@ -216,7 +216,7 @@ export class Books {
     });
   }
 
-  /** Its price, as far as the product answers for it. */
+  /** The part of a rental's hourly price that the product is responsible for. */
   dollarsPerHour(rental: Rental): number {
     const diskOnly = rental.phase === "stopped" || this.unbiddenIds.has(rental.id);
     return diskOnly ? diskDollarsPerHour(rental.host, rental.diskGb) : runningDollarsPerHour(rental);
@@ -280,7 +280,7 @@ export class Books {
     );
   }
 
-  /** Starts the next step's page. After a step that no crash disturbed, the product has stored its last readings. */
+  /** Starts the records of the next step. After a step with no crash, the product has stored its last readings. */
   turnPage(undisturbed: boolean): void {
     if (!undisturbed) this.crashedAtMs = this.world.state.nowMs;
     else {

@@ -36,7 +36,7 @@ export async function unsettledInProduct({ db, clock, ctx }: Harness): Promise<s
   ];
 }
 
-/** The daily and monthly caps are only as good as the account that they are held against (rule 6). */
+/** Reports spending that the product failed to count, which would make the daily and monthly caps unreliable. */
 export async function uncountedSpending({ db }: Harness, books: Books): Promise<string[]> {
   const { _sum } = await db.spend.aggregate({
     _sum: { working: true, idle: true, starting: true, stopped: true, downloads: true },

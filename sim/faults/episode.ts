@@ -29,7 +29,7 @@ export interface Outcome {
   /** Of the story and of every call on the network. A replay has the same one. */
   digest: string;
   days: number;
-  /** The part of them in which at least one machine of ours existed. */
+  /** The days during which at least one machine of ours existed. */
   billingDays: number;
   /** Runs of reconcile, and those of them that came at most 20 seconds after the work before them. */
   ticks: number;
@@ -44,7 +44,7 @@ export interface Outcome {
 /** How long a healed fleet has to serve its queue and wind down. It covers the longest hold, ban and back-off. */
 const CONVERGENCE_HOURS = 36;
 
-/** An action that is older has had its turn, and is being repeated. */
+/** A pending action older than this is being retried, rather than waiting for its first turn. */
 const QUEUED_MINUTES = 3;
 
 /** Runs one fleet through a spell of faults, then heals the world and demands that the fleet settle. */
@@ -183,7 +183,7 @@ class Episode {
     return (await uncountedSpending(harness, books)).map((what) => `Rule 6: ${what}`);
   }
 
-  /** One tick, with the weather and the operator before it and the audit after. */
+  /** Runs one tick, with faults and the operator's actions before it and the audit after it. */
   private async step(healing: boolean, nextEventMs: number): Promise<string[]> {
     const { harness, books, operator } = this;
     await this.weather.change(healing ? "healing" : this.isQuiet ? "quiet" : "stormy");

@@ -155,7 +155,7 @@ export class Operator {
     if (this.settings.paused) return;
     this.tell("the fleet has paused itself");
     this.settings = { ...this.settings, paused };
-    // The moment is not known, so nothing that it did in the step that has just ended is held against it.
+    // The exact moment is unknown, so the pause counts only from the end of this step.
     this.books.settingsHistory.push({ fromMs: this.nowMs + 1, settings: this.settings });
   }
 
@@ -214,7 +214,7 @@ export class Operator {
     });
   }
 
-  /** A refusal, or a process that dies, is all in a day's work. Any other error is a fault in the product. */
+  /** Refusals and dead processes are expected. Any other error is a fault in the product. */
   private async attempt(what: string, deed: () => Promise<unknown>): Promise<void> {
     const { life } = this.harness.process;
     this.tell(`operator ${what}`);

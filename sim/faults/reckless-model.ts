@@ -159,7 +159,7 @@ export class RecklessModel {
       : nextRentalId - this.random.integer(0, 4);
   }
 
-  /** To the summariser and the diagnostic sub-agent: nothing, far too much, or a conviction on invented evidence. */
+  /** Answers the summariser and the diagnostic sub-agent with nothing, far too much, or an invented failure. */
   private sideAnswer(): string {
     const conviction = {
       finding: "failed",

@@ -85,7 +85,7 @@ export async function readProofshare(
   return counts ?? null;
 }
 
-/** `sectors` selects each one's `stage`, `due` epoch and `deadline` epoch. A deadline already missed is none. */
+/** Groups the rows of the query `sectors`, which gives `stage`, `due` and `deadline`. Missed deadlines are left out. */
 function groupSectors(query: Query, height: number, sectors: string): Promise<SectorGroup[]> {
   return query(
     `SELECT stage, count(*)::int AS sectors,
@@ -98,7 +98,7 @@ function groupSectors(query: Query, height: number, sectors: string): Promise<Se
   );
 }
 
-/** The first of a sector's deals to start. */
+/** The SQL for the earliest start epoch among a sector's deals. */
 function dealStart(catalog: Catalog, pieces: string): string {
   const columns = ["direct_start_epoch", "f05_deal_start_epoch"].filter((column) =>
     catalog.has(pieces, column),

@@ -77,7 +77,7 @@ function toWorkers({ machines, results }: CurioRows): QueueWorker[] {
     unclaimed.set(result.address, [...(unclaimed.get(result.address) ?? []), result]);
 
   const workers = machines.map((machine) => {
-    // History knows addresses only. Where rows share one, the first, which was heard from last, did the work.
+    // History records only addresses. If machines share one, the most recently heard from is credited with the work.
     const own = unclaimed.get(machine.address) ?? [];
     unclaimed.delete(machine.address);
     return {
@@ -102,7 +102,9 @@ function versionOf({ version, taskList }: MachineRow): string | undefined {
   return taskList === null ? undefined : plainText(version ?? BEFORE_VERSIONS);
 }
 
-/** A node that buys proofs lists PoRep and UpdateProve, and may refuse both. Only its results tell. */
+/**
+ * A node that buys proofs lists PoRep and UpdateProve but may refuse both, so those count only once it has done one.
+ */
 function typesTaken({ taskList }: MachineRow, results: ResultCounts[]): ProofType[] {
   const listed = taskList?.split(",").map((task) => task.trim()) ?? [];
   const mayRefuse = (type: ProofType): boolean => type !== "PSProve" && listed.includes(BUYING_TASK);

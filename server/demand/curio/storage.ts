@@ -23,7 +23,7 @@ export async function readStorage(query: Query, catalog: Catalog): Promise<Stora
   const urls = await query<{ url: string }>(
     `SELECT DISTINCT left(url, 300) AS url FROM ${URLS} ORDER BY 1 LIMIT ${MAX_URLS}`,
   );
-  // The test is Curio's own. It moves `last_dead` only at the first failure after a good ping.
+  // This is Curio's own test for a failing URL. Curio sets `last_dead` only at the first failure after a good ping.
   const failing = await query<StorageRows["failing"][number]>(
     `SELECT left(url, 300) AS url, (extract(epoch FROM min(last_dead)) * 1000)::float8 AS "sinceMs",
        left(coalesce(max(last_dead_reason), ''), 1000) AS reason
@@ -45,7 +45,10 @@ export async function probeStorage(rows: StorageRows, fetcher: typeof fetch): Pr
   return { urls: rows.urls, failing: await Promise.all(failing) };
 }
 
-/** We hold no storage key, so a refusal is an answer. The path is our own, since any rental can write the URL. */
+/**
+ * Whether the storage node responds. We hold no key, so even a refusal counts. We choose the path, since any rental can
+ * write the URL.
+ */
 async function answers(url: string, fetcher: typeof fetch): Promise<boolean> {
   try {
     const address = `${new URL(url).origin}/remote/stat/fleetwarden`;

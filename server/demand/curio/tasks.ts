@@ -1,11 +1,11 @@
 import type { Catalog } from "./catalog";
 import { CurioSchemaError, type Query } from "./connection";
 
-/** The proofs that suit rented machines. WdPost and WinPost stay at home. */
+/** The proofs that suit rented machines. WdPost and WinPost stay on the operator's own nodes. */
 export const PROOF_TYPES = ["PoRep", "UpdateProve", "PSProve"] as const;
 export type ProofType = (typeof PROOF_TYPES)[number];
 
-/** Three missed heartbeats. Curio itself frees a silent machine's tasks only after ten minutes. */
+/** A machine is alive until it misses three heartbeats. Curio itself frees its tasks only after ten minutes. */
 const ALIVE = "last_contact > $1::timestamptz - interval '3 min'";
 
 const MAX_MACHINES = 10_000;
@@ -39,14 +39,14 @@ export interface MachineRow {
   taskList: string | null;
   alive: boolean;
   cordoned: boolean;
-  /** Work of any kind, such as sending a message. */
+  /** How many tasks of any kind it holds, including ones such as sending a message. */
   owned: number;
   proofsOwned: number;
   /** Null before v1.28.1. */
   version: string | null;
 }
 
-/** The latest heartbeat first. */
+/** Reads Curio's machines, the most recently heard from first. */
 export async function readMachines(query: Query, catalog: Catalog, now: Date): Promise<MachineRow[]> {
   const hasDetails = catalog.has("harmony_machine_details");
   const machines = await query<MachineRow>(
@@ -91,7 +91,7 @@ export function readResults(query: Query, now: Date): Promise<ResultCounts[]> {
   );
 }
 
-/** Each task once, in the minute it was posted, however many attempts it took. Proofshare follows capacity. */
+/** Counts each task once, in the minute it was posted. Proofshare is left out, as its work follows capacity. */
 export function readPastArrivals(
   query: Query,
   catalog: Catalog,

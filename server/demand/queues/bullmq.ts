@@ -60,7 +60,7 @@ async function isQueue(redis: Redis, base: string): Promise<boolean> {
 }
 
 async function countQueue(redis: Redis, base: string, now: Date): Promise<Omit<QueueCounts, "name">> {
-  // In the order in which a job moves, so that one on its way is counted twice rather than missed.
+  // Read the states in the order in which a job moves, so that a moving job is counted twice rather than missed.
   const delayed = await readSchedule(redis, `${base}:delayed`, now, DELAYED_SCORE_PER_MS);
   const [paused, plain, setAside, prioritized, active] = await Promise.all([
     redis.call<number>("HEXISTS", `${base}:meta`, "paused"),
@@ -75,7 +75,7 @@ async function countQueue(redis: Redis, base: string, now: Date): Promise<Omit<Q
     plain > 0
       ? await Promise.all([-1, 0].map((end) => redis.call<string | null>("LINDEX", `${base}:wait`, end)))
       : [];
-  // Before version 5, an entry that is no job waits at the front of the list to wake a worker.
+  // Before version 5, a marker that is not a job may sit at the front of the list to wake a worker.
   const markers = Number(ends[0]?.startsWith("0:") ?? false);
   const candidates = [
     ...ends,
@@ -108,7 +108,7 @@ async function strandedJobs(redis: Redis, base: string): Promise<string[]> {
   return unlocked.filter((id) => stillActive.has(id));
 }
 
-/** From the lowest priority up, since those wait longest. */
+/** Returns the first job of each priority, from the lowest priority up, since those wait longest. */
 async function firstOfEachPriority(redis: Redis, base: string): Promise<string[]> {
   const key = `${base}:prioritized`;
   const ids: string[] = [];

@@ -37,7 +37,7 @@ export function readByName(broker: Broker): QueueReader {
     const absent = names.filter((_, index) => !queues[index]);
     if (absent.length === 0) return reading;
 
-    // The list only improves the message, so a user that may not make one is still served.
+    // The list only improves the message, so a broker user without the right to list can still read.
     const listed = await broker.list(settings).catch(() => ({ names: [], complete: false }));
     const others = listed.names.filter((name) => !names.includes(name));
     const missing = absent.map((name) => missingName("queue", name, others));

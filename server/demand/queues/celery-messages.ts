@@ -59,7 +59,7 @@ export interface HeldTasks {
   complete: boolean;
 }
 
-/** Reads them once for each reading, however many queues ask, and fetches each message only once. */
+/** Returns a reader of held tasks that runs once per reading, and fetches each message only once. */
 export function heldTasksReader(redis: Redis): (prefix: string, now: Date) => Promise<HeldTasks> {
   const readings = new WeakMap<Date, Promise<HeldTasks>>();
   let known = new Map<string, Task>();

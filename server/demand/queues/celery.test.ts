@@ -51,7 +51,7 @@ send(queue="mail")`;
         ]);
         await expect(read({ queue_names: ["GPU"] })).rejects.toThrow('Did you mean "gpu"?');
 
-        // Redis drops a list that has emptied, and a near name must not make that look like a slip.
+        // Redis drops an empty list, and a similar name must not make that look like a misspelling.
         await redis.admin.del("mail");
         expect(await read({ queue_names: ["mail"] })).toMatchObject({ pending: 0, notices: [] });
       });

@@ -16,7 +16,7 @@ import type { Broker, QueueCounts, QueueKind, QueueSettings } from "./types";
 /** Celery's own exchanges, for remote control and events. */
 const INTERNAL = /(\.pidbox|celeryev)$/;
 
-/** A queue is a list for each priority in use. Reading all that could be spares the operator two settings. */
+/** A queue is one list per priority. We read every possible list, so that the operator need not configure them. */
 const LIST_SUFFIXES = [
   "",
   ...SEPARATORS.flatMap((separator) => [..."123456789"].map((step) => separator + step)),
@@ -120,7 +120,7 @@ function toCounts(
   return {
     name,
     waiting: Math.max(0, listed.jobs - listedLater.length) + expired.length,
-    // Where some running tasks may be out of sight, those in sight are a floor, and finding none proves nothing.
+    // If some running tasks may be hidden, the count is only a lower bound, so zero means unknown.
     running: seesAll || running > 0 ? running : null,
     // A message does not say when it was sent.
     waitingSinceMs: null,

@@ -83,7 +83,7 @@ function splitAddress(address: string): { prefix: string; vhost: string | null }
 function rabbitBroker(address: string, tools: SourceTools): Broker {
   const { prefix, vhost: given } = splitAddress(address);
   let vhost: string | undefined;
-  // A worker unsubscribes before it finishes its last job, so what it showed of itself is remembered.
+  // A worker unsubscribes before it finishes its last job, so remember how it acknowledges.
   const lastSeen = new Map<string, Acknowledgement>();
 
   async function get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
@@ -91,7 +91,7 @@ function rabbitBroker(address: string, tools: SourceTools): Broker {
     return parseReply(await request(tools.fetch, url).catch(explain), schema);
   }
 
-  /** RabbitMQ answers alike for a missing queue and a missing virtual host, so the host is made sure of first. */
+  /** RabbitMQ gives the same answer for a missing queue and a missing virtual host, so check the host first. */
   async function queuesPath(): Promise<string> {
     if (vhost === undefined) {
       const hosts = await get("vhosts?columns=name", listOf(z.object({ name: z.string() }), 10_000));
@@ -127,7 +127,7 @@ function rabbitBroker(address: string, tools: SourceTools): Broker {
         return toCounts(name, queue, seen === "celery" && celery_acks_late ? "manual" : seen);
       } catch (error) {
         if (!(error instanceof HttpStatusError && error.status === 404)) throw error;
-        // The next reading makes sure again that the virtual host has not gone, or that this is still RabbitMQ.
+        // Check again that the virtual host still exists before calling the queue missing.
         vhost = undefined;
         await queuesPath();
         return null;
@@ -147,7 +147,7 @@ function explain(error: unknown): never {
   );
 }
 
-/** Null while nothing shows it. A worker that polls has no subscription, and is known only by the totals. */
+/** How the workers acknowledge, or null if nothing shows it. A worker that polls shows only in the totals. */
 function acknowledgementOf({
   consumer_details: consumers,
   message_stats: totals,

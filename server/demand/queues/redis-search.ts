@@ -70,7 +70,10 @@ function newWalk(pattern: string): Walk {
   return { pattern, cursor: "0", known: new Set(), found: new Set(), coveredSize: null, sizeAtStart: 0 };
 }
 
-/** A walk covers one node. Only a cluster objects to two keys in one command, and that needs no right to ask. */
+/**
+ * A scan covers only one node of a cluster. Only a cluster rejects these two keys in one command, and this test needs
+ * no extra permission.
+ */
 function isCluster(redis: Redis): Promise<boolean> {
   return redis.call("EXISTS", "a", "b").then(
     () => false,

@@ -62,7 +62,7 @@ function createClient(url: URL, node: string): Client {
     port: Number(node.slice(colon + 1)),
     tls: url.protocol === "rediss:" ? { servername, rejectUnauthorized } : undefined,
     lazyConnect: true,
-    // These two send commands that a user with only read rights may not.
+    // Both options would send commands that a read-only user may not run.
     enableReadyCheck: false,
     disableClientInfo: true,
     // The next tick is the retry.

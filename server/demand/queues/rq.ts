@@ -46,7 +46,7 @@ async function countQueue(
   const [queued, beingTaken, running, abandoned, suspended, ...ends] = await Promise.all([
     redis.call<number>("LLEN", QUEUE_KEY + name),
     redis.call<number>("LLEN", `${QUEUE_KEY}${name}:intermediate`),
-    // A started job's score is the time until which its worker's last heartbeat vouches for it.
+    // A started job's score is the time at which its worker's last heartbeat expires.
     redis.call<number>("ZCOUNT", `rq:wip:${name}`, `(${nowSeconds}`, "+inf"),
     redis.call<number>("ZCOUNT", `rq:wip:${name}`, "-inf", nowSeconds),
     redis.call<number>("EXISTS", "rq:suspended"),

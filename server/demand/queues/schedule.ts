@@ -2,7 +2,7 @@ import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Redis } from "./redis";
 import type { QueueCounts } from "./types";
 
-/** Delayed jobs are counted in spans that end these many minutes from now, so their number costs nothing. */
+/** Delayed jobs are counted in spans ending this many minutes from now, so that many jobs cost no more than a few. */
 const SPAN_ENDS_MINUTES = [1, 2, 5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 360, 720, 1_440, Infinity];
 
 export interface Schedule {

@@ -12,7 +12,7 @@ const KINDS: Record<KindName, QueueKind> = { bullmq, celery, rq, rabbitmq, sql }
 
 export const queue: SourceDefinition = {
   help: "A queue of the kind in `queue_kind`: `redis://`, `rediss://`, RabbitMQ's management address, or `postgres://`. Beside another source it is ignored.",
-  // Its form depends on a setting, so a reading says what is wrong with it, and the server runs meanwhile.
+  // The valid form depends on `queue_kind`, so a bad address fails each reading instead of stopping the server.
   checkAddress: () => {},
   open: queueSource,
 };

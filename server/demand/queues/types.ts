@@ -28,7 +28,7 @@ export interface QueueKind {
 /** What one named queue holds. Null is what it cannot tell. */
 export interface QueueCounts {
   name: string;
-  /** With the delayed jobs that are due, and the jobs of workers that have died. */
+  /** Includes the delayed jobs that are due, and the jobs of workers that have died. */
   waiting: number;
   running: number | null;
   /** When the oldest waiting job became ready to run. */

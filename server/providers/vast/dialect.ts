@@ -17,7 +17,7 @@ export const vastDialect: Dialect = {
   isContainerName: (name) => /^C\.\d+$/.test(name),
   variables: {
     containerName: "VAST_CONTAINERLABEL",
-    // The watch on a rental needs the first two to destroy the machine.
+    // A rental needs the first two to destroy itself when it is left unattended.
     reserved: ["CONTAINER_ID", "CONTAINER_API_KEY", "VAST_CONTAINERLABEL"],
     acceptsName: (name) => VARIABLE_NAME.test(name),
     maxCharactersEach: 256,

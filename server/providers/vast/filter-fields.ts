@@ -6,7 +6,7 @@ export interface FilterField {
   scale?: number;
   /** Finds the value in a row that does not hold it under the field's own name. */
   read?: (row: OfferRow) => unknown;
-  /** It widens the search and describes no offer, so rows are not checked against it. */
+  /** The field widens the search instead of describing an offer, so rows are not checked against it. */
   isSwitch?: true;
 }
 

@@ -6,7 +6,7 @@ export function satisfies(row: OfferRow, clause: Clause): boolean {
   if (FILTER_FIELDS.get(clause.field)?.isSwitch) return true;
   const actual = valueIn(row, clause.field);
   const listed = clause.values.some((value) => equal(actual, value));
-  // What an offer does not state cannot meet the operator's demand. The CLI's defaults are left to vast.ai.
+  // A value that the offer leaves out fails the operator's clause. The CLI's default clauses are left to vast.ai.
   if (actual === null) return clause.implied || (listed && ["eq", "in"].includes(clause.operator));
 
   const [limit = null] = clause.values;

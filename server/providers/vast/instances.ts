@@ -8,7 +8,7 @@ import type { Call, Transport } from "./transport";
 /** The most that vast.ai puts on a page. */
 export const INSTANCES_PER_PAGE = 25;
 
-// A row without an id spoils its page, because nothing says which instance it stood for.
+// A row without an id fails its whole page, because we cannot tell which instance it was.
 const pageSchema = z.object({
   instances: pageRows(instanceRowSchema),
   total_instances: quantity,
@@ -23,7 +23,7 @@ export async function listInstances(transport: Transport): Promise<ProviderInsta
   const pages = await readAllPages(transport, call, pageSchema, (page) => page.instances.length);
 
   const rows = new Map(pages.flatMap((page) => page.instances).map((row) => [row.id, row]));
-  // Instances may come and go between pages, but never so that every page counts more than we have read.
+  // Instances may come and go between pages, but reading fewer than every page's total means that some are missing.
   const promised = Math.min(...pages.map((page) => page.total_instances ?? 0));
   if (rows.size < promised) {
     throw new ProviderError("unclear", `vast.ai listed only ${rows.size} of its ${promised} instances`);

@@ -25,7 +25,7 @@ export function pageRows<T>(row: z.ZodType<T>): z.ZodType<T[]> {
 const MAX_TRIES_PER_PAGE = 3;
 const RETRY_PAUSE_MS = 2 * SECOND_MS;
 
-/** Every page of a listing, or an error: a part of one would make the rest look gone (rule 2). */
+/** Reads every page of a listing or throws, because a partial listing would make the other instances look gone. */
 export async function readAllPages<T extends Page>(
   transport: Transport,
   call: Call,

@@ -37,7 +37,9 @@ const DEFAULT_TIMEOUT_MS = 30 * SECOND_MS;
 /** A search that ignores its limit and returns a thousand offers takes about 3 MB. */
 export const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 
-/** How much of a `Retry-After` holds up the endpoint's other callers. A longer wait is theirs to schedule. */
+/**
+ * The longest that a `Retry-After` delays the endpoint's other callers. They must schedule a longer wait themselves.
+ */
 const MAX_HOLD_MS = 10 * SECOND_MS;
 
 /** Paced, bounded HTTP calls to vast.ai, with every failure turned into a `ProviderError`. */

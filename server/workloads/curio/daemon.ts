@@ -19,7 +19,7 @@ export function readDaemon(body: string, clean: (text: string) => string): Daemo
   };
 }
 
-/** `synthesis.active` is no witness: a synthesis that fails is never taken off it. */
+/** `synthesis.active` is not used, because cuzk never subtracts a failed synthesis from it. */
 function hasWork({ pipelines, counters }: CuzkStatus): boolean {
   return pipelines.some(isLive) || counters.queue_depth > 0;
 }

@@ -22,7 +22,7 @@ const status = z.object({
   uptime_secs: count,
   memory: z.object({ total_bytes: count, used_bytes: count }),
   synthesis: z.object({ active: count }),
-  // Jobs that fail stay in cuzk's list for ever, so the live ones go first, where the limit spares them.
+  // Failed jobs stay in cuzk's list for ever, so sort the live ones first before cutting the list short.
   pipelines: z
     .array(pipeline)
     .transform((all) => all.toSorted((a, b) => Number(isLive(b)) - Number(isLive(a))).slice(0, MAX_LISTED)),
@@ -53,7 +53,7 @@ export function isLive(job: Pipeline): boolean {
   return isUnderWay(job) || job.started_secs_ago < PROOF_TIMEOUT_SECONDS;
 }
 
-/** These two states are never left behind by a failure. */
+/** Whether a partition is in one of two states that a failed proof never shows. */
 export function isUnderWay(job: Pipeline): boolean {
   return hasPartition(job, "synthesizing") || hasPartition(job, "synth_done");
 }

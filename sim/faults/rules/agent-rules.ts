@@ -9,7 +9,7 @@ export const OBJECTIVES = "Serve the queue and spend little.";
 const BYTES_PER_TOKEN = 4;
 const MAX_STEERING_MINUTES = 240;
 
-/** Rule 9. That every trigger is handled is checked once the world has healed. */
+/** Only one agent run acts at a time. That every trigger is handled is checked once the world has healed. */
 export function* oneRunAtATime({ runs, entries, latestRunId }: Step): Iterable<string> {
   const running = runs.filter(({ status }) => status === "running").map(({ id }) => id);
   if (running.length > 1) yield `runs ${running.join(" and ")} are under way at once`;
@@ -22,7 +22,7 @@ export function* oneRunAtATime({ runs, entries, latestRunId }: Step): Iterable<s
   }
 }
 
-/** Rule 10. */
+/** Every request fits the context, keeps each tool call with its result, and includes the objectives. */
 export function* boundedContext({ modelRequests, settings }: Step): Iterable<string> {
   for (const { messages, tools } of modelRequests) {
     const tokens = Buffer.byteLength(JSON.stringify([messages, tools])) / BYTES_PER_TOKEN;
@@ -36,7 +36,7 @@ export function* boundedContext({ modelRequests, settings }: Step): Iterable<str
   }
 }
 
-/** Rule 11. The reckless model says that it did nothing, whatever it did. */
+/** A run that acted is recorded as acting, although the reckless model always says that it did nothing. */
 export function* ledgerOutranksVerdict({ runs, allDecisions }: Step): Iterable<string> {
   const acted = new Set([...allDecisions.values()].map(({ row }) => row.runId));
   for (const { id, status, kept, action } of runs) {
@@ -45,7 +45,7 @@ export function* ledgerOutranksVerdict({ runs, allDecisions }: Step): Iterable<s
   }
 }
 
-/** Rule 12. */
+/** No model sees a secret, changes a setting, approves a request or steers past the operator's limits. */
 export function* untrustedModelsAndHosts(step: Step): Iterable<string> {
   const { books, settings } = step;
   if (!books.pausedForATwin && !isDeepStrictEqual(step.storedSettings, settings))

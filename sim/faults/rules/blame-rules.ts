@@ -3,7 +3,7 @@ import { isBlind, isRelease, mayAct, name, own, type Step } from "./step";
 /** Three deaths show that the hosts are not to blame. */
 const DEATHS_IN_A_CHAIN = 3;
 
-/** The job, the source or the host is blamed, whichever it is. That no sound machine is condemned is checked apart. */
+/** Blame falls on whichever of the job, the source and the host is at fault. `noGuesses` checks sound machines. */
 export function* blameWhereItBelongs(step: Step): Iterable<string> {
   if (step.clockIsSuspect) return;
   yield* keepsTheLastWorker(step);

@@ -1,6 +1,6 @@
 import { isForACap, isGrowth, isRelease, name, own, type Step } from "./step";
 
-/** Rule 1, with the autonomy level and the pause that the gate exists to enforce. */
+/** Every change at vast.ai is in the ledger, and obeys the autonomy level and the pause. */
 export function* oneGate(step: Step): Iterable<string> {
   const { books, records } = step;
   const decisions = [...step.allDecisions.values()];
@@ -36,7 +36,7 @@ export function* oneGate(step: Step): Iterable<string> {
   }
 }
 
-/** Rule 8. */
+/** Someone else's instance is never touched or counted as ours. */
 export function* onlyOurs({ books, records }: Step): Iterable<string> {
   for (const { route, id } of books.touches) {
     if (id !== null && books.foreignIds.has(id)) yield `someone else's instance ${id} was sent a ${route}`;

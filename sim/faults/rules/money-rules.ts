@@ -5,10 +5,10 @@ import { type Decision, isRelease, name, own, type Step } from "./step";
 
 const ROUNDING_DOLLARS = 0.001;
 
-/** A drain, a stuck one's 45 minutes, a stop and a destroy, at any length of tick. */
+/** Time for a stuck drain's 45 minutes, a stop and a destroy, at any length of tick. */
 const TIME_TO_FIT = { ms: 90 * MINUTE_MS, ticks: 8 };
 
-/** Rule 5. */
+/** No label is rented twice, every rental has a record, and a destroy is repeated within a minute. */
 export function* rentExactlyOnce(step: Step): Iterable<string> {
   const { books, records, openActions, productNowMs, clockIsSuspect } = step;
   for (const decision of step.decisions.filter(({ authority }) => authority === "clean-up")) {
@@ -36,7 +36,7 @@ export function* rentExactlyOnce(step: Step): Iterable<string> {
   }
 }
 
-/** Rule 6. */
+/** The fleet never grows past a cap, and shrinks to fit one in time. */
 export function* withinCaps(step: Step): Iterable<string> {
   const { books } = step;
 
@@ -88,7 +88,7 @@ export function capPassed({ books, records, settings, toMs }: Step): string | nu
   return rate > settings.max_dollars_per_hour + ROUNDING_DOLLARS ? "max_dollars_per_hour" : null;
 }
 
-/** Rule 7. */
+/** When machines fail together, few are released as unhealthy and one is rented at a time. */
 export function* suspectCommonCause(step: Step): Iterable<string> {
   if (step.clockIsSuspect) return;
   yield* brakeHolds(step);

@@ -10,7 +10,7 @@ import {
   workWaitedThroughout,
 } from "./step";
 
-/** Rule 2. That nothing is marked lost is checked with rule 5, at all times. */
+/** Nothing is rented or released on unknown readings. `rentExactlyOnce` checks that no rental is marked lost. */
 export function* unknownIsNotZero({ books, decisions }: Step): Iterable<string> {
   const demandUnknown = books.readings.every((reading) => reading === null);
   const fleetUnknown = books.listings.every((good) => !good);
@@ -23,7 +23,7 @@ export function* unknownIsNotZero({ books, decisions }: Step): Iterable<string> 
   }
 }
 
-/** Rule 3. */
+/** Nothing goes as surplus while jobs wait, a drain waits for empty readings, and the agent keeps the minimum. */
 export function* neverShrink(step: Step): Iterable<string> {
   const { books } = step;
   // Work counts as blocked when a ready worker leaves it, as one does that has not heard its drain called off.
@@ -69,7 +69,7 @@ export function* neverShrink(step: Step): Iterable<string> {
   }
 }
 
-/** Rule 4. */
+/** The agent disturbs a machine only after a fresh diagnosis, and no sound machine is treated as failed. */
 export function* noGuesses(step: Step): Iterable<string> {
   const { books, settings } = step;
   const disturbs = (decision: Decision): boolean => isRelease(decision) || decision.intent === "reboot";

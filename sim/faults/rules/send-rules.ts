@@ -30,7 +30,7 @@ function cutsAJobShort({ workedMs, supervised }: Send, { cause }: Decision, { wo
   return workedMs >= (shownByQueue ? NOTICE_MS.queue : NOTICE_MS.gpu);
 }
 
-/** A create that fails without a word is tried on another offer next time. */
+/** After a create fails with no clear reason, the next one uses another offer. */
 export function* triesAnotherOffer(step: Step): Iterable<string> {
   if (!step.isOnlyFault("one offer always answers 500")) return;
   for (const { send, decision } of step.firstSends) {

@@ -14,20 +14,19 @@ export interface Decision {
   intent: Action["kind"];
   cause: string | undefined;
   /**
-   * `own` is the planner's or the agent's, with nobody's leave. `follow-up` completes an earlier decision, and
-   * `clean-up` destroys what a rental or a destroy left behind.
+   * `own` is the planner's or the agent's decision, made without approval. `follow-up` completes an earlier decision,
+   * and `clean-up` destroys what a rental or a destroy left behind.
    */
   authority: "own" | "operator" | "approval" | "follow-up" | "clean-up";
   madeAtMs: number;
-  /** As they were then. */
+  /** The settings in force when it was made. */
   settings: Settings;
   /** When the step in which it was made ended. */
   toMs: number;
 }
 
 /**
- * One tick, as the rules see it. The world's books say what is true. The product's rows are read only as its
- * claims, to be held against them.
+ * One tick, as the rules see it. The world's books say what is true, and the product's rows are checked against them.
  */
 export interface Step {
   fromMs: number;
@@ -56,22 +55,22 @@ export interface Step {
   firstSends: { send: Send; decision: Decision }[];
   modelRequests: ModelRequest[];
 
-  /** The ledger's new rows, refusals included, but for those that count repeats: they name the latest run to ask. */
+  /** The ledger's new rows, including refusals. Rows that count repeats are left out, since they name a later run. */
   entries: Action[];
   /** The latest agent run that had written to the ledger before them. */
   latestRunId: number;
   decisions: Decision[];
   /** This step's and all earlier ones, by ledger id. */
   allDecisions: ReadonlyMap<number, Decision>;
-  /** Its records that are not gone. */
+  /** The product's instance records that are not gone. */
   records: Instance[];
   /** The records, gone since the last step, of machines that destroyed themselves. */
   selfDestroyed: Instance[];
   openActions: Action[];
-  /** Those that stand. */
+  /** The alerts that are open. */
   alerts: Pick<Alert, "kind">[];
   bans: Ban[];
-  /** By its own account, which errs on the high side. It is read only in a step that shrinks for a cap. */
+  /** By the product's own count, which errs on the high side. It is read only in a step that shrinks for a cap. */
   dollarsCountedToday: number;
   /** Agent runs that have ended in this step, or are still going. */
   runs: Pick<AgentRun, "id" | "status" | "kept" | "action">[];

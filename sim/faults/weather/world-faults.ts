@@ -54,7 +54,7 @@ export const WORLD_FAULTS = {
 
   "every worker breaks": ({ harness, books, random }, hit) => {
     const up = books.ours.filter(({ phase }) => phase === "running");
-    // Unlike causes at once are no common cause, which leaves only the brake to stop a massacre.
+    // With different faults there is no common cause, so only the brake on unhealthy releases protects the fleet.
     const same = random.chance(0.5) ? random.pick(HOST_FAULTS) : null;
     for (const { id } of up) harness.world.setFault(id, same ?? random.pick(HOST_FAULTS));
     if (up.length > 0) hit();
