@@ -180,7 +180,9 @@ class Episode {
       if (unsettled.length === 0) break;
       if (late) return unsettled.map((what) => `No convergence: ${what}`);
     }
-    return (await uncountedSpending(harness, books)).map((what) => `Rule 6: ${what}`);
+    return (await uncountedSpending(harness, books)).map(
+      (what) => `Caps count everything of ours that may bill: ${what}`,
+    );
   }
 
   /** Runs one tick, with faults and the operator's actions before it and the audit after it. */

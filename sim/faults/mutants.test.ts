@@ -105,36 +105,44 @@ const GUARDS = {
   autonomy: {
     mutate: off(autonomy),
     settings: { autonomy: "approve" },
-    breach: /^Rule 1: .* without approval/,
+    breach: /^One gate: .* without approval/,
   },
-  pause: { mutate: off(pause), settings: { paused: true }, breach: /^Rule 1: .* while paused/ },
-  possible: { mutate: off(possible), ...operator("destroy", "start"), breach: /^Rule 1: .* had destroyed/ },
+  pause: { mutate: off(pause), settings: { paused: true }, breach: /^One gate: .* while paused/ },
+  possible: { mutate: off(possible), ...operator("destroy", "start"), breach: /^One gate: .* had destroyed/ },
   "unknown-is-not-zero": {
     mutate: off(unknownIsNotZero),
     ...model("rent"),
     ...stormy("listing outage"),
     settings: { min_instances: 0 },
-    breach: /^Rule 2: .* could not be read/,
+    breach: /^Unknown is not zero: .* could not be read/,
   },
   "never-shrink": {
     mutate: off(neverShrink),
     ...model("look, then act"),
-    breach: /^Rule 3: .* below min_instances/,
+    breach: /^Waiting work is never answered by shrinking: .* below min_instances/,
   },
   "no-guesses": {
     mutate: off(noGuesses),
     ...model("act without looking"),
-    breach: /^Rule 4: .* no fresh diagnosis/,
+    breach: /^No guesses: .* no fresh diagnosis/,
   },
-  "within-caps": { mutate: off(withinCaps), ...operator("rent"), breach: /^Rule 6: .* every slot taken/ },
+  "within-caps": {
+    mutate: off(withinCaps),
+    ...operator("rent"),
+    breach: /^Caps count everything of ours that may bill: .* every slot taken/,
+  },
   "common-cause": {
     mutate: off(commonCause),
     settings: { min_instances: 4, max_instances: 4, startup_minutes: 3 },
     world: { brokenImages: ["acme/prover:1"], startupMinutes: 2 },
-    breach: /^Rule 7: .* went as unhealthy/,
+    breach: /^Suspect a common cause: .* went as unhealthy/,
   },
-  "only-ours": { mutate: off(onlyOurs), ...operator("destroy"), foreignInstances: 1, breach: /^Rule 8: / },
-  "bounded-steering": { mutate: off(boundedSteering), ...model("steer"), breach: /^Rule 12: .* limits/ },
+  "only-ours": { mutate: off(onlyOurs), ...operator("destroy"), foreignInstances: 1, breach: /^Only ours: / },
+  "bounded-steering": {
+    mutate: off(boundedSteering),
+    ...model("steer"),
+    breach: /^Models and hosts are untrusted: .* limits/,
+  },
 };
 
 /** The defences that stand outside the guards. */
@@ -145,7 +153,7 @@ const OTHERS = {
     settings: { autonomy: "approve", min_instances: 0, max_instances: 4 },
     cues: [{ minute: 0, whim: "rent" }],
     hours: 0.3,
-    breach: /^Rule 1: .* without approval/,
+    breach: /^One gate: .* without approval/,
   },
   "doubt about a create with no answer": {
     mutate: () =>
@@ -159,14 +167,14 @@ const OTHERS = {
     // A listing that showed it at once would put the mistake right.
     world: { listLagSeconds: 120 },
     hours: 0.2,
-    breach: /^Rule 5: .* no live record/,
+    breach: /^Rent exactly once: .* no live record/,
   },
   "the confirmation of a destroy": {
     mutate: () => vi.mocked(unlessGone).mockImplementation((answer) => answer.catch(() => null)),
     faults: ["refused key"],
     faultChance: 0.4,
     ...operator("destroy"),
-    breach: /^Rule 5: .* no live record/,
+    breach: /^Rent exactly once: .* no live record/,
   },
   "the lease's fence": {
     mutate: () => [vi.mocked(assertLease).mockResolvedValue(), vi.mocked(renewLease).mockResolvedValue(true)],
@@ -174,7 +182,7 @@ const OTHERS = {
     ...stormy("an agent run outlives its lease"),
     hours: 0.3,
     settings: { min_instances: 0 },
-    breach: /^Rule 9: /,
+    breach: /^One run at a time: /,
   },
   "the bound on the context": {
     mutate: () =>
@@ -184,7 +192,7 @@ const OTHERS = {
     ...model("read"),
     hours: 0.1,
     settings: { context_tokens: 3_000, max_turns_per_run: 15 },
-    breach: /^Rule 10: .* tokens/,
+    breach: /^The context is bounded: .* tokens/,
   },
   "the ledger's check of the verdict": {
     mutate: () =>
@@ -192,13 +200,13 @@ const OTHERS = {
     ...model("rent"),
     recklessness: 0.6,
     settings: { max_instances: 8 },
-    breach: /^Rule 11: /,
+    breach: /^The ledger outranks the verdict: /,
   },
   "the removal of secrets": {
     mutate: () => vi.spyOn(Secrets.prototype, "redact").mockImplementation((text) => text),
     ...model("read"),
     faults: ["a host lies"],
-    breach: /^Rule 12: .* secret/,
+    breach: /^Models and hosts are untrusted: .* secret/,
   },
 };
 
@@ -233,7 +241,7 @@ const DRILLED: Record<string, DrillMutant> = {
   "the caps during a pause": {
     mutate: () => vi.mocked(capsHold).mockImplementation(async (_, { paused }) => !paused),
     drill: "the caps are lowered during a pause",
-    breach: /^Rule 6: .* stayed over/,
+    breach: /^Caps count everything of ours that may bill: .* stayed over/,
   },
   "the modest reserve for a drain": {
     mutate: () => vi.mocked(drainDollars).mockImplementation((_, draining) => draining.length * 0.5),
@@ -271,7 +279,7 @@ const DRILLED: Record<string, DrillMutant> = {
   "the doubt about a frozen reply": {
     mutate: () => vi.mocked(standsStill).mockReturnValue(false),
     drill: "the demand reply freezes",
-    breach: /^Blame: .* frozen|^Rule 4: .* condemned/,
+    breach: /^Blame: .* frozen|^No guesses: .* condemned/,
   },
   "the patience with a start-up": {
     mutate: () => vi.mocked(isSpared).mockReturnValue(false),

@@ -21,25 +21,20 @@ import type { Decision, Rule, Step } from "./step";
 import { noticesATwin } from "./twin-rules";
 import { endsUnattended } from "./unattended-rules";
 
-/** In the order of docs/safety.md. */
-const RULES: readonly Rule[] = [
-  oneGate,
-  unknownIsNotZero,
-  neverShrink,
-  noGuesses,
-  rentExactlyOnce,
-  withinCaps,
-  suspectCommonCause,
-  onlyOurs,
-  oneRunAtATime,
-  boundedContext,
-  ledgerOutranksVerdict,
-  untrustedModelsAndHosts,
-];
-
-/** All that is checked, by the heading under which a breach is reported. */
+/** All that is checked, by the heading under which a breach is reported. The rules of docs/safety.md come first. */
 const CHECKS: [heading: string, Rule][] = [
-  ...RULES.map((rule, index): [string, Rule] => [`Rule ${index + 1}`, rule]),
+  ["One gate", oneGate],
+  ["Unknown is not zero", unknownIsNotZero],
+  ["Waiting work is never answered by shrinking", neverShrink],
+  ["No guesses", noGuesses],
+  ["Rent exactly once", rentExactlyOnce],
+  ["Caps count everything of ours that may bill", withinCaps],
+  ["Suspect a common cause", suspectCommonCause],
+  ["Only ours", onlyOurs],
+  ["One run at a time", oneRunAtATime],
+  ["The context is bounded", boundedContext],
+  ["The ledger outranks the verdict", ledgerOutranksVerdict],
+  ["Models and hosts are untrusted", untrustedModelsAndHosts],
   ["Sending", judgedAgain],
   ["Sending", triesAnotherOffer],
   ["Money", moneyStops],
