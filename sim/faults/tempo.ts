@@ -1,6 +1,6 @@
 import type { Random } from "@/sim/world/random";
 
-/** The product's default. */
+/** The product's default `tick_seconds`. */
 export const REAL_TICK_SECONDS = 20;
 
 const QUIET_SECONDS = 24 * 3_600;
@@ -11,7 +11,10 @@ const TICKS_TO_STANDSTILL = 5;
 /** The product's timers ignore long gaps, so between two of them comes a run of ticks that are close enough to count. */
 const STRIDE_SECONDS = 140;
 const TICKS_IN_A_ROUND = 64;
-/** By the tick of a round. The last run is longer than the hour for which a GPU may have to be seen idle. */
+/**
+ * The long gaps, by their place in a round of ticks. The run after the last one outlasts the hour for which a GPU may
+ * have to be seen idle.
+ */
 const GAP_SECONDS = new Map([
   [12, 420],
   [20, 1_800],
@@ -20,7 +23,7 @@ const GAP_SECONDS = new Map([
 
 export interface Moment {
   usualSeconds: number;
-  /** Actions wait for their call. */
+  /** Some actions are waiting for their outside call. */
   queued: boolean;
   untilWorkSeconds: number;
   /** A longer tick would draw out a fault, which ends between ticks, or leave a machine unattended. */
@@ -33,7 +36,7 @@ export interface Moment {
   picture: string;
 }
 
-/** A tick costs the same however long it is, so ticks are spent where things happen and saved where they do not. */
+/** Chooses each tick's length. Every tick costs the same CPU, so ticks are short only while things are happening. */
 export class Tempo {
   private picture = "";
   private stillTicks = 0;

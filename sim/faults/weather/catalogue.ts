@@ -14,7 +14,7 @@ export type FaultName = keyof typeof CATALOGUE;
 export const FAULTS: Record<FaultName, Fault> = CATALOGUE;
 export const FAULT_NAMES = Object.keys(FAULTS) as FaultName[];
 
-/** Faults that must last for the product's answer to show, and for how long they may. */
+/** Faults that must last a while before the product reacts, and the minutes for which each may last. */
 export const LONG_SPELL_MINUTES: Partial<Record<FaultName, number[]>> = {
   "Fleetwarden is gone": [25, 60, 200],
   "no contact by SSH or the listener": [5, 19, 110],

@@ -4,7 +4,7 @@ import type { Books } from "../books";
 import type { Operator } from "../operator";
 import type { Wire } from "./wire";
 
-/** What a fault may lay hands on. */
+/** The parts of an episode that a fault may change. */
 export interface Stage {
   harness: Harness;
   books: Books;
