@@ -1,4 +1,6 @@
-import { type Instance, InstanceState } from "./types";
+// The console imports this file, and the full database client cannot run in a browser.
+import { InstanceState } from "./generated/enums";
+import type { Instance } from "./types";
 
 /** A filter on `state`. It lists the states because `not: "gone"` cannot use the index. */
 export const NOT_GONE = { in: Object.values(InstanceState).filter((state) => state !== "gone") };
