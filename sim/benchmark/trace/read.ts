@@ -4,7 +4,7 @@ import { type DateOrder, isDate } from "./dates";
 import { badCell, type Cell, unreadable } from "./errors";
 import { isNumber, readNumbers } from "./numbers";
 import { type Row, readRows } from "./rows";
-import { readTimes } from "./times";
+import { describeSample, readTimes } from "./times";
 
 export const TRACE_LIMITS = { megabytes: 16, days: 92, jobsPerMinute: 1_000_000 };
 const SAMPLE_ROWS = 30;
@@ -73,8 +73,8 @@ function columnsOf(names: string[], rows: Row[]): Column[] {
   return Array.from({ length: width }, (_, index) => ({
     index,
     name: names[index] ?? "",
-    sample: rows.slice(0, SAMPLE_ROWS).map(({ cells }) => cells[index] ?? ""),
-  })).filter(({ name, sample }) => name || sample[0]);
+    ...describeSample(rows.slice(0, SAMPLE_ROWS).map(({ cells }) => cells[index] ?? "")),
+  })).filter(({ name, first }) => name || first);
 }
 
 function countByMinute(cells: Cell[], minutes: number[], jobs: number[] | null): number[] {

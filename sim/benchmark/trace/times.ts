@@ -1,7 +1,7 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { type DateOrder, isDate, readDates } from "./dates";
 import { badCell, type Cell } from "./errors";
-import { readNumbers } from "./numbers";
+import { isNumber, readings, readNumbers } from "./numbers";
 
 const SHEET_DAYS = { from: 26_000, to: 75_000, ms: DAY_MS };
 /** Each range holds the years from 1973 to about 2100 in one unit: spreadsheet days, then Unix time. */
@@ -23,12 +23,32 @@ export function namedUnitMs(name: string): number | undefined {
 }
 
 /** Whether a number can only be a Unix time or a spreadsheet's date, and not a time from the trace's start. */
-export function isStamp(value: number): boolean {
+function isStamp(value: number): boolean {
   return value >= 1e8 || (!Number.isInteger(value) && isSheetDay(value));
 }
 
-export function isSheetDay(value: number): boolean {
+function isSheetDay(value: number): boolean {
   return value >= SHEET_DAYS.from && value < SHEET_DAYS.to;
+}
+
+/** What the first values of a column show. */
+export interface Sample {
+  first: string;
+  /** `stamps` are Unix times or a spreadsheet's times. `days` may be a spreadsheet's whole dates. */
+  holds: "dates" | "stamps" | "days" | "numbers" | "text";
+  /** They only rise, as ids do. */
+  rises: boolean;
+}
+
+export function describeSample(texts: string[]): Sample {
+  const [first = ""] = texts;
+  if (!isNumber(first)) return { first, holds: isDate(first) ? "dates" : "text", rises: false };
+  const values = texts.flatMap((text) => readings(text).find((value) => value !== null) ?? []);
+  const rises = values.length >= 3 && values.every((value, index) => value > (values[index - 1] ?? -1));
+  if (values.length === 0) return { first, holds: "numbers", rises };
+  if (values.every(isSheetDay) && Math.max(...values) - Math.min(...values) < 100)
+    return { first, holds: values.some(isStamp) ? "stamps" : "days", rises };
+  return { first, holds: values.every(isStamp) ? "stamps" : "numbers", rises };
 }
 
 /** A column of times, in milliseconds. Numbers that are not dates count `unitMs` from the trace's start. */
