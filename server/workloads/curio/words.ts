@@ -1,4 +1,3 @@
-import { counted } from "@/server/core/format";
 import type { Words } from "../types";
 
 export const CURIO_WORDS: Words = {
@@ -10,16 +9,3 @@ export const CURIO_WORDS: Words = {
 These look dead and are healthy: no GPU use, status port or heartbeat during the download and the benchmark; up to 90 s of loading SRS; a minute of PCE extraction; an idle GPU during synthesis; memory near its budget; an idle or cordoned worker; a full worker whose last job waits 25 minutes; a GPU sample of 0% at 0 °C.
 Broken SSH is common, and is never a failure by itself. Tunnel, database, chain and storage errors usually lie outside the host.`,
 };
-
-/** The alert about jobs whose retries have run out, which only Curio's queue counts. */
-export function exhaustedNews(sectors: number): { title: string; detail: string } {
-  return {
-    title: "Some sectors have run out of retries",
-    detail: `${counted(sectors, "sector has", "sectors have")} no proof and no task. No machine will take them until they are restarted.`,
-  };
-}
-
-/** What a storage URL that goes on failing its pings will cost. */
-export function removalWarning(removedAt: string): string {
-  return `Unless one succeeds, Curio removes the URL from ${removedAt} on, and with a path's last URL its record of the sectors there.`;
-}

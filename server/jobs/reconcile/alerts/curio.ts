@@ -1,12 +1,21 @@
 import type { AlertInput } from "@/server/alerts/raise";
 import { after, MINUTE_MS } from "@/server/core/clock";
+import { counted } from "@/server/core/format";
 import { missingTunnels, REMOVED_AFTER_MINUTES, threatenedUrl } from "@/server/workloads/curio/storage";
 import { clusterVersions, releaseOf } from "@/server/workloads/curio/version";
-import { removalWarning } from "@/server/workloads/curio/words";
 import { alert, listIds, type Standing } from "./standing";
 
 export function curioAlerts(standing: Standing): AlertInput[] {
-  return [failingStorage, unreachedStorage, otherVersions].flatMap((each) => each(standing));
+  return [exhaustedSectors, failingStorage, unreachedStorage, otherVersions].flatMap((each) =>
+    each(standing),
+  );
+}
+
+function exhaustedSectors({ tick: { picture } }: Standing): AlertInput[] {
+  const sectors = picture.demand.reading?.exhaustedJobs ?? 0;
+  if (sectors === 0) return [];
+  const detail = `${counted(sectors, "sector has", "sectors have")} no proof and no task. No machine will take them until they are restarted.`;
+  return [alert("retries_exhausted", "warning", "Some sectors have run out of retries", detail)];
 }
 
 /** The alert stays after the rentals are gone, since removing them does not end the danger. */
@@ -21,7 +30,7 @@ function failingStorage({ tick, instances, minutesHeld, heldBefore }: Standing):
   const others = (storage?.failing.length ?? 0) - 1;
   const detail = [
     `${first.url}${others > 0 ? ` (and ${others} more)` : ""} failed its ping: ${first.reason}.`,
-    removalWarning(removedAt),
+    `Unless one succeeds, Curio removes the URL from ${removedAt} on, and with a path's last URL its record of the sectors there.`,
     threat
       ? "It answers Fleetwarden, so rentals probably cannot reach it: they are being taken out of the cluster."
       : "It does not answer Fleetwarden either, so the rentals are left as they are.",

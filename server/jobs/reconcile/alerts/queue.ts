@@ -6,7 +6,6 @@ import type { DemandReading } from "@/server/demand/types";
 import { isFailingJobs, isSilent, stoppedByItself } from "@/server/health/condition";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { missedTarget } from "@/server/pools/wait-target";
-import { exhaustedNews } from "@/server/workloads/curio/words";
 import { noticeAlerts } from "./notices";
 import { alert, type Standing } from "./standing";
 
@@ -20,7 +19,7 @@ export function queueAlerts(standing: Standing): AlertInput[] {
   const { reading } = standing.tick.picture.demand;
   // These alerts use the last good reading, so an outage does not clear them.
   const ofQueue = reading
-    ? [workersDead, waitTarget, nothingFinishing, blocked, alternating, exhausted].flatMap(
+    ? [workersDead, waitTarget, nothingFinishing, blocked, alternating].flatMap(
         (each) => each(standing, reading) ?? [],
       )
     : [];
@@ -116,10 +115,4 @@ function alternating({ tick }: Standing): AlertInput | null {
   const detail =
     "The waiting jobs keep vanishing faster than any worker could do them, and coming back. The source may be answering from two places. No machine is released on an empty reading while this lasts.";
   return alert("demand_alternates", "warning", "Demand alternates between full and empty", detail);
-}
-
-function exhausted(_: Standing, { exhaustedJobs }: DemandReading): AlertInput | null {
-  if (exhaustedJobs === 0) return null;
-  const { title, detail } = exhaustedNews(exhaustedJobs);
-  return alert("retries_exhausted", "warning", title, detail);
 }
