@@ -25,7 +25,21 @@ describe("a reply that does not change", () => {
 
   it.each([
     ["in all", { oldestPendingSeconds: 40 }],
-    ["by job type", { queue: [{ type: "render", pending: 7, running: 0, oldestPendingSeconds: 40 }] }],
+    [
+      "by job type",
+      {
+        queue: [
+          {
+            type: "render",
+            pending: 7,
+            running: 0,
+            oldestPendingSeconds: 40,
+            followsCapacity: false,
+            completedLast15m: null,
+          },
+        ],
+      },
+    ],
   ])("is recognised within a short start-up, by the age that it gives %s", async (_, age) => {
     const h = await quickHarness({
       settings: { paused: true, startup_minutes: 1, max_startup_minutes: 2 },

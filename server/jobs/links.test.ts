@@ -13,7 +13,6 @@ import type { Context } from "@/server/context";
 import { systemClock } from "@/server/core/clock";
 import type { Tunnel } from "@/server/core/config";
 import type { Core } from "@/server/db/core";
-import { defineFact } from "@/server/db/facts";
 import { runningRentals } from "@/server/instances/contact";
 import { createInstances, type NewInstance } from "@/server/instances/save";
 import { DEFAULT_SETTINGS } from "@/server/settings/schema";
@@ -189,7 +188,7 @@ describeSshd("tunnels through a real OpenSSH server", () => {
     await echoes(tunnel.rentalPort);
 
     const value = { processId: core.processId, sinceMs: 0, afterInstanceId: 1, sighted: [{ vastId: 9001 }] };
-    await defineFact("twin_watch", null).write(core, value);
+    await core.db.fact.create({ data: { key: "twin_watch", value } });
     run(core, [tunnel]);
     await eventually(error).toContain("would not listen");
     await echoes(tunnel.rentalPort);
