@@ -24,6 +24,21 @@ export const figureSchema = z
   .nullable()
   .transform((figure) => figure ?? 0);
 
+/** Wraps the schema of an object, so that it also reads a field under the name that an earlier release stored. */
+export function withOldName<T>(
+  old: string,
+  name: keyof NoInfer<T> & string,
+  schema: z.ZodType<T>,
+): z.ZodType<T> {
+  return z.preprocess(
+    (value) =>
+      value && typeof value === "object" && old in value
+        ? { [name]: Reflect.get(value, old), ...value }
+        : value,
+    schema,
+  );
+}
+
 export class UnreadableFact extends Problem {
   constructor(
     readonly key: string,

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { firstRows, listOf } from "@/server/core/bounded";
 import { HttpStatusError, request } from "@/server/core/http";
 import { plainText, truncate } from "@/server/core/text";
-import { jobsHeldBy } from "./held";
 import { parseReply } from "./parse";
+import { jobsHeldBy } from "./totals";
 import {
   BARE_READING,
   type DemandSource,

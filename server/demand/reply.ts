@@ -1,8 +1,8 @@
-import { jobsHeldBy } from "./held";
 import { missingName, slipGuard } from "./names";
 import { onlyTypes } from "./only-types";
 import { parseValue } from "./parse";
 import { type Reply, replySchema } from "./reply-schema";
+import { jobsHeldBy } from "./totals";
 import { BARE_READING, type DemandReading } from "./types";
 
 /** Turns the JSON of `DEMAND_URL`, or of a query, into a reading of the job types in `names`, or of all. */
@@ -58,7 +58,7 @@ function toReading(body: Reply): DemandReading {
       followsCapacity: row.follows_capacity ?? false,
       completedLast15m: row.completed_last_15m ?? null,
     })),
-    proofshareEnabled: body.queue.some((row) => row.follows_capacity),
+    followsCapacity: body.queue.some((row) => row.follows_capacity),
     pipeline: body.pipeline,
     upcoming: toDue(body.upcoming),
     deadlines: toDue(body.deadlines),

@@ -24,6 +24,18 @@ async function setUp() {
 }
 
 describe("the status", () => {
+  it("reads a reading that the first release stored", async () => {
+    const { ctx } = await setUp();
+    const { followsCapacity, ...rest } = { ...BARE_READING, pending: 8 };
+    const good = {
+      reading: { ...rest, proofshareEnabled: true },
+      atMs: ctx.clock.now().getTime(),
+      unaccountedJobs: 0,
+    };
+    await ctx.db.fact.create({ data: { key: "demand", value: { good, failure: null } } });
+    expect((await readDemand(ctx, DEFAULT_SETTINGS)).reading).toEqual({ ...rest, followsCapacity: true });
+  });
+
   it("keeps the last good reading through failures, and since when they have lasted", async () => {
     const { ctx, tick } = await setUp();
     ctx.secrets.add("the-password");

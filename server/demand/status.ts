@@ -2,7 +2,7 @@ import { z } from "zod";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
-import { defineFact, figureSchema } from "@/server/db/facts";
+import { defineFact, figureSchema, withOldName } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween } from "./arrivals";
@@ -34,7 +34,7 @@ const MAX_COMEBACK_MS = 5 * MINUTE_MS;
 const storedSchema = z.object({
   good: z
     .object({
-      reading: demandReadingSchema,
+      reading: withOldName("proofshareEnabled", "followsCapacity", demandReadingSchema),
       atMs: z.number(),
       unaccountedJobs: figureSchema,
       stillSinceMs: z.number().optional(),

@@ -81,8 +81,8 @@ export const demandReadingSchema = z.object({
   upcoming: z.array(z.object({ inSeconds: figureSchema, jobs: figureSchema })),
   /** Unproved jobs that must be finished within this time, whatever it costs. */
   deadlines: z.array(z.object({ inSeconds: figureSchema, jobs: figureSchema })),
-  /** Work that follows capacity is on offer. Readings are stored, so the key keeps its name. */
-  proofshareEnabled: z.boolean(),
+  /** Work that follows capacity is on offer. */
+  followsCapacity: z.boolean(),
   /** Jobs whose retries ran out: not demand, but the operator must restart them. */
   exhaustedJobs: figureSchema,
   /** What the operator should know about the queue, though it could be read. */
@@ -121,7 +121,7 @@ export const BARE_READING: Omit<DemandReading, "pending"> = {
   pipeline: [],
   upcoming: [],
   deadlines: [],
-  proofshareEnabled: false,
+  followsCapacity: false,
   exhaustedJobs: 0,
 };
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineFact, type Fact, figureSchema } from "@/server/db/facts";
+import { defineFact, figureSchema, withOldName } from "@/server/db/facts";
 import type { PlannerMemory } from "@/server/planner/types";
 
 const known = z.number().nullable();
@@ -40,22 +40,11 @@ const memorySchema = z.object({
       contractHoursLeft: known,
     })
     .nullable(),
-  proofsharePauseMinutes: figureSchema,
+  unprofitablePauseMinutes: figureSchema,
 });
 
-const storedFact = defineFact("planner_memory", memorySchema.nullable(), null);
-
-/** The pause is stored under the name that it had in the first release. */
-export const plannerMemoryFact: Fact<PlannerMemory | null> = {
-  async read(core) {
-    const stored = await storedFact.read(core);
-    if (!stored) return null;
-    const { proofsharePauseMinutes, ...rest } = stored;
-    return { ...rest, unprofitablePauseMinutes: proofsharePauseMinutes };
-  },
-  write(core, memory) {
-    if (!memory) return storedFact.write(core, null);
-    const { unprofitablePauseMinutes, ...rest } = memory;
-    return storedFact.write(core, { ...rest, proofsharePauseMinutes: unprofitablePauseMinutes });
-  },
-};
+export const plannerMemoryFact = defineFact<PlannerMemory | null>(
+  "planner_memory",
+  withOldName("proofsharePauseMinutes", "unprofitablePauseMinutes", memorySchema).nullable(),
+  null,
+);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { minutesSince } from "@/server/core/clock";
-import { defineSafeguard, figureSchema } from "@/server/db/facts";
+import { defineSafeguard, figureSchema, withOldName } from "@/server/db/facts";
 import { isInService } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { type Flow, flowSchema } from "@/server/demand/flow";
@@ -39,8 +39,8 @@ const NO_NEGLECT: Neglect = { leftWaitingSeconds: 0, fewestWaiting: null, busySe
 const queueWatchSchema = neglectSchema.extend({
   /** When the previous reading was taken; null when it failed. */
   readAtMs: z.number().nullable(),
-  /** The operator's own workers, by id. The key is stored, so it keeps its name. */
-  ownProvers: z.array(z.tuple([z.string(), ownWorkerSchema])),
+  /** The operator's own workers, by id. */
+  ownWorkers: z.array(z.tuple([z.string(), ownWorkerSchema])),
   // These are absent until the first good reading.
   flow: flowSchema.optional(),
   swings: swingsSchema.optional(),
@@ -50,10 +50,12 @@ const queueWatchSchema = neglectSchema.extend({
 
 export type QueueWatch = z.infer<typeof queueWatchSchema>;
 
-export const queueWatchFact = defineSafeguard("workload", queueWatchSchema, {
+const storedSchema = withOldName("ownProvers", "ownWorkers", queueWatchSchema);
+
+export const queueWatchFact = defineSafeguard("workload", storedSchema, {
   ...NO_NEGLECT,
   readAtMs: null,
-  ownProvers: [],
+  ownWorkers: [],
 });
 
 function followingTotal(reading: DemandReading, field: "pending" | "running" | "completedLast15m"): number {
@@ -82,7 +84,7 @@ export interface QueueMoment {
 export function watchQueue(last: QueueWatch, moment: QueueMoment): QueueWatch {
   const { reading, instances, ownWorkers, flow, elapsedSeconds, settings, now } = moment;
   const waiting = waitingJobs(reading) > 0;
-  const known = new Map(last.ownProvers);
+  const known = new Map(last.ownWorkers);
   const watched = ownWorkers
     .filter((worker) => worker.alive && !worker.cordoned && worker.jobTypes?.length !== 0)
     .map((worker): [string, OwnWorker] => [
@@ -97,7 +99,7 @@ export function watchQueue(last: QueueWatch, moment: QueueMoment): QueueWatch {
   // An empty reading from a source that alternates does not end the spell, or blocked work would keep a whole fleet.
   const neglect = !waiting && isAlternating(swings) ? last : watchNeglect(last, moment);
   const busyMachines = serving.filter((each) => each.jobsHeld !== 0 && each.idleSeconds === 0).length;
-  return { ...neglect, readAtMs: now.getTime(), ownProvers: watched, flow, swings, busyMachines };
+  return { ...neglect, readAtMs: now.getTime(), ownWorkers: watched, flow, swings, busyMachines };
 }
 
 /** Whether the worker is ready for jobs. If only vast.ai says that it runs, it gets a start-up's time to prepare. */
@@ -196,7 +198,7 @@ export function toDemand(
     waiting: followingTotal(reading, "pending"),
     running: followingTotal(reading, "running"),
   };
-  const dependable = watch.ownProvers.filter(([, own]) => own.leftWaitingSeconds < LEFT_WAITING_SECONDS);
+  const dependable = watch.ownWorkers.filter(([, own]) => own.leftWaitingSeconds < LEFT_WAITING_SECONDS);
   return {
     backlog: backlogOf(reading),
     running: Math.max(0, (reading.running ?? watch.busyMachines ?? 0) - following.running),
@@ -207,7 +209,7 @@ export function toDemand(
     deadlines: reading.deadlines.map(ahead),
     ownJobsPerHour: dependable.reduce((sum, [, own]) => sum + own.jobsPerHour, 0),
     blocked: isBlocked(watch),
-    followsCapacity: reading.proofshareEnabled
+    followsCapacity: reading.followsCapacity
       ? { ...words.followsCapacity, waiting: following.waiting }
       : null,
   };

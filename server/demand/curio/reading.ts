@@ -39,7 +39,7 @@ export function toReading(rows: CurioRows): DemandReading {
     pipeline: [...byStage("sealing", rows.sealing), ...byStage("snap", rows.snap), ...proofshareStages(rows)],
     upcoming: byTime(rows.sealing, (group) => group.dueInEpochs, 0),
     deadlines: byTime(provable, (group) => group.deadlineInEpochs, SUBMIT_SECONDS),
-    proofshareEnabled: rows.proofshare?.enabled ?? false,
+    followsCapacity: rows.proofshare?.enabled ?? false,
     exhaustedJobs: sectorsAt("task_gone", sectors),
   };
 }

@@ -212,7 +212,7 @@ describePostgres("Curio's database", (server) => {
     await curio.insert("proofshare_queue", { obtained_at: ago(50), compute_done: true });
 
     const reading = await read(curio.url);
-    expect(reading).toMatchObject({ pending: 8, proofshareEnabled: true });
+    expect(reading).toMatchObject({ pending: 8, followsCapacity: true });
     expect(reading.queue[2]).toMatchObject({ pending: 8, oldestPendingSeconds: 300, followsCapacity: true });
   });
 
