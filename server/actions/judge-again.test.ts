@@ -177,6 +177,26 @@ describe("a destroy that waits its turn", () => {
     expect(h.network.callsTo("destroy")).toEqual([]);
     expect(await inState(h, "draining")).toHaveLength(1);
   });
+
+  it.each([
+    ["vast.ai has not listed it", {}, 280],
+    ["its supervisor has not reported", { worker_command: "node worker.js" }, 3],
+  ])("is not sent to a machine that holds a job although %s", async (_, settings, listLagSeconds) => {
+    const h = await quickHarness({
+      settings: { ...settings, min_instances: 1, max_instances: 1, tick_seconds: 20 },
+      world: { speaksWorkerProtocol: false, listLagSeconds },
+    });
+    h.network.intercept("worker", scripts.refuseConnection);
+    await h.runUntil(() => h.world.rentals.length === 1, 2);
+    const [rental] = h.world.rentals;
+    rental.ssh = "refused";
+    h.world.addJobs(1);
+    await h.runUntil(() => rental.prover.held.length > 0, 12);
+    await h.set({ min_instances: 0, max_instances: 0 });
+    await h.tick();
+    expect(h.network.callsTo("destroy")).toEqual([]);
+    expect(await inState(h, "draining")).toHaveLength(1);
+  });
 });
 
 describe("a pause", () => {

@@ -99,14 +99,18 @@ function countTime(seen: Instance, presumed: Presumption | undefined, view: Queu
   };
 }
 
-/** A supervised worker may show a heartbeat while it still prepares, so only its supervisor can call it ready. */
+/**
+ * A supervised worker may show a heartbeat while it still prepares, so a heartbeat does not make it ready. A job in hand
+ * does, even before its supervisor has reported or vast.ai has listed it, so that it is drained before it goes.
+ */
 function hasArrived(
   instance: Instance,
   worker: QueueWorker | undefined,
   reading: DemandReading,
   now: Date,
 ): boolean {
-  if (instance.state === "unconfirmed" || instance.supervised) return false;
+  const holdsAJob = instance.vastId !== null && Boolean(worker?.jobsHeld);
+  if ((instance.state === "unconfirmed" || instance.supervised) && !holdsAJob) return false;
   if (reading.workers === null) return isUp(instance) && instance.workerUuid === null;
   const echo =
     instance.workerAlive === true && minutesSince(instance.bootedAt, now) < HEARTBEAT_MEMORY_MINUTES;
