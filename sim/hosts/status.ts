@@ -65,7 +65,8 @@ function pipeline(host: HostCondition, firstJob: number, place: number): Pipelin
     state: index < done ? "done" : partitionState(host, moving, index - done),
   }));
   return {
-    job_id: `porep-1000-${firstJob + place}`,
+    // The count begins again after the benchmark, and a job that shared an id with one of its proofs would seem stuck.
+    job_id: `${host.stage === "benchmark" ? "bench" : "porep-1000"}-${firstJob + place}`,
     proof_kind: "porep-c2",
     started_secs_ago: 12 + 5 * done + (host.nowMs - (host.fault?.sinceMs ?? host.nowMs)) / SECOND_MS,
     total_partitions: PARTITIONS,
