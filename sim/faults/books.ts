@@ -40,6 +40,8 @@ export interface Send extends Pick<Call, "atMs" | "route" | "id"> {
 
 interface DemandBody {
   pending: number;
+  running?: number;
+  oldest_pending_seconds?: number | null;
   workers?: { id: string; running: number }[];
 }
 
@@ -161,6 +163,10 @@ export class Books {
     this.emptyBefore = empty;
     this.readings.push({ pending: body.pending, heldById, emptyTwice });
     const { nowMs, queue } = this.world.state;
+    // A frozen reply with no age cannot be told from an honest one that shows every machine leaving the work.
+    const passesForHonest =
+      this.world.options.demandFault === "frozen" && body.oldest_pending_seconds === undefined;
+    if (passesForHonest && body.pending > 0 && body.running === 0) this.workLeftAtMs = nowMs;
     this.pendingSeen.push({
       atMs: nowMs,
       pending: body.pending,
