@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { actionsOf, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { actionsOf, ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { scripts } from "@/test/harness";
 
 describe("an instance list that cannot be trusted", () => {
@@ -64,6 +64,17 @@ describe("an instance list that cannot be trusted", () => {
     expect(await h.instances()).toMatchObject([
       { listedAt: null, goneAt: null, workerUuid: expect.any(String) },
     ]);
+  });
+
+  it("does not bring back a machine that we destroyed before it was first listed", async () => {
+    const h = await quickHarness({ world: { listLagSeconds: 240, speaksWorkerProtocol: false } });
+    h.world.addJobs(1);
+    await h.run(2, 20);
+    const [{ id }] = await h.instances();
+    await ask(h, "operator", { kind: "destroy", instanceId: id, force: true });
+    await h.run(4, 60);
+    const states = await h.db.stateChange.findMany({ where: { instanceId: id }, orderBy: { id: "asc" } });
+    expect(states.map(({ state }) => state).slice(-2)).toEqual(["destroying", "gone"]);
   });
 
   it("pauses the idle timers", async () => {

@@ -78,7 +78,8 @@ function withRow(instance: Instance, row: ProviderInstance, now: Date): Instance
 
 /** Handles an instance that we had marked as gone and that is listed after all. */
 function returned(instance: Instance, row: ProviderInstance, now: Date): Instance {
-  const wasDestroyed = instance.listedAt !== null && instance.missingSince === null;
+  // A listing that lags may first show an instance after we have destroyed it.
+  const wasDestroyed = instance.vastId !== null && instance.missingSince === null;
   if (instance.managed && wasDestroyed) {
     if (minutesSince(instance.goneAt ?? now, now) < LISTING_LAG_MINUTES) return instance;
     return { ...moveTo(withRow(instance, row, now), "destroying", now), goneAt: null };
