@@ -61,7 +61,9 @@ function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions
   const { policy, fleet, serving } = outlook;
   const known = batchesToRentFor(outlook, sources);
   const grace = graceMinutes(outlook);
-  const batches = [...known, ...forecastBatches(outlook)].map((batch) => ({
+  // Under a limit on idling, a machine rented on a forecast alone would only be released and rented again.
+  const heedsForecast = policy.maxIdleMinutes === null || waitingJobs(outlook.demand) > 0;
+  const batches = [...known, ...(heedsForecast ? forecastBatches(outlook) : [])].map((batch) => ({
     ...batch,
     dueMinutes: batch.dueMinutes + grace,
   }));

@@ -153,6 +153,17 @@ describe("an idle machine", () => {
     expect(kinds({ ...idle, ...burstsEvery(1), ...overdue })).toEqual(["destroy"]);
   });
 
+  it("is not kept past the limit on idling, nor rented again, on a forecast alone", () => {
+    const expected = afterArrivals(Array.from({ length: 48 }, () => 30));
+    const under = (maxIdleMinutes: number | null, machines: Changes["machines"]) =>
+      kinds({ ...expected, machines, policy: { waitTargetMinutes: 60, maxIdleMinutes } });
+    const machines = [machine(1, { idleMinutes: 20 })];
+    expect(under(21, machines)).toEqual([]);
+    expect(under(20, machines)).toEqual(["destroy"]);
+    expect(under(20, [])).toEqual([]);
+    expect(under(null, [])).toContain("rent");
+  });
+
   it("is kept while announced work would keep it busy, although fewer could meet the target", () => {
     const machines = [machine(1), machine(2), machine(3)];
     const before = (inMinutes: number) =>

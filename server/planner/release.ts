@@ -5,7 +5,7 @@ import { jobsPerHourOf } from "./experience";
 import { firstToGo } from "./first-to-go";
 import { weighKeeping } from "./keep";
 import { waitingJobs } from "./memory";
-import { jobsDoneBy } from "./schedule";
+import { type Batch, jobsDoneBy } from "./schedule";
 import { canReturn, scheduleOn, sourcesOf } from "./size";
 import { machineSource } from "./supply";
 import type { Decision, Machine, Snapshot } from "./types";
@@ -54,16 +54,21 @@ export function releaseSurplus(outlook: Outlook, spared: ReadonlySet<number>, ex
   const candidates = releasable(outlook).filter((machine) => !machine.spared && !spared.has(machine.id));
   if (candidates.length === 0) return surplus;
 
-  const inSight = demand.blocked ? 1 : machinesForWorkInSight(outlook);
-  const floor = Math.max(policy.minInstances, inSight, demand.blocked ? 0 : machinesKeptBusy(outlook));
+  const machinesFor = (expected: Batch[]): number =>
+    demand.blocked ? 1 : machinesForWorkInSight(outlook, expected);
+  const inSight = machinesFor(forecastBatches(outlook));
+  const forKnownWork = policy.maxIdleMinutes === null ? inSight : machinesFor([]);
+  const least = Math.max(policy.minInstances, demand.blocked ? 0 : machinesKeptBusy(outlook));
   // About half of the machines needed for the work in sight will be busy when new work comes.
   const occupied = Math.floor(inSight / 2);
   let serving = outlook.serving.length - extra;
   let stopped = fleet.stopped.length;
   for (const machine of candidates) {
-    if (serving <= floor) break;
-    const keeping = weighKeeping(machine, serving - occupied, stoppedRank(serving - 1, stopped + 1), outlook);
     const overdue = policy.maxIdleMinutes !== null && machine.idleMinutes >= policy.maxIdleMinutes;
+    // A forecast keeps no machine past the limit on idling.
+    const floor = Math.max(least, overdue ? forKnownWork : inSight);
+    if (serving <= floor) continue;
+    const keeping = weighKeeping(machine, serving - occupied, stoppedRank(serving - 1, stopped + 1), outlook);
     const kept = keeping.choice === "keep" && !overdue && !demand.blocked;
     if (kept) {
       surplus.keptBecause ??= `An idle one stays: ${keeping.reason()}.`;
@@ -88,9 +93,9 @@ export function releaseSurplus(outlook: Outlook, spared: ReadonlySet<number>, ex
   return surplus;
 }
 
-function machinesForWorkInSight(outlook: Outlook): number {
+function machinesForWorkInSight(outlook: Outlook, expected: Batch[]): number {
   const { experience, serving } = outlook;
-  const batches = [...knownBatches(outlook, 2 * experience.startupMinutes), ...forecastBatches(outlook)];
+  const batches = [...knownBatches(outlook, 2 * experience.startupMinutes), ...expected];
   const schedule = scheduleOn(batches, sourcesOf([], outlook));
   let count = 0;
   for (const machine of serving) {
