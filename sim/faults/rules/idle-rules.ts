@@ -1,3 +1,4 @@
+import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { isGpuBusy } from "@/sim/world/gpu";
 import type { Rental } from "@/sim/world/state";
 import { hasAlert, mayAct, type Step } from "./step";
@@ -10,6 +11,9 @@ export function* nothingIdles(step: Step): Iterable<string> {
   const { settings, world } = step;
   const { waiting, blocked } = world.state.queue;
   if (!step.isOnlyFault("work that no worker can take")) return;
+  // Where only the GPU shows a job, one may have run in a long gap between ticks, so idle time starts afresh.
+  const isLongGap = step.toMs - step.fromMs > Math.max(5 * MINUTE_MS, 2 * settings.tick_seconds * SECOND_MS);
+  if (world.options.demandDetail === "pending" && isLongGap) return;
   const idle = step.books.tracked.filter((rental) => isLeftIdle(rental, step));
   const idleFor = (why: string, minutes: number): number =>
     idle.filter(({ id }) => step.hasLasted(`${id} ${why}`, minutes)).length;
