@@ -46,6 +46,8 @@ const queueWatchSchema = neglectSchema.extend({
   swings: swingsSchema.optional(),
   /** How many of our machines seem busy. It is used when the source does not count running jobs. */
   busyMachines: figureSchema.optional(),
+  /** For how long there have been jobs, and none has been seen to finish or leave. */
+  stillSeconds: figureSchema.optional(),
 });
 
 export type QueueWatch = z.infer<typeof queueWatchSchema>;
@@ -99,7 +101,21 @@ export function watchQueue(last: QueueWatch, moment: QueueMoment): QueueWatch {
   // An empty reading from a source that alternates does not end the spell, or blocked work would keep a whole fleet.
   const neglect = !waiting && isAlternating(swings) ? last : watchNeglect(last, moment);
   const busyMachines = serving.filter((each) => each.jobsHeld !== 0 && each.idleSeconds === 0).length;
-  return { ...neglect, readAtMs: now.getTime(), ownWorkers: watched, flow, swings, busyMachines };
+  const standsStill = (waiting || Boolean(reading.running)) && !hasMoved(flow);
+  const stillSeconds = standsStill ? (last.stillSeconds ?? 0) + elapsedSeconds : 0;
+  return {
+    ...neglect,
+    readAtMs: now.getTime(),
+    ownWorkers: watched,
+    flow,
+    swings,
+    busyMachines,
+    stillSeconds,
+  };
+}
+
+function hasMoved({ fewerJobs, finishedJobs }: Flow): boolean {
+  return fewerJobs > 0 || Boolean(finishedJobs);
 }
 
 /** Whether the worker is ready for jobs. If only vast.ai says that it runs, it gets a start-up's time to prepare. */
@@ -127,8 +143,7 @@ function mayStillPrepare(instance: Instance, { reading, settings, now }: QueueMo
 /** Whether the worker leaves jobs waiting. Where the source only counts, a moving queue shows that it may not. */
 function leavesWork(instance: Instance, { reading, flow }: QueueMoment): boolean {
   const byCounts = instance.workerAlive === null || isUnnamed(instance, reading);
-  const queueMoves = flow.fewerJobs > 0 || Boolean(flow.finishedJobs);
-  return instance.idleSeconds > 0 && !(byCounts && queueMoves);
+  return instance.idleSeconds > 0 && !(byCounts && hasMoved(flow));
 }
 
 function watchNeglect(last: QueueWatch, moment: QueueMoment): Neglect {

@@ -41,6 +41,32 @@ describe("a machine that fails", () => {
     await h.runUntil(() => h.world.jobsLeft === 0, 60);
   });
 
+  it.each([
+    ["daemon_hung", 1],
+    ["daemon_hung", 15],
+    ["killed", 1],
+  ])(
+    "is put to the operator when the queue only counts and stands still: %s, %i jobs",
+    async (fault, jobs) => {
+      const { h, fleet } = await readyFleet(1, {
+        settings: { max_instances: 1, tick_seconds: 600 },
+        world: { demandDetail: "counts", gpuReadings: "ssh_only" },
+      });
+      const [{ vastId }] = fleet;
+      await h.runUntil(() => h.world.rental(vastId).phase === "running", 30);
+      h.world.rental(vastId).ssh = "refused";
+      h.world.setFault(vastId, fault);
+      // Time without jobs does not count against it.
+      await h.run(70);
+      h.world.addJobs(jobs);
+      const waiting = () => actionsOf(h, "destroy", "awaiting_approval");
+      expect(await h.runUntil(async () => (await waiting()).length > 0, 150)).toBeGreaterThanOrEqual(60);
+      expect(await waiting()).toMatchObject([{ vastId, code: "stalled" }]);
+      await approve(h.ctx, (await waiting())[0].id, "operator");
+      await h.runUntil(() => h.world.jobsLeft === 0, 120);
+    },
+  );
+
   it("is destroyed and replaced at once for a fatal status message", async () => {
     const hosts = [{ dollarsPerHour: 0.3, defect: "container_fails" }, { dollarsPerHour: 0.7 }];
     const h = await createHarness({ world: { hosts } });

@@ -8,6 +8,8 @@ import { isFreed, mayTakeOut } from "@/server/health/blame";
 import { isKeptAsSuspect } from "@/server/health/brakes";
 import { type BriefDiagnosis, isSuspect, stoppedByItself } from "@/server/health/condition";
 import { isDrained } from "@/server/instances/drained";
+import { isGpuWorking } from "@/server/instances/gpu";
+import { isUnnamed } from "@/server/instances/holders";
 import { DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import { isOutOfCredit } from "@/server/money/credit";
 import { isUp } from "@/server/providers/status";
@@ -89,17 +91,31 @@ function isIdleWhileBlind(instance: Instance, tick: Tick<Uses>): boolean {
 
 /** Asks the operator about a machine that finishes nothing, when no diagnosis can tell a hang from a long job. */
 async function reportIfStalled(tick: Tick<Uses>, instance: Instance): Promise<void> {
-  const { settings, picture, now } = tick;
-  const minutes = minutesSince(instance.progressAt, now);
+  const { settings, picture } = tick;
   const patience = Math.max(STALLED_AFTER.minutes, STALLED_AFTER.patiences * settings.stuck_worker_minutes);
   const finding = picture.findings.get(instance.id)?.finding;
   const undecided = finding === "unknown" || finding === "degraded";
-  const holdsJobs = instance.state === "running" && Boolean(instance.jobsHeld);
-  if (!tick.reading || !holdsJobs || !undecided || minutes < patience) return;
-  await tick.ask(
-    { kind: "destroy", instanceId: instance.id, cause: "stalled" },
-    `It holds ${counted(instance.jobsHeld ?? 0, "job")} and has finished none in ${duration(minutes)}.`,
-  );
+  const stall = undecided && instance.state === "running" ? stallOf(instance, tick) : null;
+  if (!stall || stall.minutes < patience) return;
+  await tick.ask({ kind: "destroy", instanceId: instance.id, cause: "stalled" }, stall.reason);
+}
+
+/** For how long the machine has finished nothing. Where the queue only counts, it must stand still as a whole. */
+function stallOf(
+  instance: Instance,
+  { reading, picture, now }: Tick,
+): { minutes: number; reason: string } | null {
+  if (!reading) return null;
+  if (instance.jobsHeld) {
+    const minutes = minutesSince(instance.progressAt, now);
+    const reason = `It holds ${counted(instance.jobsHeld, "job")} and has finished none in ${duration(minutes)}.`;
+    return { minutes, reason };
+  }
+  const byCounts = reading.workers === null || isUnnamed(instance, reading);
+  if (!byCounts || isGpuWorking(instance, now)) return null;
+  const stillMinutes = (picture.queueWatch.stillSeconds ?? 0) / 60;
+  const minutes = Math.min(stillMinutes, minutesSince(instance.readyAt ?? now, now));
+  return { minutes, reason: `No job has finished in ${duration(minutes)}, and nothing shows that it works.` };
 }
 
 function remedyFor(instance: Instance, tick: Tick<Uses>): Remedy | null {

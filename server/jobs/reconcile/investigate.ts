@@ -83,11 +83,13 @@ function suspicion(instance: Instance, tick: Tick<Uses>): Suspicion | null {
 }
 
 /** Asks for a check over SSH before an unsupervised machine is released because vast.ai shows its GPU idle. */
-function gpuQuestion(instance: Instance, { reading, now, picture }: Tick<Uses>): Suspicion | null {
+function gpuQuestion(instance: Instance, { reading, now, picture, settings }: Tick<Uses>): Suspicion | null {
   if (!reading || reading.running === 0 || instance.supervised || !isInService(instance)) return null;
   const worker = reading.workers?.find(({ id }) => id === instance.workerId);
   const unnamed = reading.workers === null || worker?.jobsHeld === null;
-  const matters = reading.pending === 0 || reading.running === null || isBlocked(picture.queueWatch);
+  const standsStill = (picture.queueWatch.stillSeconds ?? 0) >= settings.stuck_worker_minutes * 60;
+  const matters =
+    reading.pending === 0 || reading.running === null || isBlocked(picture.queueWatch) || standsStill;
   const seenAtWork = isGpuWorking(instance, now) && msSince(instance.gpuSeenAt ?? now, now) < GPU_RECHECK_MS;
   return unnamed && matters && !seenAtWork
     ? {
