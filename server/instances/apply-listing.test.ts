@@ -69,12 +69,12 @@ describe("an instance list that cannot be trusted", () => {
   it("does not bring back a machine that we destroyed before it was first listed", async () => {
     const h = await quickHarness({ world: { listLagSeconds: 240, speaksWorkerProtocol: false } });
     h.world.addJobs(1);
-    await h.run(2, 20);
+    await h.run(3, 60);
     const [{ id }] = await h.instances();
     await ask(h, "operator", { kind: "destroy", instanceId: id, force: true });
     await h.run(4, 60);
     const states = await h.db.stateChange.findMany({ where: { instanceId: id }, orderBy: { id: "asc" } });
-    expect(states.map(({ state }) => state).slice(-2)).toEqual(["destroying", "gone"]);
+    expect(states.map(({ state }) => state)).toEqual(["unconfirmed", "running", "destroying", "gone"]);
   });
 
   it("pauses the idle timers", async () => {
