@@ -44,7 +44,6 @@ describe("a machine that fails", () => {
   it.each([
     ["daemon_hung", 1],
     ["daemon_hung", 15],
-    ["killed", 1],
   ])(
     "is put to the operator when the queue only counts and stands still: %s, %i jobs",
     async (fault, jobs) => {
@@ -66,6 +65,20 @@ describe("a machine that fails", () => {
       await h.runUntil(() => h.world.jobsLeft === 0, 120);
     },
   );
+
+  it("is put to the operator when it died while preparing, and only vast.ai called it ready", async () => {
+    const h = await createHarness({
+      settings: { max_instances: 1, tick_seconds: 600 },
+      world: { demandDetail: "counts", gpuReadings: "ssh_only", speaksWorkerProtocol: false },
+    });
+    h.world.addJobs(5);
+    await h.runUntil(() => h.world.rentals[0]?.phase === "parameters", 30, 120);
+    const [vastId] = ids(h);
+    h.world.killWorkers();
+    const waiting = () => actionsOf(h, "destroy", "awaiting_approval");
+    await h.runUntil(async () => (await waiting()).length > 0, 150);
+    expect(await waiting()).toMatchObject([{ vastId, code: "stalled" }]);
+  });
 
   it("is destroyed and replaced at once for a fatal status message", async () => {
     const hosts = [{ dollarsPerHour: 0.3, defect: "container_fails" }, { dollarsPerHour: 0.7 }];
