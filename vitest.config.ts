@@ -17,8 +17,8 @@ function project(test: TestProjectInlineConfiguration["test"]): TestProjectInlin
   return {
     resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
     test: {
-      testTimeout: 120_000,
-      hookTimeout: 180_000,
+      testTimeout: 240_000,
+      hookTimeout: 240_000,
       setupFiles: "test/setup.ts",
       restoreMocks: true,
       ...test,

@@ -16,7 +16,6 @@ const STEPS = {
   Types: () => check("tsc", []),
   "Migration drift": () => check("npm", ["run", "-s", "db:check"]),
   "Generated docs": () => check("npm", ["run", "-s", "docs", "--", "--check"]),
-  Vitest: vitest,
 };
 
 /** @type {(command: string, args: string[]) => Promise<Counts>} */
@@ -66,7 +65,7 @@ function counted(ok, path, read) {
 
 await setUp(PRODUCT);
 
-// Browser tests mostly wait for the sandbox, so they run beside the other steps and report at the end.
+// The browser tests run beside the quick checks. Beside Vitest, a slow computer could not keep up with the sandbox.
 const browserLog = join(reports, "playwright.log");
 const browsing = timed("Playwright", () => playwright(openSync(browserLog, "w")));
 const results = [];
@@ -77,6 +76,8 @@ for (const [name, step] of Object.entries(STEPS)) {
 console.log("\n== Playwright");
 results.push(await browsing);
 console.log(readFileSync(browserLog, "utf8"));
+console.log("\n== Vitest");
+results.push(await timed("Vitest", vitest));
 rmSync(reports, { recursive: true, force: true });
 
 console.log("\n== Summary");

@@ -32,5 +32,6 @@ export const statusCommand = new Command("status")
       return { ...stored, unattended, headline };
     });
     console.log(options.json ? JSON.stringify(status, null, 2) : formatStatus(status));
-    if (status.unattended) process.exitCode = 1;
+    // Simulated machines cost nothing, so they are no cause for alarm.
+    if (status.unattended && status.mode === "live") process.exitCode = 1;
   });

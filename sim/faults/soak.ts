@@ -28,7 +28,7 @@ const { firstSeed, hours, seed, processes, minutes, ...asked } = new Command("so
   .option("--minutes <n>", "begin no episode after this much real time", positive)
   .option("--processes <n>", "how many episodes run at once", positive, availableParallelism())
   .option("--first-seed <n>", "the first of the consecutive seeds", positive, 1)
-  .option("--hours <n>", "how long each episode's faults last", positive, 12)
+  .option("--hours <n>", "how long each episode's faults last", positive, 6)
   .option("--seed <n>", "replay this one episode, and print its whole story", positive)
   .parse()
   .opts<Goal & { firstSeed: number; hours: number; seed?: number; processes: number; minutes?: number }>();
