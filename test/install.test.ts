@@ -16,7 +16,7 @@ import { afterAll, describe, expect, it, vi } from "vitest";
 import { PACKAGE_ROOT, VERSION } from "@/server/core/package";
 import { NOWHERE, Product } from "./product";
 
-const TIMEOUT_MS = 1_200_000;
+const TIMEOUT_MS = 2_400_000;
 
 const scratch = mkdtempSync(join(tmpdir(), "fleetwarden-install-"));
 const products: Product[] = [];

@@ -9,6 +9,7 @@ import { nextRunId } from "@/server/agent/run-counter";
 import { handleWorkerRequest } from "@/server/api/worker/routes";
 import { readMigrations } from "@/server/db/migrations";
 import { Prisma } from "@/server/db/types";
+import { letCapsOnlyAlert } from "@/server/settings/caps-in-pause";
 import { readSettings } from "@/server/settings/read";
 import { scriptedModel } from "@/sim/sandbox/model/scripted-model";
 import { testApi } from "@/test/api";
@@ -73,6 +74,8 @@ describePostgres("from the embedded database to PostgreSQL", (server) => {
 
     const target = await server.createDatabase();
     await restoreBackup(await testCore({ db: target.db }), target, path);
+    // A restore makes one change on purpose: in the pause that it leaves, caps only alert.
+    await letCapsOnlyAlert(h.ctx);
     const { Lease: _, ...before } = await everyRow(h.db);
     expect(await everyRow(target.db)).toMatchObject(before);
     for (const table of ["Action", "Instance", "AgentRun", "LogChunk", "Spend", "Registration", "Fact"]) {

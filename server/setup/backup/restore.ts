@@ -77,7 +77,7 @@ async function replaceWithStaged(tx: Core): Promise<void> {
   await letCapsOnlyAlert(restored);
   await voidPendingActions(restored);
   await voidLeases(restored);
-  await stopOrderFact.write(restored, null);
+  if (await stopOrderFact.read(restored)) await stopOrderFact.write(restored, null);
   await tx.db.endedSession.createMany({ data: signedOut, skipDuplicates: true });
   for (const { hash, revokedAt } of revoked) {
     await tx.db.token.updateMany({ where: { hash, revokedAt: null }, data: { revokedAt } });
