@@ -36,7 +36,7 @@ export function ControlBar({ banner }: { banner: Banner }): ReactNode {
         disabledReason={useReadOnlyReason()}
         onClick={() => update.mutate({ paused: !banner.paused })}
       >
-        {banner.paused ? "Resume" : "Pause"}
+        <span className="max-sm:sr-only">{banner.paused ? "Resume" : "Pause"}</span>
       </Button>
       <StopAllButton />
     </>

@@ -38,7 +38,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         </div>
         <Navigation banner={banner} />
       </aside>
-      <header className="sticky top-0 z-30 flex h-14 items-center gap-3 border-b bg-surface px-4 lg:px-6">
+      <header className="sticky top-0 z-30 flex h-14 items-center gap-2 border-b bg-surface px-4 sm:gap-3 lg:px-6">
         <Drawer banner={banner} />
         <Freshness lost={lost} banner={connected ? banner : undefined} />
         {banner && <ControlBar banner={banner} />}
