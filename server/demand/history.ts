@@ -54,7 +54,7 @@ export async function recordDemandSample(
       "pendingSum", "runningSum", "aliveWorkersSum", "pendingMax", "oldestPendingSeconds", arrivals,
       "runningInstancesSum", "startingInstancesSum", "dollarsPerHourSum")
     VALUES ${Prisma.join(rows)}
-    ON CONFLICT ("widthSeconds", at) DO UPDATE SET
+    ON CONFLICT ("widthSeconds", at, pool) DO UPDATE SET
       ticks = s.ticks + 1,
       "goodTicks" = s."goodTicks" + excluded."goodTicks",
       "workersDeadTicks" = s."workersDeadTicks" + excluded."workersDeadTicks",

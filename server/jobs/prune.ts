@@ -20,6 +20,7 @@ const RETENTION: Record<Prisma.ModelName, Pruner | "books" | "bounded"> = {
   Action: "books",
   Instance: "books",
   Spend: "books",
+  Pool: "books",
   ModelUsage: "books",
   SettingChange: "books",
   Token: "books",

@@ -51,6 +51,7 @@ export function billChange(before: Instance, next: Instance, now: Date): Spend[]
   if (!before.managed || next.listedAt === null) return [];
   const blank = {
     instanceId: before.id,
+    pool: before.pool,
     working: 0,
     idle: 0,
     starting: 0,

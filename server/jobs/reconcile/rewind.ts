@@ -37,6 +37,7 @@ const INSTANCE_TIMES: Record<Exclude<TimeColumn, "contractEndsAt">, true> = {
   drainHoldsAt: true,
   rebootedAt: true,
   revivedAt: true,
+  outbidAt: true,
   billedUntil: true,
   goneAt: true,
 };
