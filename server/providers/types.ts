@@ -15,6 +15,8 @@ export const offerSchema = z.object({
   /** With the disk that was asked for. */
   dollarsPerHour: z.number(),
   diskDollarsPerHour: z.number(),
+  /** The lowest bid that it lists, without the disk. Absent if it lists none. */
+  floorDollarsPerHour: z.number().optional(),
   downloadDollarsPerGb: z.number(),
   downloadMbitPerSecond: z.number().nullable(),
   /** From 0 to 1. */
@@ -28,6 +30,8 @@ export interface SearchQuery {
   filter: string;
   diskGb: number;
   excludeHostIds: number[];
+  /** Asks for the offers with the lowest floors, in place of those with the lowest prices on demand. */
+  byFloor?: boolean;
   /**
    * Samples the whole market and filters it here, so that `removed` shows what each clause costs.
    * A search that finds nothing is followed by a survey without being asked.
@@ -107,6 +111,8 @@ export interface ProviderInstance extends RawStatus {
   /** The running price, even while it is stopped. */
   dollarsPerHour: number | null;
   diskDollarsPerHour: number | null;
+  /** Whether another renter can take it. Null when the row does not say. */
+  isBid: boolean | null;
   createdAt: Date | null;
   contractEndsAt: Date | null;
   sshDirect: SshAddress | null;
@@ -122,6 +128,8 @@ export interface CreateRequest {
   /** For a private image. */
   login?: RegistryLogin;
   diskGb: number;
+  /** For the whole offer, without the disk. If it is left out, the rental is on demand. */
+  bidDollarsPerHour?: number;
   env: Record<string, string>;
   onstart: string;
 }

@@ -183,6 +183,7 @@ function vastRow(scenario: Scenario, id: number): ProviderInstance {
     memoryLimitGb: null,
     dollarsPerHour: 0.5,
     diskDollarsPerHour: 0.05,
+    isBid: false,
     createdAt: null,
     contractEndsAt: null,
     sshDirect: { host: "127.0.0.1", port: id },

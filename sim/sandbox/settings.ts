@@ -18,6 +18,7 @@ export const SANDBOX_WORLD: Partial<WorldOptions> = {
   searchLagSeconds: 10,
   stopLagSeconds: 3,
   marketSpellHours: 2,
+  outbidHours: 5 / 60,
   stepSeconds: 1,
 };
 

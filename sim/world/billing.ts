@@ -4,9 +4,14 @@ import type { Rental, WorldState } from "./state";
 
 type Item = keyof Rental["charges"][number];
 
+/** A bid pays what it offered, but never more than the price on demand. */
+export function gpuDollarsPerHour({ bid, host }: Rental): number {
+  return Math.min(bid ?? host.dollarsPerHour, host.dollarsPerHour);
+}
+
 /** The price while it runs, disk included. */
 export function runningDollarsPerHour(rental: Rental): number {
-  return rental.host.dollarsPerHour + diskDollarsPerHour(rental.host, rental.diskGb);
+  return gpuDollarsPerHour(rental) + diskDollarsPerHour(rental.host, rental.diskGb);
 }
 
 /**
@@ -17,7 +22,7 @@ export function billTime(state: WorldState, rental: Rental, stepMs: number): voi
   const hours = stepMs / HOUR_MS;
   charge(state, rental, "disk", diskDollarsPerHour(rental.host, rental.diskGb) * hours);
   if (rental.phase === "loading" || rental.phase === "stopped") return;
-  charge(state, rental, "gpu", rental.host.dollarsPerHour * hours);
+  charge(state, rental, "gpu", gpuDollarsPerHour(rental) * hours);
 }
 
 export function charge(state: WorldState, rental: Rental, item: Item, dollars: number): void {

@@ -1,4 +1,5 @@
 import type { HostFault, SshCondition } from "@/sim/hosts/condition";
+import { floorShareAt } from "./floors";
 import type { Random } from "./random";
 
 export type HostDefect =
@@ -28,6 +29,8 @@ export interface Host {
   reliability: number;
   /** Without the disk. */
   dollarsPerHour: number;
+  /** Its lowest bid, as a share of `dollarsPerHour`. Half, if it is left out. */
+  floorShare?: number;
   diskDollarsPerGbMonth: number;
   downloadDollarsPerGb: number;
   downloadMbitPerSecond: number;
@@ -109,6 +112,8 @@ function drawTraits(index: number, random: Random): Partial<Host> {
     downloadDollarsPerGb: random.pick([0, 0.001, 0.002, 0.004]),
     downloadMbitPerSecond: random.integer(600, 2_000),
     offers: random.chance(0.2) ? 2 : 1,
+    // Steps of the golden ratio spread the floors evenly over a market of any size.
+    floorShare: floorShareAt((index * 0.618) % 1),
     ...(index % 5 === 4 && SHORTCOMINGS[Math.floor(index / 5) % SHORTCOMINGS.length]),
   };
 }

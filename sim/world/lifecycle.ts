@@ -5,7 +5,7 @@ import type { WorldOptions } from "./options";
 import { dropJobs, idleProver } from "./queue";
 import type { Phase, Rental, RentalEvent, WorldState } from "./state";
 
-export type Order = Pick<Rental, "offerId" | "label" | "image" | "env" | "onstart" | "diskGb">;
+export type Order = Pick<Rental, "offerId" | "label" | "image" | "env" | "onstart" | "diskGb" | "bid">;
 
 /** Each phase's share of a start-up, and what follows it. */
 const STARTUP: Partial<Record<Phase, { share: number; next: Phase }>> = {
@@ -90,6 +90,7 @@ function endProcesses(state: WorldState, rental: Rental): void {
   rental.protocol = { ...UNSPOKEN };
   rental.stopAtMs = null;
   rental.startQueued = false;
+  rental.crashed = false;
   if (rental.fault && FAULT_EFFECTS[rental.fault.kind].rebootCures) rental.fault = null;
 }
 

@@ -45,6 +45,8 @@ export interface WorldOptions {
   searchRowsPerDay: number;
   /** The mean time between a free host being taken by another renter and being free again; null for never. */
   marketSpellHours: number | null;
+  /** The mean time for which a bid runs before it is outbid; null for never. */
+  outbidHours: number | null;
 
   /** The longest step in which the world is moved forward. */
   stepSeconds: number;
@@ -74,5 +76,6 @@ export const DEFAULT_WORLD: WorldOptions = {
   stopLagSeconds: 45,
   searchRowsPerDay: 20_000,
   marketSpellHours: null,
+  outbidHours: null,
   stepSeconds: 10,
 };

@@ -1,4 +1,5 @@
 import { HOUR_MS, SECOND_MS } from "@/server/core/clock";
+import { isRunningBid, outbid } from "./bids";
 import { billTime, charge } from "./billing";
 import { conductOf } from "./faults";
 import { noteGpuUse } from "./gpu";
@@ -18,6 +19,7 @@ const TAKEN_SHARE = 0.3;
 export function advanceWorld(state: WorldState, options: WorldOptions, random: Random, nowMs: number): void {
   if (nowMs <= state.nowMs) return;
   stepMarket(state, options, random, nowMs - state.nowMs);
+  stepRivals(state, options, random, nowMs - state.nowMs);
   while (state.nowMs < nowMs) {
     const stepMs = Math.min(nowMs - state.nowMs, options.stepSeconds * SECOND_MS);
     state.nowMs += stepMs;
@@ -35,8 +37,13 @@ export function advanceWorld(state: WorldState, options: WorldOptions, random: R
 function poisonOne(state: WorldState, kills: "container" | "worker"): void {
   const victim = state.rentals.find(({ prover }) => prover.held.length > 0 && prover.workedMs > 0);
   if (!victim) return;
-  if (kills === "container") powerOff(state, victim);
-  else victim.fault = { kind: "killed", sinceMs: state.nowMs };
+  if (kills === "worker") {
+    victim.fault = { kind: "killed", sinceMs: state.nowMs };
+    return;
+  }
+  powerOff(state, victim);
+  // What a crash does to `intended_status` is not documented. On a bid, nothing else tells it from being outbid.
+  victim.crashed = victim.bid !== undefined;
 }
 
 function stepRental(state: WorldState, options: WorldOptions, rental: Rental, stepMs: number): void {
@@ -66,4 +73,10 @@ function stepMarket(state: WorldState, options: WorldOptions, random: Random, el
   for (const host of state.hosts) {
     if (!ours.has(host) && random.chance(changeChance)) host.taken = random.chance(TAKEN_SHARE);
   }
+}
+
+function stepRivals(state: WorldState, options: WorldOptions, random: Random, elapsedMs: number): void {
+  if (options.outbidHours === null) return;
+  const chance = 1 - Math.exp(-elapsedMs / (options.outbidHours * HOUR_MS));
+  for (const rental of state.rentals.filter(isRunningBid)) if (random.chance(chance)) outbid(state, rental);
 }

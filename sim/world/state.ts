@@ -19,6 +19,8 @@ export interface Rental {
   env: Record<string, string>;
   onstart: string;
   diskGb: number;
+  /** Dollars an hour without the disk; absent for a rental on demand. */
+  bid?: number;
   authorizedKeys: string[];
   ssh: SshCondition;
 
@@ -35,8 +37,10 @@ export interface Rental {
   warm: boolean;
   /** When an accepted stop takes effect. */
   stopAtMs: number | null;
-  /** A start was refused, and happens by itself once the GPU is free. */
+  /** It was outbid or a start was refused, and it starts by itself once the GPU is free. */
   startQueued: boolean;
+  /** Its container has crashed, and vast.ai still means it to run. */
+  crashed?: boolean;
   /** The host has lost contact with vast.ai, and with everything else. */
   offline: boolean;
   fault: Fault | null;

@@ -1,5 +1,6 @@
 import { type Clock, MINUTE_MS } from "@/server/core/clock";
 import type { HostCondition, HostFault } from "@/sim/hosts/condition";
+import { outbid } from "./bids";
 import { conditionOf } from "./condition";
 import { demandReply } from "./demand-api";
 import { makeHosts, offerIdsOf } from "./hosts";
@@ -147,6 +148,11 @@ export class World {
     const up = this.rentals.filter((rental) => this.conditionOf(rental.id) !== null);
     for (const rental of up) this.setFault(rental.id, "killed");
     return up.length;
+  }
+
+  /** Another renter takes the GPU of a bid. It resumes once `host.taken` is false again. */
+  outbid(vastId: number): void {
+    outbid(this.state, this.rental(vastId));
   }
 
   /** The host stops the instance, although nobody asked. */

@@ -54,6 +54,7 @@ export const instanceRowSchema = z.object({
   mem_limit: quantity,
   // A price of 0 is a missing one, and would hide the instance from the caps.
   dph_total: unknownUnless(z.number().positive()),
+  is_bid: unknownUnless(z.boolean()),
   storage_total_cost: quantity,
   storage_cost: quantity,
   disk_space: quantity,
@@ -93,6 +94,7 @@ export function toInstance(row: InstanceRow, redact: (text: string) => string): 
     memoryLimitGb: row.mem_limit,
     dollarsPerHour: row.dph_total,
     diskDollarsPerHour: row.storage_total_cost ?? diskDollarsPerHour(row),
+    isBid: row.is_bid,
     createdAt: row.start_date,
     contractEndsAt: row.end_date,
     sshDirect: address(row.public_ipaddr, row.ports?.["22/tcp"][0]?.HostPort ?? null),

@@ -54,6 +54,7 @@ export async function createInstance(
     image_login: login && `-u ${login.user} -p ${login.token} ${login.registry}`,
     label: request.label,
     disk: request.diskGb,
+    price: request.bidDollarsPerHour,
     env: request.env,
     onstart: request.onstart,
     // Spelt as vast.ai's own client spells it: direct SSH, with the proxy as well.

@@ -51,6 +51,7 @@ const RUNNING = {
   cpuCores: 16,
   location: "Texas, US",
   gpuUtilPercent: 87.5,
+  isBid: false,
   gpuTempCelsius: 61,
   memoryUsedGb: 6.2,
   memoryLimitGb: 62.5,
@@ -80,6 +81,7 @@ describe("offers", () => {
       diskDollarsPerHour: expect.closeTo(0.01, 6),
       downloadDollarsPerGb: 0.004,
       downloadMbitPerSecond: 912.4,
+      floorDollarsPerHour: 0.2,
       reliability: 0.99,
       contractHoursLeft: 1_500,
     });

@@ -27,6 +27,7 @@ const offerSchema = z.object({
   geolocation: place,
   dph_total: z.number().positive(),
   dph_base: quantity,
+  min_bid: quantity,
   storage_cost: quantity,
   disk_space: quantity,
   inet_down_cost: quantity,
@@ -70,7 +71,7 @@ async function searchOnce(
   return { offers: [...offers.values()], removed };
 }
 
-function searchBody({ survey, diskGb, excludeHostIds }: SearchQuery, clauses: Clause[]): object {
+function searchBody({ survey, byFloor, diskGb, excludeHostIds }: SearchQuery, clauses: Clause[]): object {
   const conditions: Record<string, Record<string, unknown>> = {};
   for (const { field, operator, values, implied } of clauses) {
     if (survey && !implied) continue;
@@ -82,7 +83,8 @@ function searchBody({ survey, diskGb, excludeHostIds }: SearchQuery, clauses: Cl
     conditions.machine_id = { ...conditions.machine_id, notin: [...filteredOut, ...excludeHostIds] };
   }
   // The cheapest offers of the whole market are all too small, so a survey samples the best instead.
-  const order = survey ? [["score", "desc"]] : [["dph_total", "asc"]];
+  const order = survey ? [["score", "desc"]] : [[byFloor ? "min_bid" : "dph_total", "asc"]];
+  // Only this type of search gives both prices. One for bids puts the floor in place of the price on demand.
   return { ...conditions, type: "on-demand", order, limit: SEARCH_ROWS, allocated_storage: diskGb };
 }
 
@@ -112,6 +114,7 @@ function toOffer(row: z.infer<typeof offerSchema>, diskGb: number): Offer {
     location: row.geolocation,
     dollarsPerHour: row.dph_total,
     diskDollarsPerHour,
+    ...(row.min_bid ? { floorDollarsPerHour: row.min_bid } : {}),
     downloadDollarsPerGb: row.inet_down_cost ?? 0,
     downloadMbitPerSecond: row.inet_down,
     reliability: row.reliability2 ?? row.reliability,

@@ -1,6 +1,7 @@
 import { HOUR_MS } from "@/server/core/clock";
 import { newLabel } from "@/server/instances/identity";
 import type { HostFault } from "@/sim/hosts/condition";
+import { isRunningBid } from "@/sim/world/bids";
 import { FAULT_EFFECTS } from "@/sim/world/faults";
 import type { Host, HostDefect } from "@/sim/world/hosts";
 import { destroyRental } from "@/sim/world/lifecycle";
@@ -80,6 +81,13 @@ export const WORLD_FAULTS = {
       rental.host.taken = false;
     };
   }),
+
+  "a bid is outbid": inOneRental((rental, { harness }) => {
+    harness.world.outbid(rental.id);
+    return () => {
+      rental.host.taken = false;
+    };
+  }, isRunningBid),
 
   "an instance is destroyed by hand": inOneRental((rental, { harness, books }) => {
     destroyRental(harness.world.state, rental);

@@ -26,6 +26,7 @@ export function changeState(
 function stop(state: WorldState, options: WorldOptions, rental: Rental): Response {
   record(state, "stop", rental);
   rental.startQueued = false;
+  rental.crashed = false;
   if (rental.phase !== "stopped") rental.stopAtMs ??= state.nowMs + options.stopLagSeconds * SECOND_MS;
   return done();
 }

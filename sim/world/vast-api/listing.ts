@@ -1,5 +1,5 @@
 import { SECOND_MS } from "@/server/core/clock";
-import { runningDollarsPerHour } from "../billing";
+import { gpuDollarsPerHour, runningDollarsPerHour } from "../billing";
 import { isStuckLoading } from "../faults";
 import { isGpuBusy, listedGpu } from "../gpu";
 import { diskDollarsPerHour } from "../hosts";
@@ -59,7 +59,7 @@ function listed({ state, options }: View): Rental[] {
 function instanceRow(view: View, rental: Rental): object {
   const { host } = rental;
   const isOff = rental.phase === "stopped" || (isStuckLoading(rental) && host.defect === "never_scheduled");
-  const wanted = isOff || rental.stopAtMs !== null ? "stopped" : "running";
+  const wanted = (isOff && !rental.crashed) || rental.stopAtMs !== null ? "stopped" : "running";
   const status = statusOf(view, rental);
   const port = view.sshPortOf(rental);
   const mapped = port !== null && status.actual_status === "running";
@@ -79,9 +79,10 @@ function instanceRow(view: View, rental: Rental): object {
     ...(mapped && { ports: { "22/tcp": [{ HostIp: "0.0.0.0", HostPort: String(port) }] } }),
     ...usageOf(view, rental),
     disk_space: rental.diskGb,
+    dph_base: gpuDollarsPerHour(rental),
     dph_total: runningDollarsPerHour(rental),
     storage_total_cost: diskDollarsPerHour(host, rental.diskGb),
-    is_bid: false,
+    is_bid: rental.bid !== undefined,
     start_date: rental.createdAtMs / SECOND_MS,
     end_date: host.contractEndsAtMs && host.contractEndsAtMs / SECOND_MS,
     extra_env: Object.entries(rental.env),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { DAY_MS, SECOND_MS } from "@/server/core/clock";
+import { listedFloor, trueFloor } from "../bids";
 import { diskDollarsPerHour, type Host, offerIdsOf } from "../hosts";
 import { contractHasEnded, createRental, powerOff } from "../lifecycle";
 import type { WorldOptions } from "../options";
@@ -23,6 +24,7 @@ const createSchema = z.object({
   disk: z.number().positive().default(8),
   env: z.record(z.string(), z.string()).default({}),
   onstart: z.string().max(4_048).default(""),
+  price: z.number().min(0.001).max(32).nullish(),
   cancel_unavail: z.boolean().default(true),
 });
 
@@ -51,12 +53,12 @@ export function search(state: WorldState, options: WorldOptions, body: unknown):
     return searchQuotaExceeded(Math.ceil(((day + 1) * DAY_MS - state.nowMs) / SECOND_MS));
   }
 
-  const { limit, order, allocated_storage: diskGb, type: _, ...conditions } = query.data;
+  const { limit, order, allocated_storage: diskGb, type, ...conditions } = query.data;
   const [sortField = "score", direction] = order[0] ?? [];
   const sign = direction === "asc" ? 1 : -1;
   const offers = hostsOnOffer(state, options)
     .filter((host) => host.diskGb >= diskGb)
-    .flatMap((host) => offerIdsOf(host).map((id) => offerRow(id, host, diskGb, state.nowMs)))
+    .flatMap((host) => offerIdsOf(host).map((id) => offerRow(id, host, diskGb, state, type === "bid")))
     .filter((row) => matches(row, conditions as Record<string, Row>))
     .sort((a, b) => sign * (Number(a[sortField]) - Number(b[sortField])))
     .slice(0, Math.min(limit, MAX_SEARCH_ROWS));
@@ -70,15 +72,22 @@ export function create(state: WorldState, options: WorldOptions, offerId: number
   if (state.creditDollars <= 0) {
     return refuse(400, "insufficient_credit", "Your account lacks credit; see the billing page.");
   }
-  const { disk, cancel_unavail, ...order } = parsed.data;
+  const { disk, price, cancel_unavail, ...order } = parsed.data;
   const host = state.hosts.find((candidate) => offerIdsOf(candidate).includes(offerId));
   const available = host && host.defect !== "unrentable" && hostsOnOffer(state, options).includes(host);
   if (!host || (!available && cancel_unavail)) return noSuchAsk(offerId);
 
-  const rental = createRental(state, options, host, { ...order, offerId, diskGb: disk });
-  if (!available) powerOff(state, rental);
+  const rental = createRental(state, options, host, {
+    ...order,
+    offerId,
+    diskGb: disk,
+    bid: price ?? undefined,
+  });
+  // A bid that is too low still makes an instance, which is stopped and bills for its disk.
+  const runs = available && (price ?? Number.POSITIVE_INFINITY) > trueFloor(host);
+  if (!runs) powerOff(state, rental);
   return Response.json({
-    success: available,
+    success: runs,
     new_contract: rental.id,
     instance_api_key: containerKey(rental.id),
   });
@@ -124,7 +133,11 @@ function column(row: Row, field: string): unknown {
   return row[field];
 }
 
-function offerRow(id: number, host: Host, diskGb: number, nowMs: number): Row {
+function offerRow(id: number, host: Host, diskGb: number, state: WorldState, asBid: boolean): Row {
+  const { nowMs } = state;
+  const floor = listedFloor(state, host);
+  // A search for bids shows the floor as the price, so the price on demand is missing from it.
+  const price = asBid ? floor : host.dollarsPerHour;
   const endsAtMs = host.contractEndsAtMs ?? nowMs + 90 * DAY_MS;
   return {
     id,
@@ -132,8 +145,9 @@ function offerRow(id: number, host: Host, diskGb: number, nowMs: number): Row {
     ...hardwareOf(host),
     gpu_ids: [host.id * 100],
     disk_space: host.diskGb,
-    dph_total: host.dollarsPerHour + diskDollarsPerHour(host, diskGb),
-    min_bid: host.dollarsPerHour / 2,
+    dph_base: price,
+    dph_total: price + diskDollarsPerHour(host, diskGb),
+    min_bid: floor,
     duration: (endsAtMs - nowMs) / SECOND_MS,
     score: host.reliability * 100,
     rentable: true,
@@ -158,7 +172,6 @@ export function hardwareOf(host: Host): Row {
     verification: host.verified ? "verified" : "unverified",
     reliability: host.reliability,
     reliability2: host.reliability,
-    dph_base: host.dollarsPerHour,
     storage_cost: host.diskDollarsPerGbMonth,
     inet_down: host.downloadMbitPerSecond,
     inet_down_cost: host.downloadDollarsPerGb,
