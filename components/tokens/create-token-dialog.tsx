@@ -11,6 +11,7 @@ import type { CreatedToken } from "./new-token";
 
 const ROLE_HELP: Record<Role, string> = {
   read_only: "Sees every page and the metrics, and changes nothing.",
+  mcp: "For an assistant. It gets the agent's tools, under the agent's rules, and cannot approve or sign in.",
   operator: "Can do all that you can: spend, destroy, change settings and make more tokens.",
 };
 
@@ -35,7 +36,7 @@ export function CreateTokenDialog({ onCreated, onClose }: CreateTokenDialogProps
   return (
     <ConfirmDialog
       title="New token"
-      description="It works for signing in and for the API."
+      description="Give each person, script and assistant a token of its own."
       confirmLabel="Create"
       busy={create.isPending}
       onConfirm={() => create.mutate({ name, role })}
@@ -61,6 +62,7 @@ export function CreateTokenDialog({ onCreated, onClose }: CreateTokenDialogProps
         {(control) => (
           <Select {...control} value={role} onChange={(event) => setRole(event.target.value as Role)}>
             <option value="read_only">Read-only</option>
+            <option value="mcp">MCP only</option>
             <option value="operator">Operator</option>
           </Select>
         )}

@@ -1,7 +1,7 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { Ban, Eye, KeyRound } from "lucide-react";
+import { Ban, Bot, Eye, KeyRound } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { trpc } from "@/components/client/trpc";
 import { Badge } from "@/components/ui/badge";
@@ -55,6 +55,12 @@ export function TokenTable({ tokens }: { tokens: Token[] }): ReactNode {
 
 function Access({ token }: { token: Token }): ReactNode {
   if (token.revoked_at) return <Badge icon={Ban}>Revoked</Badge>;
+  if (token.role === "mcp")
+    return (
+      <Badge tone="info" icon={Bot}>
+        MCP only
+      </Badge>
+    );
   return token.role === "operator" ? (
     <Badge tone="accent" icon={KeyRound}>
       Operator

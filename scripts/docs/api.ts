@@ -10,7 +10,12 @@ import type { Access, RawRoute } from "@/server/api/types";
 import { code, describeType, fenced, table } from "./markdown";
 import { ReplyShapes } from "./reply-shapes";
 
-const TOKEN_NEEDED: Record<Access, string> = { open: "none", read: "any", write: "operator" };
+const TOKEN_NEEDED: Record<Access, string> = {
+  open: "none",
+  token: "any, or MCP",
+  read: "any",
+  write: "operator",
+};
 
 const INTRODUCTION = [
   "# API",
@@ -28,6 +33,7 @@ const INTRODUCTION = [
       ["400", "`invalid_json`, `invalid_input`", "The body is not a JSON object, or a field is wrong"],
       ["401", "`unauthorized`", "The token is missing, wrong or revoked"],
       ["403", "`read_only`", "The route needs an operator's token"],
+      ["403", "`mcp_only`", "The token works only over [MCP](mcp.md)"],
       [
         "403",
         "`foreign_host`",

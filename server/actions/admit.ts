@@ -1,3 +1,4 @@
+import { isAgent } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { isInService } from "@/server/db/instance-state";
@@ -92,10 +93,9 @@ export function mustDrainFirst(subject: InstanceCase): boolean {
 
 function drainArgs(subject: InstanceCase): DrainArgs {
   const { request, asker, mandate } = subject;
-  const surplus =
-    asker.actor === "agent"
-      ? mandate === null
-      : asker.actor === "planner" && (causeOf(subject) ?? "surplus") === "surplus";
+  const surplus = isAgent(asker.actor)
+    ? mandate === null
+    : asker.actor === "planner" && (causeOf(subject) ?? "surplus") === "surplus";
   return { ...request, kind: "drain", next: request.kind === "stop" ? "stop" : "destroy", surplus };
 }
 

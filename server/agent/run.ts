@@ -50,7 +50,7 @@ async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Dri
   }
 
   run.messages.push(await openingOf(ctx, run, budget.triggers));
-  const ending = await converse(ctx, { hold, run, settings, budget });
+  const ending = await converse(ctx, { actor: "agent", hold, run, settings, budget });
   await hold.lastWrite(async (tx) => {
     if (ending.failure && ctx.shutdown.aborted) {
       return cancelRunning(tx, "Fleetwarden was shut down.", { kept: true });

@@ -10,6 +10,9 @@ export function authorize(caller: Caller | null, access: Exclude<Access, "open">
       "Sign in, or send a valid token as `Authorization: Bearer TOKEN`.",
     );
   }
+  if (access !== "token" && caller.role === "mcp") {
+    throw new Problem(403, "mcp_only", "This token works only over MCP, at /api/mcp.");
+  }
   if (access === "write" && caller.role !== "operator") {
     throw new Problem(403, "read_only", "This token is read-only. Use an operator's token.");
   }

@@ -26,7 +26,9 @@ const OPEN = ["GET /api/health", "GET /api/sign-in", "POST /api/sign-in", "GET /
 
 const nameOf = ({ method, path }) => `${method} ${path}`;
 const CLOSED = DOORS.filter((door) => !OPEN.includes(nameOf(door)));
-const CHANGING = CLOSED.filter(({ method, path }) => method !== "GET" && path !== "/api/sign-out");
+const CHANGING = CLOSED.filter(
+  ({ method, path }) => method !== "GET" && !["/api/sign-out", "/api/mcp"].includes(path),
+);
 
 let h: Harness;
 let api: ReturnType<typeof testApi>;
@@ -121,6 +123,20 @@ describe("every route and procedure", () => {
     const doors = [...CHANGING, { method: "GET", path: "/api/backup", access: undefined }];
     expect(await otherThan("403 read_only", doors, headers)).toEqual([]);
     expect((await api.rest("GET", "/api/fleet", undefined, headers)).status).toBe(200);
+  });
+
+  it("lets a token for MCP in nowhere else", async () => {
+    const { token } = await api.trpc.tokens.create({ name: "assistant", role: "mcp" });
+    const headers = { authorization: `Bearer ${token}` };
+    const doors = CLOSED.filter(({ path }) => path !== "/api/mcp");
+    expect(await otherThan("403 mcp_only", doors, headers)).toEqual([]);
+    expect((await signIn(token)).status).toBe(403);
+    const page = await guardPage(
+      api.services,
+      new URL("http://localhost/"),
+      new Headers({ ...headers, host: "localhost" }),
+    );
+    expect(page.headers.get("location")).toBe("/sign-in");
   });
 
   it("refuses a foreign Host header", async () => {

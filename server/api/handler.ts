@@ -58,10 +58,10 @@ function routeDoor(method: string, path: string, { inngest }: Services): Door {
   const route = atPath.find((candidate) => candidate.method === (method === "HEAD" ? "GET" : method));
   if (route) return route;
   if (atPath.length === 0) {
-    return refusal("read", new Problem(404, "not_found", "No such route. /api/openapi.json lists them."));
+    return refusal("token", new Problem(404, "not_found", "No such route. /api/openapi.json lists them."));
   }
   const methods = atPath.map((candidate) => candidate.method).join(" or ");
-  return refusal("read", new Problem(405, "method_not_allowed", `This route takes ${methods}.`));
+  return refusal("token", new Problem(405, "method_not_allowed", `This route takes ${methods}.`));
 }
 
 function refusal(access: Access, problem: Problem): Door {

@@ -12,7 +12,9 @@ const PUBLIC = /^\/(sign-in$|_next\/|favicon\.ico$|icon\.svg$|apple-icon\.png$)/
 export async function guardPage(services: Services, url: URL, headers: Headers): Promise<Response | null> {
   if (API.test(url.pathname)) return null;
   checkHost(headers, services);
-  if (PUBLIC.test(url.pathname) || (await identify(services, headers))) return null;
+  if (PUBLIC.test(url.pathname)) return null;
+  const caller = await identify(services, headers);
+  if (caller && caller.role !== "mcp") return null;
   const next = url.pathname + url.search;
   const location = next === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next })}`;
   return new Response(null, { status: 307, headers: { location } });

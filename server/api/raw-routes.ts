@@ -1,6 +1,7 @@
 import { actionsExportRoute } from "./actions-export";
 import { signInLinkRoute, signInRoute, signOutRoute } from "./auth/sign-in";
 import { backupRoute } from "./backup";
+import { mcpRoute } from "./mcp";
 import { metricsRoute } from "./metrics";
 import type { RawRoute } from "./types";
 
@@ -9,6 +10,7 @@ export const RAW_ROUTES: RawRoute[] = [
   signInRoute,
   signOutRoute,
   metricsRoute,
+  mcpRoute,
   backupRoute,
   actionsExportRoute,
 ];

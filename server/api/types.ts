@@ -4,7 +4,10 @@ import type { Database } from "@/server/db/database";
 import type { Simulator } from "@/server/reports/what-if";
 import type { AttemptLimits } from "./auth/attempts";
 
-export type Role = "operator" | "read_only";
+/** An `mcp` token works at `/api/mcp` alone, so an assistant that holds one cannot approve its own requests. */
+export const ROLES = ["operator", "read_only", "mcp"] as const;
+
+export type Role = (typeof ROLES)[number];
 
 /** Whoever holds the token that came with a request. */
 export interface Caller {
@@ -12,8 +15,8 @@ export interface Caller {
   role: Role;
 }
 
-/** `open` needs no token, `read` any token, and `write` an operator's. */
-export type Access = "open" | "read" | "write";
+/** `open` needs no token, `token` any token, `read` any but one for MCP, and `write` an operator's. */
+export type Access = "open" | "token" | "read" | "write";
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 

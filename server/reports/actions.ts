@@ -125,7 +125,7 @@ function where({ status, kind, vast_id, ...filter }: ActionFilter, before: numbe
     Prisma.sql`true`,
     status && Prisma.sql`status = ${status}::text::"ActionStatus"`,
     kind && Prisma.sql`kind = ${kind}::text::"ActionKind"`,
-    actor && (actor === "operator" ? Prisma.sql`actor LIKE 'operator%'` : Prisma.sql`actor = ${actor}`),
+    actor && Prisma.sql`${actor} IN (actor, split_part(actor, ':', 1))`,
     vast_id !== undefined && Prisma.sql`"vastId" = ${vast_id}`,
     before !== undefined && Prisma.sql`id < ${before}`,
     search && matching(search),

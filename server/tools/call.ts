@@ -4,7 +4,7 @@ import { plainText } from "@/server/core/text";
 import { isLeaseLost } from "@/server/db/lease";
 import type { ToolCall } from "@/server/llm/types";
 import { TOOLS } from "./registry";
-import type { Invoker } from "./tool";
+import type { Invoker, Tool } from "./tool";
 
 const DEFECTS: Record<NonNullable<ToolCall["defect"]>, string> = {
   broken_arguments: "400 broken_arguments: The arguments were not a JSON object, so nothing was run.",
@@ -22,9 +22,18 @@ export async function callTool(ctx: Context, call: ToolCall, invoker: Invoker): 
     const faults = input.error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`);
     return plainText(`400 invalid_arguments: ${faults.join("; ")}`);
   }
+  return runTool(ctx, tool, input.data, invoker);
+}
 
+/** Runs a tool whose input has been checked. The result holds no secret. */
+export async function runTool(
+  ctx: Context,
+  tool: Tool,
+  input: Record<string, unknown>,
+  invoker: Invoker,
+): Promise<string> {
   try {
-    const result = await tool.run(ctx, input.data, invoker);
+    const result = await tool.run(ctx, input, invoker);
     return ctx.secrets.clean(typeof result === "string" ? result : JSON.stringify(result));
   } catch (error) {
     if (isLeaseLost(error)) throw error;
@@ -32,4 +41,9 @@ export async function callTool(ctx: Context, call: ToolCall, invoker: Invoker): 
     ctx.log.error({ err: error, tool: tool.name }, "an agent tool failed");
     return "500 tool_failed: The tool failed. Read the ledger before you ask for the same action again.";
   }
+}
+
+/** The result of a refusal or a failure begins with its status and code, such as `428 diagnosis_required:`. */
+export function isRefusal(result: string): boolean {
+  return /^[45]\d\d \w+:/.test(result);
 }

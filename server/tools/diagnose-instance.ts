@@ -6,13 +6,14 @@ import { defineTool, vastId } from "./tool";
 export const diagnoseInstance = defineTool({
   name: "diagnose_instance",
   description: "Examine a machine by SSH, its logs and the queue. Gives a finding.",
+  effect: "acts",
   input: z.object({ vast_id: vastId }),
-  async run(ctx, { vast_id }, { hold }) {
+  async run(ctx, { vast_id }, { actor, hold }) {
     const { id } = await instanceByVastId(ctx, vast_id);
     // Check the lease first. A diagnosis lets the agent stop a machine, so a cancelled run must not ask for
     // one.
     await hold.write(async () => {});
-    const found = await diagnoseNow(ctx, id, "agent");
+    const found = await diagnoseNow(ctx, id, actor);
     return {
       vast_id,
       finding: found.finding,

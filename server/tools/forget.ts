@@ -5,6 +5,7 @@ import { defineTool, outsideLedger } from "./tool";
 export const forget = defineTool({
   name: "forget",
   description: "Delete a note.",
+  effect: "disrupts",
   input: z.object({ id: z.int32() }),
   async run(_ctx, { id }, invoker) {
     await outsideLedger(invoker, "keptMemory", (tx) => removeNote(tx, id));

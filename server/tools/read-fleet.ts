@@ -13,6 +13,7 @@ function needsLook({ managed, overdue, worker_alive, state, diagnosis }: Instanc
 export const readFleet = defineTool({
   name: "read_fleet",
   description: "List instances, troubled ones first, or show one in full.",
+  effect: "reads",
   input: z.object({ vast_id: vastId.nullish() }),
   async run(ctx, { vast_id }) {
     if (vast_id) {

@@ -7,6 +7,7 @@ import { defineTool } from "./tool";
 export const readLedger = defineTool({
   name: "read_ledger",
   description: "The latest actions by anyone, newest first.",
+  effect: "reads",
   input: z.object({ vast_id: z.int32().nullish() }),
   async run(ctx, { vast_id }) {
     const { actions } = await listActions(ctx, { limit: 20, vast_id: vast_id || undefined });

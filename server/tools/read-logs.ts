@@ -7,6 +7,7 @@ import { defineTool, vastId } from "./tool";
 export const readLogs = defineTool({
   name: "read_logs",
   description: "A machine's stored log lines, newest first.",
+  effect: "reads",
   input: z.object({ vast_id: vastId, search: z.string().max(200).nullish() }),
   async run(ctx, { vast_id, search }) {
     const { id } = await instanceByVastId(ctx, vast_id);

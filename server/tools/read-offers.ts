@@ -9,6 +9,7 @@ const SHOWN = 8;
 export const readOffers = defineTool({
   name: "read_offers",
   description: "The best offers, by expected dollars per job.",
+  effect: "reads",
   input: z.object({}),
   async run(ctx) {
     await findOffers(ctx);

@@ -8,6 +8,7 @@ import { defineTool } from "./tool";
 export const readPlan = defineTool({
   name: "read_plan",
   description: "The planner's full advice, the caps, spend and open alerts.",
+  effect: "reads",
   input: z.object({}),
   async run(ctx, _input, { settings }) {
     const plan = await planFact.read(ctx);

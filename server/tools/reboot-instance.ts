@@ -6,6 +6,7 @@ import { defineTool, sentence, throughGate, vastId } from "./tool";
 export const rebootInstance = defineTool({
   name: "reboot_instance",
   description: "Restart a machine, keeping its disk. Diagnose it first.",
+  effect: "disrupts",
   input: z.object({ vast_id: vastId, reason: sentence }),
   async run(ctx, { vast_id, reason }, invoker) {
     const { id: instanceId } = await instanceByVastId(ctx, vast_id);

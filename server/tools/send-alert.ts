@@ -11,6 +11,7 @@ const MAX_ALERTS_PER_HOUR = 6;
 export const sendAlert = defineTool({
   name: "send_alert",
   description: "Tell the operator. info pages nobody; critical wakes them.",
+  effect: "acts",
   input: z.object({ severity: z.enum(["info", "warning", "critical"]), text: z.string().trim().min(1) }),
   run: (_ctx, { severity, text }, invoker) =>
     outsideLedger(invoker, "sentAlert", async (tx) => {

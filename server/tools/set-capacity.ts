@@ -7,6 +7,7 @@ const instances = z.int().min(0).max(10_000).nullish();
 export const setCapacity = defineTool({
   name: "set_capacity",
   description: "Steer the planner for up to 240 minutes, within the operator's limits.",
+  effect: "disrupts",
   input: z.object({
     min_instances: instances,
     max_instances: instances,

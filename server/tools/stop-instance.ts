@@ -6,6 +6,7 @@ import { defineTool, sentence, throughGate, vastId } from "./tool";
 export const stopInstance = defineTool({
   name: "stop_instance",
   description: "Give a machine up. Diagnose it first.",
+  effect: "disrupts",
   input: z.object({ vast_id: vastId, reason: sentence }),
   async run(ctx, { vast_id, reason }, invoker) {
     const { id } = await instanceByVastId(ctx, vast_id);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Answer, Asker } from "@/server/actions/types";
 import type { Context } from "@/server/context";
+import type { Actor } from "@/server/core/actor";
 import { plainText, truncate } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
 import type { Trigger } from "@/server/db/types";
@@ -14,11 +15,12 @@ export interface RunLease {
   write<T>(body: (tx: Core) => Promise<T>): Promise<T>;
 }
 
-/** The run that calls a tool. */
+/** Whoever calls a tool: a run of the agent, or an assistant over MCP, whose call has no run id. */
 export interface Invoker {
+  actor: Actor;
   /** Whatever a tool writes goes through this, so that a cancelled run changes nothing. */
   hold: RunLease;
-  run: { id: number; triggers: readonly Pick<Trigger, "kind">[]; deeds: Deeds };
+  run: { id?: number; triggers: readonly Pick<Trigger, "kind">[]; deeds: Deeds };
   settings: Pick<
     Settings,
     "max_instances" | "max_dollars_per_hour" | "max_dollars_per_day" | "agent_interval_seconds"
@@ -29,6 +31,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   /** The description is sent with every request, so keep it short. */
   description: string;
+  /** A tool that `reads` changes nothing. One that `disrupts` can end a machine's jobs or lose a note. */
+  effect: "reads" | "acts" | "disrupts";
   input: Input;
   /** Gives text, or data to be shown as JSON. A thrown `Problem` is shown as a refusal. */
   run(ctx: Context, input: z.output<Input>, invoker: Invoker): Promise<string | object>;
@@ -45,12 +49,12 @@ export const sentence = z.string().transform((text) => truncate(plainText(text).
 
 /** Sends a request to the gate on behalf of the run, and returns the answer as text for the model. */
 export async function throughGate(
-  { run, hold }: Invoker,
+  { actor, run, hold }: Invoker,
   reason: string,
   request: (asker: Asker, guard: RunLease["guard"]) => Promise<Answer>,
 ): Promise<string> {
   run.deeds.askedGate = true;
-  const answer = await request({ actor: "agent", reason, runId: run.id }, hold.guard);
+  const answer = await request({ actor, reason, runId: run.id }, hold.guard);
   return answer.outcome === "refused"
     ? `${answer.status} ${answer.code}: ${answer.message}`
     : `202 ${answer.outcome}: ${answer.message}`;

@@ -1,4 +1,4 @@
-import { isOperator } from "@/server/core/actor";
+import { isAgent, isOperator } from "@/server/core/actor";
 import type { Action, Instance } from "@/server/db/types";
 import { nameOf } from "@/server/instances/lookup";
 import { isHeld } from "@/server/pools/snapshot";
@@ -32,7 +32,7 @@ export function neverShrink(subject: Case): Objection | null {
   const drain = drainEndedBy(subject);
   if (drain) return asEndOfDrain(drain, subject.situation);
   if (!isRelease(subject) || !isAutomatic(subject)) return null;
-  if (subject.asker.actor === "agent") {
+  if (isAgent(subject.asker.actor)) {
     if (hasFailed(subject)) return null;
     return leavesDrainAlone(subject) ?? keepsMinimum(subject) ?? respectsOperator(subject);
   }

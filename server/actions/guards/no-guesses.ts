@@ -1,3 +1,4 @@
+import { isAgent } from "@/server/core/actor";
 import { isInService } from "@/server/db/instance-state";
 import { isDisproved } from "@/server/health/condition";
 import { nameOf } from "@/server/instances/lookup";
@@ -29,7 +30,7 @@ export function noGuesses(subject: Case): Objection | null {
 
   const { instance } = subject.target;
   const looks = freshDiagnoses(subject).filter(
-    ({ requestedBy }) => subject.asker.actor !== "agent" || requestedBy !== "planner",
+    ({ requestedBy }) => !isAgent(subject.asker.actor) || requestedBy !== "planner",
   );
   if (looks.length === 0) {
     return refuse(

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Problem } from "@/server/core/errors";
+import { authorize } from "../access";
 import { readJsonObject } from "../body";
 import { isOverHttps } from "../origin";
 import type { ApiContext, RawRoute } from "../types";
@@ -15,6 +16,7 @@ async function signIn(request: Request, api: ApiContext, token: string): Promise
     api.ctx.log.warn({ address: request.headers.get(PEER_HEADER) }, "Refused a sign-in");
     throw new Problem(401, "invalid_token", "That token is wrong, or it has been revoked.");
   }
+  authorize(identity, "read");
   await api.onSignIn?.();
   return sessionCookie(api.ctx, identity, isOverHttps(request.headers, api.ctx.config));
 }

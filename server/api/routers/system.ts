@@ -2,6 +2,7 @@ import { z } from "zod";
 import { VERSION } from "@/server/core/package";
 import { changes } from "../changes";
 import { openProcedure, readProcedure, router } from "../trpc";
+import { ROLES } from "../types";
 
 const mode = z.enum(["sandbox", "live"]);
 const rehearsal = z
@@ -29,7 +30,7 @@ export const systemRouter = router({
         runner,
         version: z.string(),
         actor: z.string(),
-        role: z.enum(["operator", "read_only"]),
+        role: z.enum(ROLES),
       }),
     )
     .query(({ ctx: { ctx, actor, role } }) => ({

@@ -2,14 +2,15 @@ import { z } from "zod";
 import type { Token } from "@/server/db/types";
 import { createToken, revokeToken } from "../auth/tokens";
 import { router, writeProcedure } from "../trpc";
+import { ROLES } from "../types";
 
-const role = z.enum(["operator", "read_only"]);
+const role = z.enum(ROLES);
 
 const name = z
   .string()
   .trim()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N} ._@-]{0,39}$/u, "use 1 to 40 letters, digits, spaces or . _ @ -")
-  .describe("The ledger records the token's actions as `operator:NAME`");
+  .describe("The ledger records the token's actions as `operator:NAME`, and over MCP as `agent:NAME`");
 
 const tokenJson = z.object({
   id: z.number().int(),
