@@ -8,7 +8,7 @@ import {
   POLICIES,
   type PolicyName,
   type Scenario,
-  STANDARD,
+  standardScenario,
   WORLDS,
   type WorldName,
 } from "@/sim/benchmark/scenario";
@@ -20,8 +20,9 @@ import { ABLATIONS } from "./support/ablations";
 interface Options {
   world: WorldName[];
   baseline: PolicyName[];
-  waitTarget: number;
-  mean: number;
+  waitTarget?: number;
+  mean?: number;
+  wrongGuesses?: boolean;
   seeds: number;
   reversed?: boolean;
   features?: boolean;
@@ -32,8 +33,13 @@ const command = new Command("npm run bench -- planner")
   .argument("<folder>", "every .csv file in it is a trace")
   .addOption(new Option("--world <names...>").choices(WORLDS).default(WORLDS))
   .addOption(new Option("--baseline <names...>").choices(POLICIES.slice(1)).default(["hpa"]))
-  .option("--wait-target <minutes>", "for 95% of jobs", Number, STANDARD.waitTargetMinutes)
-  .option("--mean <jobs>", "the hourly mean that each trace is scaled to", Number, 200)
+  .option("--wait-target <minutes>", "for 95% of jobs (default: the world's)", Number)
+  .option(
+    "--mean <jobs>",
+    "the hourly mean that each trace is scaled to (default: four machines' work)",
+    Number,
+  )
+  .option("--wrong-guesses", "start the planner from first guesses that are wrong by a factor of two")
   .option("--seeds <n>", "how many runs to average", Number, 3)
   .option("--reversed", "play each trace backwards")
   .option("--features", "compare with the planner less one feature, in place of the baselines")
@@ -47,7 +53,7 @@ const traces = readdirSync(folder)
   .map((file) => {
     const arrivals = readTrace(readFileSync(join(folder, file)));
     if (options.reversed) arrivals.reverse();
-    return { name: basename(file, ".csv"), arrivals: wholeJobs(arrivals, options.mean) };
+    return { name: basename(file, ".csv"), arrivals };
   });
 if (traces.length === 0) command.error(`There is no .csv file in ${folder}.`);
 
@@ -55,7 +61,11 @@ let slowestSeconds = 0;
 
 function runPlanner(scenario: Scenario, variant?: PlannerOptions): Outcome {
   const before = process.cpuUsage();
-  const outcome = runSeeds(scenario, planner(variant), options.seeds);
+  const outcome = runSeeds(
+    scenario,
+    planner({ wrongGuesses: options.wrongGuesses, ...variant }),
+    options.seeds,
+  );
   const { user, system } = process.cpuUsage(before);
   slowestSeconds = Math.max(slowestSeconds, (user + system) / 1e6 / options.seeds);
   return outcome;
@@ -63,7 +73,14 @@ function runPlanner(scenario: Scenario, variant?: PlannerOptions): Outcome {
 
 function runBaseline(policy: PolicyName, scenario: Scenario, trace: string): Outcome {
   const { cache, seeds, mean, reversed } = options;
-  const key = [trace, reversed ? "reversed" : "forward", mean, scenario.world, policy, seeds].join("-");
+  const key = [
+    trace,
+    reversed ? "reversed" : "forward",
+    mean ?? "standard",
+    scenario.world,
+    policy,
+    seeds,
+  ].join("-");
   const path = cache && join(cache, `${key}.json`);
   const trials: Trial[] =
     path && existsSync(path)
@@ -84,36 +101,38 @@ function printRow(cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
-function report(name: string, outcomes: Outcome[], planned: Outcome[]): void {
+function report(name: string, outcomes: Outcome[], planned: Outcome[], targetMinutes: number): void {
   const cells = outcomes.map(
     ({ dollars, p95WaitMinutes: wait }) =>
-      `${dollars.toFixed(0)} (${wait > options.waitTarget ? `**${Math.ceil(wait)}**` : Math.ceil(wait)})`,
+      `${dollars.toFixed(0)} (${wait > targetMinutes ? `**${Math.ceil(wait)}**` : Math.ceil(wait)})`,
   );
   const mean = geometricMean(outcomes);
   printRow([name, ...cells, mean.toFixed(0), (geometricMean(planned) / mean).toFixed(3)]);
 }
 
 console.log(
-  `Simulated dollars (p95 wait in minutes; bold misses ${options.waitTarget}), mean of ${options.seeds} seeds`,
+  `Simulated dollars (p95 wait in minutes; bold misses the target), mean of ${options.seeds} seeds`,
 );
 for (const world of options.world) {
+  const standard = standardScenario(world, []);
+  const waitTargetMinutes = options.waitTarget ?? standard.waitTargetMinutes;
   const scenarioOf = (arrivals: number[]): Scenario => ({
-    ...STANDARD,
-    arrivals,
-    world,
-    waitTargetMinutes: options.waitTarget,
+    ...standard,
+    arrivals: wholeJobs(arrivals, options.mean ?? 4 * standard.jobsPerHour),
+    waitTargetMinutes,
   });
   console.log();
   printRow([world, ...traces.map(({ name }) => name), "Mean", "Planner ÷ this"]);
   printRow(["---", ...traces.map(() => "--:"), "--:", "--:"]);
   const planned = traces.map(({ arrivals }) => runPlanner(scenarioOf(arrivals)));
-  report("planner", planned, planned);
+  report("planner", planned, planned, waitTargetMinutes);
   if (options.features) {
-    for (const [feature, variant] of Object.entries(ABLATIONS[world]))
+    for (const [feature, variant] of Object.entries(ABLATIONS[world] ?? {}))
       report(
         `without ${feature}`,
         traces.map(({ arrivals }) => runPlanner(scenarioOf(arrivals), variant)),
         planned,
+        waitTargetMinutes,
       );
   } else {
     for (const policy of options.baseline)
@@ -121,6 +140,7 @@ for (const world of options.world) {
         policy,
         traces.map(({ name, arrivals }) => runBaseline(policy, scenarioOf(arrivals), name)),
         planned,
+        waitTargetMinutes,
       );
   }
   const causes = Object.keys(planned[0]?.bill ?? {}) as (keyof Outcome["bill"])[];

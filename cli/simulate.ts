@@ -5,14 +5,15 @@ import { describeError } from "@/server/core/errors";
 import { PACKAGE_ROOT } from "@/server/core/package";
 import { compare } from "@/sim/benchmark/compare";
 import { jsonReport, textReport } from "@/sim/benchmark/report";
-import { POLICIES, type PolicyName, STANDARD, type WorldName } from "@/sim/benchmark/scenario";
+import { POLICIES, type PolicyName, standardScenario, type WorldName } from "@/sim/benchmark/scenario";
 import { readTrace, refuseIfTooLarge, type TraceOptions } from "@/sim/benchmark/trace/read";
 import { wholeJobs } from "@/sim/benchmark/trace/scale";
 
 export interface SimulateOptions extends TraceOptions {
   world: WorldName;
   policy?: PolicyName;
-  waitTarget: number;
+  waitTarget?: number;
+  wrongGuesses?: boolean;
   meanJobsPerHour?: number;
   seeds: number;
   json?: boolean;
@@ -29,7 +30,8 @@ const FILE_ERRORS: Record<string, string> = {
 export async function simulate(path: string | undefined, options: SimulateOptions): Promise<string> {
   if (!path) console.error("No trace was given, so this is the generated example, not measured demand.");
   const arrivals = wholeJobs(await loadTrace(path ?? EXAMPLE_TRACE, options), options.meanJobsPerHour);
-  const scenario = { ...STANDARD, arrivals, world: options.world, waitTargetMinutes: options.waitTarget };
+  const scenario = standardScenario(options.world, arrivals);
+  scenario.waitTargetMinutes = options.waitTarget ?? scenario.waitTargetMinutes;
 
   // The progress bar is drawn on stderr, and only when that is a terminal.
   const bar = new SingleBar(
@@ -38,10 +40,11 @@ export async function simulate(path: string | undefined, options: SimulateOption
   );
   bar.start(1, 0, { policy: "" });
   try {
-    const { policy, seeds } = options;
+    const { policy, seeds, wrongGuesses } = options;
     const results = compare(scenario, {
       policies: policy ? [policy] : POLICIES,
       seeds,
+      planner: { wrongGuesses },
       onProgress: (share, name) => bar.update(share, { policy: name }),
     });
     return options.json

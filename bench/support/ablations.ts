@@ -21,7 +21,7 @@ function withoutReplacing(snapshot: Snapshot): Plan {
 const NOTHING: [] = [];
 
 /** The planner has no switches. A feature is turned off by a setting, or by hiding what it works from. */
-export const ABLATIONS: Record<WorldName, Record<string, PlannerOptions>> = {
+export const ABLATIONS: Partial<Record<WorldName, Record<string, PlannerOptions>>> = {
   blind: {
     "keeping idle machines": { settings: { maxIdleMinutes: 0 } },
     "the count of late jobs": forgetting(({ tally }) => ({ tally: { ...tally, lateJobs: 0 } })),

@@ -22,9 +22,12 @@ export const simulateCommand = new Command("simulate")
   .addOption(new Option("--policy <name>", "run only this one; hpa is the tuned one").choices(POLICIES))
   .option(
     "--wait-target <minutes>",
-    "95% of jobs should start within this",
+    "95% of jobs should start within this (default: 120, or 15 in the fast world)",
     numberUpTo(10_080),
-    STANDARD.waitTargetMinutes,
+  )
+  .option(
+    "--wrong-guesses",
+    "start the planner from a speed and a start-up time that are wrong by a factor of two",
   )
   .option(
     "--mean-jobs-per-hour <n>",

@@ -36,6 +36,8 @@ export function plan(snapshot: Snapshot): Plan {
     warnings: [],
     estimates: { startupMinutes, jobsPerHour, dudRate, arrivalsPerHour: forecast.jobsPerHour },
     firstToGo: firstToGo(assessment).map(({ id }) => id),
+    urgency: 0,
+    gatherMinutes: null,
     wantsOffers: false,
     memory,
   };

@@ -13,6 +13,8 @@ export interface Policy {
   jobsPerHour: number;
   startupMinutes: number;
   maxIdleMinutes: number | null;
+  /** With no machine up, rent as late as the wait target allows. */
+  gatherWork?: boolean;
   /** How many machines may be starting at once while repeated failures slow renting; null for no limit. */
   maxStarting: number | null;
   /** How long a stopped machine's disk may be kept; 0 rules out stopping. */
@@ -150,7 +152,8 @@ export interface Snapshot {
 export type ReleaseCause = "surplus" | "cap" | "expired" | "replaced";
 
 export type Decision =
-  | { kind: "rent"; count: number; reason: string }
+  /** `urgent` work is near its target or its deadline, and has no time for a second start-up if this one is lost. */
+  | { kind: "rent"; count: number; reason: string; urgent?: boolean }
   | { kind: "start" | "undrain"; machineId: number; reason: string }
   | { kind: "stop" | "destroy"; machineId: number; cause: ReleaseCause; reason: string };
 
@@ -168,6 +171,13 @@ export interface Plan {
   warnings: Warning[];
   /** What has been learnt, for the console and for the start-up deadlines. */
   estimates: { startupMinutes: number; jobsPerHour: number; dudRate: number; arrivalsPerHour: number };
+  /**
+   * How near the waiting work is to missing its target or its deadline with the fleet as it is: the time that it
+   * needs over the time that it is allowed. It is 0 when nothing waits, and above 1 when jobs will be late.
+   */
+  urgency: number;
+  /** For how long `gather_work` will hold back the first rental; null when it holds none back. */
+  gatherMinutes: number | null;
   /** The ids of the machines that stay, in the order in which they would go. */
   firstToGo: number[];
   /** A fresh search could change the plan, although it rents nothing now. */

@@ -1,4 +1,4 @@
-export const WORLDS = ["blind", "notice", "market"] as const;
+export const WORLDS = ["blind", "notice", "market", "fast"] as const;
 export type WorldName = (typeof WORLDS)[number];
 
 export const POLICIES = ["planner", "fixed", "hpa", "hpa-stock", "skypilot"] as const;
@@ -13,10 +13,7 @@ export interface Scenario {
   maxMachines: number;
   /** The median start-up time. */
   startupMinutes: number;
-  /**
-   * The speed and prices of every machine in the blind and notice worlds. Hosts in the market world have their
-   * own.
-   */
+  /** The speed and prices of every machine, unless the world has a market, whose hosts have their own. */
   jobsPerHour: number;
   dollarsPerHour: number;
   downloadDollars: number;
@@ -31,6 +28,18 @@ export const STANDARD: Omit<Scenario, "arrivals"> = {
   dollarsPerHour: 0.5,
   downloadDollars: 0.5,
 };
+
+/** Short jobs on small images. */
+const FAST = { waitTargetMinutes: 15, startupMinutes: 4, jobsPerHour: 180, downloadDollars: 0.05 };
+
+export function standardScenario(world: WorldName, arrivals: readonly number[]): Scenario {
+  return { ...STANDARD, ...(world === "fast" && FAST), world, arrivals };
+}
+
+/** A rental that never starts is dropped after this long: 90 minutes by default, and 12 in the fast world. */
+export function dudMinutes({ world, startupMinutes }: Scenario): number {
+  return startupMinutes * (world === "fast" ? 3 : 1.8);
+}
 
 export const DOWNLOAD_GB = 144;
 export const DUD_RATE = 0.1;

@@ -2,7 +2,7 @@ import { randomLogNormal } from "d3-random";
 import { Random } from "@/sim/world/random";
 import { type Host, type Market, openMarket } from "./market";
 import { JobQueue } from "./queue";
-import { DOWNLOAD_GB, noticeMinutes, type Scenario } from "./scenario";
+import { DOWNLOAD_GB, dudMinutes, noticeMinutes, type Scenario } from "./scenario";
 
 export interface Rental {
   id: number;
@@ -23,8 +23,6 @@ export interface Rental {
 export type Bill = Record<"working" | "idle" | "starting" | "downloads" | "duds" | "stopped", number>;
 
 const STARTUP_SIGMA = 0.25;
-/** A rental that never starts is dropped after this many median start-ups: 90 minutes by default. */
-const DUD_DROPPED_AFTER_STARTUPS = 1.8;
 const RESTART_MINUTES = 5;
 const MINUTES_BETWEEN_FAILURES = 100 * 60;
 const EPSILON = 1e-9;
@@ -144,7 +142,7 @@ export class World {
       return;
     }
     this.bill[host.dud ? "duds" : "starting"] += host.dollarsPerHour / 60;
-    const overdue = this.minute + 1 - stateSince >= DUD_DROPPED_AFTER_STARTUPS * this.scenario.startupMinutes;
+    const overdue = this.minute + 1 - stateSince >= dudMinutes(this.scenario);
     if (host.dud && overdue) this.destroy(rental, "dud");
   }
 

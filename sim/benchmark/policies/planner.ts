@@ -9,6 +9,8 @@ import { PlannerView } from "./planner-view";
 
 export interface PlannerOptions {
   settings?: Partial<PlannerPolicy>;
+  /** Odd seeds guess that machines work and start twice as fast as they do, and even seeds half as fast. */
+  wrongGuesses?: boolean;
   /** Replacements for the real functions, used to measure what one feature of the planner is worth. */
   plan?: (snapshot: Snapshot) => Plan;
   rankOffers?: typeof rankOffers;
@@ -23,6 +25,11 @@ export function planner(options: PlannerOptions = {}): Policy {
   return (world) => {
     const view = new PlannerView(world);
     const policy = { ...defaultSettings(world), ...options.settings };
+    if (options.wrongGuesses) {
+      const hope = world.seed % 2 === 1 ? 2 : 0.5;
+      policy.jobsPerHour *= hope;
+      policy.startupMinutes /= hope;
+    }
     let memory: Snapshot["memory"] = null;
     return () => {
       const snapshot: Snapshot = { nowMs: world.minute * MINUTE_MS, policy, memory, ...view.read() };
