@@ -1,0 +1,5 @@
+-- AlterEnum
+ALTER TYPE "TokenRole" ADD VALUE 'mcp';
+
+-- AlterTable
+ALTER TABLE "Instance" ADD COLUMN     "replacesId" INTEGER;
