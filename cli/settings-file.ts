@@ -2,8 +2,8 @@ import { readFileSync, statSync } from "node:fs";
 import { parse } from "yaml";
 import { decodeFile } from "@/server/core/encoding";
 import { describeError } from "@/server/core/errors";
+import { parsePatch } from "@/server/settings/parse";
 import type { Settings } from "@/server/settings/schema";
-import { parsePatch } from "@/server/settings/update";
 
 const MAX_FILE_BYTES = 1_000_000;
 

@@ -83,6 +83,7 @@ export async function testCore<Overrides extends Partial<Core>>(
       workerUrl: "http://127.0.0.1:1235",
       vastUrl: "http://127.0.0.1:9",
       tunnels: [] as Tunnel[],
+      queueSources: { shared: "DEMAND_URL", own: {} },
       registryLogin: null,
       sandboxUrl: null,
       rehearsal: false,

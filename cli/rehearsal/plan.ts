@@ -1,8 +1,8 @@
 import { counted } from "@/server/core/format";
 import { plainText } from "@/server/core/text";
 import { SOURCES, type SourceVariable } from "@/server/demand/source";
+import { parsePatch } from "@/server/settings/parse";
 import type { Settings } from "@/server/settings/schema";
-import { parsePatch } from "@/server/settings/update";
 import { confirm } from "../confirm";
 import type { Environment } from "../environment/variables";
 import { readSettingsFile } from "../settings-file";

@@ -12,6 +12,14 @@ export interface RegistryLogin {
   token: string;
 }
 
+/** Which variable each pool's queue is read from. Variables that hold the same address go by one name. */
+export interface QueueSources {
+  /** For pools that have no address of their own. Null when none is set. */
+  shared: string | null;
+  /** By pool, for those that have a `QUEUE_URL_NAME`. */
+  own: Record<string, string>;
+}
+
 /** The part of the environment that the server reads. Clients get their addresses and keys when they are built. */
 export interface Config {
   mode: "sandbox" | "live";
@@ -25,6 +33,7 @@ export interface Config {
   /** vast.ai's origin, at which an unattended machine destroys itself. */
   vastUrl: string;
   tunnels: Tunnel[];
+  queueSources: QueueSources;
   registryLogin: RegistryLogin | null;
   /** The sandbox's control address; null in live mode and in a rehearsal. */
   sandboxUrl: string | null;

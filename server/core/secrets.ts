@@ -27,7 +27,7 @@ export function secretsIn(text: string): string[] {
 /** The secrets that come from the settings, and so can change while the process runs. */
 export interface ChangingSecrets {
   /** A short value is hidden only where it follows its name. */
-  variables: Record<string, string>;
+  variables: [name: string, value: string][];
   hidden: string[];
   /** Values that the operator says are no secret. */
   shown: string[];
@@ -56,8 +56,8 @@ export class Secrets {
     this.followed = followed;
     this.shown = now.shown;
     for (const value of now.shown) this.changing.delete(value);
-    for (const value of [...Object.values(now.variables), ...now.hidden]) this.changing.add(value);
-    this.assignments = Object.entries(now.variables)
+    for (const value of [...now.variables.map(([, value]) => value), ...now.hidden]) this.changing.add(value);
+    this.assignments = now.variables
       .filter(([, value]) => value !== "" && value.length < MIN_SECRET_LENGTH)
       .map(([name, value]) => assignment(name, value));
     this.spell();

@@ -1,18 +1,51 @@
 import type { Core } from "@/server/db/core";
 import { withDefaults } from "./defaults";
+import { isPoolKey } from "./pool-keys";
 import { SETTINGS, type Settings } from "./schema";
 import { noteSecrets } from "./secrets";
 
-/** The settings that the operator has set. The others follow their defaults. */
-export async function readChosen({ db }: Pick<Core, "db">): Promise<Partial<Settings>> {
-  const rows = await db.setting.findMany();
-  const known = rows.filter((row) => Object.hasOwn(SETTINGS, row.key));
-  return Object.fromEntries(known.map((row) => [row.key, row.value]));
+/** A pool other than `default`, as it is stored. */
+export interface StoredPool {
+  name: string;
+  overrides: Partial<Settings>;
+  deleting: boolean;
+}
+
+/** All that the operator has set: at the top level, and for each further pool. */
+export interface Choices {
+  chosen: Partial<Settings>;
+  pools: StoredPool[];
 }
 
 /** Reads afresh each time, so that a change takes effect at once on every replica. */
+export async function readChoices({ db, secrets }: Pick<Core, "db" | "secrets">): Promise<Choices> {
+  // One statement sees one moment, so a change to several pools is never read half made.
+  const rows = await db.$queryRaw<{ name: string; json: string; deleting: boolean | null }[]>`
+    SELECT key AS name, value::text AS json, NULL::boolean AS deleting FROM "Setting"
+    UNION ALL
+    SELECT name, overrides::text, "deletingAt" IS NOT NULL FROM "Pool" WHERE "deletedAt" IS NULL`;
+  const chosen: Record<string, unknown> = {};
+  const pools: StoredPool[] = [];
+  for (const { name, json, deleting } of rows) {
+    if (deleting !== null) {
+      const known = Object.entries(JSON.parse(json)).filter(([key]) => isPoolKey(key));
+      pools.push({ name, overrides: Object.fromEntries(known), deleting });
+    } else if (Object.hasOwn(SETTINGS, name)) chosen[name] = JSON.parse(json);
+  }
+  noteSecrets(secrets, [chosen, ...pools.sort(byName).map(({ overrides }) => overrides)]);
+  return { chosen, pools };
+}
+
+export function byName(a: { name: string }, b: { name: string }): number {
+  return a.name < b.name ? -1 : 1;
+}
+
+/** The top-level settings that the operator has set. The others follow their defaults. */
+export async function readChosen(core: Pick<Core, "db" | "secrets">): Promise<Partial<Settings>> {
+  return (await readChoices(core)).chosen;
+}
+
+/** The top-level settings: those of the whole fleet, and of the pool `default`. */
 export async function readSettings(core: Pick<Core, "db" | "secrets">): Promise<Settings> {
-  const settings = withDefaults(await readChosen(core));
-  noteSecrets(core.secrets, settings);
-  return settings;
+  return withDefaults(await readChosen(core));
 }

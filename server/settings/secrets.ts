@@ -7,21 +7,21 @@ import type { Settings } from "./schema";
 const PASSES_A_VALUE = /=|\s-\S+\s+[^\s&|>]|(?:\s+[^\s&|>]+){2}/;
 
 /**
- * Registers the settings' secrets for redaction from logs, errors and prompts. `worker_vars` stay visible.
+ * Registers the secrets of every pool's settings for redaction from logs, errors and prompts. `worker_vars` stay visible.
  */
-export function noteSecrets(secrets: Secrets, settings: Settings): void {
-  const scripts = SCRIPTS.flatMap((key) => settings[key] ?? []);
+export function noteSecrets(secrets: Secrets, pools: Partial<Settings>[]): void {
+  const scripts = pools.flatMap((pool) => SCRIPTS.flatMap((key) => pool[key] ?? []));
   // Whole lines are hidden, because a shell prints a line when it traces it or cannot parse it.
   const lines = scripts
     .flatMap((script) => script.split(/[\r\n]+/))
     .map((line) => line.replace(/[\s&;]+$/, ""));
-  const found = [...scripts, settings.status_url ?? ""].flatMap(secretsIn);
+  const found = [...scripts, ...pools.flatMap((pool) => pool.status_url ?? [])].flatMap(secretsIn);
   secrets.follow({
-    variables: settings.worker_env,
+    variables: pools.flatMap((pool) => Object.entries(pool.worker_env ?? {})),
     hidden: [
       ...lines.filter((line) => PASSES_A_VALUE.test(line.trim())).map((line) => line.trim()),
       ...found.flatMap((secret) => [secret, percentDecoded(secret)]),
     ],
-    shown: Object.values(settings.worker_vars),
+    shown: pools.flatMap((pool) => Object.values(pool.worker_vars ?? {})),
   });
 }

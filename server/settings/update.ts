@@ -1,24 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
 import type { Actor } from "@/server/core/actor";
-import { Problem } from "@/server/core/errors";
-import { plainText, truncate } from "@/server/core/text";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
-import { dialect } from "@/server/providers/dialect";
 import { noteChoice } from "./caps-in-pause";
-import { defaultsFor, withDefaults } from "./defaults";
-import { isMasked, maskedSettings, unmask } from "./mask";
-import { readChosen } from "./read";
-import { refuseChangeOfCode } from "./rehearsal";
-import { SETTINGS, type SettingKey, type Settings } from "./schema";
+import { type SettingsChange, withChange } from "./change";
+import { checkChange } from "./check";
+import { maskedSettings } from "./mask";
+import { type Pool, type Pools, poolSettings, poolsFrom } from "./pools";
+import { readChoices } from "./read";
+import type { SettingKey, Settings } from "./schema";
 import { noteSecrets } from "./secrets";
 
-const KEYS = Object.keys(SETTINGS) as SettingKey[];
-
 /**
- * Applies every key of the patch or none, and records who changed what. A value is kept even when it equals its
- * default, which may move later. The keys in `unset` go back to following their defaults.
+ * Changes the top-level settings. A value is kept even when it equals its default, which may move later. The keys
+ * in `unset` go back to following their defaults.
  */
 export async function updateSettings(
   core: Core,
@@ -26,109 +22,91 @@ export async function updateSettings(
   actor: Actor,
   unset: readonly SettingKey[] = [],
 ): Promise<Settings> {
-  const parsed = parsePatch(patch);
+  const [{ settings }] = await changeSettings(core, [{ set: patch ?? null, unset }], actor);
+  return settings;
+}
 
-  // The fleet lock is held, so no request is admitted against a cap that has just been lowered.
-  return withFleetLock(core, async (tx) => {
-    const chosen = await readChosen(tx);
-    const before = withDefaults(chosen);
-    const { values: asked, missing } = unmask(parsed, before);
-    if (missing.length > 0) {
-      throw invalid(
-        missing.map((name) => `${name}: exports leave secrets out, so enter its value`).join("; "),
-      );
-    }
-    const kept: Partial<Settings> = Object.fromEntries(
-      Object.entries(chosen).filter(([key]) => !unset.includes(key as SettingKey)),
-    );
-    const choices = choicesIn(asked, kept);
-    const next = withDefaults({ ...kept, ...choices });
-    checkTogether(next, choices);
-    if (tx.config.rehearsal) refuseChangeOfCode(before, next);
-
-    if (unset.length > 0) await tx.db.setting.deleteMany({ where: { key: { in: [...unset] } } });
-    for (const [key, value] of Object.entries(choices)) {
-      await tx.db.$executeRaw`
-        INSERT INTO "Setting" (key, value) VALUES (${key}, ${JSON.stringify(value)}::text::jsonb)
-        ON CONFLICT (key) DO UPDATE SET value = excluded.value`;
-    }
-    await noteChoice(tx, before, parsed);
-    const at = tx.clock.now();
-    for (const key of new Set([...(Object.keys(parsed) as SettingKey[]), ...unset])) {
-      if (isDeepStrictEqual(before[key], next[key])) continue;
-      const json = (settings: Settings): string => JSON.stringify(maskedSettings(settings)[key]);
-      await tx.db.$executeRaw`
-        INSERT INTO "SettingChange" (key, before, after, actor, at)
-        VALUES (${key}, ${json(before)}::text::jsonb, ${json(next)}::text::jsonb,
-                ${actor}, ${at.toISOString()}::text::timestamptz)`;
-    }
-    noteSecrets(tx.secrets, next);
-    tx.signals.nudge("reconcile");
-    tx.signals.nudge("agent");
-    tx.signals.changed();
-    return next;
-  });
+/** The pools before and after the changes. It stores nothing, and throws whatever `changeSettings` would. */
+export async function previewChanges(
+  core: Pick<Core, "db" | "secrets" | "config">,
+  changes: readonly SettingsChange[],
+): Promise<{ before: Pools; after: Pools }> {
+  const choices = await readChoices(core);
+  const [before, after] = [poolsFrom(choices), poolsFrom(changes.reduce(withChange, choices))];
+  checkChange(before, after, core.config);
+  return { before, after };
 }
 
 /**
- * A patch that names most of the settings is taken to be an imported export, which lists defaults too. Its
- * unchanged values are left out, so that they go on following their defaults.
+ * Applies all of the changes or none, and records who changed what. They are checked as a whole, so two pools can
+ * swap their queues in one step.
  */
-function choicesIn(patch: Partial<Settings>, chosen: Partial<Settings>): Partial<Settings> {
-  if (Object.keys(patch).length <= KEYS.length / 2) return patch;
-  const otherwise = { ...defaultsFor({ ...chosen, ...patch }), ...chosen };
-  return Object.fromEntries(
-    Object.entries(patch).filter(([key, value]) => !isDeepStrictEqual(value, otherwise[key as SettingKey])),
-  );
-}
-
-function invalid(message: string): Problem {
-  return new Problem(400, "invalid_settings", message);
-}
-
-export function parsePatch(patch: unknown): Partial<Settings> {
-  if (typeof patch !== "object" || patch === null || Array.isArray(patch)) {
-    throw invalid("Settings must be a JSON object of keys and values.");
-  }
-  const faults: string[] = [];
-  const parsed: Record<string, unknown> = {};
-  for (const [key, value] of Object.entries(patch)) {
-    if (value === undefined) continue;
-    if (!Object.hasOwn(SETTINGS, key)) {
-      faults.push(`${truncate(plainText(key), 60)}: there is no such setting`);
-      continue;
+export function changeSettings(core: Core, changes: readonly SettingsChange[], actor: Actor): Promise<Pools> {
+  // The fleet lock is held, so no request is admitted against a cap that has just been lowered.
+  return withFleetLock(core, async (tx) => {
+    const { before, after } = await previewChanges(tx, changes);
+    for (const pool of after) {
+      const was = before.find(({ name }) => name === pool.name);
+      const keys = changedKeys(was?.overrides ?? {}, pool.overrides);
+      if (pool.name === DEFAULT_POOL) await storeTopLevel(tx, pool.overrides, keys);
+      else if (keys.length > 0 || was?.deleting !== pool.deleting) await storePool(tx, pool, was, actor);
+      const settings = was?.settings ?? poolSettings(before[0].overrides, {});
+      for (const key of keys) {
+        if (isDeepStrictEqual(settings[key], pool.settings[key])) continue;
+        const values = { before: maskedSettings(settings)[key], after: maskedSettings(pool.settings)[key] };
+        await record(tx, { pool: pool.name, key, ...values, actor });
+      }
     }
-    const schema: z.ZodType = isMasked(key, value) ? z.string() : SETTINGS[key as SettingKey].schema;
-    const result = schema.safeParse(value);
-    if (!result.success) {
-      faults.push(
-        ...result.error.issues.map((issue) => `${[key, ...issue.path].join(".")}: ${issue.message}`),
-      );
-    } else if (/(?<!\\)(?:\\\\)*\\u(?:0000|d[89a-f])/i.test(JSON.stringify(result.data))) {
-      faults.push(`${key}: contains a NUL or a broken character`);
-    } else {
-      parsed[key] = result.data;
-    }
-  }
-  if (faults.length > 0) throw invalid(faults.slice(0, 10).join("; "));
-  return parsed;
+    for (const { set } of changes) await noteChoice(tx, before[0].settings, (set ?? {}) as Partial<Settings>);
+    noteSecrets(
+      tx.secrets,
+      after.map(({ overrides }) => overrides),
+    );
+    tx.signals.nudge("reconcile");
+    tx.signals.nudge("agent");
+    tx.signals.changed();
+    return after;
+  });
 }
 
-function checkTogether(next: Settings, patch: Partial<Settings>): void {
-  // `max_instances` may be lowered below `min_instances`, since spending less must always be easy.
-  if (patch.min_instances !== undefined && next.min_instances > next.max_instances) {
-    throw invalid(`min_instances: ${next.min_instances} is above max_instances (${next.max_instances})`);
+function changedKeys(before: Partial<Settings>, after: Partial<Settings>): SettingKey[] {
+  const keys = Object.keys({ ...before, ...after }) as SettingKey[];
+  return keys.filter((key) => !isDeepStrictEqual(before[key], after[key]));
+}
+
+async function storeTopLevel({ db }: Core, chosen: Partial<Settings>, keys: SettingKey[]): Promise<void> {
+  for (const key of keys) {
+    if (key in chosen) {
+      await db.$executeRaw`
+        INSERT INTO "Setting" (key, value) VALUES (${key}, ${JSON.stringify(chosen[key])}::text::jsonb)
+        ON CONFLICT (key) DO UPDATE SET value = excluded.value`;
+    } else await db.setting.deleteMany({ where: { key } });
   }
-  const twice = Object.keys(next.worker_vars).find((name) => Object.hasOwn(next.worker_env, name));
-  if (twice !== undefined && (patch.worker_vars || patch.worker_env)) {
-    const [key, other] = patch.worker_vars ? ["worker_vars", "worker_env"] : ["worker_env", "worker_vars"];
-    throw invalid(`${key}.${twice}: it is in ${other} too. Keep it in worker_env only if it is a secret`);
-  }
-  if (patch.offer_filter === undefined) return;
-  try {
-    dialect.checkFilter(patch.offer_filter);
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    throw invalid(`offer_filter: ${error.message.replace(/^offer_filter: /, "")}`);
-  }
+}
+
+/** The history gives a pool's creation and its deletion under the key `pool`. */
+async function storePool(tx: Core, pool: Pool, was: Pool | undefined, actor: Actor): Promise<void> {
+  const { name, overrides, deleting } = pool;
+  const now = tx.clock.now();
+  const row = { overrides, deletingAt: deleting ? now : null, deletedAt: null };
+  await tx.db.pool.upsert({ where: { name }, create: { name, createdAt: now, ...row }, update: row });
+  if (was?.deleting === deleting) return;
+  const [before, after] = deleting ? [name, null] : [null, name];
+  await record(tx, { pool: name, key: "pool", before, after, actor });
+}
+
+async function record(
+  tx: Core,
+  {
+    pool,
+    key,
+    before,
+    after,
+    actor,
+  }: { pool: string; key: string; before: unknown; after: unknown; actor: Actor },
+): Promise<void> {
+  await tx.db.$executeRaw`
+    INSERT INTO "SettingChange" (pool, key, before, after, actor, at)
+    VALUES (${pool}, ${key}, ${JSON.stringify(before)}::text::jsonb, ${JSON.stringify(after)}::text::jsonb,
+            ${actor}, ${tx.clock.now().toISOString()}::text::timestamptz)`;
 }

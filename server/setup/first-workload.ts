@@ -1,3 +1,4 @@
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { Core } from "@/server/db/core";
 import type { SourceVariable } from "@/server/demand/source";
 import { readChosen } from "@/server/settings/read";
@@ -17,6 +18,9 @@ export async function chooseFirstWorkload(core: Core, source: SourceVariable | u
     if (source === "QUEUE_URL") await updateSettings(core, { workload: "generic" }, ACTOR);
     return;
   }
-  const last = await core.db.settingChange.findFirst({ where: { key: "workload" }, orderBy: { id: "desc" } });
+  const last = await core.db.settingChange.findFirst({
+    where: { pool: DEFAULT_POOL, key: "workload" },
+    orderBy: { id: "desc" },
+  });
   if (source !== "QUEUE_URL" && last?.actor === ACTOR) await updateSettings(core, {}, ACTOR, ["workload"]);
 }

@@ -27,4 +27,9 @@ export const caps = {
     null,
     "What a proofshare proof is worth. Machines are rented for proofshare only when it is set, and kept while their proofs cost less.",
   ),
+  priority: setting(
+    z.number().int().min(-1_000).max(1_000),
+    0,
+    "When the fleet's caps bind, a pool with a higher priority is served first, and a lower one is drained to make room for it.",
+  ),
 };

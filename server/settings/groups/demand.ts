@@ -12,7 +12,7 @@ export const demand = {
   queue_names: setting(
     z.array(z.string().trim().min(1).max(255)).max(100),
     [],
-    "The queues to serve, or the job types where the source has no queues by name. Empty serves all of them.",
+    "The queues to serve, or the job types where the source has no queues by name. Empty serves all that no other pool names.",
   ),
   queue_sql: setting(
     z.string().trim().min(1).max(10_000).nullable(),

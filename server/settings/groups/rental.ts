@@ -50,6 +50,11 @@ export const rental = {
     INITIAL_DEFAULTS.min_jobs_per_hour,
     "Given to each worker as `MIN_RATE`, which it sends back when it registers. A machine whose benchmark is slower is released. 0 sets no minimum.",
   ),
+  tunnel_ports: setting(
+    z.array(z.number().int().min(1).max(65_535)).max(100).nullable(),
+    null,
+    "The tunnels that machines get, by their port on the rental, such as `[6379]`. Empty gives them all of `FLEETWARDEN_TUNNELS`, and `[]` none.",
+  ),
   offer_filter: setting(
     z.string().trim().max(2_000),
     INITIAL_DEFAULTS.offer_filter,

@@ -1,0 +1,34 @@
+import { SETTING_GROUPS, type SettingKey, type Settings } from "./schema";
+
+const { Caps, Rentals, Workers, Planning, Demand, Diagnosis } = SETTING_GROUPS;
+
+/** All pools share the one listener for workers, so what it accepts is not up to a pool. */
+const { allow_tokenless_workers: _, ...supervision } = Workers;
+
+const POOL_KEYS = new Set([
+  "workload",
+  "max_blind_minutes",
+  ...Object.keys({ ...Caps, ...Rentals, ...supervision, ...Planning, ...Demand, ...Diagnosis }),
+]);
+
+/** True for a setting that a pool may override. The others hold for the whole fleet. */
+export function isPoolKey(key: string): key is SettingKey {
+  return POOL_KEYS.has(key);
+}
+
+const NEVER_INHERITED: string[] = ["min_instances", "queue_names", "priority"] satisfies SettingKey[];
+
+/** These are written for one image, and may hold secrets that another image must not be given. */
+const GO_WITH_THE_IMAGE: string[] = [
+  "worker_env",
+  "worker_vars",
+  "worker_onstart",
+  "worker_command",
+  "worker_ready_command",
+] satisfies SettingKey[];
+
+/** The operator's top-level choices that a pool with these overrides follows. */
+export function inheritedChoices(chosen: Partial<Settings>, overrides: Partial<Settings>): Partial<Settings> {
+  const withheld = "worker_image" in overrides ? [...NEVER_INHERITED, ...GO_WITH_THE_IMAGE] : NEVER_INHERITED;
+  return Object.fromEntries(Object.entries(chosen).filter(([key]) => !withheld.includes(key)));
+}
