@@ -8,8 +8,10 @@ import type { SshClient } from "@/server/ssh/client";
 export interface Context extends Core {
   fetch: typeof fetch;
   provider: Provider;
-  /** Null until the operator configures one. */
+  /** The source of every pool without a queue of its own. Null until the operator configures one. */
   demand: DemandSource | null;
+  /** The pools' own queues, by the name of the pool. */
+  ownQueues?: ReadonlyMap<string, DemandSource>;
   /** Null while the agent is off. */
   llm: LlmClient | null;
   ssh: SshClient;

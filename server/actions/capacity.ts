@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
-import { defineSafeguard } from "@/server/db/facts";
+import { definePoolSafeguard } from "@/server/db/facts";
 import type { Settings } from "@/server/settings/schema";
 
 /** The agent's temporary steering of the planner. */
@@ -15,10 +15,12 @@ const capacitySchema = z.object({
 
 export type Capacity = z.infer<typeof capacitySchema>;
 
-export const capacityFact = defineSafeguard("capacity", capacitySchema.nullable(), null);
+export const capacityFact = definePoolSafeguard("capacity", capacitySchema.nullable(), null);
 
 /** Returns null when the agent has set no limits, or they have expired. */
-export async function readCapacity(core: Pick<Core, "db" | "log" | "clock">): Promise<Capacity | null> {
+export async function readCapacity(
+  core: Pick<Core, "db" | "log" | "clock" | "pool">,
+): Promise<Capacity | null> {
   const capacity = await capacityFact.read(core);
   return capacity && capacity.untilMs > core.clock.now().getTime() ? capacity : null;
 }

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Clock } from "@/server/core/clock";
 import type { Config } from "@/server/core/config";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { Secrets } from "@/server/core/secrets";
 import type { Signals } from "@/server/core/signals";
 import type { Db, Installation } from "./types";
@@ -23,4 +24,15 @@ export interface Core {
    * lease is lost.
    */
   fence?: (db: Db) => Promise<void>;
+  /** The pool whose facts, instances and queue are meant. Without one, that is the pool `default`. */
+  pool?: string;
+}
+
+/** The same services, for work on one pool. */
+export function inPool<T extends Pick<Core, "db">>(core: T, pool: string): T & { pool: string } {
+  return { ...core, pool };
+}
+
+export function poolOf({ pool }: Pick<Core, "pool">): string {
+  return pool ?? DEFAULT_POOL;
 }

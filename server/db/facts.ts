@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { Problem } from "@/server/core/errors";
-import type { Core } from "./core";
+import { keyInPool } from "@/server/core/pool-name";
+import { type Core, poolOf } from "./core";
 import { transaction } from "./transaction";
+import { Prisma } from "./types";
 
-type Reader = Pick<Core, "db" | "log">;
+type Reader = Pick<Core, "db" | "log" | "pool">;
 
 /**
  * One stored value, which is checked against its schema at each read. It must be plain JSON, so times in it are
@@ -13,6 +15,12 @@ type Reader = Pick<Core, "db" | "log">;
 export interface Fact<T> {
   read(core: Reader): Promise<T>;
   write(core: Core, value: T): Promise<void>;
+}
+
+/** A value for each pool. `read` and `write` take the core's own pool, and the others take one query for many. */
+export interface PoolFact<T> extends Fact<T> {
+  readAll(core: Reader, pools: readonly { name: string }[]): Promise<(pool: string) => T>;
+  writeAll(core: Core, values: readonly (readonly [pool: string, value: T])[]): Promise<void>;
 }
 
 /**
@@ -62,25 +70,7 @@ export function defineFact<T>(
   initial: NoInfer<T>,
   standIn: NoInfer<T> = initial,
 ): Fact<T> {
-  const fact = defineSafeguard(key, schema, initial);
-  let loggedFault: string | null = null;
-  return {
-    write: fact.write,
-    async read(core) {
-      try {
-        const value = await fact.read(core);
-        loggedFault = null;
-        return value;
-      } catch (error) {
-        if (!(error instanceof UnreadableFact)) throw error;
-        const { fault } = error;
-        if (fault !== loggedFault)
-          core.log.error({ key, fault }, "a stored value is damaged, and is ignored");
-        loggedFault = fault;
-        return standIn;
-      }
-    },
-  };
+  return stored(() => key, initial, lenient(schema, standIn));
 }
 
 /**
@@ -89,22 +79,78 @@ export function defineFact<T>(
  * pauses the fleet and sets a damaged value aside.
  */
 export function defineSafeguard<T>(key: string, schema: z.ZodType<T>, initial: NoInfer<T>): Fact<T> {
-  return {
-    async read({ db }) {
-      const [row] = await db.$queryRaw<{ value: unknown }[]>`SELECT value FROM "Fact" WHERE key = ${key}`;
-      if (!row) return initial;
-      const parsed = schema.safeParse(row.value);
-      if (parsed.success) return parsed.data;
-      const [issue] = parsed.error.issues;
-      throw new UnreadableFact(key, `${issue?.path.join(".") || "value"}: ${issue?.message}`);
+  return stored(() => key, initial, strict(schema));
+}
+
+/** Like `defineFact`, with a value for each pool. */
+export function definePoolFact<T>(
+  key: string,
+  schema: z.ZodType<T>,
+  initial: NoInfer<T>,
+  standIn: NoInfer<T> = initial,
+): PoolFact<T> {
+  return stored((pool) => keyInPool(pool, key), initial, lenient(schema, standIn));
+}
+
+/** Like `defineSafeguard`, with a value for each pool. */
+export function definePoolSafeguard<T>(key: string, schema: z.ZodType<T>, initial: NoInfer<T>): PoolFact<T> {
+  return stored((pool) => keyInPool(pool, key), initial, strict(schema));
+}
+
+type Parse<T> = (value: unknown, key: string, log: Core["log"]) => T;
+
+function strict<T>(schema: z.ZodType<T>): Parse<T> {
+  return (value, key) => {
+    const parsed = schema.safeParse(value);
+    if (parsed.success) return parsed.data;
+    throw new UnreadableFact(key, faultIn(parsed.error));
+  };
+}
+
+function lenient<T>(schema: z.ZodType<T>, standIn: T): Parse<T> {
+  const loggedFaults = new Map<string, string | null>();
+  return (value, key, log) => {
+    const parsed = schema.safeParse(value);
+    const fault = parsed.success ? null : faultIn(parsed.error);
+    if (fault && fault !== loggedFaults.get(key))
+      log.error({ key, fault }, "a stored value is damaged, and is ignored");
+    loggedFaults.set(key, fault);
+    return parsed.success ? parsed.data : standIn;
+  };
+}
+
+function faultIn({ issues: [issue] }: z.ZodError): string {
+  return `${issue?.path.join(".") || "value"}: ${issue?.message}`;
+}
+
+function stored<T>(keyOf: (pool: string) => string, initial: T, parse: Parse<T>): PoolFact<T> {
+  const fact: PoolFact<T> = {
+    async readAll({ db, log }, pools) {
+      const keys = pools.map(({ name }) => keyOf(name));
+      const rows = await db.$queryRaw<{ key: string; value: unknown }[]>`
+        SELECT key, value FROM "Fact" WHERE key IN (${Prisma.join(keys)})`;
+      const values = new Map(rows.map(({ key, value }) => [key, parse(value, key, log)]));
+      return (pool) => (values.has(keyOf(pool)) ? (values.get(keyOf(pool)) as T) : initial);
     },
-    async write(core, value) {
+    async writeAll(core, values) {
+      if (values.length === 0) return;
+      const rows = values.map(
+        ([pool, value]) => Prisma.sql`(${keyOf(pool)}, ${JSON.stringify(value)}::text::jsonb)`,
+      );
       const store = ({ db }: Core): Promise<number> => db.$executeRaw`
-        INSERT INTO "Fact" (key, value) VALUES (${key}, ${JSON.stringify(value)}::text::jsonb)
+        INSERT INTO "Fact" (key, value) VALUES ${Prisma.join(rows)}
         ON CONFLICT (key) DO UPDATE SET value = excluded.value`;
       await (core.fence ? transaction(core, store) : store(core));
     },
+    read: async (core) => (await fact.readAll(core, [{ name: poolOf(core) }]))(poolOf(core)),
+    write: (core, value) => fact.writeAll(core, [[poolOf(core), value]]),
   };
+  return fact;
+}
+
+/** Drops what was stored for a pool that has gone, so that a new one of its name starts afresh. */
+export async function forgetPoolFacts({ db }: Pick<Core, "db">, pool: string): Promise<void> {
+  await db.$executeRaw`DELETE FROM "Fact" WHERE starts_with(key, ${`${pool}/`})`;
 }
 
 /** Moves a value to the key `damaged:KEY`, where a person can still read it, so that the fact starts afresh. */

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
-import { defineFact, figureSchema, withOldName } from "@/server/db/facts";
+import { definePoolFact, figureSchema, withOldName } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween } from "./arrivals";
@@ -46,7 +46,7 @@ const storedSchema = z.object({
 
 type Stored = z.infer<typeof storedSchema>;
 
-const demandFact = defineFact("demand", storedSchema, { good: null, failure: null });
+const demandFact = definePoolFact("demand", storedSchema, { good: null, failure: null });
 
 /** Reads the source and stores the result. A source's failure is a stale status, never an exception. */
 export async function pollDemand(ctx: QueueContext): Promise<DemandStatus> {

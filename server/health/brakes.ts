@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
-import { defineFact, defineSafeguard } from "@/server/db/facts";
+import { definePoolFact, definePoolSafeguard } from "@/server/db/facts";
 import type { Instance } from "@/server/db/types";
 import { liftPlannerBans } from "@/server/market/bans";
 import type { Settings } from "@/server/settings/schema";
@@ -31,7 +31,10 @@ const brakesSchema = z.object({
 
 export type Brakes = z.infer<typeof brakesSchema>;
 
-export const brakesFact = defineSafeguard("brakes", brakesSchema, { commonCause: null, failedStarts: null });
+export const brakesFact = definePoolSafeguard("brakes", brakesSchema, {
+  commonCause: null,
+  failedStarts: null,
+});
 
 /** vast.ai refuses our creates for a reason that another offer would not change, such as the credit. */
 const rentPauseSchema = z.object({
@@ -42,7 +45,7 @@ const rentPauseSchema = z.object({
 
 export type RentPause = z.infer<typeof rentPauseSchema>;
 
-export const rentPauseFact = defineFact("rent_pause", rentPauseSchema.nullable(), null);
+export const rentPauseFact = definePoolFact("rent_pause", rentPauseSchema.nullable(), null);
 
 /** Counts the failed starts since the last rental that worked, in launch order and for the current image only. */
 export async function findFailedStarts(

@@ -1,5 +1,5 @@
 import { Problem } from "@/server/core/errors";
-import type { Core } from "@/server/db/core";
+import { type Core, poolOf } from "@/server/db/core";
 import { NOT_GONE } from "@/server/db/instance-state";
 import { type Instance, MAX_INT } from "@/server/db/types";
 
@@ -9,6 +9,14 @@ const OUR_LABELS = /^fw-\w+-\w{14,}$/;
 /** Everything that is not gone, unmanaged instances included, oldest first. */
 export function liveInstances({ db }: Pick<Core, "db">): Promise<Instance[]> {
   return db.instance.findMany({ where: { state: NOT_GONE }, orderBy: { id: "asc" } });
+}
+
+/** The instances that we manage in the core's pool and that are not gone, oldest first. */
+export function poolInstances(core: Pick<Core, "db" | "pool">): Promise<Instance[]> {
+  return core.db.instance.findMany({
+    where: { state: NOT_GONE, managed: true, pool: poolOf(core) },
+    orderBy: { id: "asc" },
+  });
 }
 
 export async function instanceByVastId({ db }: Pick<Core, "db">, vastId: number): Promise<Instance> {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineFact, figureSchema, withOldName } from "@/server/db/facts";
+import { definePoolFact, figureSchema, withOldName } from "@/server/db/facts";
 import type { PlannerMemory } from "@/server/planner/types";
 
 const known = z.number().nullable();
@@ -43,7 +43,7 @@ const memorySchema = z.object({
   unprofitablePauseMinutes: figureSchema,
 });
 
-export const plannerMemoryFact = defineFact<PlannerMemory | null>(
+export const plannerMemoryFact = definePoolFact<PlannerMemory | null>(
   "planner_memory",
   withOldName("proofsharePauseMinutes", "unprofitablePauseMinutes", memorySchema).nullable(),
   null,

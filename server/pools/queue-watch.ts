@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { minutesSince } from "@/server/core/clock";
-import { defineSafeguard, figureSchema, withOldName } from "@/server/db/facts";
+import { definePoolSafeguard, figureSchema, withOldName } from "@/server/db/facts";
 import { isInService } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { type Flow, flowSchema } from "@/server/demand/flow";
@@ -54,7 +54,7 @@ export type QueueWatch = z.infer<typeof queueWatchSchema>;
 
 const storedSchema = withOldName("ownProvers", "ownWorkers", queueWatchSchema);
 
-export const queueWatchFact = defineSafeguard("workload", storedSchema, {
+export const queueWatchFact = definePoolSafeguard("workload", storedSchema, {
   ...NO_NEGLECT,
   readAtMs: null,
   ownWorkers: [],

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineFact } from "@/server/db/facts";
+import { definePoolFact } from "@/server/db/facts";
 
 /** A condition whose duration is tracked across ticks, to raise an alert or wake the agent. */
 export type Condition =
@@ -23,4 +23,4 @@ const sinceSchema = z
   .transform((since) => Object.fromEntries(Object.entries(since).map(([key, ms]) => [toCode(key), ms])));
 
 /** Since when each condition has held without a break. */
-export const sinceFact = defineFact("conditions", sinceSchema, {});
+export const sinceFact = definePoolFact("conditions", sinceSchema, {});
