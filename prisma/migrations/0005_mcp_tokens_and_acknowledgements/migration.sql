@@ -1,0 +1,2 @@
+-- AlterEnum
+ALTER TYPE "AlertEvent" ADD VALUE 'acknowledged';
