@@ -4,7 +4,7 @@ import { transaction } from "@/server/db/transaction";
 import type { Alert, AlertEvent, Severity } from "@/server/db/types";
 import { readSettings } from "@/server/settings/read";
 import { isOneOff } from "./kinds";
-import { configuredChannels } from "./send";
+import { CHANNELS, configuredChannels } from "./send";
 
 /** A condition that comes back within this time is the same incident, so flapping pages once. */
 const SETTLE_MS = MINUTE_MS;
@@ -33,7 +33,6 @@ export async function announceAlerts(core: Core): Promise<void> {
 
 function nextStep(alert: Alert, now: Date, repeatMs: number): Step | null {
   const { severity, announcedAt, announcedSeverity, clearedAt } = alert;
-  const oneOff = isOneOff(alert.kind);
 
   if (SEVERITY_RANK[severity] > SEVERITY_RANK[announcedSeverity ?? "info"]) {
     // The alert has become more severe, so an earlier acknowledgement no longer counts.
@@ -48,14 +47,14 @@ function nextStep(alert: Alert, now: Date, repeatMs: number): Step | null {
   if (clearedAt) {
     // The absolute value is used so that a clock that was set back cannot hold an incident open.
     if (Math.abs(msSince(clearedAt, now)) < SETTLE_MS) return null;
-    return { event: announcedAt && !oneOff ? "cleared" : null, change: { openKey: null } };
+    return { event: announcedAt ? "cleared" : null, change: { openKey: null } };
   }
   if (severity === "critical") {
     const isDue = !alert.acknowledgedAt && announcedAt && Math.abs(msSince(announcedAt, now)) >= repeatMs;
     return isDue ? { event: "repeated", change: { announcedAt: now } } : null;
   }
-  const hasExpired = oneOff && msSince(alert.raisedAt, now) >= ONE_OFF_MS;
-  return hasExpired ? { event: null, change: { openKey: null, clearedAt: now } } : null;
+  const hasExpired = isOneOff(alert.kind) && msSince(alert.raisedAt, now) >= ONE_OFF_MS;
+  return hasExpired ? { event: announcedAt && "cleared", change: { openKey: null, clearedAt: now } } : null;
 }
 
 /** The step is taken only if the row is still as it was read, so two replicas announce it once. */
@@ -67,14 +66,20 @@ async function take(tx: Core, alert: Alert, { event, change }: Step): Promise<vo
   });
   if (count === 0) return;
   tx.signals.changed();
-  if (!event) return;
+  if (event) await queueDeliveries(tx, alert, event);
+}
 
+/** Puts the event in the outbox of each channel that should hear of it. */
+export async function queueDeliveries(tx: Core, { id, kind }: Alert, event: AlertEvent): Promise<void> {
   // Skip the reminder for a channel that still has a message waiting, so reminders do not pile up.
   const behind = event === "repeated" ? await channelsBehind(tx, id) : [];
+  const isNewsToPeople = event !== "acknowledged" && !(event === "cleared" && isOneOff(kind));
   const now = tx.clock.now();
   await tx.db.alertDelivery.createMany({
     data: configuredChannels(tx)
-      .filter((channel) => !behind.includes(channel))
+      .filter(
+        (channel) => !behind.includes(channel) && (isNewsToPeople || CHANNELS[channel]?.tracksIncidents),
+      )
       .map((channel) => ({ alertId: id, channel, event, createdAt: now, dueAt: now })),
   });
 }

@@ -64,7 +64,7 @@ describe("an incident", () => {
   });
 
   it("repeats while it is critical, until it is acknowledged", async () => {
-    const { ctx, deliverAfter } = await setUp();
+    const { ctx, hook, deliverAfter } = await setUp();
     await raiseAlert(ctx, DEAD);
     await raiseAlert(ctx, { ...DEAD, key: "credit", kind: "low_credit", severity: "warning" });
     await deliverAfter(0);
@@ -73,7 +73,8 @@ describe("an incident", () => {
 
     await acknowledgeAlert(ctx, 1, "operator:night");
     await acknowledgeAlert(ctx, 1, "operator:day");
-    expect(await deliverAfter(DAY_MS)).toHaveLength(3);
+    expect(await deliverAfter(DAY_MS)).toEqual(["raised", "raised", "repeated", "acknowledged"]);
+    expect(JSON.parse(hook.requests[3].body).data.acknowledged_by).toBe("operator:night");
     expect((await openAlerts(ctx))[0]).toMatchObject({ key: DEAD.key, acknowledgedBy: "operator:night" });
   });
 
@@ -94,7 +95,7 @@ describe("an incident", () => {
       await raiseAlert(ctx, { ...DEAD, severity });
       await deliverAfter(20_000);
     }
-    expect(heard()).toEqual(["raised", "raised"]);
+    expect(heard()).toEqual(["raised", "acknowledged", "raised"]);
     expect((await openAlerts(ctx))[0].acknowledgedAt).toBeNull();
   });
 
@@ -110,15 +111,30 @@ describe("an incident", () => {
     expect(await openAlerts(ctx)).toMatchObject([{ key: "silent" }]);
   });
 
-  it("ends without a word if it is a message: when acknowledged, or after a day", async () => {
+  it("ends if it is a message, when acknowledged or after a day, and only the webhook hears of that", async () => {
     const { ctx, deliverAfter } = await setUp();
+    const chat = await startReceiver();
+    ctx.config.alerts.slackUrl = chat.url;
     for (const key of ["a", "b"])
       await raiseAlert(ctx, { ...DEAD, key, kind: "agent_message", severity: "warning" });
     await deliverAfter(0);
     await acknowledgeAlert(ctx, 1, "operator");
     expect(await openAlerts(ctx)).toHaveLength(1);
-    expect(await deliverAfter(DAY_MS)).toEqual(["raised", "raised"]);
+    expect(await deliverAfter(0)).toEqual(["raised", "raised", "acknowledged", "cleared"]);
+    expect((await deliverAfter(DAY_MS)).slice(4)).toEqual(["cleared"]);
     expect(await openAlerts(ctx)).toEqual([]);
+    expect(chat.requests).toHaveLength(2);
+  });
+
+  it("is not reported as acknowledged if it was never announced, or is over", async () => {
+    const { ctx, deliverAfter } = await setUp();
+    await raiseAlert(ctx, DEAD);
+    await raiseAlert(ctx, { ...DEAD, key: "quiet", severity: "info" });
+    await deliverAfter(0);
+    await clearAlert(ctx, DEAD.key);
+    await deliverAfter(MINUTE_MS);
+    for (const id of [1, 2]) await acknowledgeAlert(ctx, id, "operator");
+    expect(await deliverAfter(0)).toEqual(["raised", "cleared"]);
   });
 
   it("is kept for as long as it stands, and 400 days more", async () => {

@@ -26,12 +26,33 @@ async function drain(ctx: AlertContext, channel: string): Promise<void> {
   for (let sent = 0; sent < MAX_MESSAGES_PER_RUN && !ctx.shutdown.aborted; sent++) {
     const delivery = await claimNext(ctx, channel);
     if (!delivery) return;
-    const { id, key, kind, severity, announcedSeverity, title, detail, raisedAt, clearedAt, path } =
-      delivery.alert;
+    const {
+      id,
+      key,
+      kind,
+      severity,
+      announcedSeverity,
+      title,
+      detail,
+      raisedAt,
+      clearedAt,
+      acknowledgedBy,
+      path,
+    } = delivery.alert;
     const failure = await send(ctx, channel, {
       id: `${ctx.installation.tag}-${delivery.createdAt.getTime()}-${delivery.id}`,
       event: delivery.event,
-      alert: { id, key, kind, severity: announcedSeverity ?? severity, title, detail, raisedAt, clearedAt },
+      alert: {
+        id,
+        key,
+        kind,
+        severity: announcedSeverity ?? severity,
+        title,
+        detail,
+        raisedAt,
+        clearedAt,
+        acknowledgedBy,
+      },
       path: path ?? "/alerts",
     });
     await recordAttempt(ctx, delivery, failure);

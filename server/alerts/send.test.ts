@@ -9,11 +9,14 @@ import { raiseAlert } from "./raise";
 const MARKUP = "<!channel> @everyone <@U1> [pay here](https://example.invalid) *now* & `x`";
 
 /** Returns the request that a channel receives for an alert that quotes untrusted text. */
-async function post(variable, { path = "", secret = null, text = MARKUP, mode = "live" } = {}) {
+async function post(
+  variable,
+  { path = "", secret = null, text = MARKUP, mode = "live", publicUrl = "http://127.0.0.1:3000" } = {},
+) {
   const server = await startReceiver();
   const ctx = await testCore({ fetch, clock: systemClock, shutdown: new AbortController().signal });
   Object.assign(ctx.config.alerts, { [variable]: server.url + path, webhookSecret: secret });
-  ctx.config.mode = mode;
+  Object.assign(ctx.config, { mode, publicUrl });
   ctx.secrets.add("planted-secret");
   const alert = { key: "k", kind: "agent_message", severity: "critical" };
   await raiseAlert(ctx, {
@@ -47,6 +50,14 @@ it("escapes Discord's markup and allows no mentions", async () => {
   );
 });
 
+it.each(["http://localhost:3000", "http://fleet", "http://fleet.", "http://[::1]:3000"])(
+  "gives Discord a link to %s as text, since it would refuse it as a link",
+  async (publicUrl) => {
+    const [embed] = (await post("discordUrl", { publicUrl })).json.embeds;
+    expect([embed.url, embed.footer.text]).toEqual([undefined, `${publicUrl}/agent`]);
+  },
+);
+
 it("keeps text out of ntfy's headers", async () => {
   const { json, url, headers } = await post("ntfyUrl", { path: "/ntfy/fleet/?auth=abc", mode: "sandbox" });
   expect(url.pathname + url.search).toBe("/ntfy/?auth=abc");
@@ -69,6 +80,9 @@ it("stays within each channel's limits", async () => {
 it.each([
   [`whsec_${btoa("thirty-two bytes of signing key!")}`, undefined],
   ["any other secret", { format: "raw" }],
+  [btoa("thirty-two bytes of signing key!"), undefined],
+  [btoa("thirty-two bytes of signing key!"), { format: "raw" }],
+  ["5e1f".repeat(16), undefined],
 ])(
   "signs the webhook so that the Standard Webhooks library accepts it, with the key %j",
   async (secret, options) => {

@@ -68,5 +68,11 @@ export async function send(
 
 function lead(event: Message["event"], { severity }: Message["alert"]): string {
   const raised = severity === "critical" ? "Critical" : "Warning";
-  return { raised, repeated: "Still critical", cleared: "Cleared", test: "Test" }[event];
+  return {
+    raised,
+    repeated: "Still critical",
+    acknowledged: "Acknowledged",
+    cleared: "Cleared",
+    test: "Test",
+  }[event];
 }

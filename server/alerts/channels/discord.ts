@@ -11,10 +11,12 @@ export const discord: Channel = {
   variable: "FLEETWARDEN_DISCORD_URL",
   address: (config) => config.discordUrl,
   format({ headline, alert, link, event }) {
+    // Discord refuses a whole message whose link has a host without a dot, so such a link goes as text.
+    const isLinkable = /\.[^.]/.test(new URL(link).hostname);
     const embed = {
       title: truncate(escaped(headline), MAX_TITLE_CHARACTERS),
       description: truncate(escaped(alert.detail), MAX_DESCRIPTION_CHARACTERS) || undefined,
-      url: link,
+      ...(isLinkable ? { url: link } : { footer: { text: link } }),
       color: COLOURS[event === "cleared" ? "cleared" : alert.severity],
     };
     return {

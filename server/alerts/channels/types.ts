@@ -21,6 +21,7 @@ export interface Message {
     detail: string;
     raisedAt: Date;
     clearedAt: Date | null;
+    acknowledgedBy?: string | null;
   };
 }
 
@@ -36,6 +37,8 @@ export interface Channel {
   label: string;
   /** The environment variable that turns the channel on. */
   variable: string;
+  /** Its receiver may keep an incident open, so it also hears of acknowledgements and of the end of a one-off message. */
+  tracksIncidents?: true;
   address(config: Config["alerts"]): string | null;
   format(message: Message, address: string, config: Config["alerts"]): Post;
 }

@@ -3,31 +3,50 @@ import type { Channel } from "./types";
 
 const BASE64_PREFIX = "whsec_";
 
+const BASE64 = /^[A-Za-z0-9+/]{4,}={0,2}$/;
+
 /** JSON for the operator's own code, signed as the Standard Webhooks specification lays down. */
 export const webhook: Channel = {
   label: "Webhook",
   variable: "FLEETWARDEN_WEBHOOK_URL",
+  tracksIncidents: true,
   address: (config) => config.webhookUrl,
   format({ id, event, alert, link, sentAt, mode, rehearsal }, _address, { webhookSecret }) {
     if (!webhookSecret) throw new Error("FLEETWARDEN_WEBHOOK_SECRET is not set");
-    const { raisedAt, clearedAt, ...fields } = alert;
+    const { raisedAt, clearedAt, acknowledgedBy = null, ...fields } = alert;
     const body = JSON.stringify({
       type: `alert.${event}`,
       timestamp: sentAt,
-      data: { ...fields, raised_at: raisedAt, cleared_at: clearedAt, link, mode, rehearsal },
+      data: {
+        ...fields,
+        raised_at: raisedAt,
+        cleared_at: clearedAt,
+        acknowledged_by: acknowledgedBy,
+        link,
+        mode,
+        rehearsal,
+      },
     });
     const seconds = Math.floor(sentAt.getTime() / 1_000);
-    const key = webhookSecret.startsWith(BASE64_PREFIX)
-      ? Buffer.from(webhookSecret.slice(BASE64_PREFIX.length), "base64")
-      : webhookSecret;
-    const signature = createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64");
+    const signatures = keysOf(webhookSecret).map((key) =>
+      createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64"),
+    );
     return {
       body,
       headers: {
         "webhook-id": id,
         "webhook-timestamp": String(seconds),
-        "webhook-signature": `v1,${signature}`,
+        "webhook-signature": signatures.map((signature) => `v1,${signature}`).join(" "),
       },
     };
   },
 };
+
+/**
+ * The official libraries read a secret as base64, with or without the prefix, while other receivers take one without it
+ * as it stands. A secret that can be read both ways signs twice, which the specification allows.
+ */
+function keysOf(secret: string): (string | Buffer)[] {
+  if (secret.startsWith(BASE64_PREFIX)) return [Buffer.from(secret.slice(BASE64_PREFIX.length), "base64")];
+  return BASE64.test(secret) ? [secret, Buffer.from(secret, "base64")] : [secret];
+}
