@@ -8,9 +8,12 @@ const PING: ToolDefinition = {
   parameters: { type: "object", properties: { word: { type: "string" } }, required: ["word"] },
 };
 
-/** Proves a whole round trip: the model calls a tool, and its server accepts the result. Throws `LlmError`. */
-export async function checkToolCalling(ctx: ModelContext): Promise<void> {
-  const question = { system: "This is a connection test.", tools: [PING], timeoutMs: MINUTE_MS };
+/**
+ * Proves a whole round trip: the server accepts the definitions in `tools`, the model calls a test tool, and the
+ * server accepts its result. No tool is run. Throws `LlmError`.
+ */
+export async function checkToolCalling(ctx: ModelContext, tools: readonly ToolDefinition[]): Promise<void> {
+  const question = { system: "This is a connection test.", tools: [PING, ...tools], timeoutMs: MINUTE_MS };
   const opening: Message = { role: "user", content: 'Call ping with the word "fleet", then say "done".' };
   const { message } = await askModel(ctx, "doctor", { ...question, messages: [opening] });
 

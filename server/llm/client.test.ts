@@ -367,6 +367,27 @@ describe("limits", () => {
     expect(waitedMs()).toBe(ms);
   });
 
+  it.each([
+    ["bare", (body) => body],
+    ["in an array", (body) => [body]],
+  ])("waits as Gemini's error asks, %s", async (_form, wrap) => {
+    const details = [
+      { "@type": "type.googleapis.com/google.rpc.QuotaFailure", violations: [] },
+      { "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: "37.5s" },
+    ];
+    const error = { code: 429, message: "Quota exceeded.", status: "RESOURCE_EXHAUSTED", details };
+    const { ask, waitedMs } = serverThatReplies(Response.json(wrap({ error }), { status: 429 }), says("Hi"));
+    await ask();
+    expect(waitedMs()).toBe(37_500);
+  });
+
+  it("counts thinking that shows only in the total", async () => {
+    const counts = { prompt_tokens: 100, completion_tokens: 20, total_tokens: 1_120 };
+    const { ask, usage } = serverThatReplies(completion({ content: "Fine" }, { usage: counts }));
+    await ask();
+    expect(usage).toEqual([{ promptTokens: 100, completionTokens: 1_020 }]);
+  });
+
   it("does not wait past its deadline", async () => {
     const { ask, waitedMs } = serverThatReplies(refuses(429, "Slow down", {}, { "retry-after": "3600" }));
     await expect(ask()).rejects.toMatchObject({ code: "rate_limited" });
@@ -376,6 +397,7 @@ describe("limits", () => {
   it.each([
     [refuses(429, "You exceeded your quota", { code: "insufficient_quota" }), "no_credit", 1],
     [refuses(401, "Bad key"), "key_refused", 1],
+    [refuses(400, "API key not valid. Please pass a valid API key."), "key_refused", 1],
     [refuses(404, "No such model"), "rejected", 1],
     [new Response("<html>Bad gateway</html>", { status: 502 }), "unavailable", 3],
     [() => Promise.reject(new TypeError("fetch failed")), "unavailable", 3],

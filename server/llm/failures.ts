@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { firstRows } from "@/server/core/bounded";
 import { SECOND_MS } from "@/server/core/clock";
 import { plainText, truncate } from "@/server/core/text";
 import { LlmError } from "./types";
@@ -20,18 +21,40 @@ const THROTTLED = /rate.?limit|too many requests|throttl/i;
 
 const NO_CREDIT = /insufficient_quota/;
 
-const detail = z.object({ message: z.string(), code: z.unknown().optional(), type: z.unknown().optional() });
+/** Gemini answers a wrong key with a 400. */
+const KEY_REFUSED = /API key not valid|pass a valid API key/i;
 
-/** The server's own words, from `{error: {message}}`, `{error: "…"}`, a bare `{message}` or a page of text. */
-function readBody(body: unknown): { words: string; labels: string; status: number | null } {
+const detail = z.object({
+  message: z.string(),
+  code: z.unknown().optional(),
+  type: z.unknown().optional(),
+  details: firstRows(z.object({ retryDelay: z.string().optional() }).catch({}), 20).catch([]),
+});
+
+interface ErrorBody {
+  words: string;
+  labels: string;
+  status: number | null;
+  /** Gemini gives its wait here, as in `"37.5s"`, and sends no `Retry-After`. */
+  retryDelayMs: number | null;
+}
+
+/**
+ * The server's own words, from `{error: {message}}`, `{error: "…"}`, a bare `{message}` or a page of text. Gemini wraps
+ * the first of these in an array.
+ */
+function readBody(sent: unknown): ErrorBody {
+  const body = Array.isArray(sent) ? sent[0] : sent;
   const inner = z.object({ error: z.unknown() }).safeParse(body).data?.error ?? body;
   const known = detail.safeParse(inner).data;
+  const seconds = Number.parseFloat(known?.details.find((each) => each.retryDelay)?.retryDelay ?? "");
   const words = known?.message ?? (typeof inner === "string" ? inner : (JSON.stringify(inner) ?? ""));
   const status = Number(known?.code);
   return {
     words: truncate(plainText(words.slice(0, 2_000)).replace(/\s+/g, " ").trim(), 300),
     labels: JSON.stringify([known?.code, known?.type]),
     status: status >= 400 && status < 600 ? status : null,
+    retryDelayMs: seconds >= 0 ? Math.ceil(seconds * SECOND_MS) : null,
   };
 }
 
@@ -39,9 +62,10 @@ function readBody(body: unknown): { words: string; labels: string; status: numbe
 export function classifyFailure(
   httpStatus: number | null,
   body: unknown,
-  retryAfterMs: number | null,
+  headerWaitMs: number | null,
 ): LlmError {
-  const { words, labels, status: innerStatus } = readBody(body);
+  const { words, labels, status: innerStatus, retryDelayMs } = readBody(body);
+  const retryAfterMs = headerWaitMs ?? retryDelayMs;
   const status = httpStatus ?? innerStatus ?? 502;
   const text = `${labels} ${words}`;
   const said = words ? `${status}: ${words}` : `${status}`;
@@ -62,7 +86,7 @@ export function classifyFailure(
       `The request was too large for the model's server (${said}). Lower context_tokens or max_reply_tokens.`,
     );
   }
-  if (status === 401 || status === 403) {
+  if (status === 401 || status === 403 || KEY_REFUSED.test(text)) {
     return new LlmError("key_refused", `The model's server refused the key (${said}). Check OPENAI_API_KEY.`);
   }
   if (status >= 500 || status === 408 || status === 409) {

@@ -52,8 +52,8 @@ const wireReply = z.object({
   error: z.unknown().optional(),
   choices: firstRows(wireChoice, 1).nullish(),
   usage: z
-    .object({ prompt_tokens: count, completion_tokens: count })
-    .catch({ prompt_tokens: 0, completion_tokens: 0 }),
+    .object({ prompt_tokens: count, completion_tokens: count, total_tokens: count })
+    .catch({ prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 }),
 });
 
 type WireReply = z.infer<typeof wireReply>;
@@ -103,13 +103,15 @@ export function readReply(body: unknown, request: ChatRequest, reader: ReplyRead
   return { message: { role: "assistant", content: answer, calls, ...(reasoning && { reasoning }) }, cutOff };
 }
 
-/** Servers report zero tokens when they did not count, and we then use our own estimate. */
+/**
+ * Servers report zero tokens when they did not count, and we then use our own estimate. Some count the model's
+ * thinking only in the total, and bill it as output.
+ */
 function usageOf({ usage }: WireReply, request: ChatRequest, message: WireMessage): Usage {
   const estimate = (part: unknown): number => countTokens(JSON.stringify(part));
-  return {
-    promptTokens: usage.prompt_tokens || promptTokens(request, estimate),
-    completionTokens: usage.completion_tokens || estimate(message),
-  };
+  const read = usage.prompt_tokens || promptTokens(request, estimate);
+  const written = Math.max(usage.completion_tokens, usage.total_tokens - read);
+  return { promptTokens: read, completionTokens: written || estimate(message) };
 }
 
 /**

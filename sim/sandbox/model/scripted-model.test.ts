@@ -3,6 +3,7 @@ import { readCapacity } from "@/server/actions/capacity";
 import { readHistory } from "@/server/agent/conversation/history";
 import { readMemory } from "@/server/agent/memory";
 import { checkToolCalling } from "@/server/llm/check";
+import { TOOL_DEFINITIONS } from "@/server/tools/registry";
 import { pendingWakes } from "@/server/triggers/wakes";
 import { createAgentHarness } from "@/test/agent";
 import type { HarnessOptions } from "@/test/harness";
@@ -66,11 +67,12 @@ it("says that it is scripted, follows simple commands, and summarises", async ()
 
 it("passes the tool-calling check, which a model that only talks fails", async () => {
   const { h, model } = await withScript();
-  await checkToolCalling(h.ctx);
+  await checkToolCalling(h.ctx, TOOL_DEFINITIONS);
   expect(model.last.messages.at(-1)).toMatchObject({ role: "tool", content: "pong" });
+  expect(model.last.tools.map((tool) => tool.function.name)).toContain("stop_instance");
 
   model.otherwise = says("ping, fleet, done");
-  await expect(checkToolCalling(h.ctx)).rejects.toThrow("did not call the test tool");
+  await expect(checkToolCalling(h.ctx, TOOL_DEFINITIONS)).rejects.toThrow("did not call the test tool");
 });
 
 it("refuses what is not a chat request", async () => {

@@ -58,8 +58,8 @@ export async function scriptedModel(request: Request): Promise<Response> {
 
 function nextTurn(chat: Chat): Turn {
   const system = chat.messages[0]?.content ?? "";
-  if (chat.tools.includes("launch_instance")) return agentTurn(chat);
   if (chat.tools.includes("ping")) return doctorTurn(chat);
+  if (chat.tools.includes("launch_instance")) return agentTurn(chat);
   if (system.includes("diagnostic sub-agent")) return diagnosticTurn(chat);
   if (system.includes("running summary")) return summaryTurn(chat);
   return { text: "I am the sandbox's scripted model, and have no script for this request." };

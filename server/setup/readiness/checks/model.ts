@@ -1,5 +1,6 @@
 import { checkToolCalling } from "@/server/llm/check";
 import { LlmError } from "@/server/llm/types";
+import { TOOL_DEFINITIONS } from "@/server/tools/registry";
 import type { Check } from "../check";
 
 export const model: Check = {
@@ -13,8 +14,11 @@ export const model: Check = {
       };
     }
     try {
-      await checkToolCalling(ctx);
-      return { status: "pass", message: `\`${ctx.llm.model}\` called a test tool and took its result.` };
+      await checkToolCalling(ctx, TOOL_DEFINITIONS);
+      return {
+        status: "pass",
+        message: `\`${ctx.llm.model}\` accepted the agent's tools, called a test tool and took its result.`,
+      };
     } catch (error) {
       if (!(error instanceof LlmError)) throw error;
       return {
