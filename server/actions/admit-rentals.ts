@@ -4,10 +4,11 @@ import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { newLabel } from "@/server/instances/identity";
 import { createInstances } from "@/server/instances/save";
+import { type Deal, dealsOn } from "@/server/market/bids";
 import { findOffers } from "@/server/market/offers";
 import { imageToRent, rolloutFact } from "@/server/pools/rollout";
 import { holderFor } from "@/server/pools/snapshot";
-import type { Offer } from "@/server/providers/types";
+import { planFact } from "@/server/pools/stored-plan";
 import { type Case, type Objection, refuse } from "./case";
 import { entryFor } from "./entry";
 import { judge } from "./guards/judge";
@@ -20,7 +21,7 @@ const MAX_RENTALS_AT_ONCE = 100;
 
 /** The offers that a request may take, best first, or why there are none. */
 export interface Shortlist {
-  offers: Offer[];
+  offers: Deal[];
   whyEmpty: string;
 }
 
@@ -42,7 +43,10 @@ export async function shortlist(
     trialDollars = Number.POSITIVE_INFINITY,
   } = request;
   const { settings } = situation;
-  const eligible = found.offers.filter((offer) => {
+  // A trial is to show whether the image works, which it could not do if it were outbid.
+  const deals =
+    request.trialDollars === undefined ? await dealsOn(ctx, settings, found.offers) : found.offers;
+  const eligible = deals.filter((offer) => {
     const startDollars =
       (offer.dollarsPerHour * settings.startup_minutes) / 60 +
       offer.downloadDollarsPerGb * settings.worker_download_gb;
@@ -52,11 +56,19 @@ export async function shortlist(
       startDollars < trialDollars
     );
   });
-  const ranked =
-    offerId === undefined
-      ? (await rankedOffers(ctx, settings, eligible)).map(({ offer }) => offer)
-      : eligible;
-  return { offers: ranked, whyEmpty: found.error ?? whyNoneFits(request, found.offers.length) };
+  const urgent =
+    settings.rental_type === "cheapest" &&
+    (asked.asker.actor === "planner" ? request.urgent : await isPlanUrgent(ctx));
+  const ranked = (await rankedOffers(ctx, settings, eligible, urgent)).map(({ offer }) => offer);
+  // An offer that was asked for by its id is rented even if the ranking would leave it out.
+  const offers = offerId !== undefined && ranked.length === 0 ? eligible : ranked;
+  return { offers, whyEmpty: found.error ?? whyNoneFits(request, found.offers.length) };
+}
+
+/** The agent and the operator do not say whether their rentals are urgent, so the latest plan does. */
+async function isPlanUrgent(core: Core): Promise<boolean> {
+  const decisions = (await planFact.read(core))?.decisions ?? [];
+  return decisions.some((decision) => decision.kind === "rent" && decision.urgent);
 }
 
 function whyNoneFits({ offerId, trialDollars, maxDollarsPerHour }: RentRequest, listed: number): string {
@@ -70,7 +82,7 @@ function whyNoneFits({ offerId, trialDollars, maxDollarsPerHour }: RentRequest, 
 }
 
 export interface Selection {
-  offers: Offer[];
+  offers: Deal[];
   /** The gate's objection to renting these offers, or the reason why there are no offers. */
   objection: Objection | null;
   /** Why there are fewer offers than were asked for. */
@@ -84,7 +96,7 @@ export function selectOffers(subject: Case, request: RentRequest, list: Shortlis
 
   const taken = new Set(subject.situation.instances.map(({ hostId }) => hostId));
   const instances = [...subject.situation.instances];
-  const offers: Offer[] = [];
+  const offers: Deal[] = [];
   let refusal = refuse(503, "no_offers", list.whyEmpty);
   for (const offer of list.offers) {
     if (offers.length >= Math.min(request.count, MAX_RENTALS_AT_ONCE)) break;
@@ -102,7 +114,7 @@ export function selectOffers(subject: Case, request: RentRequest, list: Shortlis
   return { offers, objection: outright, shortfall: offers.length < request.count ? refusal.message : null };
 }
 
-function terms({ situation: { settings, now } }: Case, offer: Offer) {
+function terms({ situation: { settings, now } }: Case, offer: Deal) {
   return {
     managed: true,
     state: "unconfirmed",
@@ -116,12 +128,14 @@ function terms({ situation: { settings, now } }: Case, offer: Offer) {
     location: offer.location,
     dollarsPerHour: offer.dollarsPerHour,
     diskDollarsPerHour: offer.diskDollarsPerHour,
+    bidDollarsPerHour: offer.bid?.dollarsPerHour ?? null,
+    onDemandDollarsPerHour: offer.bid?.onDemandDollarsPerHour ?? null,
     downloadDollars: offer.downloadDollarsPerGb * settings.worker_download_gb,
   } satisfies Partial<Instance>;
 }
 
 /** Builds just enough of an instance for the caps and the brakes to count the offer as rented. */
-function asIfRented(subject: Case, offer: Offer): Instance {
+function asIfRented(subject: Case, offer: Deal): Instance {
   const { now } = subject.situation;
   return {
     ...terms(subject, offer),
@@ -138,7 +152,7 @@ export async function admitRentals(
   tx: Core,
   subject: Case,
   request: RentRequest,
-  offers: Offer[],
+  offers: Deal[],
 ): Promise<Action[]> {
   const { settings, now } = subject.situation;
   const rollout = await rolloutFact.read(tx);

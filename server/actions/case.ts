@@ -2,9 +2,9 @@ import { isOperator } from "@/server/core/actor";
 import { failedBenchmark } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/health/condition";
+import type { Deal } from "@/server/market/bids";
 import { isOverspending } from "@/server/money/budget";
 import { waitingJobs } from "@/server/pools/queue-watch";
-import type { Offer } from "@/server/providers/types";
 import type { Situation, Target } from "./situation";
 import { isOverCap } from "./true-cause";
 import type { ActionRequest, Asker, Cause, InstanceRequest, Mandate, Refusal } from "./types";
@@ -23,7 +23,7 @@ export interface Case {
 
 /** The part of an offer that is judged and recorded. An unsent rental's record can stand in for it. */
 export type OfferTerms = Pick<Instance, "hostId" | "gpuName" | "gpuCount" | "dollarsPerHour"> &
-  Pick<Offer, "downloadDollarsPerGb"> & { id: number | null };
+  Pick<Deal, "downloadDollarsPerGb" | "bid"> & { id: number | null };
 
 export type InstanceCase = Case & { request: InstanceRequest; target: Target };
 

@@ -25,6 +25,7 @@ function evidenceOf({
       diagnosed_at: diagnosis.finishedAt?.toISOString() ?? null,
     }),
     ...(offer && { offer_id: offer.id, host_id: offer.hostId, gpu: `${offer.gpuCount} × ${offer.gpuName}` }),
+    ...(offer?.bid && { bid_dollars_per_hour: offer.bid.dollarsPerHour }),
   };
 }
 

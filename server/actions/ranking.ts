@@ -1,16 +1,15 @@
 import { after, HOUR_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
-import { ours } from "@/server/db/instance-state";
-import { liveInstances } from "@/server/instances/lookup";
+import type { Deal } from "@/server/market/bids";
 import { pastRentals } from "@/server/market/history";
 import { rankOffers } from "@/server/planner/offers";
 import type { RankedOffer } from "@/server/planner/types";
-import type { MachineSettings, PolicySettings } from "@/server/pools/snapshot";
-import { toMachine, toPolicy } from "@/server/pools/snapshot";
-import type { Offer } from "@/server/providers/types";
+import { type MachineSettings, type PolicySettings, toPolicy } from "@/server/pools/snapshot";
 import type { Settings } from "@/server/settings/schema";
 
-export type RankingSettings = MachineSettings & PolicySettings & Pick<Settings, "worker_image">;
+export type RankingSettings = MachineSettings &
+  PolicySettings &
+  Pick<Settings, "worker_image" | "rental_type">;
 
 const BACK_OF_THE_LINE_HOURS = 6;
 
@@ -18,13 +17,12 @@ const BACK_OF_THE_LINE_HOURS = 6;
 export async function rankedOffers(
   core: Core,
   settings: RankingSettings,
-  offers: readonly Offer[],
-): Promise<RankedOffer<Offer>[]> {
-  if (offers.length === 0) return [];
-  const now = core.clock.now();
-  const machines = ours(await liveInstances(core)).map((instance) => toMachine(instance, settings, now));
+  deals: readonly Deal[],
+  urgent = false,
+): Promise<RankedOffer<Deal>[]> {
+  if (deals.length === 0) return [];
   const history = await pastRentals(core, settings);
-  const ranked = rankOffers(offers, { policy: toPolicy(settings), machines, history });
+  const ranked = rankOffers(deals, { policy: toPolicy(settings), history, urgent });
   const triedAtMs = await fruitlessTries(core);
   return ranked.sort((a, b) => (triedAtMs.get(a.offer.hostId) ?? 0) - (triedAtMs.get(b.offer.hostId) ?? 0));
 }

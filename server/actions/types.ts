@@ -9,6 +9,8 @@ export interface RentRequest {
   offerId?: number;
   /** The most that each machine may cost. An approval always carries one. */
   maxDollarsPerHour?: number;
+  /** The work is near its target or its deadline, so `cheapest` rents on demand. */
+  urgent?: boolean;
   /** Makes it a trial rental, which may cost this much in all. */
   trialDollars?: number;
   /** Counts the attempts, when earlier offers were taken before we could rent them. */
@@ -20,7 +22,8 @@ export interface RentRequest {
  * does not end, and `stalled` a worker that finishes nothing but cannot be proved dead. `duplicate` is the second
  * instance of one create, and `storage` a rental that could make Curio forget a storage path.
  */
-export type Cause = ReleaseCause | "unhealthy" | "blind" | "stuck" | "stalled" | "duplicate" | "storage";
+export type Cause =
+  ReleaseCause | "unhealthy" | "blind" | "stuck" | "stalled" | "duplicate" | "storage" | "outbid";
 
 export interface InstanceRequest {
   kind: "stop" | "start" | "reboot" | "drain" | "undrain" | "destroy";

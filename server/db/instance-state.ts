@@ -21,6 +21,15 @@ export function isInService(instance: Pick<Instance, "state">): boolean {
   return instance.state === "running" || instance.state === "draining";
 }
 
+/** Another renter has taken its GPU, and it has not run since. */
+export function isOutbid({
+  state,
+  outbidAt,
+  bootedAt,
+}: Pick<Instance, "state" | "outbidAt" | "bootedAt">): boolean {
+  return outbidAt !== null && outbidAt >= bootedAt && !isStarting({ state }) && !isInService({ state });
+}
+
 export function failedBenchmark({
   benchmarkJobsPerHour,
   minJobsPerHour,

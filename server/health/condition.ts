@@ -1,5 +1,5 @@
 import { minutesSince, msSince, SECOND_MS } from "@/server/core/clock";
-import { isInService, isStarting } from "@/server/db/instance-state";
+import { isInService, isOutbid, isStarting } from "@/server/db/instance-state";
 import type { Diagnosis, Instance } from "@/server/db/types";
 import { isUp, providerStatus } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
@@ -29,8 +29,9 @@ export function isSuspect(instance: Instance): boolean {
   return isFailingJobs(instance) && instance.blame !== null;
 }
 
+/** It has stopped, and neither we nor a higher bid stopped it. */
 export function stoppedByItself(instance: Instance): boolean {
-  return instance.state === "stopped" && !instance.stoppedByUs;
+  return instance.state === "stopped" && !instance.stoppedByUs && !isOutbid(instance);
 }
 
 /** vast.ai still shows it on its way, and yet means it to be stopped. */
@@ -49,11 +50,15 @@ export function isReportedDead(instance: Instance, now: Date): boolean {
   return container !== "running" && startError !== null;
 }
 
-/** Whether the machine has recovered since this diagnosis: it is ready, is heard from, runs or finishes jobs again. */
+/**
+ * Whether the machine has recovered since this diagnosis (it is ready, is heard from, runs or finishes jobs again), or
+ * has turned out to be outbid, which is no failure.
+ */
 export function isDisproved(diagnosis: BriefDiagnosis, instance: Instance): boolean {
   const { finding, cause, suspicion } = diagnosis;
   const takenAt = diagnosis.startedAt ?? diagnosis.finishedAt;
   if (finding !== "failed" || takenAt === null) return false;
+  if (isOutbid(instance)) return true;
   const isLater = (time: Date | null): boolean => time !== null && time > takenAt;
   if (isLater(instance.readyAt)) return true;
   if (cause === "failing_jobs") return isLater(instance.succeededAt);

@@ -47,6 +47,12 @@ export function discovered(row: ProviderInstance, installation: Installation, no
   };
 }
 
+/** The reply to a create does not say whether the rental is a bid, so the listing has the last word. */
+function bidOf({ bidDollarsPerHour }: Instance, row: ProviderInstance): number | null {
+  if (!row.isBid) return row.isBid === false ? null : bidDollarsPerHour;
+  return bidDollarsPerHour ?? Math.max(0, (row.dollarsPerHour ?? 0) - (row.diskDollarsPerHour ?? 0));
+}
+
 function withRow(instance: Instance, row: ProviderInstance, now: Date): Instance {
   const statusChanged = row.vastStatus !== instance.vastStatus;
   const moved = statusChanged || row.statusMessage !== instance.statusMessage;
@@ -64,6 +70,7 @@ function withRow(instance: Instance, row: ProviderInstance, now: Date): Instance
     dollarsPerHour: row.dollarsPerHour || instance.dollarsPerHour,
     firstDollarsPerHour: instance.firstDollarsPerHour ?? (instance.dollarsPerHour || row.dollarsPerHour),
     diskDollarsPerHour: row.diskDollarsPerHour ?? instance.diskDollarsPerHour,
+    bidDollarsPerHour: bidOf(instance, row),
     contractEndsAt: row.contractEndsAt ?? instance.contractEndsAt,
     listedAt: now,
     missingSince: null,

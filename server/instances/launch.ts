@@ -28,7 +28,13 @@ export type LaunchConfig = Pick<Config, "workerUrl" | "vastUrl" | "tunnels">;
 /** What vast.ai is asked to run for a rental. The operator's variables cannot replace the rental's identity. */
 export function createRequest(
   { installation, config }: Pick<Core, "installation" | "config">,
-  { id, offerId, label, image }: Pick<Instance, "id" | "offerId" | "label" | "image">,
+  {
+    id,
+    offerId,
+    label,
+    image,
+    bidDollarsPerHour,
+  }: Pick<Instance, "id" | "offerId" | "label" | "image" | "bidDollarsPerHour">,
   settings: LaunchSettings,
 ): CreateRequest {
   if (offerId === null || label === null || image === null) {
@@ -40,6 +46,7 @@ export function createRequest(
     image,
     login: loginFor(image, config.registryLogin),
     diskGb: settings.worker_disk_gb,
+    bidDollarsPerHour: bidDollarsPerHour ?? undefined,
     onstart: onstartScript(settings),
     env: {
       ...rentalVariables(config, settings),

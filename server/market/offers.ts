@@ -11,7 +11,7 @@ import type { Settings } from "@/server/settings/schema";
 import { activeBans } from "./bans";
 import { removedSchema } from "./removed";
 
-export type SearchSettings = Pick<Settings, "offer_filter" | "worker_disk_gb">;
+export type SearchSettings = Pick<Settings, "offer_filter" | "worker_disk_gb" | "rental_type">;
 
 const searchSchema = z.object({
   /** The filter and disk that were asked for. */
@@ -57,7 +57,8 @@ const USABLE_MS = HOUR_MS;
 const ROW_BUDGET = { burst: 0.15 * dialect.limits.offersPerDay, daily: 0.65 * dialect.limits.offersPerDay };
 
 function queryOf(settings: SearchSettings): string {
-  return `${settings.worker_disk_gb} GB; ${settings.offer_filter}`;
+  const order = settings.rental_type === "on_demand" ? "" : "; by floor";
+  return `${settings.worker_disk_gb} GB; ${settings.offer_filter}${order}`;
 }
 
 /** The hosts that are banned, and those where we already have an instance: one each spreads the risk. */
@@ -103,6 +104,7 @@ async function searchAgain(
       filter: settings.offer_filter,
       diskGb: settings.worker_disk_gb,
       excludeHostIds,
+      byFloor: settings.rental_type !== "on_demand",
     });
     const now = ctx.clock.now();
     const rows = Object.values(found.removed).reduce((sum, count) => sum + count, found.offers.length);

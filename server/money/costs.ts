@@ -9,8 +9,14 @@ export interface SpendSoFar {
   monthDollars: number;
 }
 
-/** What the instance may be billing per hour. The price drops to the disk's only once vast.ai shows it stopped. */
+/** What the instance may be billing per hour. A stopped bid can resume unasked, so it counts at its running price. */
 export function hourlyCost(instance: Instance): number {
+  const mayResume = instance.bidDollarsPerHour && instance.state !== "gone";
+  return mayResume ? instance.dollarsPerHour : billedPerHour(instance);
+}
+
+/** The price drops to the disk's only once vast.ai shows it stopped. */
+function billedPerHour(instance: Instance): number {
   if (instance.state === "gone") return 0;
   const diskOnly = isHalted(instance) && (instance.state === "stopped" || instance.state === "destroying");
   return diskOnly ? instance.diskDollarsPerHour : instance.dollarsPerHour;
@@ -63,7 +69,7 @@ export function billChange(before: Instance, next: Instance, now: Date): Spend[]
   if (before.listedAt === null) today.downloads = next.downloadDollars;
 
   const entries = [today];
-  const dollarsPerHour = hourlyCost(before.state === "gone" ? next : before);
+  const dollarsPerHour = billedPerHour(before.state === "gone" ? next : before);
   // A machine that destroyed itself stopped billing then, not when we heard of it.
   const endMs = Math.min(now.getTime(), (next.goneAt ?? now).getTime());
   for (let fromMs = before.billedUntil.getTime(); fromMs < endMs; ) {

@@ -33,7 +33,7 @@ export interface Prospect {
 /** The standard normal distribution's mean within each of its eighths. */
 const NORMAL_EIGHTHS = [-1.65, -0.9, -0.49, -0.16, 0.16, 0.49, 0.9, 1.65];
 const FIRST_STARTUP_SIGMA = 0.3;
-const FIRST_DUD_RATE = 0.1;
+const FIRST_DUD_RATE = 0.15;
 /**
  * More duds than this point to a shared fault, such as a broken image. Renting extra machines to make up for them
  * would only waste money.

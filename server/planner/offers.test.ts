@@ -1,19 +1,19 @@
 import { expect, it } from "vitest";
-import { machine, offer, POLICY, rental } from "@/test/planner";
+import { offer, POLICY, rental } from "@/test/planner";
 import { rankOffers } from "./offers";
 
-const rank = (offers, { history = [], machines = [] } = {}) =>
-  rankOffers(offers, { policy: POLICY, history, machines });
+const rank = (offers, { history = [], urgent = false } = {}) =>
+  rankOffers(offers, { policy: POLICY, history, urgent });
 const ids = (...args: Parameters<typeof rank>) => rank(...args).map(({ offer }) => offer.id);
 const cheaper = (changes = {}) => offer(1, { dollarsPerHour: 0.45, ...changes });
 
 it("puts the cheaper of two like offers first, and shows the sum", () => {
   const [best] = rank([offer(2), cheaper()]);
-  // 50 minutes and 100 GB, a tenth of the time for a dud that bills 90 minutes; then two hours of work.
-  const setup = (0.5 + 0.45 * (50 / 60) * (0.9 + 0.1 * 1.8)) / 0.9;
+  // 50 minutes and 100 GB, 15% of the time for a dud that bills twice as long; then two hours of work.
+  const setup = (0.5 + 0.45 * (50 / 60) * (0.85 + 0.15 * 2)) / 0.85;
   expect(best.dollarsPerJob).toBeCloseTo((setup + 2 * 0.45) / 100, 6);
   expect(best.reason).toBe(
-    "$0.0191 a job: $1.01 for start-up, downloads and a 10% risk of a dud, then $0.45 an hour for 2 h at 50 jobs an hour (assumed).",
+    "$0.0200 a job: $1.10 for start-up, downloads and a 15% risk of a dud, then $0.45 an hour for 2 h at 50 jobs an hour (assumed).",
   );
 });
 
@@ -42,5 +42,4 @@ it("spreads over hosts, and drops an offer that ends before it could work", () =
   expect(ids([cheaper(), offer(2, { hostId: 1 }), offer(3), offer(4, { contractHoursLeft: 0.5 })])).toEqual([
     1, 3,
   ]);
-  expect(ids([cheaper(), offer(2)], { machines: [machine(1)] })).toEqual([2, 1]);
 });

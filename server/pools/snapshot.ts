@@ -1,6 +1,6 @@
 import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
-import { failedBenchmark, isStarting } from "@/server/db/instance-state";
+import { failedBenchmark, isOutbid, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { isSilent, isSuspect, stoppedByItself } from "@/server/health/condition";
 import type { StartupLimits } from "@/server/health/deadlines";
@@ -25,6 +25,7 @@ export type PolicySettings = Pick<
   | "jobs_per_hour"
   | "startup_minutes"
   | "max_idle_minutes"
+  | "gather_work"
   | "max_stopped_hours"
   | "worker_download_gb"
 >;
@@ -50,7 +51,8 @@ export function holderFor(actor: string): string | null {
 function phaseOf(instance: Instance, settings: StartupLimits, now: Date): Machine["phase"] {
   if (instance.state === "destroying") return "leaving";
   if (instance.state === "draining") return "draining";
-  if (instance.state === "stopped") return stoppedByItself(instance) ? "unfit" : "stopped";
+  if (instance.state === "stopped")
+    return stoppedByItself(instance) || isOutbid(instance) ? "unfit" : "stopped";
   if (isStarting(instance))
     return isOverdue(instance, settings, now) || failedBenchmark(instance) ? "unfit" : "starting";
   // A cordon that we did not set is the operator's own, so the machine is no longer capacity.
@@ -74,7 +76,8 @@ export function toMachine(instance: Instance, settings: MachineSettings, now: Da
     ),
     restarting: phase === "starting" && instance.firstReadyAt !== null,
     dollarsPerHour: instance.dollarsPerHour,
-    diskDollarsPerHour: instance.diskDollarsPerHour,
+    // A stopped bid counts at its running price, so the planner gains nothing by stopping one.
+    diskDollarsPerHour: instance.bidDollarsPerHour ? instance.dollarsPerHour : instance.diskDollarsPerHour,
     jobsPerHour: credibleJobsPerHour(instance, settings),
     jobsHeld: isSafeToDrain(instance, settings.tick_seconds, now) ? 0 : instance.jobsHeld,
     idleMinutes: instance.idleSeconds / 60,
@@ -97,6 +100,7 @@ export function toPolicy(settings: PolicySettings): Policy {
     jobsPerHour: settings.jobs_per_hour,
     startupMinutes: settings.startup_minutes,
     maxIdleMinutes: settings.max_idle_minutes,
+    gatherWork: settings.gather_work,
     maxStarting: null,
     maxStoppedHours: settings.max_stopped_hours,
     downloadGb: settings.worker_download_gb,

@@ -4,7 +4,7 @@ import { defineFact, figureSchema } from "@/server/db/facts";
 const reason = z.string();
 
 const decisionSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("rent"), count: figureSchema, reason }),
+  z.object({ kind: z.literal("rent"), count: figureSchema, reason, urgent: z.boolean().optional() }),
   z.object({ kind: z.enum(["start", "undrain"]), machineId: z.number(), reason }),
   z.object({
     kind: z.enum(["stop", "destroy"]),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { rankedOffers } from "@/server/actions/ranking";
 import type { Core } from "@/server/db/core";
+import { dealsOn } from "@/server/market/bids";
 import { cachedOffers } from "@/server/market/offers";
 import { describeRemoved } from "@/server/market/removed";
 import { surveyFact } from "@/server/market/survey";
@@ -25,6 +26,7 @@ export const offersSchema = z.object({
         download_mbit_per_second: z.number().nullable(),
         download_dollars: z.number().describe("What the host charges for `worker_download_gb`"),
         dollars_per_hour: z.number(),
+        rental_type: z.enum(["on_demand", "bid"]).describe("How it would be rented, at `dollars_per_hour`"),
         jobs_per_hour: z.number(),
         dollars_per_job: z.number().describe("Expected, over the whole stay"),
         reason: z.string(),
@@ -49,7 +51,7 @@ export type OffersReport = z.infer<typeof offersSchema>;
 export async function offersReport(core: Core): Promise<OffersReport> {
   const settings = await readSettings(core);
   const found = await cachedOffers(core, settings);
-  const ranked = await rankedOffers(core, settings, found.offers);
+  const ranked = await rankedOffers(core, settings, await dealsOn(core, settings, found.offers));
   const survey = await surveyFact.read(core);
   return {
     offers: ranked.map(({ offer, dollarsPerJob, jobsPerHour, reason }, index) => ({
@@ -65,6 +67,7 @@ export async function offersReport(core: Core): Promise<OffersReport> {
       download_mbit_per_second: offer.downloadMbitPerSecond,
       download_dollars: offer.downloadDollarsPerGb * settings.worker_download_gb,
       dollars_per_hour: offer.dollarsPerHour,
+      rental_type: offer.bid ? "bid" : "on_demand",
       jobs_per_hour: jobsPerHour,
       dollars_per_job: dollarsPerJob,
       reason,

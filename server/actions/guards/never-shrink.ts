@@ -39,6 +39,7 @@ export function neverShrink(subject: Case): Objection | null {
 
   switch (causeOf(subject)) {
     case "unhealthy":
+    case "outbid":
     case "storage":
     case "cap":
       return null;

@@ -1,4 +1,5 @@
 import { isOperator } from "@/server/core/actor";
+import { isOutbid } from "@/server/db/instance-state";
 import type { Action, InstanceState } from "@/server/db/types";
 import { duplicates, nameOf } from "@/server/instances/lookup";
 import { type Case, type InstanceCase, isGrowth, namesInstance, type Objection, refuse } from "../case";
@@ -34,7 +35,7 @@ export function possible(subject: Case): Objection | null {
 }
 
 function possibleForInstance({
-  request: { kind },
+  request: { kind, cause },
   asker,
   target: { instance, open },
   situation,
@@ -48,6 +49,7 @@ function possibleForInstance({
   if (instance.vastId === null && instance.createSentAt !== null) {
     return cannot("not_listed_yet", "vast.ai has not listed it yet");
   }
+  if (cause === "outbid" && !isOutbid(instance)) return cannot("not_outbid", "it has resumed");
   if (kind === "start" && instance.contractEndsAt !== null && instance.contractEndsAt <= situation.now) {
     return cannot("contract_ended", "its contract has ended");
   }

@@ -1,4 +1,4 @@
-import { failedBenchmark } from "@/server/db/instance-state";
+import { failedBenchmark, isOutbid } from "@/server/db/instance-state";
 import { gpuIdleMinutes } from "@/server/instances/gpu";
 import { isHalted } from "@/server/providers/status";
 import { benchmarkLine } from "../evidence/report";
@@ -52,6 +52,7 @@ function ruleOnRecords({ instance }: Evidence): Ruling | null {
   if (instance.state === "destroying" || instance.state === "gone")
     return unknown("released", "It has been released.");
   if (instance.stoppedByUs) return unknown("stopped", "It is stopped, as we asked.");
+  if (isOutbid(instance)) return unknown("outbid", "It was outbid, which is no fault of its host.");
   if (!failedBenchmark(instance)) return null;
 
   const slow = { cause: "slow_benchmark", summary: "Its benchmark is under the minimum rate." };

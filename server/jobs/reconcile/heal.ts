@@ -2,7 +2,7 @@ import { argsOf } from "@/server/actions/ledger";
 import type { DrainArgs, InstanceRequest } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
-import { failedBenchmark } from "@/server/db/instance-state";
+import { failedBenchmark, isOutbid } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { isFreed, mayTakeOut } from "@/server/health/blame";
 import { isKeptAsSuspect } from "@/server/health/brakes";
@@ -32,6 +32,8 @@ const STALLED_AFTER = { patiences: 3, minutes: 60 };
 /** A cordoned worker gets another chance after `afterMinutes`, and such chances come `apartMinutes` apart. */
 const PROBATION = { afterMinutes: 15, apartMinutes: 5 };
 
+const OUTBID = "It was outbid. It could resume and bill again at any time, so it is destroyed.";
+
 interface Remedy {
   kind: InstanceRequest["kind"];
   reason: string;
@@ -43,6 +45,10 @@ export async function heal(tick: Tick<Uses>): Promise<void> {
     ({ state }) => state !== "destroying" && state !== "unconfirmed",
   );
   for (const instance of instances) {
+    if (isOutbid(instance)) {
+      if (tick.reading) await tick.ask({ kind: "destroy", instanceId: instance.id, cause: "outbid" }, OUTBID);
+      continue;
+    }
     const remedy = remedyFor(instance, tick);
     const answer =
       remedy &&

@@ -5,6 +5,7 @@ import { agentIsScaling } from "@/server/agent/health";
 import type { Instance } from "@/server/db/types";
 import { isCommonCauseStanding } from "@/server/health/brakes";
 import { activeBans } from "@/server/market/bans";
+import { dealsOn } from "@/server/market/bids";
 import { pastRentals } from "@/server/market/history";
 import type { SearchSettings } from "@/server/market/offers";
 import { cachedOffers, findOffers } from "@/server/market/offers";
@@ -68,7 +69,8 @@ function isHousekeeping(decision: Decision): boolean {
 }
 
 function toRequest(decision: Decision): ActionRequest {
-  if (decision.kind === "rent") return { kind: "rent", count: decision.count };
+  if (decision.kind === "rent")
+    return { kind: "rent", count: decision.count, ...(decision.urgent && { urgent: true }) };
   return {
     kind: decision.kind,
     instanceId: decision.machineId,
@@ -84,7 +86,7 @@ async function snapshot(tick: Tick<Uses>, books: Books): Promise<Snapshot> {
     policy: await policy(tick, books, fleet),
     demand: reading && toDemand(reading, picture.queueWatch, workloadNamed(tick.settings.workload).words),
     machines: fleet,
-    offers: (await cachedOffers(ctx, tick.settings)).offers,
+    offers: await dealsOn(ctx, tick.settings, (await cachedOffers(ctx, tick.settings)).offers),
     history: await pastRentals(ctx, tick.settings),
     memory: await plannerMemoryFact.read(ctx),
   };

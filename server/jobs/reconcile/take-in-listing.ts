@@ -2,6 +2,7 @@ import type { Core } from "@/server/db/core";
 import type { Change } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { applyAbsence, applyRow, discovered, type Listing } from "@/server/instances/apply-listing";
+import { noteOutbid } from "@/server/instances/outbid";
 import { createInstances } from "@/server/instances/save";
 import type { ProviderInstance } from "@/server/providers/types";
 
@@ -11,6 +12,7 @@ export async function takeInListing(
   stored: readonly Instance[],
   listing: Listing,
   open: readonly Action[],
+  outOfCredit = false,
 ): Promise<Change[]> {
   const now = tx.clock.now();
   const rows = [...new Map(listing.rows.map((row) => [row.id, row])).values()];
@@ -30,12 +32,10 @@ export async function takeInListing(
   );
   return records.map((before) => {
     const row = paired.get(before.id);
-    return {
-      before,
-      after: row
-        ? applyRow(before, row, acting.has(before.id), listing, now)
-        : applyAbsence(before, listing, now),
-    };
+    if (!row) return { before, after: applyAbsence(before, listing, now) };
+    const change = { before, after: applyRow(before, row, acting.has(before.id), listing, now) };
+    const explained = outOfCredit || acting.has(before.id);
+    return explained ? change : { before, after: noteOutbid(change, now) };
   });
 }
 

@@ -110,7 +110,7 @@ async function update(
 
   const good = readings.listing instanceof ProviderError ? null : readings.listing;
   const changes = good
-    ? await takeInListing(tx, stored, good, open)
+    ? await takeInListing(tx, stored, good, open, isOutOfCredit(readings.credit))
     : stored.map((before) => ({ before, after: before }));
   if (good) takeInGpus(changes, good, settings, now);
   const queueWatch = await takeInQueue(tx, changes, readings, settings, canCordon);

@@ -15,6 +15,11 @@ export const planning = {
     {},
     'Wait targets of single job types, such as `{"urgent": 60}`.',
   ),
+  rental_type: setting(
+    z.enum(["on_demand", "bid", "cheapest"]),
+    "on_demand",
+    "`bid` rents below the on-demand price, and `cheapest` chooses for each rental. A machine can be outbid without warning, so with either, jobs must be safe to repeat.",
+  ),
   jobs_per_hour: setting(
     z.number().positive(),
     INITIAL_DEFAULTS.jobs_per_hour,
@@ -24,6 +29,11 @@ export const planning = {
     minutes,
     INITIAL_DEFAULTS.startup_minutes,
     "A first guess at the time from renting to the first job. Measurements replace it.",
+  ),
+  gather_work: setting(
+    z.boolean(),
+    false,
+    "With no machine up, rent as late as the wait target allows, so that a batch of jobs shares one start-up.",
   ),
   max_idle_minutes: setting(
     z.number().min(0).nullable(),
