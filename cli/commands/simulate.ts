@@ -1,14 +1,7 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { POLICIES, STANDARD, WORLDS } from "@/sim/benchmark/scenario";
+import { numberUpTo } from "../number-option";
 import type { SimulateOptions } from "../simulate";
-
-function numberUpTo(most: number, { whole = false } = {}): (text: string) => number {
-  return (text) => {
-    const value = Number(text);
-    if (value > 0 && value <= most && (!whole || Number.isInteger(value))) return value;
-    throw new InvalidArgumentError(`Expected a ${whole ? "whole " : ""}number above 0 and at most ${most}.`);
-  };
-}
 
 export const simulateCommand = new Command("simulate")
   .description("replay a trace of demand through the planner and other autoscalers, and compare their bills")
