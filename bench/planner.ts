@@ -8,6 +8,7 @@ import {
   POLICIES,
   type PolicyName,
   type Scenario,
+  STANDARD,
   standardScenario,
   WORLDS,
   type WorldName,
@@ -23,6 +24,7 @@ interface Options {
   waitTarget?: number;
   mean?: number;
   wrongGuesses?: boolean;
+  outbidHours: number;
   seeds: number;
   reversed?: boolean;
   features?: boolean;
@@ -40,6 +42,12 @@ const command = new Command("npm run bench -- planner")
     Number,
   )
   .option("--wrong-guesses", "start the planner from first guesses that are wrong by a factor of two")
+  .option(
+    "--outbid-hours <n>",
+    "the mean time until a bid is outbid, in the bids world",
+    Number,
+    STANDARD.outbidHours,
+  )
   .option("--seeds <n>", "how many runs to average", Number, 3)
   .option("--reversed", "play each trace backwards")
   .option("--features", "compare with the planner less one feature, in place of the baselines")
@@ -77,7 +85,7 @@ function runBaseline(policy: PolicyName, scenario: Scenario, trace: string): Out
     trace,
     reversed ? "reversed" : "forward",
     mean ?? "standard",
-    scenario.world,
+    scenario.world === "bids" ? `bids${scenario.outbidHours}` : scenario.world,
     policy,
     seeds,
   ].join("-");
@@ -120,12 +128,19 @@ for (const world of options.world) {
     ...standard,
     arrivals: wholeJobs(arrivals, options.mean ?? 4 * standard.jobsPerHour),
     waitTargetMinutes,
+    outbidHours: options.outbidHours,
   });
   console.log();
   printRow([world, ...traces.map(({ name }) => name), "Mean", "Planner ÷ this"]);
   printRow(["---", ...traces.map(() => "--:"), "--:", "--:"]);
   const planned = traces.map(({ arrivals }) => runPlanner(scenarioOf(arrivals)));
   report("planner", planned, planned, waitTargetMinutes);
+  if (world === "bids") {
+    const onDemand = traces.map(({ arrivals }) =>
+      runPlanner(scenarioOf(arrivals), { rentalType: "on_demand" }),
+    );
+    report("planner on demand", onDemand, planned, waitTargetMinutes);
+  }
   if (options.features) {
     for (const [feature, variant] of Object.entries(ABLATIONS[world] ?? {}))
       report(

@@ -15,6 +15,7 @@ export interface SimulateOptions extends TraceOptions {
   waitTarget?: number;
   wrongGuesses?: boolean;
   meanJobsPerHour?: number;
+  outbidHours?: number;
   seeds: number;
   json?: boolean;
 }
@@ -32,6 +33,7 @@ export async function simulate(path: string | undefined, options: SimulateOption
   const arrivals = wholeJobs(await loadTrace(path ?? EXAMPLE_TRACE, options), options.meanJobsPerHour);
   const scenario = standardScenario(options.world, arrivals);
   scenario.waitTargetMinutes = options.waitTarget ?? scenario.waitTargetMinutes;
+  scenario.outbidHours = options.outbidHours ?? scenario.outbidHours;
 
   // The progress bar is drawn on stderr, and only when that is a terminal.
   const bar = new SingleBar(

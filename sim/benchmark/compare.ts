@@ -84,7 +84,9 @@ function entriesOf(name: PolicyName, scenario: Scenario, options?: PlannerOption
         policy: fixed(index + 1),
       }));
     case "hpa":
-      return hpaEntries(WINDOW_MINUTES, MINIMUMS, notice);
+      return (scenario.world === "bids" ? [false, true] : [false]).flatMap((bids) =>
+        hpaEntries(WINDOW_MINUTES, MINIMUMS, notice, bids),
+      );
     case "hpa-stock":
       return hpaEntries([5], [0], notice);
     case "skypilot":
@@ -92,11 +94,11 @@ function entriesOf(name: PolicyName, scenario: Scenario, options?: PlannerOption
   }
 }
 
-function hpaEntries(windows: number[], minimums: number[], notice: boolean[]): Entry[] {
+function hpaEntries(windows: number[], minimums: number[], notice: boolean[], bids = false): Entry[] {
   return combinations(JOBS_PER_MACHINE, windows, minimums, notice).map(
     ([jobsPerMachine, windowMinutes, minimum, countsNotice]) => ({
-      setting: `${jobsPerMachine} jobs each, window ${windowMinutes} min, ${floor(minimum, countsNotice)}`,
-      policy: hpa({ jobsPerMachine, windowMinutes, minimum, countsNotice }),
+      setting: `${jobsPerMachine} jobs each, window ${windowMinutes} min, ${floor(minimum, countsNotice)}${bids ? ", bidding" : ""}`,
+      policy: hpa({ jobsPerMachine, windowMinutes, minimum, countsNotice, bids }),
     }),
   );
 }

@@ -27,6 +27,13 @@ export class JobQueue {
     }
   }
 
+  /** A job that was cut off in this minute goes back to the front. Its second wait is recorded too. */
+  putBack(minute: number): void {
+    this.head = this.waiting > 0 ? this.oldestMinute() : minute;
+    this.left[this.head] = (this.left[this.head] ?? 0) + 1;
+    this.waiting += 1;
+  }
+
   /** When the oldest job arrived. Only for a queue that is not empty. */
   oldestMinute(): number {
     while (this.left[this.head] === 0) this.head += 1;

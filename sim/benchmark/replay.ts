@@ -1,7 +1,7 @@
 import type { Replay, ReplayOutcome } from "@/server/reports/what-if";
 import { planner } from "./policies/planner";
 import { meanOutcome, run } from "./run";
-import type { Scenario } from "./scenario";
+import { type Scenario, STANDARD } from "./scenario";
 import { wholeJobs } from "./trace/scale";
 import type { World } from "./world";
 
@@ -10,6 +10,7 @@ const TIMELINE_POINTS = 240;
 /** Replays an operator's demand and settings on machines like their typical one, and averages three runs. */
 export function replay({ arrivals, notice, machine, policy }: Replay): ReplayOutcome {
   const scenario: Scenario = {
+    ...STANDARD,
     ...machine,
     arrivals: wholeJobs(arrivals),
     world: notice ? "notice" : "blind",

@@ -9,6 +9,7 @@ export function jsonReport(scenario: Scenario, seeds: number, results: readonly 
     simulated: true,
     world: scenario.world,
     wait_target_minutes: scenario.waitTargetMinutes,
+    ...(scenario.world === "bids" && { outbid_hours: scenario.outbidHours }),
     seeds,
     results: results.map(({ policy, best }) => ({
       policy,
@@ -46,6 +47,9 @@ export function textReport(scenario: Scenario, seeds: number, results: readonly 
   return [
     `Simulated: ${counted(jobs, "job")} over ${counted(days, "day")} in the ${world} world, mean of ${counted(seeds, "seed")}.`,
     `The target is to start 95% of jobs within ${waitTargetMinutes} min. A baseline has its best setting, chosen in hindsight.`,
+    ...(world === "bids"
+      ? [`A bid is assumed to be outbid once in ${counted(scenario.outbidHours, "hour")}.`]
+      : []),
     "",
     table.toString(),
     "",

@@ -1,4 +1,4 @@
-export const WORLDS = ["blind", "notice", "market", "fast"] as const;
+export const WORLDS = ["blind", "notice", "market", "fast", "bids"] as const;
 export type WorldName = (typeof WORLDS)[number];
 
 export const POLICIES = ["planner", "fixed", "hpa", "hpa-stock", "skypilot"] as const;
@@ -17,6 +17,10 @@ export interface Scenario {
   jobsPerHour: number;
   dollarsPerHour: number;
   downloadDollars: number;
+  /** Where hosts are alike, their lowest bid as a share of their price. Without it they take no bids. */
+  floorShare?: number;
+  /** The mean time until a bid is outbid. No rate is published, so this is an assumption. */
+  outbidHours: number;
 }
 
 export const STANDARD: Omit<Scenario, "arrivals"> = {
@@ -27,6 +31,7 @@ export const STANDARD: Omit<Scenario, "arrivals"> = {
   jobsPerHour: 50,
   dollarsPerHour: 0.5,
   downloadDollars: 0.5,
+  outbidHours: 24,
 };
 
 /** Short jobs on small images. */
@@ -34,6 +39,11 @@ const FAST = { waitTargetMinutes: 15, startupMinutes: 4, jobsPerHour: 180, downl
 
 export function standardScenario(world: WorldName, arrivals: readonly number[]): Scenario {
   return { ...STANDARD, ...(world === "fast" && FAST), world, arrivals };
+}
+
+/** Whether hosts differ, and come and go. */
+export function hasMarket({ world }: Scenario): boolean {
+  return world === "market" || world === "bids";
 }
 
 /** A rental that never starts is dropped after this long: 90 minutes by default, and 12 in the fast world. */

@@ -2,11 +2,18 @@ import { randomLogNormal } from "d3-random";
 import { Random } from "@/sim/world/random";
 import { type Host, type Market, openMarket } from "./market";
 import { JobQueue } from "./queue";
-import { DOWNLOAD_GB, dudMinutes, noticeMinutes, type Scenario } from "./scenario";
+import { DOWNLOAD_GB, dudMinutes, hasMarket, noticeMinutes, type Scenario } from "./scenario";
 
 export interface Rental {
   id: number;
   host: Host;
+  /** Without the disk; null for a rental on demand. */
+  bid: number | null;
+  /** What it pays unless it is stopped. */
+  dollarsPerHour: number;
+  rentedAt: number;
+  /** The minute at which it is outbid; infinite for a rental on demand. */
+  outbidAt: number;
   state: "starting" | "restarting" | "running" | "stopped" | "gone";
   stateSince: number;
   /** The minute at which it becomes ready; infinite for a dud, which never does. */
@@ -17,7 +24,7 @@ export interface Rental {
   busyUntil: number;
   busyMinutes: number;
   runningMinutesLeft: number;
-  ending: "released" | "dud" | "failed" | null;
+  ending: "released" | "dud" | "failed" | "outbid" | null;
 }
 
 export type Bill = Record<"working" | "idle" | "starting" | "downloads" | "duds" | "stopped", number>;
@@ -49,6 +56,7 @@ export class World {
   private unclaimed = 0;
   private readonly takenHosts = new Set<number>();
   private readonly drawStartup: () => number;
+  private readonly rivals: Random;
   private readonly drawLifetime: () => number;
 
   constructor(
@@ -57,24 +65,31 @@ export class World {
   ) {
     this.queue = new JobQueue(scenario.arrivals);
     this.market = openMarket(scenario, seed);
+    this.rivals = new Random(seed, "rivals");
     const random = new Random(seed, "rentals");
     this.drawStartup = randomLogNormal.source(random.next)(Math.log(scenario.startupMinutes), STARTUP_SIGMA);
     this.drawLifetime = () => random.exponential(MINUTES_BETWEEN_FAILURES);
     for (const jobs of scenario.arrivals.slice(0, noticeMinutes(scenario))) this.announcedJobs += jobs;
   }
 
-  offers(count: number): Host[] {
-    return this.market.cheapest(count, this.minute, this.takenHosts);
+  offers(count: number, byFloor = false): Host[] {
+    return this.market.cheapest(count, this.minute, this.takenHosts, byFloor);
   }
 
   /** False when the fleet is full or the host is no longer on offer. */
-  rent(host: Host): boolean {
+  rent(host: Host, bid: number | null = null): boolean {
     if (this.fleet.length >= this.scenario.maxMachines || this.takenHosts.has(host.id)) return false;
     if (!this.market.isOnOffer(host, this.minute)) return false;
     const startupMinutes = Math.round(this.drawStartup());
+    const lastsMinutes =
+      bid === null ? Number.POSITIVE_INFINITY : this.rivals.exponential(this.scenario.outbidHours * 60);
     const rental: Rental = {
       id: this.rentals.length + 1,
       host,
+      bid,
+      dollarsPerHour: bid === null ? host.dollarsPerHour : bid + host.diskDollarsPerHour,
+      rentedAt: this.minute,
+      outbidAt: this.minute + lastsMinutes,
       state: "starting",
       stateSince: this.minute,
       readyAt: host.dud ? Number.POSITIVE_INFINITY : this.minute + startupMinutes,
@@ -108,7 +123,7 @@ export class World {
     this.enter(rental, "gone");
     rental.ending = ending;
     this.fleet = this.fleet.filter((other) => other !== rental);
-    if (this.scenario.world === "market") this.takenHosts.delete(rental.host.id);
+    if (hasMarket(this.scenario)) this.takenHosts.delete(rental.host.id);
   }
 
   holdsJob(rental: Rental): boolean {
@@ -129,7 +144,18 @@ export class World {
     }
     this.startedJobs += this.queue.waiting - this.unclaimed;
     this.queue.start(this.queue.waiting - this.unclaimed, this.minute);
+    for (const rental of this.fleet) if (rental.outbidAt <= this.minute + 1) this.outbid(rental);
     this.minute += 1;
+  }
+
+  /** There is no warning, so the job in hand has to start again. */
+  private outbid(rental: Rental): void {
+    if (rental.state === "running" && rental.busyUntil > this.minute + 1 - EPSILON) {
+      this.runningJobs -= 1;
+      this.startedJobs -= 1;
+      this.queue.putBack(this.minute);
+    }
+    this.destroy(rental, "outbid");
   }
 
   private boot(rental: Rental): void {
@@ -141,7 +167,7 @@ export class World {
       this.work(rental);
       return;
     }
-    this.bill[host.dud ? "duds" : "starting"] += host.dollarsPerHour / 60;
+    this.bill[host.dud ? "duds" : "starting"] += rental.dollarsPerHour / 60;
     const overdue = this.minute + 1 - stateSince >= dudMinutes(this.scenario);
     if (host.dud && overdue) this.destroy(rental, "dud");
   }
@@ -158,8 +184,8 @@ export class World {
     }
     const busy = Math.min(1, Math.max(0, rental.busyUntil - this.minute));
     rental.busyMinutes += busy;
-    this.bill.working += (host.dollarsPerHour * busy) / 60;
-    this.bill.idle += (host.dollarsPerHour * (1 - busy)) / 60;
+    this.bill.working += (rental.dollarsPerHour * busy) / 60;
+    this.bill.idle += (rental.dollarsPerHour * (1 - busy)) / 60;
     rental.runningMinutesLeft -= 1;
     if (rental.runningMinutesLeft <= 0) this.destroy(rental, "failed");
     else if (rental.busyUntil > end - EPSILON) this.runningJobs += 1;

@@ -6,6 +6,7 @@ export interface HpaSetting {
   windowMinutes: number;
   minimum: number;
   countsNotice: boolean;
+  bids?: boolean;
 }
 
 const TOLERANCE = 0.1;
@@ -14,9 +15,9 @@ const TOLERANCE = 0.1;
  * KEDA driving Kubernetes' horizontal autoscaler. It grows at once to the size that the load calls for (its wish),
  * and shrinks only to the highest wish within the window.
  */
-export function hpa({ jobsPerMachine, windowMinutes, minimum, countsNotice }: HpaSetting): Policy {
+export function hpa({ jobsPerMachine, windowMinutes, minimum, countsNotice, bids }: HpaSetting): Policy {
   return (world) => {
-    const resize = resizer(world);
+    const resize = resizer(world, bids);
     // A sliding maximum: the wishes in the window, in falling order, so the first is the highest.
     const peaks: { wish: number; minute: number }[] = [];
     return () => {

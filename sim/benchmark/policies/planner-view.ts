@@ -1,3 +1,10 @@
+import {
+  BID_MEMORY_HOURS,
+  type PastBid,
+  type RentalType,
+  type Terms,
+  waysToRent,
+} from "@/server/planner/bids";
 import type { Candidate, Demand, Hardware, Machine, PastRental, Snapshot } from "@/server/planner/types";
 import { SEARCH_ROWS } from "@/server/providers/vast/search";
 import type { Host } from "../market";
@@ -23,14 +30,17 @@ const PHASES = {
  */
 export class PlannerView {
   private hosts = new Map<number, Host>();
-  private offers: Candidate[] = [];
+  private offers: (Candidate & Terms)[] = [];
   private searchedAt = Number.NEGATIVE_INFINITY;
   private history: PastRental[] = [];
   private historyKey = "";
   private readonly refusedAt = new Map<number, number>();
   private readonly completedBy: number[] = [];
 
-  constructor(readonly world: World) {}
+  constructor(
+    readonly world: World,
+    private readonly rentalType: RentalType = "on_demand",
+  ) {}
 
   read(): Pick<Snapshot, "demand" | "machines" | "offers" | "history"> {
     const { world } = this;
@@ -40,20 +50,30 @@ export class PlannerView {
   }
 
   /** Searches again only if the last search is old or has too few offers left. */
-  search(atLeast = 1): Candidate[] {
+  search(atLeast = 1): (Candidate & Terms)[] {
     const { world } = this;
-    if (world.minute - this.searchedAt >= SEARCH.freshMinutes || this.offers.length < atLeast) {
-      this.hosts = new Map(world.offers(SEARCH.rows).map((host) => [host.id, host]));
-      this.offers = [...this.hosts.values()].map(candidate);
+    if (
+      world.minute - this.searchedAt >= SEARCH.freshMinutes ||
+      this.hosts.size < atLeast ||
+      this.offers.length === 0
+    ) {
+      const bids = this.rentalType !== "on_demand";
+      this.hosts = new Map(world.offers(SEARCH.rows, bids).map((host) => [host.id, host]));
+      this.offers = waysToRent(
+        [...this.hosts.values()].map(candidate),
+        this.rentalType,
+        bids ? pastBids(world) : [],
+      );
       this.searchedAt = world.minute;
     }
     return this.offers;
   }
 
-  rent(offer: Candidate): boolean {
+  rent(offer: Candidate & Terms): boolean {
     this.offers = this.offers.filter(({ id }) => id !== offer.id);
     const host = this.hosts.get(offer.id);
-    return host !== undefined && this.world.rent(host);
+    this.hosts.delete(offer.id);
+    return host !== undefined && this.world.rent(host, offer.bid?.dollarsPerHour);
   }
 
   restart(rental: Rental): void {
@@ -61,8 +81,8 @@ export class PlannerView {
   }
 
   dollarsPerHour(): number {
-    const prices = this.world.fleet.map(({ state, host }) =>
-      state === "stopped" ? host.diskDollarsPerHour : host.dollarsPerHour,
+    const prices = this.world.fleet.map((rental) =>
+      rental.state === "stopped" ? stoppedDollarsPerHour(rental) : rental.dollarsPerHour,
     );
     return prices.reduce((total, price) => total + price, 0);
   }
@@ -102,8 +122,8 @@ export class PlannerView {
       phase: PHASES[state],
       minutesInPhase: minute - rental.stateSince,
       restarting: state === "restarting",
-      dollarsPerHour: host.dollarsPerHour,
-      diskDollarsPerHour: host.diskDollarsPerHour,
+      dollarsPerHour: rental.dollarsPerHour,
+      diskDollarsPerHour: stoppedDollarsPerHour(rental),
       jobsPerHour: measuredJobsPerHour(rental),
       jobsHeld: Number(this.world.holdsJob(rental)),
       idleMinutes: state === "running" ? Math.max(0, minute - rental.busyUntil) : 0,
@@ -138,6 +158,21 @@ export class PlannerView {
   }
 }
 
+/** A stopped bid could resume, so a live installation counts it at its running price. */
+function stoppedDollarsPerHour({ bid, dollarsPerHour, host }: Rental): number {
+  return bid === null ? host.diskDollarsPerHour : dollarsPerHour;
+}
+
+function pastBids({ rentals, minute }: World): PastBid[] {
+  return rentals.flatMap(({ bid, host, state, stateSince, rentedAt, ending }) => {
+    const endedAt = state === "gone" ? stateSince : minute;
+    const endedHoursAgo = (minute - endedAt) / 60;
+    if (bid === null || endedHoursAgo > BID_MEMORY_HOURS) return [];
+    const hours = (endedAt - rentedAt) / 60;
+    return { hostId: host.id, dollarsPerHour: bid, hours, endedHoursAgo, outbid: ending === "outbid" };
+  });
+}
+
 function measuredJobsPerHour({ startupMinutes, host }: Rental): number | null {
   return startupMinutes === null ? null : host.jobsPerHour;
 }
@@ -146,11 +181,12 @@ function hardware(host: Host): Hardware {
   return { hostId: host.id, gpuName: host.hardware, gpuCount: 1, ramGb: null };
 }
 
-function candidate(host: Host): Candidate {
+function candidate(host: Host): Candidate & Pick<Host, "floorDollarsPerHour"> {
   return {
     id: host.id,
     dollarsPerHour: host.dollarsPerHour,
     diskDollarsPerHour: host.diskDollarsPerHour,
+    floorDollarsPerHour: host.floorDollarsPerHour,
     downloadDollarsPerGb: host.downloadDollarsPerGb,
     downloadMbitPerSecond: null,
     reliability: null,

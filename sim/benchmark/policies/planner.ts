@@ -1,4 +1,5 @@
 import { MINUTE_MS } from "@/server/core/clock";
+import type { RentalType } from "@/server/planner/bids";
 import { rankOffers } from "@/server/planner/offers";
 import { plan } from "@/server/planner/plan";
 import type { Decision, Plan, Policy as PlannerPolicy, Snapshot } from "@/server/planner/types";
@@ -9,6 +10,8 @@ import { PlannerView } from "./planner-view";
 
 export interface PlannerOptions {
   settings?: Partial<PlannerPolicy>;
+  /** `cheapest` in the bids world, and `on_demand` elsewhere, unless this says otherwise. */
+  rentalType?: RentalType;
   /** Odd seeds guess that machines work and start twice as fast as they do, and even seeds half as fast. */
   wrongGuesses?: boolean;
   /** Replacements for the real functions, used to measure what one feature of the planner is worth. */
@@ -23,7 +26,10 @@ const TICKS_PER_MINUTE = 3;
 /** The production planner, shown only what it would see live, and held to the same spending cap. */
 export function planner(options: PlannerOptions = {}): Policy {
   return (world) => {
-    const view = new PlannerView(world);
+    const view = new PlannerView(
+      world,
+      options.rentalType ?? (world.scenario.world === "bids" ? "cheapest" : "on_demand"),
+    );
     const policy = { ...defaultSettings(world), ...options.settings };
     if (options.wrongGuesses) {
       const hope = world.seed % 2 === 1 ? 2 : 0.5;
@@ -37,7 +43,7 @@ export function planner(options: PlannerOptions = {}): Policy {
       memory = result.memory;
       if (result.wantsOffers) view.search();
       for (const decision of result.decisions) {
-        if (decision.kind === "rent") rent(decision.count, snapshot, view, options.rankOffers ?? rankOffers);
+        if (decision.kind === "rent") rent(decision, snapshot, view, options.rankOffers ?? rankOffers);
         else carryOut(decision, view);
       }
     };
@@ -61,10 +67,15 @@ function defaultSettings({ scenario, market }: World): PlannerPolicy {
   };
 }
 
-function rent(count: number, snapshot: Snapshot, view: PlannerView, rank: typeof rankOffers): void {
+function rent(
+  { count, urgent }: { count: number; urgent?: boolean },
+  snapshot: Snapshot,
+  view: PlannerView,
+  rank: typeof rankOffers,
+): void {
   let left = count;
   for (let tick = 0; tick < TICKS_PER_MINUTE && left > 0; tick++) {
-    for (const { offer } of rank(view.search(left), snapshot)) {
+    for (const { offer } of rank(view.search(left), { ...snapshot, urgent })) {
       if (left === 0) break;
       if (view.dollarsPerHour() + offer.dollarsPerHour > snapshot.policy.maxDollarsPerHour + 1e-9) continue;
       if (view.rent(offer)) left -= 1;
