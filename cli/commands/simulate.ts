@@ -23,6 +23,11 @@ export const simulateCommand = new Command("simulate")
     "start the planner from a speed and a start-up time that are wrong by a factor of two",
   )
   .option(
+    "--outbid-hours <n>",
+    `in the bids world, the mean time until a bid is outbid (default: ${STANDARD.outbidHours})`,
+    numberUpTo(10_000),
+  )
+  .option(
     "--mean-jobs-per-hour <n>",
     "scale the trace to this mean (default: leave it as it is)",
     numberUpTo(100_000),
