@@ -4,7 +4,6 @@ import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PGlite } from "@electric-sql/pglite";
 import { pino } from "pino";
-import type { Tunnel } from "@/server/core/config";
 import { Secrets } from "@/server/core/secrets";
 import type { JobName, Signals } from "@/server/core/signals";
 import type { Core } from "@/server/db/core";
@@ -13,11 +12,13 @@ import { migrate } from "@/server/db/migrate";
 import { readMigrations } from "@/server/db/migrations";
 import { prismaOnPglite } from "@/server/db/pglite-client";
 import type { InSession } from "@/server/db/session";
-import type { Db, PrismaClient } from "@/server/db/types";
+import type { PrismaClient } from "@/server/db/types";
 import { preparedEngine } from "@/sim/database/prepared-engine";
+import { resetDatabase } from "@/sim/database/reset";
+import { simulatedConfig } from "@/sim/virtual/config";
 import { type ManualClock, manualClock } from "./clock";
 
-export { type ManualClock, manualClock };
+export { type ManualClock, manualClock, resetDatabase };
 
 export interface TestDatabase {
   db: PrismaClient;
@@ -76,43 +77,13 @@ export async function testCore<Overrides extends Partial<Core>>(
     clock,
     random: seededRandom(),
     log: pino({ level: process.env.TEST_LOG ?? "silent" }),
-    config: {
-      mode: "live",
-      runner: "embedded",
-      publicUrl: "http://127.0.0.1:3000",
-      workerUrl: "http://127.0.0.1:1235",
-      vastUrl: "http://127.0.0.1:9",
-      tunnels: [] as Tunnel[],
-      queueSources: { shared: "DEMAND_URL", own: {} },
-      registryLogin: null,
-      sandboxUrl: null,
-      rehearsal: false,
-      alerts: {
-        slackUrl: null,
-        discordUrl: null,
-        ntfyUrl: null,
-        webhookUrl: null,
-        webhookSecret: null,
-        heartbeatUrl: null,
-      },
-    },
+    config: simulatedConfig(),
     installation: await ensureInstallation(db, clock),
     secrets: new Secrets(),
     signals: recordedSignals(),
     processId: "test",
     ...overrides,
   } as TestCore & Overrides;
-}
-
-/** Works on either database. DELETE is many times quicker than TRUNCATE on small tables. */
-export async function resetDatabase(db: Db): Promise<void> {
-  await db.$executeRawUnsafe(`
-    DO $$ DECLARE name text; BEGIN
-      SET LOCAL session_replication_role = replica;
-      FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> '_prisma_migrations'
-      LOOP EXECUTE format('DELETE FROM %I', name); END LOOP;
-      PERFORM setval(seqrelid, seqstart, false) FROM pg_sequence;
-    END $$`);
 }
 
 /** Creating a database takes seconds, so the result is kept for as long as the migrations stay the same. */

@@ -13,6 +13,7 @@ import { Time } from "@/components/ui/time";
 import type { ActionView } from "@/server/reports/actions";
 import { Decision } from "./decision";
 import { billChange, Particulars } from "./particulars";
+import { who } from "./who";
 
 export function ActionPane({ id, onClose }: { id: number; onClose: () => void }): ReactNode {
   const query = useQuery(trpc.actions.get.queryOptions({ id }));
@@ -71,7 +72,7 @@ function Record({ action }: { action: ActionView }): ReactNode {
         <Status of="action" is={action.status} />
       </Fact>
       <Fact label="Asked">
-        <Time at={action.created_at} /> by {action.actor}
+        <Time at={action.created_at} /> by {who(action)}
       </Fact>
       <Fact label="Reason">{action.reason}</Fact>
       {Object.entries(optional).map(

@@ -13,6 +13,7 @@ import { Time } from "@/components/ui/time";
 import type { ActionView } from "@/server/reports/actions";
 import { ActionPane } from "./action-pane";
 import { billChange } from "./particulars";
+import { who } from "./who";
 
 const COLUMNS: Column<ActionView>[] = [
   {
@@ -38,7 +39,7 @@ const COLUMNS: Column<ActionView>[] = [
       </span>
     ),
   },
-  { header: "Who", from: "md", className: "whitespace-nowrap", cell: (row) => row.actor },
+  { header: "Who", from: "md", className: "whitespace-nowrap", cell: who },
   {
     header: "Cost",
     from: "lg",

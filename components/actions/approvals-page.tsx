@@ -17,6 +17,7 @@ import type { ActionView } from "@/server/reports/actions";
 import { ActionTable } from "./action-table";
 import { Decision } from "./decision";
 import { billChange, Particulars } from "./particulars";
+import { who } from "./who";
 
 export function ApprovalsPage(): ReactNode {
   const query = useQuery(trpc.actions.approvals.queryOptions());
@@ -62,7 +63,7 @@ function Proposal({ action }: { action: ActionView }): ReactNode {
         <div className="flex flex-col gap-4 p-4 lg:col-span-3">
           <Facts>
             <Fact label="Who asks">
-              The {action.actor}, <Time at={action.created_at} />
+              The {who(action)}, <Time at={action.created_at} />
             </Fact>
             <Fact label="Why">{action.reason}</Fact>
             <Fact label="Why you">{action.outcome}</Fact>

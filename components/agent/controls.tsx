@@ -27,7 +27,7 @@ export function AgentControls({ disabledReason }: { disabledReason: string | nul
       {confirming && (
         <ConfirmDialog
           title="Reset the conversation?"
-          description="The model forgets its earlier runs, and a run in progress is cancelled. Objectives, notes, wakes, approvals and this timeline all stay. A fresh run starts at once."
+          description="The model forgets its earlier runs, and a run in progress is cancelled. Objectives, notes, wakes, waiting messages, approvals and this timeline all stay. A fresh run starts at once."
           confirmLabel="Reset conversation"
           danger
           busy={reset.isPending}

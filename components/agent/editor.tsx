@@ -6,6 +6,7 @@ import { useReadOnlyReason } from "@/components/client/session";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Field, Input, Textarea } from "@/components/ui/form";
+import { Notice } from "@/components/ui/notice";
 
 interface EditorProps {
   /** The label of the button and the title of the dialog. */
@@ -16,21 +17,38 @@ interface EditorProps {
   /** The limit for a text value. If this is left out, the value is a whole number. */
   maxCharacters?: number;
   icon?: LucideIcon;
-  save: (text: string) => Promise<unknown>;
+  /** `previous` is the text that the editor has seen, so that the server can refuse to overwrite a newer one. */
+  save: (text: string, previous: string) => Promise<unknown>;
 }
 
-/** A button that opens one piece of memory for editing. It keeps a draft, which live updates cannot erase. */
+/**
+ * A button that opens one piece of memory for editing. The draft lasts until it is saved or discarded, so
+ * neither a live update nor closing the dialog can erase it.
+ */
 export function Editor({ icon = Pencil, maxCharacters, ...props }: EditorProps): ReactNode {
-  const [draft, setDraft] = useState<string | null>(null);
+  const [isOpen, setOpen] = useState(false);
+  const [edit, setEdit] = useState<{ from: string; text: string } | null>(null);
+  const draft = edit?.text ?? props.value;
+  const overtaken = maxCharacters !== undefined && edit !== null && edit.from !== props.value;
   const save = useMutation({
-    mutationFn: props.save,
-    onSuccess: () => setDraft(null),
+    // Once the newer text is on show, saving is a choice to replace it.
+    mutationFn: () => props.save(draft, props.value),
+    onSuccess: discard,
     meta: { quiet: true },
   });
 
   function open(): void {
     save.reset();
-    setDraft(props.value);
+    setOpen(true);
+  }
+
+  function setDraft(text: string): void {
+    setEdit({ from: edit?.from ?? props.value, text });
+  }
+
+  function discard(): void {
+    setOpen(false);
+    setEdit(null);
   }
 
   return (
@@ -44,15 +62,23 @@ export function Editor({ icon = Pencil, maxCharacters, ...props }: EditorProps):
         disabledReason={useReadOnlyReason()}
         onClick={open}
       />
-      {draft !== null && (
+      {isOpen && (
         <ConfirmDialog
           title={props.title}
           description={props.description}
-          confirmLabel="Save"
+          confirmLabel={overtaken ? "Replace it" : "Save"}
+          danger={overtaken}
+          cancellable={false}
+          alternative={<Button onClick={discard}>Cancel</Button>}
           busy={save.isPending}
-          onConfirm={() => save.mutate(draft)}
-          onClose={() => setDraft(null)}
+          onConfirm={() => (edit ? save.mutate() : discard())}
+          onClose={() => setOpen(false)}
         >
+          {overtaken && (
+            <Notice tone="warn" title="This was changed while you were editing. It now says:">
+              <p className="wrap-anywhere whitespace-pre-wrap">{props.value}</p>
+            </Notice>
+          )}
           <Field
             label={props.label}
             help={maxCharacters && `${draft.length} of ${maxCharacters} characters`}

@@ -1,13 +1,15 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Plus, Trash2 } from "lucide-react";
+import { Plus, Trash2, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
 import { api, trpc } from "@/components/client/trpc";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
+import { Disclosure } from "@/components/ui/code";
 import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import type { RouterOutputs } from "@/server/api/root";
+import { counted } from "@/server/core/format";
 import { Editor } from "./editor";
 
 type Memory = RouterOutputs["agent"]["memory"]["read"];
@@ -47,7 +49,9 @@ function Objectives({ memory }: { memory: Memory }): ReactNode {
       label="Objectives"
       value={memory.objectives}
       maxCharacters={memory.limits.objectives_characters}
-      save={(objectives) => api.agent.memory.update.mutate({ objectives })}
+      save={(objectives, previous_objectives) =>
+        api.agent.memory.update.mutate({ objectives, previous_objectives })
+      }
     />
   );
   return (
@@ -57,7 +61,7 @@ function Objectives({ memory }: { memory: Memory }): ReactNode {
   );
 }
 
-function Notes({ memory: { notes, limits } }: { memory: Memory }): ReactNode {
+function Notes({ memory: { notes, forgotten_notes: forgotten, limits } }: { memory: Memory }): ReactNode {
   const add = (
     <Editor
       icon={Plus}
@@ -80,7 +84,40 @@ function Notes({ memory: { notes, limits } }: { memory: Memory }): ReactNode {
           ))}
         </ul>
       )}
+      {forgotten.length > 0 && (
+        <div className="border-t px-4 py-2">
+          <Disclosure
+            summary={
+              <span className="text-[13px] text-subtle">{counted(forgotten.length, "deleted note")}</span>
+            }
+          >
+            <ul>
+              {forgotten.map((note) => (
+                <ForgottenNote key={note.id} note={note} />
+              ))}
+            </ul>
+          </Disclosure>
+        </div>
+      )}
     </Card>
+  );
+}
+
+function ForgottenNote({ note }: { note: Memory["forgotten_notes"][number] }): ReactNode {
+  const restore = useMutation(trpc.agent.memory.addNote.mutationOptions());
+  return (
+    <li className="flex items-center">
+      <p className="wrap-anywhere min-w-0 flex-1 text-[13px] text-subtle">{note.text}</p>
+      <Button
+        variant="ghost"
+        size="icon"
+        icon={Undo2}
+        aria-label={`Bring back note ${note.id}`}
+        busy={restore.isPending}
+        disabledReason={useReadOnlyReason()}
+        onClick={() => restore.mutate({ text: note.text })}
+      />
+    </li>
   );
 }
 
@@ -95,7 +132,7 @@ function Note({ note, maxCharacters }: { note: Memory["notes"][number]; maxChara
         label="Note"
         value={note.text}
         maxCharacters={maxCharacters}
-        save={(text) => api.agent.memory.editNote.mutate({ id: note.id, text })}
+        save={(text, previous_text) => api.agent.memory.editNote.mutate({ id: note.id, text, previous_text })}
       />
       <Button
         variant="ghost"
@@ -118,7 +155,9 @@ function Snapshot({ memory }: { memory: Memory }): ReactNode {
       label="Fleet snapshot"
       value={memory.fleet_snapshot}
       maxCharacters={memory.limits.fleet_snapshot_characters}
-      save={(fleet_snapshot) => api.agent.memory.update.mutate({ fleet_snapshot })}
+      save={(fleet_snapshot, previous_fleet_snapshot) =>
+        api.agent.memory.update.mutate({ fleet_snapshot, previous_fleet_snapshot })
+      }
     />
   );
   const taken = memory.fleet_snapshot_at && <Time at={memory.fleet_snapshot_at} />;

@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
-import { Clock, SendHorizontal } from "lucide-react";
+import { SendHorizontal } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { trpc } from "@/components/client/trpc";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Textarea } from "@/components/ui/form";
 import { counted } from "@/server/core/format";
-import { CancelButton } from "./cancel-button";
 import type { AgentStatus } from "./figures";
+import { WaitingMessages } from "./waiting-messages";
 
 interface MessageBoxProps {
   status: AgentStatus;
@@ -58,18 +58,7 @@ export function MessageBox({ status, disabledReason }: MessageBoxProps): ReactNo
           Send
         </Button>
       </div>
-      {status.waiting_messages.length > 0 && (
-        <ul aria-label="Messages waiting" className="mt-3 space-y-1 border-t pt-2">
-          {status.waiting_messages.map((message) => (
-            <li key={message.id} className="flex items-center gap-2 text-[13px]">
-              <Clock className="size-3.5 shrink-0 text-subtle" />
-              <span className="shrink-0 text-subtle">Waiting</span>
-              <span className="min-w-0 flex-1 truncate">{message.text}</span>
-              <CancelButton triggerId={message.id} label="Take this message back" />
-            </li>
-          ))}
-        </ul>
-      )}
+      <WaitingMessages status={status} />
     </Card>
   );
 }

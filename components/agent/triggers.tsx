@@ -48,13 +48,16 @@ export function Triggers({ triggers }: { triggers: Trigger[] }): ReactNode {
 function TriggerList({ triggers }: { triggers: Trigger[] }): ReactNode {
   return (
     <ul aria-label="Triggers" className="space-y-1 empty:hidden">
-      {triggers.map(({ id, kind, detail }) => {
+      {triggers.map(({ id, kind, detail, author }) => {
         const { icon: Icon, word } = KINDS[kind];
         return (
           <li key={id ?? kind} className="flex gap-1.5 text-[13px]">
             <Icon className="mt-0.5 size-4 shrink-0 p-px text-subtle" />
             <p className="wrap-anywhere min-w-0 whitespace-pre-wrap">
               <span className="mr-1.5 font-medium">{word}</span>
+              {author && (
+                <span className="mr-1.5 text-subtle">{`${kind === "message" ? "from" : "for"} ${author}`}</span>
+              )}
               <span
                 className={
                   kind === "message"

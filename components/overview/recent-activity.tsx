@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Eye, ScrollText } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { who } from "@/components/actions/who";
 import { trpc } from "@/components/client/trpc";
 import { Status } from "@/components/status/status";
 import { Card, CardLink } from "@/components/ui/card";
@@ -40,7 +41,7 @@ export function RecentActivity({ observing }: { observing: boolean }): ReactNode
             <Empty icon={icon} title={empty} />
           ) : (
             <ul className="divide-y text-[13px]">
-              {actions.map(({ id, summary, actor, status, updated_at }) => (
+              {actions.map(({ id, summary, actor, author, status, updated_at }) => (
                 <li key={id}>
                   <Link
                     href={`/activity?action=${id}`}
@@ -50,7 +51,7 @@ export function RecentActivity({ observing }: { observing: boolean }): ReactNode
                     <span className="min-w-0 flex-1">
                       <span className="block truncate font-medium">{summary}</span>
                       <span className="block text-subtle text-xs">
-                        {actor}, <Time at={updated_at} />
+                        {who({ actor, author })}, <Time at={updated_at} />
                       </span>
                     </span>
                     <Status of="action" is={status} />

@@ -32,6 +32,8 @@ export function ConfirmDialog(props: ConfirmDialogProps): ReactNode {
         <Dialog.Overlay className={OVERLAY} />
         <Dialog.Content
           onCloseAutoFocus={returnFocus}
+          // A stray click must not throw away what has been typed.
+          onInteractOutside={(event) => props.children && event.preventDefault()}
           className="fixed inset-x-4 top-[12dvh] z-40 mx-auto max-h-[80dvh] max-w-md overflow-y-auto rounded-xl border bg-surface p-5 shadow-2xl outline-none"
         >
           <form

@@ -36,6 +36,7 @@ export function entryFor(tx: Core, subject: Case, status: ActionStatus): Entry {
     kind: request.kind,
     status,
     actor: asker.actor,
+    author: asker.author,
     reason: ledgerText(tx, asker.reason),
     args: { ...request },
     evidence: evidenceOf(subject),

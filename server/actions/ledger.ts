@@ -19,9 +19,11 @@ export function argsOf<T extends ActionRequest = ActionRequest>(action: Pick<Act
   return action.args as unknown as T;
 }
 
+/** An action that follows from another has the same author. */
 export async function record(tx: Core, entry: Entry): Promise<Action> {
   tx.signals.changed();
-  return tx.db.action.create({ data: entry });
+  const parent = entry.parentId ? await tx.db.action.findUnique({ where: { id: entry.parentId } }) : null;
+  return tx.db.action.create({ data: { ...entry, author: entry.author ?? parent?.author } });
 }
 
 export async function amend(tx: Core, id: number, data: Prisma.ActionUpdateInput): Promise<Action> {
@@ -43,7 +45,12 @@ export function conclude(
 export async function recordRepeatable(tx: Core, entry: Entry): Promise<Action> {
   const fingerprint = [entry.status, entry.actor, entry.kind, entry.instanceId, entry.code].join(" ");
   const same = await tx.db.action.findFirst({
-    where: { fingerprint, updatedAt: { gt: after(tx.clock.now(), -HOUR_MS) }, args: { equals: entry.args } },
+    where: {
+      fingerprint,
+      author: entry.author ?? null,
+      updatedAt: { gt: after(tx.clock.now(), -HOUR_MS) },
+      args: { equals: entry.args },
+    },
     orderBy: { id: "desc" },
   });
   if (!same) return record(tx, { ...entry, fingerprint });

@@ -22,8 +22,8 @@ export interface LastLook {
   canCordon: boolean;
 }
 
-function askerOf({ actor, reason, runId }: Action): Asker {
-  return { actor: actor as Actor, reason, runId: runId ?? undefined };
+function askerOf({ actor, reason, runId, author }: Action): Asker {
+  return { actor: actor as Actor, reason, runId: runId ?? undefined, author: author ?? undefined };
 }
 
 /** Rebuilds an unsent rental's case from the current state. Later unsent rentals do not count against it. */

@@ -48,6 +48,8 @@ export interface Asker {
   actor: Actor;
   reason: string;
   runId?: number;
+  /** Whose message to the agent led to the request. */
+  author?: string;
 }
 
 /** The arguments of a drain, as the ledger stores them. */

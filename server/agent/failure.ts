@@ -12,8 +12,8 @@ export interface Failure {
 }
 
 export class LimitReached extends Error {
-  constructor(setting: SettingKey) {
-    super(`The run reached its limit, ${setting}.`);
+  constructor(setting: SettingKey, effect = "") {
+    super(`The run reached its limit, ${setting}. ${effect}`.trim());
   }
 }
 

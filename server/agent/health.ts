@@ -1,12 +1,14 @@
 import { z } from "zod";
-import { syncAlerts } from "@/server/alerts/raise";
+import { type AlertInput, syncAlerts } from "@/server/alerts/raise";
 import type { Context } from "@/server/context";
 import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
-import { duration } from "@/server/core/format";
+import { counted, duration } from "@/server/core/format";
+import { truncate } from "@/server/core/text";
 import { defineFact } from "@/server/db/facts";
 import { transaction } from "@/server/db/transaction";
 import type { LlmClient } from "@/server/llm/client";
 import type { Settings } from "@/server/settings/schema";
+import { FAILURES_BEFORE_ALERT, WAITING_MESSAGE } from "./triggers";
 
 const FAILURES_BEFORE_FALLBACK = 2;
 const INTERVALS_BEFORE_SILENT = 3;
@@ -87,19 +89,21 @@ export async function watchAgent(
 ): Promise<void> {
   const { state, message } = await agentHealth(ctx, settings);
   const standing = state === "failing" || state === "silent" ? [ALERTS[state]] : [];
+  const unanswered = state === "off" ? [] : await unansweredAlerts(ctx);
   await transaction(ctx, async (tx) => {
-    await syncAlerts(
-      tx,
-      "agent",
-      standing.map(({ kind, title }) => ({
-        key: kind,
-        kind,
-        title,
-        severity: "warning",
-        detail: `${message} The planner manages the fleet meanwhile.`,
-        path: "/agent",
-      })),
-    );
+    await syncAlerts(tx, "agent", [
+      ...unanswered,
+      ...standing.map(
+        ({ kind, title }): AlertInput => ({
+          key: kind,
+          kind,
+          title,
+          severity: "warning",
+          detail: `${message} The planner manages the fleet meanwhile.`,
+          path: "/agent",
+        }),
+      ),
+    ]);
     if (state === "off") {
       // With the agent off nobody reads these triggers, and they would be stale by the time it is turned on.
       await tx.db.trigger.deleteMany({
@@ -107,4 +111,22 @@ export async function watchAgent(
       });
     }
   });
+}
+
+/** One alert covers all the messages that keep failing, so that an outage pages once. */
+async function unansweredAlerts({ db }: Context): Promise<AlertInput[]> {
+  const oldest = await db.trigger.findFirst({
+    where: { ...WAITING_MESSAGE, failures: { gte: FAILURES_BEFORE_ALERT } },
+    orderBy: { id: "asc" },
+  });
+  if (!oldest) return [];
+  return [
+    {
+      key: "message_unanswered",
+      kind: "message_unanswered",
+      severity: "warning",
+      title: "The agent has not answered a message",
+      detail: `"${truncate(oldest.detail, 200)}" has failed ${counted(oldest.failures, "time")}, and will be tried again. If it cannot wait, do it yourself and take it back.`,
+    },
+  ];
 }

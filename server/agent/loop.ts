@@ -9,13 +9,13 @@ import type { Purpose } from "@/server/llm/usage";
 import { callIds } from "@/server/llm/wire";
 import type { Settings } from "@/server/settings/schema";
 import { callTool } from "@/server/tools/call";
-import type { Invoker } from "@/server/tools/tool";
-import { isForOperator } from "@/server/triggers/for-operator";
+import type { Invoker, RunLease } from "@/server/tools/tool";
 import type { Budget } from "./conversation/budget";
 import { compact } from "./conversation/compact";
 import { type Frame, fitPrompt } from "./conversation/fit";
 import { frameOf } from "./conversation/frame";
 import { readHistory, saveHistory } from "./conversation/history";
+import { refuseRepeat } from "./earlier-tries";
 import { failureOf, LimitReached } from "./failure";
 import type { Hold } from "./lease";
 import { readMemory } from "./memory";
@@ -58,26 +58,45 @@ export async function converse(ctx: Context, talk: Talk): Promise<Ending> {
 async function takeTurns(ctx: Context, talk: Talk): Promise<Claim | null> {
   const { hold, run, settings, budget } = talk;
   const save = (): Promise<void> => hold.write((tx) => saveProgress(tx, run));
+  const invoker = { ...talk, hold: savingProgress(hold, run) };
   const window = { promptTokens: settings.context_tokens, replyTokens: settings.max_reply_tokens };
   const frame = await prepareFrame(ctx, talk);
 
   for (let turn = 0; turn < settings.max_turns_per_run; turn++) {
     if (run.tokens >= settings.max_tokens_per_run) throw new LimitReached("max_tokens_per_run");
     await save();
-    const { message } = await nextReply(ctx, talk, frame, window);
+    const { message, cutOff } = await nextReply(ctx, talk, frame, window);
     run.messages.push({ ...message, content: capTokens(message.content, budget.replyText) });
-    if (message.calls.length === 0) return parseVerdict(message.content);
+    if (message.calls.length === 0) {
+      if (cutOff) throw new LimitReached("max_reply_tokens", "The reply was cut off, and must be briefer.");
+      return parseVerdict(message.content);
+    }
 
     // Save before calling the tools, so that a crash leaves a record of what the run was about to do.
     await save();
     for (const call of message.calls) {
       hold.signal.throwIfAborted();
       // A slow tool may go on after an abort, but it cannot write once the run has lost its lease.
-      const result = await unlessAborted(hold.signal, callTool(ctx, call, talk));
+      const result =
+        refuseRepeat(call, run.triggers, run.earlier) ??
+        (await unlessAborted(hold.signal, callTool(ctx, call, invoker)));
       run.messages.push({ role: "tool", callId: call.id, content: capTokens(result, budget.toolResult) });
     }
   }
   throw new LimitReached("max_turns_per_run");
+}
+
+/** Commits the run's record with each write of a tool's, so that it is true however the run ends. */
+function savingProgress(hold: Hold, run: Run): RunLease {
+  return {
+    guard: hold.guard,
+    write: (change) =>
+      hold.write(async (tx) => {
+        const result = await change(tx);
+        await saveProgress(tx, run);
+        return result;
+      }),
+  };
 }
 
 /** Reads the agent's memory and history, and compacts the history if it has grown too large. */
@@ -129,7 +148,7 @@ function ask(
     ...question,
     signal: hold.signal,
     timeoutMs: msSince(ctx.clock.now(), until),
-    forOperator: isForOperator(run.triggers),
+    forOperator: run.beyondDailyLimit,
     onUsage: (usage) => {
       run.tokens += usage.promptTokens + usage.completionTokens;
     },

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
 import { defineFact } from "@/server/db/facts";
-import { transaction } from "@/server/db/transaction";
+import { withFleetLock } from "@/server/db/fleet-lock";
 import type { AgentNote } from "@/server/db/types";
-import { cleanedText } from "@/server/tools/notes";
+import { cleanedText, isChange, readNotes } from "@/server/tools/notes";
 import { raiseTrigger } from "@/server/triggers/raise";
 
 export const MEMORY_LIMITS = {
@@ -47,25 +47,26 @@ export const snapshotFact = defineFact("agent_snapshot", fleetSnapshotSchema, {
 export async function readMemory(core: Core): Promise<Memory> {
   return {
     objectives: await objectivesFact.read(core),
-    notes: await core.db.agentNote.findMany({ orderBy: { id: "asc" } }),
+    notes: await readNotes(core),
     snapshot: await snapshotFact.read(core),
   };
 }
 
-export function setObjectives(core: Core, text: string): Promise<void> {
+/** `previous` is the text that the editor began from. Without it, the edit replaces whatever is there. */
+export function setObjectives(core: Core, text: string, previous?: string): Promise<void> {
   const objectives = cleanedText(core, text, MEMORY_LIMITS.objectivesCharacters);
-  return transaction(core, async (tx) => {
+  return withFleetLock(core, async (tx) => {
+    if (!isChange(await objectivesFact.read(tx), objectives, previous)) return;
     await objectivesFact.write(tx, objectives);
     await raiseTrigger(tx, { kind: "event", detail: "The operator changed your objectives." });
   });
 }
 
-export async function editSnapshot(core: Core, text: string): Promise<void> {
-  await snapshotFact.write(core, {
-    text: cleanedText(core, text, MEMORY_LIMITS.snapshotCharacters),
-    atMs: core.clock.now().getTime(),
-    troubles: [],
-    edited: true,
+export function editSnapshot(core: Core, given: string, previous?: string): Promise<void> {
+  const text = cleanedText(core, given, MEMORY_LIMITS.snapshotCharacters);
+  return withFleetLock(core, async (tx) => {
+    if (!isChange((await snapshotFact.read(tx)).text, text, previous)) return;
+    await snapshotFact.write(tx, { text, atMs: tx.clock.now().getTime(), troubles: [], edited: true });
+    tx.signals.changed();
   });
-  core.signals.changed();
 }

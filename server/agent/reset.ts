@@ -5,10 +5,11 @@ import { transaction } from "@/server/db/transaction";
 import { raiseTrigger } from "@/server/triggers/raise";
 import { saveHistory } from "./conversation/history";
 import { AGENT_LEASE } from "./lease";
+import { retryNow } from "./retry";
 import { cancelRunning } from "./run-record";
 
 /**
- * Archives the conversation and asks for a fresh run. Memory, approvals, wakes and the run counter are kept.
+ * Archives the conversation and asks for a fresh run. Memory, approvals, wakes and waiting messages are kept.
  * A run in progress loses its lease, so it can no longer act or write.
  */
 export function resetAgent(core: Core, actor: Actor): Promise<void> {
@@ -16,6 +17,7 @@ export function resetAgent(core: Core, actor: Actor): Promise<void> {
     await revokeLease(tx, AGENT_LEASE);
     await cancelRunning(tx, "The conversation was reset.", { kept: false });
     await saveHistory(tx, { summary: { text: "", droppedRuns: 0 }, runs: [] });
+    await retryNow(tx);
     await raiseTrigger(tx, {
       kind: "reset",
       key: "reset",

@@ -3,11 +3,21 @@ import type { Core } from "@/server/db/core";
 import type { Prisma } from "@/server/db/types";
 import type { Message } from "@/server/llm/types";
 import type { Deeds } from "@/server/tools/tool";
+import { isForOperator } from "@/server/triggers/for-operator";
+import { type EarlierTries, readEarlierTries } from "./earlier-tries";
 import type { Failure } from "./failure";
 import { pulseFact } from "./health";
 import { snapshotFact } from "./memory";
 import type { Observation } from "./observation";
-import { markHandled, type RunTrigger } from "./triggers";
+import {
+  idsOf,
+  isMessage,
+  keepsFailing,
+  markHandled,
+  type RunTrigger,
+  WAITING_MESSAGE,
+  withoutMessageLines,
+} from "./triggers";
 import { type Claim, NO_DEEDS, settleVerdict } from "./verdict";
 
 /** A run in progress. */
@@ -19,6 +29,9 @@ export interface Run {
   messages: Message[];
   tokens: number;
   deeds: Deeds;
+  earlier: EarlierTries;
+  /** The operator is waiting for it, so the daily limit on tokens does not apply. */
+  beyondDailyLimit: boolean;
 }
 
 export type Ending = { claim: Claim | null; failure?: never } | { claim?: never; failure: Failure };
@@ -37,11 +50,22 @@ export async function startRun(
     data: { status: "running", driver, triggers: asJson(triggers), observation, messages: [], startedAt },
     select: { id: true },
   });
-  return { id, startedAt, observation, triggers, messages: [], tokens: 0, deeds: { ...NO_DEEDS } };
+  return {
+    id,
+    startedAt,
+    observation,
+    triggers,
+    messages: [],
+    tokens: 0,
+    deeds: { ...NO_DEEDS },
+    earlier: await readEarlierTries(tx, triggers),
+    beyondDailyLimit: isForOperator(triggers) && !(await keepsFailing(tx, triggers)),
+  };
 }
 
 export async function saveProgress(tx: Core, run: Run): Promise<void> {
-  await update(tx, run, { messages: asJson(run.messages), tokens: run.tokens });
+  const action = run.deeds.sentAlert || run.deeds.keptMemory || undefined;
+  await update(tx, run, { messages: asJson(run.messages), tokens: run.tokens, action });
 }
 
 /** Ends a run that had nothing to decide, without calling the model. */
@@ -62,7 +86,7 @@ export async function finishRun(tx: Core, run: Run, observation: Observation, en
     ledger: ledger.map((action) => action.status),
     ...run.deeds,
     failed: failure !== undefined,
-    answeredMessage: run.triggers.some((trigger) => trigger.kind === "message"),
+    answeredMessage: run.triggers.some(isMessage),
   });
   await update(tx, run, {
     ...verdict,
@@ -70,12 +94,21 @@ export async function finishRun(tx: Core, run: Run, observation: Observation, en
     inContext: verdict.kept,
     claimed: claim ? { ...claim } : undefined,
     error: failure?.message,
-    triggers: asJson(run.triggers),
-    messages: asJson(run.messages),
+    messages: asJson(failure ? unanswered(run.messages) : run.messages),
     tokens: run.tokens,
     finishedAt: tx.clock.now(),
   });
   await settle(tx, run, observation, failure);
+}
+
+/**
+ * Takes the operator's messages out of the opening of a run that did not answer them. Left in the context,
+ * one could make every later request fail, or be obeyed after it has been taken back.
+ */
+function unanswered(messages: Message[]): Message[] {
+  return messages.map((message, index) =>
+    index === 0 ? { ...message, content: withoutMessageLines(message.content) } : message,
+  );
 }
 
 /** Marks the run's triggers as handled, and leaves what the next run and the watchdog need to know. */
@@ -85,7 +118,8 @@ async function settle(
   observation: Observation,
   failure: Failure | undefined,
 ): Promise<void> {
-  await markHandled(tx, run.triggers, run.id);
+  const handled = run.triggers.filter((trigger) => !(failure && isMessage(trigger)));
+  await markHandled(tx, handled, run.id);
   await pulseFact.write(tx, {
     finishedAtMs: tx.clock.now().getTime(),
     failures: failure ? (await pulseFact.read(tx)).failures + 1 : 0,
@@ -107,11 +141,21 @@ async function settle(
 
 /** Cancels any run still marked as running. Its triggers stay unhandled, so the next run takes them. */
 export async function cancelRunning(tx: Core, why: string, { kept }: { kept: boolean }): Promise<void> {
-  const open = await tx.db.agentRun.findMany({ where: { status: "running" }, select: { id: true } });
-  for (const run of open) {
+  for (const run of await tx.db.agentRun.findMany({ where: { status: "running" } })) {
     const requests = await tx.db.action.count({ where: { runId: run.id, status: { not: "refused" } } });
-    const ending = { error: why, action: requests > 0, finishedAt: tx.clock.now() };
-    await update(tx, run, { ...ending, status: "cancelled", kept, inContext: kept });
+    const action = requests > 0 || run.action === true;
+    await update(tx, run, {
+      status: "cancelled",
+      error: why,
+      action,
+      messages: asJson(unanswered(run.messages as unknown as Message[])),
+      kept,
+      inContext: kept,
+      finishedAt: tx.clock.now(),
+    });
+    if (!action) continue;
+    const ids = idsOf(run.triggers as unknown as RunTrigger[]);
+    await tx.db.trigger.updateMany({ where: { ...WAITING_MESSAGE, id: { in: ids } }, data: { alone: true } });
   }
 }
 

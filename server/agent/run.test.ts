@@ -462,7 +462,7 @@ describe("reset", () => {
     await nextRun(reset);
 
     await nextRun();
-    expect(openingOf(model.last)).toMatch(/Do not repeat its requests, 1 in all: rent .*\n.*Rent one/);
+    expect(openingOf(model.last)).toMatch(/Do not repeat what it did, 1 in all: Rent 1 .*\n.*Rent one/);
     await press();
     expect(openingOf(model.last)).not.toContain("Do not repeat");
   });

@@ -4,7 +4,6 @@ import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import { budgetFor } from "./conversation/budget";
 import { readDue } from "./due";
-import type { Failure } from "./failure";
 import { hasNothingToDecide } from "./fast-path";
 import { pulseFact } from "./health";
 import { type Hold, withAgentLease } from "./lease";
@@ -12,14 +11,9 @@ import { converse } from "./loop";
 import { snapshotFact } from "./memory";
 import { buildObservation } from "./observation";
 import { openingOf } from "./opening";
+import { isOutage, retryMessages, retryNow } from "./retry";
 import { cancelRunning, finishRun, skipRun, startRun } from "./run-record";
-import { putMessagesBack, SCHEDULE, takeTriggers } from "./triggers";
-
-/**
- * If a run fails in one of these ways before the model's first reply, the same request may work later.
- * (`limit` then means that the model did not answer in time.)
- */
-const OUTAGES: Failure["code"][] = ["unavailable", "rate_limited", "key_refused", "no_credit", "limit"];
+import { SCHEDULE, takeTriggers } from "./triggers";
 
 /** Runs the agent once if anything is due. Safe to call at any time, from any number of processes. */
 export async function runAgent(ctx: Context, driver: Driver): Promise<void> {
@@ -38,8 +32,8 @@ async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Dri
   const observation = await buildObservation(ctx, settings);
   const run = await hold.write(async (tx) => {
     await cancelRunning(tx, "Its process ended.", { kept: true });
-    const triggers = await takeTriggers(tx, budget.triggers);
-    if (due.scheduled || triggers.length === 0) triggers.push(SCHEDULE);
+    const { triggers, alone } = await takeTriggers(tx, budget.triggers);
+    if ((due.scheduled && !alone) || triggers.length === 0) triggers.push(SCHEDULE);
     return startRun(tx, driver, triggers, observation);
   });
 
@@ -51,14 +45,13 @@ async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Dri
 
   run.messages.push(await openingOf(ctx, run, budget.triggers));
   const ending = await converse(ctx, { actor: "agent", hold, run, settings, budget });
+  const { failure } = ending;
+  const outage = failure !== undefined && (await isOutage(ctx, hold, run, failure));
   await hold.lastWrite(async (tx) => {
-    if (ending.failure && ctx.shutdown.aborted) {
+    if (failure && ctx.shutdown.aborted)
       return cancelRunning(tx, "Fleetwarden was shut down.", { kept: true });
-    }
-    if (ending.failure && OUTAGES.includes(ending.failure.code) && run.messages.length === 1) {
-      run.triggers = await putMessagesBack(tx, run.triggers, settings);
-      run.messages = [await openingOf(tx, run, budget.triggers)];
-    }
     await finishRun(tx, run, observation, ending);
+    // A run that ends well shows that any outage is over.
+    await (failure ? retryMessages(tx, run, outage, settings) : retryNow(tx, { alone: false }));
   });
 }

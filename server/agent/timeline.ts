@@ -10,7 +10,14 @@ import type { Claim } from "./verdict";
 const runSchema = z.object({
   id: z.number(),
   status: z.enum(RunStatus),
-  triggers: z.array(z.object({ id: z.number().nullable(), kind: z.enum(TriggerKind), detail: z.string() })),
+  triggers: z.array(
+    z.object({
+      id: z.number().nullable(),
+      kind: z.enum(TriggerKind),
+      detail: z.string(),
+      author: z.string().nullable().describe("Who wrote the message that it is, or follows from"),
+    }),
+  ),
   verdict: z
     .object({ action: z.boolean().nullable(), state_changed: z.boolean().nullable() })
     .describe("As corrected by the ledger; null for what is not known"),
@@ -51,7 +58,10 @@ function runView(run: Omit<AgentRun, "messages">): z.infer<typeof runSchema> {
   return {
     id: run.id,
     status: run.status,
-    triggers: run.triggers as unknown as RunTrigger[],
+    triggers: (run.triggers as unknown as RunTrigger[]).map((each) => ({
+      ...each,
+      author: each.author ?? null,
+    })),
     verdict: { action: run.action, state_changed: run.stateChanged },
     claimed_verdict: claim && { action: claim.action, state_changed: claim.stateChanged },
     kept: run.kept,

@@ -1,18 +1,22 @@
-import { after, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
-import type { TriggerKind } from "@/server/db/types";
+import type { Trigger, TriggerKind } from "@/server/db/types";
 import { roomFor } from "@/server/llm/tokens";
-import type { Settings } from "@/server/settings/schema";
-import { pulseFact } from "./health";
 
 export interface RunTrigger {
   /** Null for the scheduled trigger, which has no row in the database. */
   id: number | null;
   kind: TriggerKind;
   detail: string;
+  /** Who wrote the message that it is, or that it follows from. */
+  author?: string | null;
 }
 
 export const SCHEDULE: RunTrigger = { id: null, kind: "schedule", detail: "The regular look at the fleet." };
+
+export const WAITING_MESSAGE = { kind: "message", runId: null } as const;
+
+/** After this many failed tries at a message, the operator is told. */
+export const FAILURES_BEFORE_ALERT = 3;
 
 const LABELS: Record<TriggerKind, string> = {
   schedule: "Schedule",
@@ -24,24 +28,40 @@ const LABELS: Record<TriggerKind, string> = {
   reset: "Reset",
 };
 
+const MESSAGE_LINES = new RegExp(`\\n- ${LABELS.message}: [^\\n]*(?:\\n  [^\\n]*)*`, "g");
+
 /** Later lines are indented, so that no text inside a trigger can pass for a trigger of another kind. */
 export function lineOf({ kind, detail }: RunTrigger): string {
   return `- ${LABELS[kind]}: ${detail.replaceAll("\n", "\n  ")}`;
 }
 
-/** Takes the oldest due triggers that fit, and at least one. They stay unhandled until `markHandled`. */
-export async function takeTriggers(tx: Core, maxTokens: number): Promise<RunTrigger[]> {
-  // Messages are taken even before they are due, so one delayed by an outage is not overtaken by a newer one.
-  const due = await tx.db.trigger.findMany({
-    where: { runId: null, OR: [{ dueAt: { lte: tx.clock.now() } }, { kind: "message" }] },
+export function withoutMessageLines(opening: string): string {
+  return opening.replace(MESSAGE_LINES, "\n- A message, which this run did not answer.");
+}
+
+export function isMessage({ kind }: Pick<RunTrigger, "kind">): boolean {
+  return kind === "message";
+}
+
+/**
+ * Takes the triggers for the next run: as many as fit, and at least one if any is due. They stay unhandled
+ * until `markHandled`. `alone` says that the run is for one message, and should be given nothing else.
+ */
+export async function takeTriggers(
+  tx: Core,
+  maxTokens: number,
+): Promise<{ triggers: RunTrigger[]; alone: boolean }> {
+  const now = tx.clock.now();
+  const waiting = await tx.db.trigger.findMany({
+    where: { runId: null, OR: [{ dueAt: { lte: now } }, { kind: "message" }] },
     orderBy: { id: "asc" },
-    take: 200,
   });
-  if (due.length === 0) return [];
+  const chosen = choose(waiting, now);
+  if (chosen.length === 0) return { triggers: [], alone: false };
 
   // Triggers may use only half of their budget, so that a full inbox leaves the model room to work.
   let left = maxTokens / 2;
-  const fitting = due.filter((trigger, index) => {
+  const fitting = chosen.filter((trigger, index) => {
     if (left >= 0) left -= roomFor(lineOf(trigger));
     return index === 0 || left >= 0;
   });
@@ -50,9 +70,31 @@ export async function takeTriggers(tx: Core, maxTokens: number): Promise<RunTrig
   const taken = await tx.db.trigger.updateManyAndReturn({
     where: { id: { in: idsOf(fitting) } },
     data: { openKey: null },
-    select: { id: true, kind: true, detail: true },
+    select: { id: true, kind: true, detail: true, author: true },
   });
-  return taken.sort((a, b) => a.id - b.id);
+  return {
+    triggers: taken.sort((a, b) => a.id - b.id),
+    alone: taken.length > 0 && chosen.some(({ alone }) => alone),
+  };
+}
+
+/** Chooses among the due triggers and the waiting messages, which are given oldest first. */
+function choose(waiting: Trigger[], now: Date): Trigger[] {
+  const due = waiting.filter(({ dueAt }) => dueAt <= now);
+  const others = due.filter((trigger) => !isMessage(trigger));
+  // A message that is due takes along those that an outage has delayed, so that it does not overtake them.
+  const inLine = waiting.filter((trigger) => isMessage(trigger) && !trigger.alone);
+  const messages = inLine.some(({ dueAt }) => dueAt <= now) ? fromOneAuthor(inLine) : [];
+
+  const [longestDue] = due.toSorted((a, b) => a.dueAt.getTime() - b.dueAt.getTime());
+  if (longestDue?.alone && messages.length === 0) return [longestDue];
+  return [...others, ...messages].sort((a, b) => a.id - b.id);
+}
+
+/** A run answers one person, so that the ledger can say whose message led to each action. */
+function fromOneAuthor(messages: Trigger[]): Trigger[] {
+  const end = messages.findIndex(({ author }) => author !== messages[0]?.author);
+  return end < 0 ? messages : messages.slice(0, end);
 }
 
 /** The ids of the triggers that the run in flight has taken, or null between runs. */
@@ -61,30 +103,17 @@ export async function triggersInHand(core: Core): Promise<number[] | null> {
   return run && idsOf(run.triggers as unknown as RunTrigger[]);
 }
 
+/** True for a message that fails while the model works. Without a limit, its tries could use tokens for ever. */
+export async function keepsFailing(core: Core, triggers: RunTrigger[]): Promise<boolean> {
+  const where = { id: { in: idsOf(triggers) }, alone: true, failures: { gte: FAILURES_BEFORE_ALERT } };
+  return (await core.db.trigger.count({ where })) > 0;
+}
+
 export async function markHandled(tx: Core, triggers: RunTrigger[], runId: number): Promise<void> {
   const ids = idsOf(triggers);
   if (ids.length > 0) await tx.db.trigger.updateMany({ where: { id: { in: ids } }, data: { runId } });
 }
 
-/** Postpones the operator's messages after the model failed to see them, and returns the other triggers. */
-export async function putMessagesBack(
-  tx: Core,
-  triggers: RunTrigger[],
-  settings: Pick<Settings, "agent_interval_seconds">,
-): Promise<RunTrigger[]> {
-  const { failures } = await pulseFact.read(tx);
-  const delayMs = Math.min(
-    10 * SECOND_MS * 2 ** failures,
-    settings.agent_interval_seconds * SECOND_MS,
-    5 * MINUTE_MS,
-  );
-  await tx.db.trigger.updateMany({
-    where: { id: { in: idsOf(triggers) }, kind: "message" },
-    data: { dueAt: after(tx.clock.now(), delayMs) },
-  });
-  return triggers.filter(({ kind }) => kind !== "message");
-}
-
-function idsOf(triggers: RunTrigger[]): number[] {
+export function idsOf(triggers: RunTrigger[]): number[] {
   return triggers.flatMap(({ id }) => id ?? []);
 }

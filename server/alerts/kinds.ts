@@ -42,6 +42,8 @@ const KINDS = {
   damaged_state: { path: "/fleet", oneOff: true },
   agent_silent: { path: "/agent" },
   model_down: { path: "/agent" },
+  message_unanswered: { path: "/agent" },
+  reply_room: { path: "/settings", oneOff: true },
   agent_message: { path: "/agent", oneOff: true },
   inngest_down: { path: "/alerts" },
   storage: { path: "/alerts" },

@@ -17,7 +17,7 @@ import { optimiseWasmSparingly } from "./wasm";
 const POSTGRES_MAJOR = "19";
 
 /** Made by the build, in scripts/db-blank.mjs. */
-const BLANK = join(PACKAGE_ROOT, "prisma/generated/blank.tgz");
+export const BLANK = join(PACKAGE_ROOT, "prisma/generated/blank.tgz");
 
 /** A new database takes 40 MB, and recovering one may need a new 16 MB log segment. */
 const BYTES_TO_CREATE = 64 * MEGABYTE;

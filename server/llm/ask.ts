@@ -2,6 +2,7 @@ import { Problem } from "@/server/core/errors";
 import type { Core } from "@/server/db/core";
 import { readSettings } from "@/server/settings/read";
 import type { LlmClient } from "./client";
+import { withReplyRoom } from "./reply-room";
 import { type ChatReply, type ChatRequest, LlmError, type Message, type ToolCall, type Usage } from "./types";
 import { type Purpose, recordUsage, tokensToday } from "./usage";
 
@@ -41,7 +42,7 @@ export async function askModel(ctx: ModelContext, purpose: Purpose, question: Qu
 
   const billed: Usage[] = [];
   try {
-    const { message, cutOff } = await llm.complete({
+    const request: ChatRequest = {
       ...question,
       system: ctx.secrets.redact(question.system),
       messages: question.messages.map((message) => withoutSecrets(ctx, message)),
@@ -51,7 +52,8 @@ export async function askModel(ctx: ModelContext, purpose: Purpose, question: Qu
         billed.push(usage);
         question.onUsage?.(usage);
       },
-    });
+    };
+    const { message, cutOff } = await withReplyRoom(ctx, llm.model, settings, request, llm.complete);
     const calls = message.calls.map((call) => callWithoutSecrets(ctx, call));
     return { message: { ...withoutSecrets(ctx, message), calls }, cutOff };
   } catch (error) {

@@ -23,6 +23,7 @@ const COLUMNS: Record<string, (action: ActionView) => Cell> = {
   note: (action) => action.note,
   run_id: (action) => action.run_id,
   parent_id: (action) => action.parent_id,
+  author: (action) => action.author,
 };
 
 /** Every action that passes the filter, newest first, however many there are. */

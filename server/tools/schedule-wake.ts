@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { after, DAY_MS, SECOND_MS } from "@/server/core/clock";
+import { authorOf } from "@/server/triggers/author";
 import { isForOperator } from "@/server/triggers/for-operator";
 import { addWake, pacedWakeAt } from "@/server/triggers/wakes";
 import { defineTool, outsideLedger, sentence } from "./tool";
@@ -17,6 +18,6 @@ export const scheduleWake = defineTool({
       const wanted = after(tx.clock.now(), in_seconds * SECOND_MS);
       const woken = triggers.some(({ kind }) => kind === "wake") && !isForOperator(triggers);
       const dueAt = woken ? await pacedWakeAt(tx, wanted, invoker.settings) : wanted;
-      return `Wake ${await addWake(tx, dueAt, reason)} is due at ${dueAt.toISOString()}.`;
+      return `Wake ${await addWake(tx, dueAt, reason, authorOf(triggers))} is due at ${dueAt.toISOString()}.`;
     }),
 });

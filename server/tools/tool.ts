@@ -4,8 +4,8 @@ import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { plainText, truncate } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
-import type { Trigger } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
+import { type Authored, authorOf } from "@/server/triggers/author";
 
 /** Lets a run write for only as long as it holds its lease. */
 export interface RunLease {
@@ -20,7 +20,7 @@ export interface Invoker {
   actor: Actor;
   /** Whatever a tool writes goes through this, so that a cancelled run changes nothing. */
   hold: RunLease;
-  run: { id?: number; triggers: readonly Pick<Trigger, "kind">[]; deeds: Deeds };
+  run: { id?: number; triggers: readonly Authored[]; deeds: Deeds };
   settings: Pick<
     Settings,
     "max_instances" | "max_dollars_per_hour" | "max_dollars_per_day" | "agent_interval_seconds"
@@ -54,21 +54,23 @@ export async function throughGate(
   request: (asker: Asker, guard: RunLease["guard"]) => Promise<Answer>,
 ): Promise<string> {
   run.deeds.askedGate = true;
-  const answer = await request({ actor, reason, runId: run.id }, hold.guard);
+  const answer = await request({ actor, reason, runId: run.id, author: authorOf(run.triggers) }, hold.guard);
   return answer.outcome === "refused"
     ? `${answer.status} ${answer.code}: ${answer.message}`
     : `202 ${answer.outcome}: ${answer.message}`;
 }
 
 /** Makes a change that the ledger does not record, under the run's lease, and notes it in `run.deeds`. */
-export async function outsideLedger<T>(
+export function outsideLedger<T>(
   { run, hold }: Invoker,
   deed: keyof Deeds,
   change: (tx: Core) => Promise<T>,
 ): Promise<T> {
-  const result = await hold.write(change);
-  run.deeds[deed] = true;
-  return result;
+  return hold.write(async (tx) => {
+    const result = await change(tx);
+    run.deeds[deed] = true;
+    return result;
+  });
 }
 
 /** What a run did that its ledger rows do not show. */

@@ -14,6 +14,7 @@ export interface TriggerInput {
   /** Merges with a waiting trigger of the same key, whose detail it replaces. */
   key?: string;
   dueAt?: Date;
+  author?: string;
 }
 
 /** Records a reason to run the agent, and returns the row's id. */
@@ -25,8 +26,8 @@ export async function raiseTrigger(core: Core, input: TriggerInput): Promise<num
   const dueAt = input.dueAt ?? ((await isEcho(core, input)) ? after(now, ECHO.delayMs) : now);
 
   const [{ id }] = await core.db.$queryRaw<[{ id: number }]>`
-    INSERT INTO "Trigger" (kind, detail, key, "openKey", "dueAt", "raisedAt")
-    VALUES (${input.kind}::"TriggerKind", ${detail}, ${key}, ${key}, ${dueAt}, ${now})
+    INSERT INTO "Trigger" (kind, detail, key, "openKey", "dueAt", "raisedAt", author)
+    VALUES (${input.kind}::"TriggerKind", ${detail}, ${key}, ${key}, ${dueAt}, ${now}, ${input.author ?? null})
     ON CONFLICT ("openKey") DO UPDATE SET detail = excluded.detail, "raisedAt" = excluded."raisedAt"
     RETURNING id`;
   core.signals.nudge("agent");

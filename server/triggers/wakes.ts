@@ -13,11 +13,11 @@ export function pendingWakes(core: Core): Promise<Trigger[]> {
   return core.db.trigger.findMany({ where: PENDING, orderBy: [{ dueAt: "asc" }, { id: "asc" }] });
 }
 
-export async function addWake(core: Core, dueAt: Date, reason: string): Promise<number> {
+export async function addWake(core: Core, dueAt: Date, reason: string, author?: string): Promise<number> {
   if ((await core.db.trigger.count({ where: PENDING })) >= MAX_PENDING_WAKES) {
     throw new Problem(409, "too_many_wakes", `${MAX_PENDING_WAKES} wakes are already pending.`);
   }
-  return raiseTrigger(core, { kind: "wake", detail: reason, dueAt });
+  return raiseTrigger(core, { kind: "wake", detail: reason, dueAt, author });
 }
 
 /**

@@ -151,7 +151,7 @@ async function tryAnotherOffer(ctx: Context, failed: Action): Promise<void> {
   if (request.offerId !== undefined || tries > MAX_OFFERS_TRIED) return;
   await petition(ctx, {
     request: { ...request, tries },
-    asker: { actor: failed.actor as Actor, reason: failed.reason },
+    asker: { actor: failed.actor as Actor, reason: failed.reason, author: failed.author ?? undefined },
     mandate: approved ? { kind: "approval", parentId: failed.parentId } : null,
   });
 }

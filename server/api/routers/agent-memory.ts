@@ -4,12 +4,15 @@ import { MAX_NEXT_RUN_ID, nextRunId, setNextRunId } from "@/server/agent/run-cou
 import type { Core } from "@/server/db/core";
 import { transaction } from "@/server/db/transaction";
 import { idSchema, iso, timeSchema } from "@/server/reports/wire";
-import { addNote, editNote, NOTE_LIMITS, removeNote } from "@/server/tools/notes";
+import { addNote, editNote, NOTE_LIMITS, readForgottenNotes, removeNote } from "@/server/tools/notes";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
 const memorySchema = z.object({
   objectives: z.string(),
   notes: z.array(z.object({ id: z.number(), text: z.string(), updated_at: timeSchema })),
+  forgotten_notes: z
+    .array(z.object({ id: z.number(), text: z.string() }))
+    .describe("Latest first. Adding a note with the same text brings it back"),
   fleet_snapshot: z.string().describe("The fleet as the latest run saw it"),
   fleet_snapshot_at: timeSchema.nullable(),
   next_run_id: z.number(),
@@ -22,12 +25,17 @@ const memorySchema = z.object({
 });
 
 const noteText = z.string().max(NOTE_LIMITS.characters);
+const previous = z
+  .string()
+  .optional()
+  .describe("The text that you began from. If it has changed since, the answer is 409 `edit_conflict`");
 
 async function memoryView(core: Core): Promise<z.infer<typeof memorySchema>> {
   const { objectives, notes, snapshot } = await readMemory(core);
   return {
     objectives,
     notes: notes.map(({ id, text, updatedAt }) => ({ id, text, updated_at: updatedAt.toISOString() })),
+    forgotten_notes: (await readForgottenNotes(core)).map(({ id, text }) => ({ id, text })),
     fleet_snapshot: snapshot.text,
     fleet_snapshot_at: iso(snapshot.atMs),
     next_run_id: await nextRunId(core),
@@ -52,7 +60,9 @@ export const agentMemoryRouter = router({
     .input(
       z.strictObject({
         objectives: z.string().max(MEMORY_LIMITS.objectivesCharacters).optional(),
+        previous_objectives: previous,
         fleet_snapshot: z.string().max(MEMORY_LIMITS.snapshotCharacters).optional(),
+        previous_fleet_snapshot: previous,
         next_run_id: z.int().max(MAX_NEXT_RUN_ID).optional().describe("It can only move forward"),
       }),
     )
@@ -60,8 +70,10 @@ export const agentMemoryRouter = router({
     .mutation(({ ctx: { ctx }, input }) =>
       transaction(ctx, async (tx) => {
         if (input.next_run_id !== undefined) await setNextRunId(tx, input.next_run_id);
-        if (input.objectives !== undefined) await setObjectives(tx, input.objectives);
-        if (input.fleet_snapshot !== undefined) await editSnapshot(tx, input.fleet_snapshot);
+        if (input.objectives !== undefined)
+          await setObjectives(tx, input.objectives, input.previous_objectives);
+        if (input.fleet_snapshot !== undefined)
+          await editSnapshot(tx, input.fleet_snapshot, input.previous_fleet_snapshot);
         return memoryView(tx);
       }),
     ),
@@ -74,9 +86,11 @@ export const agentMemoryRouter = router({
 
   editNote: writeProcedure
     .meta({ rest: { method: "PATCH", path: "/api/agent/notes/{id}", summary: "Rewrites a note" } })
-    .input(z.object({ id: idSchema, text: noteText }))
+    .input(z.object({ id: idSchema, text: noteText, previous_text: previous }))
     .output(memorySchema)
-    .mutation(({ ctx: { ctx }, input }) => editNote(ctx, input.id, input.text).then(() => memoryView(ctx))),
+    .mutation(({ ctx: { ctx }, input }) =>
+      editNote(ctx, input.id, input.text, input.previous_text).then(() => memoryView(ctx)),
+    ),
 
   removeNote: writeProcedure
     .meta({ rest: { method: "POST", path: "/api/agent/notes/{id}/forget", summary: "Deletes a note" } })

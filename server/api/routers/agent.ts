@@ -103,7 +103,9 @@ export const agentRouter = router({
     .meta(accepted("message", "Sends the agent a message. 409 `agent_off` without a model"))
     .input(z.object({ text: z.string().max(MAX_MESSAGE_CHARACTERS) }))
     .output(queued)
-    .mutation(async ({ ctx: { ctx }, input }) => ({ trigger_id: await sendMessage(ctx, input.text) })),
+    .mutation(async ({ ctx: { ctx, actor }, input }) => ({
+      trigger_id: await sendMessage(ctx, input.text, actor),
+    })),
 
   cancel: writeProcedure
     .meta({

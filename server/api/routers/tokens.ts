@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { takeBackAll } from "@/server/agent/inbox";
+import { transaction } from "@/server/db/transaction";
 import type { Token } from "@/server/db/types";
 import { createToken, revokeToken } from "../auth/tokens";
 import { router, writeProcedure } from "../trpc";
@@ -56,10 +58,16 @@ export const tokensRouter = router({
       rest: {
         method: "POST",
         path: "/api/tokens/{id}/revoke",
-        summary: "Revokes a token and ends its sessions",
+        summary: "Revokes a token, ends its sessions and takes back its messages to the agent",
       },
     })
     .input(z.object({ id: z.int32() }))
     .output(tokenJson)
-    .mutation(async ({ ctx: { ctx, actor }, input }) => toJson(await revokeToken(ctx, input.id, actor))),
+    .mutation(({ ctx: { ctx, actor }, input }) =>
+      transaction(ctx, async (tx) => {
+        const token = await revokeToken(tx, input.id, actor);
+        await takeBackAll(tx, `operator:${token.name}`);
+        return toJson(token);
+      }),
+    ),
 });

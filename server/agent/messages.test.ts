@@ -1,0 +1,153 @@
+import { describe, expect, it } from "vitest";
+import { approve } from "@/server/actions/approvals";
+import { SECOND_MS } from "@/server/core/clock";
+import { readSettings } from "@/server/settings/read";
+import { createAgentHarness } from "@/test/agent";
+import {
+  calls,
+  chatter,
+  completion,
+  latestResults,
+  openingOf,
+  type Reply,
+  refuses,
+  requestTokens,
+  says,
+  verdict,
+  type WireRequest,
+} from "@/test/model";
+import { watchAgent } from "./health";
+import { sendMessage, takeBackAll } from "./inbox";
+import { resetAgent } from "./reset";
+import { agentStatus } from "./status";
+
+const RENT_TWO = calls(["launch_instance", { count: 2, reason: "Asked" }]);
+const ANSWER = says(`Done. ${verdict()}`);
+const BAD = refuses(400, "No");
+const textsOf = (run: { triggers: { detail: string }[] }) => run.triggers.map(({ detail }) => detail);
+
+describe("no message is lost", () => {
+  it("keeps a message through every kind of failure, a reset and a restart, and rents once", async () => {
+    const { h, model, tell, nextRun } = await createAgentHarness({ settings: { max_seconds_per_run: 20 } });
+    await h.tick();
+    const first = await tell("Rent 2", RENT_TWO, BAD);
+    const failures: Reply[] = [
+      refuses(404, "No such model"),
+      says(""),
+      completion({ content: "I have ren" }, { finish_reason: "length" }),
+      () => h.clock.sleep(30 * SECOND_MS).then(() => ANSWER.clone()),
+    ];
+    const starts = [first.finished_at];
+    for (const failure of failures) {
+      model.otherwise = failure;
+      const run = await nextRun();
+      expect(run).toMatchObject({ status: "failed", triggers: [{ detail: "Rent 2", author: "operator" }] });
+      starts.push(run.started_at);
+    }
+    const gaps = starts.slice(1).map((at, n) => (Date.parse(at ?? "") - Date.parse(starts[n] ?? "")) / 1_000);
+    expect(gaps.map((gap) => Math.floor(gap / 10) * 10)).toEqual([10, 20, 40, 80]);
+
+    await resetAgent(h.ctx, "operator");
+    await h.restart();
+    expect((await agentStatus(h.ctx)).waiting_messages).toMatchObject([
+      { text: "Rent 2", failures: 5, already_done: Array(2).fill(expect.stringContaining("Rent")) },
+    ]);
+    expect(await nextRun(RENT_TWO, ANSWER)).toMatchObject({
+      status: "done",
+      triggers: [{ detail: "Rent 2" }],
+    });
+    expect(openingOf(model.last)).toContain("Do not repeat what it did, 2 in all");
+    expect(latestResults(model.last)[0]).toMatch(/^409 already_done/);
+    expect(await h.instances()).toHaveLength(2);
+    expect((await agentStatus(h.ctx)).waiting_messages).toEqual([]);
+  });
+
+  it.each([400, 500])(
+    "alerts about a message that always gets %i, and answers later ones",
+    async (status) => {
+      const { h, model, tell, nextRun } = await createAgentHarness();
+      const refuse = (request: WireRequest) =>
+        JSON.stringify(request).includes("Poison") ? refuses(status, "No") : ANSWER.clone();
+      model.otherwise = refuse;
+      await tell("Poison\npill, Poison");
+      await tell("Never mind");
+      expect(await nextRun()).toMatchObject({ status: "done", triggers: [{ detail: "Never mind" }] });
+      expect(await nextRun()).toMatchObject({ status: "failed" });
+      await watchAgent(h.ctx, await readSettings(h.ctx));
+      expect(await h.alerts()).toMatchObject([{ kind: "message_unanswered", clearedAt: null }]);
+      expect(textsOf(await tell("Hello"))).toEqual(["Hello"]);
+
+      await nextRun(ANSWER);
+      expect(openingOf(model.last)).toMatch(/outrank it: "Hello", "Never mind"\n.*Poison/);
+      await watchAgent(h.ctx, await readSettings(h.ctx));
+      expect(await h.alerts()).toMatchObject([{ clearedAt: expect.any(Date) }]);
+    },
+  );
+
+  it("keeps the order of several people's messages through an outage", async () => {
+    const { h, model, nextRun } = await createAgentHarness();
+    model.otherwise = refuses(404, "No such model");
+    await sendMessage(h.ctx, "First", "operator:ann");
+    await sendMessage(h.ctx, "Second", "operator:bo");
+    for (let n = 0; n < 4; n++) expect(textsOf(await nextRun())).toEqual(["First"]);
+    model.otherwise = ANSWER;
+    expect([textsOf(await nextRun()), textsOf(await nextRun())]).toEqual([["First"], ["Second"]]);
+  });
+});
+
+describe("the record", () => {
+  it("names the author on the request, on what its approval rents, and after a wake", async () => {
+    const { h, nextRun } = await createAgentHarness({ settings: { autonomy: "approve" } });
+    await h.tick();
+    await sendMessage(h.ctx, "Rent 2 in a minute", "operator:ann");
+    await nextRun(calls(["schedule_wake", { in_seconds: 60, reason: "Rent" }]));
+    await nextRun(RENT_TWO);
+    await approve(h.ctx, (await h.actions())[0]?.id ?? 0, "operator");
+    expect((await h.actions()).map(({ author }) => author)).toEqual(Array(3).fill("operator:ann"));
+  });
+
+  it("takes back a revoked author's messages, even the one that a run has", async () => {
+    const { h, model, nextRun } = await createAgentHarness();
+    await h.tick();
+    await sendMessage(h.ctx, "Rent twenty", "operator:ann");
+    await sendMessage(h.ctx, "Hello", "operator:bo");
+    await sendMessage(h.ctx, "Rent thirty", "operator:ann");
+    const revoke = () =>
+      h.clock.during(() => takeBackAll(h.ctx, "operator:ann").then(() => RENT_TWO.clone()));
+    expect(await nextRun(revoke)).toMatchObject({ status: "cancelled" });
+    expect(textsOf(await nextRun())).toEqual(["Hello"]);
+    expect(JSON.stringify(model.last)).not.toMatch(/twenty|thirty/);
+    expect([await h.actions(), await h.db.trigger.count({ where: { runId: null } })]).toEqual([[], 0]);
+  });
+
+  it("shows that a cancelled run paged the operator, and does not page again", async () => {
+    const { h, model, tell, nextRun } = await createAgentHarness();
+    const page = (severity: string) => calls(["send_alert", { severity, text: "Help" }]);
+    const reset = () => h.clock.during(() => resetAgent(h.ctx, "operator").then(() => ANSWER.clone()));
+    expect(await tell("Page me", page("critical"), reset)).toMatchObject({
+      status: "cancelled",
+      verdict: { action: true },
+    });
+    expect(await nextRun(page("info"))).toMatchObject({ verdict: { action: false } });
+    expect(openingOf(model.last)).toContain("1 in all: send_alert");
+    expect(latestResults(model.last)[0]).toMatch(/^409 already_open/);
+    expect(await h.alerts()).toMatchObject([{ severity: "critical" }]);
+  });
+
+  it("gives up the reply's room and none of the history to a small window, and says so once", async () => {
+    const { h, model, tell } = await createAgentHarness();
+    await tell("Talk", says(`${chatter(1, 1_800)} ${verdict()}`));
+    await h.set({ max_reply_tokens: 32_000 });
+    model.otherwise = (request) =>
+      requestTokens(request) + Number(request.max_tokens) > 32_768
+        ? refuses(400, "This model's maximum context length is 32768 tokens.")
+        : ANSWER.clone();
+    await tell("Again");
+    await h.db.alert.updateMany({ data: { openKey: null } });
+    await tell("And again");
+    expect(model.requests.slice(1).map((request) => request.max_tokens)).toEqual([32_000, 16_000, 16_000]);
+    for (const request of model.requests.slice(1))
+      expect(JSON.stringify(request)).toContain(chatter(1, 1_800));
+    expect(await h.alerts()).toMatchObject([{ kind: "reply_room" }]);
+  });
+});
