@@ -1,9 +1,14 @@
 import { Command } from "commander";
 import { VERSION } from "@/server/core/package";
+import { approveCommand, rejectCommand } from "./commands/approvals";
 import { backupCommand } from "./commands/backup";
 import { doctorCommand } from "./commands/doctor";
+import { logsCommand } from "./commands/logs";
+import { lsCommand } from "./commands/ls";
+import { pauseCommand, resumeCommand } from "./commands/pause";
 import { restoreCommand } from "./commands/restore";
 import { simulateCommand } from "./commands/simulate";
+import { sshCommand } from "./commands/ssh";
 import { startCommand } from "./commands/start";
 import { statusCommand } from "./commands/status";
 import { stopAllCommand } from "./commands/stop-all";
@@ -12,6 +17,13 @@ const COMMANDS = [
   startCommand,
   doctorCommand,
   statusCommand,
+  lsCommand,
+  logsCommand,
+  sshCommand,
+  approveCommand,
+  rejectCommand,
+  pauseCommand,
+  resumeCommand,
   stopAllCommand,
   simulateCommand,
   backupCommand,
@@ -24,7 +36,7 @@ export const program = new Command("fleetwarden")
   .showHelpAfterError("Add --help to see what it takes.")
   .addHelpText(
     "after",
-    "\nAddresses and secrets come from the environment, or from .env in the current folder.\nWithout VAST_API_KEY, Fleetwarden runs a sandbox that spends nothing.",
+    "\nAddresses and secrets come from the environment, or from .env in the current folder.\nWithout VAST_API_KEY, Fleetwarden runs a sandbox that spends nothing.\nFor a server on another machine, set FLEETWARDEN_URL and FLEETWARDEN_TOKEN.",
   );
 
 for (const command of COMMANDS) program.addCommand(command.copyInheritedSettings(program));

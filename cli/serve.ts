@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { loadPrivateKey } from "@/server/ssh/load-key";
 import { openApplication } from "./application";
 import { banner } from "./banner";
 import { Closers } from "./closers";
@@ -13,9 +14,10 @@ import { captureConsole, createLogger } from "./logger";
 import { chooseMode, markInUse } from "./mode";
 import type { ModeOptions } from "./options";
 import { planRehearsal, type RehearsalOptions } from "./rehearsal/plan";
-import { announceServer } from "./running-server";
+import { announceServer, serverOf } from "./running-server";
 import { secrets } from "./secrets";
 import { exitWhenFlushed, watchForShutdown } from "./shutdown";
+import { takeTurns } from "./take-turns";
 
 export interface ServeOptions extends ModeOptions, RehearsalOptions {
   hotReload?: boolean;
@@ -53,8 +55,12 @@ async function start(asked: Setup, isHotReloading: boolean): Promise<void> {
     FLEETWARDEN_WORKER_PORT: 0,
   };
   const workers = await openWorkerListener({ ...setup, env: { ...env, ...listener } });
-  const application = await openApplication(setup, workers.state);
+  const application = await takeTurns(() => openApplication(setup, workers.state), {
+    onWait: (message) => log.info(message),
+    shouldGiveUp: async () => setup.shutdown.aborted || (await serverOf(env, mode)) !== null,
+  });
   const { ctx, commandToken, operatorToken } = application.services;
+  const sshKey = await loadPrivateKey(ctx, env.FLEETWARDEN_SSH_KEY ?? null);
 
   workers.serve(ctx);
   await consoleServer.serve(application);
@@ -65,7 +71,7 @@ async function start(asked: Setup, isHotReloading: boolean): Promise<void> {
   closers.add(() => Promise.all([consoleServer.close(), workers.close()]));
 
   const url = localOrigin(env.FLEETWARDEN_HOST, env.PORT);
-  announceServer(setup, url, commandToken);
+  announceServer(setup, { url, token: commandToken, sshKey });
   log.info({ mode, runner: ctx.config.runner, url, workers: workers.state().address }, "Started");
   process.stdout.write(banner(setup, ctx, operatorToken));
 }

@@ -9,6 +9,7 @@ import { type Api, withApi } from "./connect";
 import { readEnvironment } from "./environment/read";
 import { chooseMode } from "./mode";
 import type { ModeOptions } from "./options";
+import { print } from "./output";
 import { secrets } from "./secrets";
 
 const POLL_MS = 500;
@@ -24,14 +25,15 @@ export interface StopAllOptions extends ModeOptions {
 export function stopEverything(options: StopAllOptions): Promise<boolean> {
   return withApi({ ...options, needsData: true }, async (api) => {
     const isLive = (await api.trpc.system.health.query()).mode === "live";
+    const env = readEnvironment(secrets);
     // This throws if the sandbox has answered for an installation whose real machines may be billing.
-    if (!isLive && !options.rehearse) await chooseMode(readEnvironment(secrets), options);
+    if (!isLive && !options.rehearse && !env.FLEETWARDEN_URL) await chooseMode(env, options);
     if (!options.yes) await askFirst(api, options);
 
     const ordered = await api.trpc.fleet.stopAll.mutate({ drain: options.drain });
     await api.runJobs();
     const billing = await waitForConfirmation(api, ordered, options.timeout);
-    console.log(options.json ? JSON.stringify(billing, null, 2) : outcome(billing, api, isLive));
+    print(options, billing, outcome(billing, api, isLive));
     return isOver(billing);
   });
 }

@@ -1,17 +1,14 @@
-import { Command } from "commander";
 import { formatCheckup } from "../doctor-text";
-import { type ModeOptions, rehearsalOption, sandboxOption } from "../options";
+import { apiCommand, type CommonOptions } from "../options";
+import { print } from "../output";
 
-export const doctorCommand = new Command("doctor")
+export const doctorCommand = apiCommand("doctor")
   .description("test the key, the demand source, the settings, the model and alerts; rents nothing")
-  .option("--json", "print JSON")
-  .addOption(sandboxOption)
-  .addOption(rehearsalOption)
-  .action(async (options: ModeOptions & { json?: boolean }) => {
+  .action(async (options: CommonOptions) => {
     const { withApi } = await import("../connect");
     await withApi(options, async ({ trpc, serverUrl }) => {
       const checkup = await trpc.readiness.check.mutate();
-      console.log(options.json ? JSON.stringify(checkup, null, 2) : formatCheckup(checkup, serverUrl));
+      print(options, checkup, formatCheckup(checkup, serverUrl));
       if (!checkup.ok) process.exitCode = 1;
     });
   });

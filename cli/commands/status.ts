@@ -1,16 +1,13 @@
-import { Command } from "commander";
 import { unattendedText } from "../billing-text";
-import { type ModeOptions, rehearsalOption, sandboxOption } from "../options";
+import { apiCommand, type CommonOptions } from "../options";
+import { print } from "../output";
 import { formatStatus, type Status } from "../status-text";
 
-export const statusCommand = new Command("status")
+export const statusCommand = apiCommand("status")
   .description("show the queue, the fleet, its cost and what needs you")
-  .option("--json", "print JSON")
-  .addOption(sandboxOption)
-  .addOption(rehearsalOption)
-  .action(async (options: ModeOptions & { json?: boolean }) => {
+  .action(async (options: CommonOptions) => {
     const { withApi } = await import("../connect");
-    const status = await withApi(options, async ({ trpc, serverUrl, isServed }): Promise<Status> => {
+    const status = await withApi(options, async ({ trpc, serverUrl, isServed, hasRun }): Promise<Status> => {
       const { mode, rehearsal = false, runner } = await trpc.system.health.query();
       const term_check = rehearsal ? (await trpc.overview.banner.query()).term_check : null;
       const overview = await trpc.overview.get.query();
@@ -26,12 +23,15 @@ export const statusCommand = new Command("status")
       if (isServed) return stored;
       const billing = await trpc.fleet.billing.query();
       const unattended = billing.instances.length > 0;
+      const atRest = hasRun
+        ? "Fleetwarden is not running. Nothing was rented when it stopped."
+        : "Fleetwarden has never run with this data directory and database, so it knows of no machine. If it runs elsewhere, set FLEETWARDEN_URL, or run this as its user and with its .env.";
       const headline: Status["headline"] = unattended
         ? { tone: "bad", text: unattendedText("Fleetwarden is not running, and", billing, mode) }
-        : { tone: "warn", text: "Fleetwarden is not running. Nothing was rented when it stopped." };
+        : { tone: "warn", text: atRest };
       return { ...stored, unattended, headline };
     });
-    console.log(options.json ? JSON.stringify(status, null, 2) : formatStatus(status));
+    print(options, status, formatStatus(status));
     // Simulated machines cost nothing, so they are no cause for alarm.
     if (status.unattended && status.mode === "live") process.exitCode = 1;
   });

@@ -84,6 +84,10 @@ const server = {
     schema: origin.optional(),
     help: "The console's address behind a proxy or VPN: an allowed host, and the base of links in alerts.",
   },
+  FLEETWARDEN_URL: {
+    schema: origin.optional(),
+    help: "For commands: the server to talk to, if it is not this machine's. They sign in with `FLEETWARDEN_TOKEN`.",
+  },
   FLEETWARDEN_DATA_DIR: {
     schema: text.optional(),
     help: "Where the embedded database and the sandbox are kept. Unset, it is `fleetwarden` in the user's data directory.",

@@ -17,6 +17,7 @@ export function Details({ report, vastId }: { report: InstanceReport; vastId: nu
   const { instance, ssh_host_key, min_jobs_per_hour } = report;
   const ours = instance.managed && instance.state !== "gone";
   const keyInDoubt = ours && ssh_host_key !== null && report.findings[0]?.ssh_error?.includes(ssh_host_key);
+  const addresses = instance.ssh_addresses.map(({ host, port }) => `${host}:${port}`).join(" or ");
   return (
     <Card title="Details">
       <Facts>
@@ -36,6 +37,12 @@ export function Details({ report, vastId }: { report: InstanceReport; vastId: nu
           {min_jobs_per_hour !== null && <span className="text-subtle"> (minimum {min_jobs_per_hour})</span>}
         </Fact>
         <Fact label="Queue worker">{instance.worker_id && <Code>{instance.worker_id}</Code>}</Fact>
+        <Fact label="SSH address">{addresses ? <Code>{addresses}</Code> : null}</Fact>
+        {ours && (
+          <Fact label="Shell">
+            <Code>{`fleetwarden ssh ${vastId}`}</Code>
+          </Fact>
+        )}
         <Fact label="SSH host key">{ssh_host_key && <Code>{ssh_host_key}</Code>}</Fact>
       </Facts>
       <div className="mt-4 flex flex-col gap-4 empty:hidden">

@@ -1,5 +1,6 @@
 import { unescape as unescapeSegment } from "node:querystring";
 import { readJsonObject } from "./body";
+import { jsonLines } from "./json-lines";
 import { type JsonSchema, jsonSchemaOf, PROCEDURES, type ProcedureInfo } from "./procedures";
 import { appRouter } from "./root";
 import type { RestMeta } from "./trpc";
@@ -19,7 +20,7 @@ export const REST_ROUTES: RestRoute[] = PROCEDURES.flatMap((procedure) =>
   procedure.rest ? [restRoute(procedure, procedure.rest)] : [],
 );
 
-function restRoute(procedure: ProcedureInfo, { status, ...rest }: RestMeta): RestRoute {
+function restRoute(procedure: ProcedureInfo, { status, follow, ...rest }: RestMeta): RestRoute {
   const input = jsonSchemaOf(procedure.input, "input");
   return {
     ...rest,
@@ -31,18 +32,24 @@ function restRoute(procedure: ProcedureInfo, { status, ...rest }: RestMeta): Res
     output: jsonSchemaOf(procedure.output, "output"),
     async handle(request, api) {
       const url = new URL(request.url);
-      const fields = {
+      const fields: Record<string, unknown> = {
         ...typed(Object.fromEntries(url.searchParams), input),
         ...(await readJsonObject(request)),
         ...typed(matchPath(rest.path, url.pathname) ?? {}, input),
       };
+      if (follow && fields.follow === true) {
+        return jsonLines(
+          api.ctx,
+          (await callerOf(follow, api, request.signal)(fields)) as AsyncIterable<unknown[]>,
+        );
+      }
       return Response.json((await callerOf(procedure.name, api)(fields)) ?? {}, { status });
     },
   };
 }
 
-function callerOf(name: string, api: ApiContext): Call {
-  const caller: unknown = appRouter.createCaller(api);
+function callerOf(name: string, api: ApiContext, signal?: AbortSignal): Call {
+  const caller: unknown = appRouter.createCaller(api, { signal });
   return name.split(".").reduce((parent, key) => (parent as Record<string, unknown>)[key], caller) as Call;
 }
 
@@ -72,7 +79,7 @@ function typedValue(text: string, schema: JsonSchema | boolean | undefined): unk
   const types = [schema, ...(schema.anyOf ?? [])].flatMap((option) => option.type ?? []);
   const isNumeric = types.includes("integer") || types.includes("number");
   if (isNumeric && /^-?\d+(\.\d+)?$/.test(text)) return Number(text);
-  if (types.includes("boolean") && /^(true|false)$/.test(text)) return text === "true";
+  if (types.includes("boolean") && /^(true|false|1|0)$/.test(text)) return text === "true" || text === "1";
   if (types.includes("array"))
     return text.split(",").map((item) => typedValue(item, schema.items as JsonSchema));
   return text;

@@ -10,6 +10,8 @@ export interface RestMeta {
   summary: string;
   /** 200 unless given. */
   status?: 201 | 202;
+  /** The subscription that answers when the input has `follow`. It yields batches, sent as JSON lines. */
+  follow?: string;
 }
 
 export interface Meta {

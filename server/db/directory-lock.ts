@@ -1,5 +1,6 @@
 import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename, rm, symlink } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -28,14 +29,23 @@ export async function lockDirectory(dataDir: string): Promise<Release> {
       const rival = await findRival(shortPath, claim.name);
       if (!rival) return claim.release;
       await claim.release();
-      if (attempt === ATTEMPTS) {
-        const message = `Another Fleetwarden process (pid ${Number.parseInt(rival, 10)}) is using ${dataDir}. Stop it, or give this one another FLEETWARDEN_DATA_DIR.`;
-        throw new Problem(409, "data_dir_locked", message);
-      }
+      if (attempt === ATTEMPTS) throw lockedBy(rival, dataDir);
       // Two processes that start together both give way. The random delay lets one of them win next time.
       await delay(randomInt(10, 80));
     }
   });
+}
+
+/** Throws as `lockDirectory` would, but takes no lock and creates nothing. */
+export async function refuseIfLocked(dataDir: string): Promise<void> {
+  const folder = resolve(dataDir, "lock");
+  const rival = existsSync(folder) && (await withShortPath(folder, (shortPath) => findRival(shortPath, "")));
+  if (rival) throw lockedBy(rival, dataDir);
+}
+
+function lockedBy(rival: string, dataDir: string): Problem {
+  const message = `Another Fleetwarden process (pid ${Number.parseInt(rival, 10)}) is using ${dataDir}. Stop it, or give this one another FLEETWARDEN_DATA_DIR.`;
+  return new Problem(409, "data_dir_locked", message);
 }
 
 /** Each process creates its socket before it looks for others, so two can never both find nobody. */

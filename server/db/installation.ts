@@ -12,3 +12,8 @@ export async function ensureInstallation(db: Db, clock: Clock): Promise<Installa
   await db.installation.createMany({ data: identity, skipDuplicates: true });
   return db.installation.findFirstOrThrow();
 }
+
+/** Whether the fleet has ever been managed: the first tick creates a lease's row, and none is ever deleted. */
+export async function hasBeenManaged({ db }: { db: Db }): Promise<boolean> {
+  return (await db.lease.count()) > 0;
+}

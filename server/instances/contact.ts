@@ -51,7 +51,7 @@ export async function runningRentals({ db }: Pick<Core, "db">, only: "watched" |
   return up as Rental[];
 }
 
-export function addressesOf({ sshAddresses }: Rental): SshAddress[] {
+export function addressesOf({ sshAddresses }: Pick<Instance, "sshAddresses">): SshAddress[] {
   return sshAddresses as unknown as SshAddress[];
 }
 

@@ -24,6 +24,10 @@ export interface LogQuery {
   /** Plain text to find, ignoring case. */
   search?: string;
   source?: string;
+  /** Only lines that arrived later. */
+  since?: Date;
+  /** The `lastChunk` of an earlier reading, to get only what has been stored since. */
+  afterChunk?: bigint;
   limit: number;
 }
 
@@ -53,25 +57,25 @@ export async function storeLog(core: Core, instanceId: number, source: string, r
 export async function readLogs(
   { db }: Pick<Core, "db">,
   instanceId: number,
-  { search = "", source, limit }: LogQuery,
-): Promise<{ lines: StoredLine[]; matches: number; sources: string[] }> {
+  { search = "", source, since, afterChunk = 0n, limit }: LogQuery,
+): Promise<{ lines: StoredLine[]; matches: number; sources: string[]; lastChunk: bigint }> {
   const chunks = await db.logChunk.findMany({
-    where: { instanceId },
-    select: { source: true, at: true, text: true },
+    where: { instanceId, id: { gt: afterChunk } },
+    select: { id: true, source: true, at: true, text: true },
     orderBy: { id: "asc" },
   });
   const needle = search.trim().toLowerCase();
   const newestFirst: StoredLine[] = [];
   let matches = 0;
   for (const chunk of chunks.toReversed()) {
-    if (source && chunk.source !== source) continue;
+    if ((source && chunk.source !== source) || (since && chunk.at <= since)) continue;
     const found = chunk.text.split("\n").filter((text) => text.toLowerCase().includes(needle));
     matches += found.length;
     const wanted = found.reverse().slice(0, limit - newestFirst.length);
-    newestFirst.push(...wanted.map((text) => ({ source: chunk.source, at: chunk.at, text })));
+    for (const text of wanted) newestFirst.push({ source: chunk.source, at: chunk.at, text });
   }
   const sources = [...new Set(chunks.map((chunk) => chunk.source))].slice(-MAX_SOURCES).sort();
-  return { lines: newestFirst.reverse(), matches, sources };
+  return { lines: newestFirst.reverse(), matches, sources, lastChunk: chunks.at(-1)?.id ?? afterChunk };
 }
 
 /** Text from one log, oldest piece first. */

@@ -5,6 +5,7 @@ import { type Diagnosis, Finding, type Instance, InstanceState } from "@/server/
 import { latestDiagnoses } from "@/server/diagnosis/latest";
 import type { StartupLimits } from "@/server/health/deadlines";
 import { isOnItsWay, isOverdue } from "@/server/health/deadlines";
+import { addressesOf } from "@/server/instances/contact";
 import { liveInstances } from "@/server/instances/lookup";
 import { measuredJobsPerHour } from "@/server/market/history";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
@@ -30,6 +31,9 @@ const instanceSchema = z.object({
   gpu_count: z.number().nullable(),
   ram_gb: z.number().nullable(),
   location: z.string().nullable(),
+  ssh_addresses: z
+    .array(z.object({ host: z.string(), port: z.number() }))
+    .describe("The direct one first, then vast.ai's proxy. The user is `root`"),
   status_message: z.string().nullable(),
   progress: z.number().nullable().describe("How far the current stage has come, from 0 to 1, if measured"),
   due_at: timeSchema.nullable().describe("When a starting instance is expected to be ready"),
@@ -103,6 +107,7 @@ export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: D
     gpu_count: instance.gpuCount,
     ram_gb: instance.ramGb,
     location: instance.location,
+    ssh_addresses: instance.state === "gone" ? [] : addressesOf(instance),
     status_message: instance.statusMessage,
     progress: instance.progress,
     due_at: iso(dueAt(instance, outlook)),

@@ -19,6 +19,8 @@ export interface Login {
   client: Client;
   socket: Socket;
   hostKey: string;
+  /** The whole key, as a line of `known_hosts` has it. */
+  hostPublicKey: string;
 }
 
 type Attempt = Login | SshRefusal;
@@ -48,6 +50,7 @@ export function connect(target: Target): Promise<Attempt> {
     const client = new ssh2.Client();
     let socket: Socket | undefined;
     let shown = "";
+    let hostPublicKey = "";
 
     const settle = (attempt: Attempt): void => {
       signal.removeEventListener("abort", onAbort);
@@ -67,6 +70,8 @@ export function connect(target: Target): Promise<Attempt> {
     };
     const hostVerifier = (key: Buffer): boolean => {
       shown = fingerprint(key);
+      const parsed = ssh2.utils.parseKey(key);
+      if (!(parsed instanceof Error)) hostPublicKey = `${parsed.type} ${key.toString("base64")}`;
       return hostKey === null || shown === hostKey;
     };
 
@@ -78,7 +83,7 @@ export function connect(target: Target): Promise<Attempt> {
     try {
       const sock = connectSocket({ ...address, noDelay: true }).on("error", () => {});
       socket = sock;
-      client.on("ready", () => settle({ ok: true, client, socket: sock, hostKey: shown }));
+      client.on("ready", () => settle({ ok: true, client, socket: sock, hostKey: shown, hostPublicKey }));
       const options = { username, privateKey, hostVerifier, readyTimeout: timeoutMs, algorithms: ALGORITHMS };
       client.connect({ sock, ...options, ...PINGS });
     } catch (error) {

@@ -7,13 +7,15 @@ import type { Installation, Token } from "@/server/db/types";
 import type { Role } from "../types";
 
 /** The prefix lets `Secrets` recognise and redact a token whose value it does not know. */
+export const TOKEN_PREFIX = "fwt_";
+
 export function generateToken(): string {
-  return `fwt_${randomBytes(32).toString("base64url")}`;
+  return `${TOKEN_PREFIX}${randomBytes(32).toString("base64url")}`;
 }
 
 /** The operator's token when none is set. It is derived, so replicas and restored backups agree on it. */
 export function defaultOperatorToken({ secret }: Installation): string {
-  return `fwt_${createHmac("sha256", secret).update("operator token").digest("base64url")}`;
+  return `${TOKEN_PREFIX}${createHmac("sha256", secret).update("operator token").digest("base64url")}`;
 }
 
 /** A fast hash is enough, because a named token is 256 random bits. */

@@ -1,0 +1,74 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
+import { NOWHERE, Product } from "@/test/product";
+import { type ServedWorld, serveWorld } from "@/test/served-world";
+import { formatJson, formatTable } from "./output";
+
+let served: ServedWorld;
+let server: Product;
+/** Another machine, which has no data of its own. */
+const laptop = new Product();
+
+beforeAll(async () => {
+  served = await serveWorld({ listLagSeconds: 0 });
+  server = new Product({ env: served.env });
+});
+afterAll(() => Promise.all([server.remove(), laptop.remove()]).then(served.close));
+
+function remotely(args: string[], env = {}) {
+  return laptop.run(args, { FLEETWARDEN_URL: server.url, FLEETWARDEN_TOKEN: server.token, ...env });
+}
+
+const refusal = (text: string) => ({ status: 1, stdout: "", stderr: expect.stringContaining(text) });
+
+it("lets no text from a host reach the terminal as a control, or forge a row", () => {
+  const text = "A\u001b]0;title\u0007\u001b[2J\u009b1m\n9002 running\u202e";
+  expect(formatTable([text], { ID: () => 9001, GPU: (name) => name })).toBe(
+    "ID    GPU\n9001  A 9002 running",
+  );
+  expect(formatJson(text)).toMatch(/^[ -~]+$/);
+  expect(JSON.parse(formatJson(text))).toBe(text);
+});
+
+it("says that it never ran, and then takes turns with a server that is starting", async () => {
+  expect((await server.run(["status"])).stdout).toMatch(/^Fleetwarden has never run/);
+  const starting = server.start();
+  onTestFinished(() => starting.then(() => {}));
+  const locked = () => readdirSync(join(server.dataDir, "live/lock")).some((name) => name.endsWith(".sock"));
+  await vi.waitUntil(locked, { timeout: 60_000, interval: 10 });
+  const doctor = await server.run(["doctor"]);
+  await starting;
+  expect(doctor.stdout).toContain(`the results of the server at ${server.url}`);
+}, 180_000);
+
+it("decides on a request from another machine, as the token that it is given", async () => {
+  await server.api("PATCH", "/api/settings", {
+    worker_image: "acme/worker:1",
+    min_instances: 1,
+    tick_seconds: 1,
+  });
+  const waiting = async () => (await (await server.api("GET", "/api/actions")).json()).actions[0];
+  const { id } = await vi.waitUntil(waiting, { timeout: 60_000, interval: 200 });
+  expect((await remotely(["ls"])).stdout).toMatch(new RegExp(`^${id} +Rent 1 machine `, "m"));
+
+  const created = await server.api("POST", "/api/tokens", { name: "viewer", role: "read_only" });
+  const readOnly = { FLEETWARDEN_TOKEN: (await created.json()).token };
+  expect(await server.run(["approve", `${id}`], readOnly)).toMatchObject(refusal("read-only"));
+  expect(
+    JSON.parse((await remotely(["reject", `${id}`, "--note", "Not now", "--json"])).stdout),
+  ).toMatchObject({
+    status: "rejected",
+    note: "Not now",
+  });
+  expect(await remotely(["approve", `${id}`])).toMatchObject(refusal("it is rejected"));
+}, 180_000);
+
+it.each([
+  [["ls"], { FLEETWARDEN_TOKEN: "not-the-token" }, "refused FLEETWARDEN_TOKEN"],
+  [["pause"], { FLEETWARDEN_URL: NOWHERE }, `Cannot reach Fleetwarden at ${NOWHERE}`],
+  [["stop-all", "--sandbox", "--yes"], {}, "is not a sandbox"],
+  [["logs", "1", "--follow"], {}, "No instance has the vast.ai id 1"],
+])("fails %j from another machine with the cause", async (args, env, cause) => {
+  expect(await remotely(args, env)).toMatchObject(refusal(cause));
+});
