@@ -9,9 +9,15 @@ export interface Arrivals {
   unaccountedJobs: number;
 }
 
+/** Whatever the first reading finds in the queue has arrived, as far as the record can tell. */
+export function firstArrivals(reading: DemandReading): Arrivals {
+  return { jobs: ownWork(reading).jobs, unaccountedJobs: 0 };
+}
+
 /**
- * Queues report levels, not arrivals, so these are the queue's growth plus what was finished meanwhile. The
- * 15-minute completion count lags; carrying the shortfall keeps its tail from being read as new work.
+ * Queues report levels, not arrivals, so these are the queue's growth plus what was finished meanwhile. A fall of the
+ * queue, or a rise of the 15-minute completion count, shows finished jobs at once. The count's average rate shows the
+ * rest, but late, so what was seen at once is carried and is not counted again.
  */
 export function arrivalsBetween(
   before: DemandReading,
@@ -19,14 +25,19 @@ export function arrivalsBetween(
   elapsedMs: number,
   unaccountedJobs: number,
 ): Arrivals {
-  const current = ownWork(now);
-  const growth = current.jobs - ownWork(before).jobs;
-  if (current.completedLast15m === null) return { jobs: Math.max(0, growth), unaccountedJobs: 0 };
+  const last = ownWork(before);
+  const { jobs, completedLast15m } = ownWork(now);
+  const growth = jobs - last.jobs;
+  if (completedLast15m === null) return { jobs: Math.max(0, growth), unaccountedJobs: 0 };
 
-  const finished = (current.completedLast15m * Math.min(Math.max(0, elapsedMs), WINDOW_MS)) / WINDOW_MS;
-  const net = growth + finished - unaccountedJobs;
-  // Jobs that were cancelled never show as finished, so no more is carried than the count can still explain.
-  return { jobs: Math.max(0, net), unaccountedJobs: Math.min(Math.max(0, -net), current.completedLast15m) };
+  const seen = Math.max(0, -growth, completedLast15m - (last.completedLast15m ?? completedLast15m));
+  const byRate = (completedLast15m * Math.min(Math.max(0, elapsedMs), WINDOW_MS)) / WINDOW_MS;
+  const unseen = byRate - seen - unaccountedJobs;
+  return {
+    jobs: growth + seen + Math.max(0, unseen),
+    // Jobs that were cancelled never show as finished, so no more is carried than the count can still explain.
+    unaccountedJobs: Math.min(Math.max(0, -unseen), completedLast15m),
+  };
 }
 
 /** Counts the jobs without work that follows capacity, whose arrivals depend on the fleet's size. */

@@ -98,16 +98,19 @@ describe("the history", () => {
     await pruneDemandHistory(ctx);
 
     expect(await ctx.db.demandSample.count()).toBe(1);
-    expect((await readDemandHistory(ctx, from)).points).toMatchObject([{ pending: 25, arrivals: 30 }]);
+    expect((await readDemandHistory(ctx, from)).points).toMatchObject([{ pending: 25, arrivals: 40 }]);
   });
 
-  it("records arrivals by the minute, without proofshare", async () => {
+  it("records arrivals by the minute, with what the first reading finds and without proofshare", async () => {
     const { ctx, tick } = await setUp();
     const from = ctx.clock.now();
     await tick({ pending: 5 });
     await tick({ pending: 12, running: 3 }, MINUTE_MS);
     await tick({ pending: 23, queue: [{ pending: 8, running: 0, followsCapacity: true }] }, MINUTE_MS);
-    expect(await recordedArrivals(ctx, from)).toEqual([{ at: after(from, MINUTE_MS), jobs: 10 }]);
+    expect(await recordedArrivals(ctx, from)).toEqual([
+      { at: from, jobs: 5 },
+      { at: after(from, MINUTE_MS), jobs: 10 },
+    ]);
   });
 });
 
@@ -131,6 +134,11 @@ describe("arrivals", () => {
     const [burst, ...rest] = estimate([59, ...Array(90).fill(0)]);
     expect(burst).toBe(59);
     expect(rest.reduce((sum, jobs) => sum + jobs)).toBeCloseTo(0);
+  });
+
+  it("sees a burst at once while an earlier one is draining", () => {
+    const arrivals = [20, 0, 0, 0, 0, 0, 8, 0, 0, 5, ...Array(30).fill(0)];
+    expect(estimate(arrivals)).toEqual(arrivals.map((jobs) => expect.closeTo(jobs)));
   });
 
   it("sees steady work that never makes the queue grow", () => {

@@ -5,7 +5,7 @@ import type { Core } from "@/server/db/core";
 import { definePoolFact, figureSchema, withOldName } from "@/server/db/facts";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
-import { arrivalsBetween } from "./arrivals";
+import { arrivalsBetween, firstArrivals } from "./arrivals";
 import { frozenError, standsStill } from "./frozen";
 import { SET_A_SOURCE } from "./source";
 import { type DemandReading, type DemandSettings, type DemandSource, demandReadingSchema } from "./types";
@@ -69,7 +69,7 @@ export async function pollDemand(ctx: QueueContext): Promise<DemandStatus> {
 
   const arrivals = good
     ? arrivalsBetween(good.reading, result, now.getTime() - good.atMs, good.unaccountedJobs)
-    : { jobs: 0, unaccountedJobs: 0 };
+    : firstArrivals(result);
   const atMs = now.getTime();
   const workersBackAtMs = failure
     ? atMs + Math.min(2 * (atMs - failure.sinceMs), MAX_COMEBACK_MS)
