@@ -13,7 +13,8 @@ import { Quantity } from "@/components/ui/money";
 import { Empty, Loaded } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { span } from "@/components/ui/time-words";
-import type { DemandReport, WorkerView } from "@/server/reports/demand";
+import type { DemandReport } from "@/server/reports/demand";
+import type { WorkerView } from "@/server/reports/queue-workers";
 import { lookAhead } from "./look-ahead";
 
 type JobType = DemandReport["queue"][number];

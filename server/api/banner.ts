@@ -1,8 +1,8 @@
 import { type AgentHealth, agentHealth } from "@/server/agent/health";
 import type { Context } from "@/server/context";
 import type { Config } from "@/server/core/config";
-import { readDemand } from "@/server/demand/status";
 import { stillWaiting } from "@/server/reports/actions";
+import { demandReport } from "@/server/reports/demand";
 import { listingError, NEEDS_OPERATOR } from "@/server/reports/overview";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
@@ -25,7 +25,7 @@ export interface Banner {
 export async function readBanner(ctx: Context): Promise<Banner> {
   const settings = await readSettings(ctx);
   const errors = [
-    ["demand", (await readDemand(ctx, settings)).error],
+    ["demand", (await demandReport(ctx)).error],
     ["listing", await listingError(ctx, settings)],
   ] as const;
   return {

@@ -1,11 +1,14 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import { agentHealth } from "@/server/agent/health";
+import { alertsInView } from "@/server/alerts/list";
 import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { VERSION } from "@/server/core/package";
 import { InstanceState, Severity } from "@/server/db/types";
 import { listingError, type Overview, overviewReport } from "@/server/reports/overview";
-import { readSettings } from "@/server/settings/read";
+import type { PoolSummary } from "@/server/reports/pool-summary";
+import { narrowed } from "@/server/reports/scope";
+import { readPools } from "@/server/settings/pools";
 import type { RawRoute } from "./types";
 
 /** A null value is unknown, so its series is left out rather than reported as zero. */
@@ -20,11 +23,31 @@ interface Metric {
 
 interface Scrape extends Overview {
   ctx: Context;
+  hasPools: boolean;
   isListingStale: boolean;
   agentState: string;
   openAlerts: { severity: Severity; _count: number }[];
   actions: { kind: string; status: string; _count: number }[];
   modelTokens: { promptTokens: number | null; completionTokens: number | null };
+}
+
+/** One series for a single pool, and one with a `pool` label for each of several. */
+function byPool(read: (pool: PoolSummary) => Value | Series[]): Metric["read"] {
+  return ({ pools, hasPools }) =>
+    pools.flatMap((pool) =>
+      seriesOf(read(pool)).map(
+        ([labels, value]): Series => [hasPools ? { pool: pool.name, ...labels } : labels, value],
+      ),
+    );
+}
+
+/** A figure that stands beside the fleet's own, so one pool has no need of it. */
+function amongPools(read: (pool: PoolSummary) => Value): Metric["read"] {
+  return (scrape) => (scrape.hasPools ? byPool(read)(scrape) : []);
+}
+
+function seriesOf(reading: Value | Series[]): Series[] {
+  return Array.isArray(reading) ? reading : [[{}, reading]];
 }
 
 const seconds = (time: string | null | undefined): Value => (time ? Date.parse(time) / SECOND_MS : null);
@@ -38,32 +61,45 @@ export const METRICS: Record<string, Metric> = {
     ],
   },
   paused: { help: "1 while new decisions are paused", read: (s) => s.paused },
-  demand_queued: { help: "1 while any job waits", read: (s) => s.demand.demand_queued },
+  demand_queued: { help: "1 while any job waits", read: byPool((pool) => pool.demand.demand_queued) },
   workers_dead: {
     help: "1 while jobs wait and no alive worker can take them",
-    read: (s) => s.demand.workers_dead,
+    read: byPool((pool) => pool.demand.workers_dead),
   },
-  demand_stale: { help: "1 while the demand figures are from an older reading", read: (s) => s.demand.stale },
+  demand_stale: {
+    help: "1 while the demand figures are from an older reading",
+    read: byPool((pool) => pool.demand.stale),
+  },
   demand_observed_timestamp_seconds: {
     help: "When demand was last read",
-    read: (s) => seconds(s.demand.observed_at),
+    read: byPool((pool) => seconds(pool.demand.observed_at)),
   },
-  jobs_pending: { help: "Jobs that wait", read: (s) => s.demand.pending },
-  jobs_running: { help: "Jobs that workers hold", read: (s) => s.demand.running },
+  jobs_pending: { help: "Jobs that wait", read: byPool((pool) => pool.demand.pending) },
+  jobs_running: { help: "Jobs that workers hold", read: byPool((pool) => pool.demand.running) },
   oldest_pending_seconds: {
     help: "How long the oldest job has waited",
-    read: (s) => s.demand.oldest_pending_seconds,
+    read: byPool((pool) => pool.demand.oldest_pending_seconds),
   },
-  workers_alive: { help: "Alive workers, your own included", read: (s) => s.demand.alive_workers },
+  workers_alive: {
+    help: "Alive workers, your own included",
+    read: byPool((pool) => pool.demand.alive_workers),
+  },
   listing_stale: { help: "1 while vast.ai's instance list cannot be read", read: (s) => s.isListingStale },
-  plan_timestamp_seconds: { help: "When the planner last ran", read: (s) => seconds(s.plan?.at) },
-  instances_wanted: { help: "Machines that the planner wants", read: (s) => s.plan?.wanted_machines ?? null },
+  plan_timestamp_seconds: {
+    help: "When the planner last ran",
+    read: byPool((pool) => seconds(pool.plan?.at)),
+  },
+  instances_wanted: {
+    help: "Machines that the planner wants",
+    read: byPool((pool) => pool.plan?.wanted_machines ?? null),
+  },
   instances: {
     help: "Managed instances, by state",
-    read: ({ instances }) =>
+    read: byPool(({ instances }) =>
       Object.values(InstanceState).flatMap((state): Series[] =>
         state === "gone" ? [] : [[{ state }, instances[state] ?? 0]],
       ),
+    ),
   },
   instances_unmanaged: {
     help: "Instances on the account that are not managed",
@@ -78,6 +114,18 @@ export const METRICS: Record<string, Metric> = {
   dollars_per_job: {
     help: "Spending over jobs finished, in the last 7 UTC days",
     read: (s) => s.dollars_per_job,
+  },
+  pool_dollars_per_hour: {
+    help: "What each pool may be billing",
+    read: amongPools((pool) => pool.dollars_per_hour),
+  },
+  pool_dollars_today: {
+    help: "What each pool has spent since midnight UTC",
+    read: amongPools((pool) => pool.dollars_today),
+  },
+  pool_held_back: {
+    help: "1 while the shared caps give a pool fewer machines than it wants",
+    read: amongPools((pool) => pool.held_back !== null),
   },
   credit_dollars: { help: "Credit left at vast.ai", read: (s) => s.credit_dollars },
   approvals_waiting: { help: "Requests that wait for approval", read: (s) => s.approvals.length },
@@ -111,13 +159,22 @@ export const METRICS: Record<string, Metric> = {
 /** Read from the database, so that every replica gives the same figures. */
 async function scrape(ctx: Context): Promise<Scrape> {
   const { db } = ctx;
-  const settings = await readSettings(ctx);
-  const openAlerts = await db.alert.groupBy({ by: ["severity"], where: { clearedAt: null }, _count: true });
-  const actions = await db.action.groupBy({ by: ["kind", "status"], _count: true });
+  const [{ settings }, ...otherPools] = await readPools(ctx);
+  const openAlerts = await db.alert.groupBy({
+    by: ["severity"],
+    where: { clearedAt: null, ...alertsInView(ctx) },
+    _count: true,
+  });
+  const actions = await db.action.groupBy({
+    by: ["kind", "status"],
+    where: { pool: ctx.pool },
+    _count: true,
+  });
   const usage = await db.modelUsage.aggregate({ _sum: { promptTokens: true, completionTokens: true } });
   return {
     ...(await overviewReport(ctx)),
     ctx,
+    hasPools: otherPools.length > 0,
     isListingStale: (await listingError(ctx, settings)) !== null,
     agentState: (await agentHealth(ctx, settings)).state,
     openAlerts,
@@ -127,9 +184,7 @@ async function scrape(ctx: Context): Promise<Scrape> {
 }
 
 function register(registry: Registry, name: string, help: string, reading: Value | Series[]): void {
-  const series = (Array.isArray(reading) ? reading : [[{}, reading] as Series]).filter(
-    ([, value]) => value !== null,
-  );
+  const series = seriesOf(reading).filter(([, value]) => value !== null);
   if (!series[0]) return;
   const options = {
     name: `fleetwarden_${name}`,
@@ -147,8 +202,10 @@ export const metricsRoute: RawRoute = {
   access: "read",
   summary: "The fleet's figures, for Prometheus",
   contentType: "text/plain",
-  async handle(_request, { ctx }) {
-    const figures = await scrape(ctx);
+  async handle(request, { ctx }) {
+    const figures = await scrape(
+      await narrowed(ctx, { pool: new URL(request.url).searchParams.get("pool") }),
+    );
     const registry = new Registry();
     for (const [name, { help, read }] of Object.entries(METRICS))
       register(registry, name, help, read(figures));

@@ -8,6 +8,7 @@ import { fleetRouter } from "./routers/fleet";
 import { instanceRouter } from "./routers/instance";
 import { offersRouter } from "./routers/offers";
 import { overviewRouter } from "./routers/overview";
+import { poolsRouter } from "./routers/pools";
 import { readinessRouter } from "./routers/readiness";
 import { sandboxRouter } from "./routers/sandbox";
 import { settingsRouter } from "./routers/settings";
@@ -24,6 +25,7 @@ export const appRouter = router({
   system: systemRouter,
   overview: overviewRouter,
   settings: settingsRouter,
+  pools: poolsRouter,
   demand: demandRouter,
   fleet: fleetRouter,
   instance: instanceRouter,

@@ -1,5 +1,5 @@
 import { after, DAY_MS, HOUR_MS, msSince, SECOND_MS } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
+import { type Core, poolOf } from "@/server/db/core";
 import { Prisma } from "@/server/db/types";
 import { demandFlags } from "./flags";
 import type { DemandStatus } from "./status";
@@ -69,7 +69,10 @@ export async function recordDemandSample(
       "dollarsPerHourSum" = s."dollarsPerHourSum" + excluded."dollarsPerHourSum"`;
 }
 
-/** The history from `from` until now in about `maxPoints` steps. A step in which no tick ran has no point. */
+/**
+ * The history from `from` until now in about `maxPoints` steps. A step in which no tick ran has no point. It is the
+ * sum over all pools, unless the core names one. A pool whose queue could not be read marks the step as stale.
+ */
 export async function readDemandHistory(
   core: Core,
   from: Date,
@@ -81,20 +84,29 @@ export async function readDemandHistory(
     WIDTHS.find(({ seconds, keptMs }) => spanMs <= keptMs && spanSeconds / seconds <= MAX_ROWS_READ) ?? HOURS;
   const stepSeconds = Math.ceil(spanSeconds / maxPoints / width.seconds) * width.seconds;
   const points = await core.db.$queryRaw<DemandPoint[]>`
-    SELECT date_bin(make_interval(secs => ${stepSeconds}::float8), at, 'epoch') AS at,
-      sum("pendingSum") / nullif(sum("goodTicks"), 0) AS pending,
-      max("pendingMax") AS "pendingMax",
-      sum("runningSum") / nullif(sum("goodTicks") FILTER (WHERE "runningSum" IS NOT NULL), 0) AS running,
-      sum("aliveWorkersSum") / nullif(sum("goodTicks"), 0) AS "aliveWorkers",
-      max("oldestPendingSeconds") AS "oldestPendingSeconds",
-      sum(arrivals) AS arrivals,
-      sum("workersDeadTicks")::float8 / sum(ticks) AS "workersDeadShare",
-      1 - sum("goodTicks")::float8 / sum(ticks) AS "staleShare",
-      sum("runningInstancesSum") / sum(ticks) AS "runningInstances",
-      sum("startingInstancesSum") / sum(ticks) AS "startingInstances",
-      sum("dollarsPerHourSum") / sum(ticks) AS "dollarsPerHour"
-    FROM "DemandSample"
-    WHERE "widthSeconds" = ${width.seconds} AND at >= ${floorTo(from, stepSeconds)}
+    SELECT at, sum(pending) AS pending, sum("pendingMax") AS "pendingMax", sum(running) AS running,
+      sum("aliveWorkers") AS "aliveWorkers", max("oldestPendingSeconds") AS "oldestPendingSeconds",
+      sum(arrivals) AS arrivals, max("workersDeadShare") AS "workersDeadShare", max("staleShare") AS "staleShare",
+      sum("runningInstances") AS "runningInstances", sum("startingInstances") AS "startingInstances",
+      sum("dollarsPerHour") AS "dollarsPerHour"
+    FROM (
+      SELECT date_bin(make_interval(secs => ${stepSeconds}::float8), at, 'epoch') AS at,
+        sum("pendingSum") / nullif(sum("goodTicks"), 0) AS pending,
+        max("pendingMax") AS "pendingMax",
+        sum("runningSum") / nullif(sum("goodTicks") FILTER (WHERE "runningSum" IS NOT NULL), 0) AS running,
+        sum("aliveWorkersSum") / nullif(sum("goodTicks"), 0) AS "aliveWorkers",
+        max("oldestPendingSeconds") AS "oldestPendingSeconds",
+        sum(arrivals) AS arrivals,
+        sum("workersDeadTicks")::float8 / sum(ticks) AS "workersDeadShare",
+        1 - sum("goodTicks")::float8 / sum(ticks) AS "staleShare",
+        sum("runningInstancesSum") / sum(ticks) AS "runningInstances",
+        sum("startingInstancesSum") / sum(ticks) AS "startingInstances",
+        sum("dollarsPerHourSum") / sum(ticks) AS "dollarsPerHour"
+      FROM "DemandSample"
+      WHERE "widthSeconds" = ${width.seconds} AND at >= ${floorTo(from, stepSeconds)}
+        AND pool = coalesce(${core.pool ?? null}::text, pool)
+      GROUP BY 1, pool
+    ) AS pools
     GROUP BY 1 ORDER BY 1`;
   return { stepSeconds, points };
 }
@@ -103,7 +115,8 @@ export async function readDemandHistory(
 export async function recordedArrivals(core: Core, from: Date): Promise<{ at: Date; jobs: number }[]> {
   return core.db.$queryRaw<{ at: Date; jobs: number }[]>`
     SELECT at, arrivals AS jobs FROM "DemandSample"
-    WHERE "widthSeconds" = ${MINUTES.seconds} AND at >= ${from} AND arrivals > 0 ORDER BY at`;
+    WHERE "widthSeconds" = ${MINUTES.seconds} AND at >= ${from} AND pool = ${poolOf(core)} AND arrivals > 0
+    ORDER BY at`;
 }
 
 /** Drops the finer rows as they age. The wider ones already hold their sums. */

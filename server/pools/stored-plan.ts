@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineFact, figureSchema } from "@/server/db/facts";
+import { definePoolFact, figureSchema } from "@/server/db/facts";
 
 const reason = z.string();
 
@@ -33,8 +33,10 @@ const storedPlanSchema = z.object({
   advisory: z.boolean(),
   /** The gate's words, when it refused one of the decisions. */
   refusal: z.string().nullable(),
+  /** Says why the shared caps give this pool fewer machines than it wants. */
+  heldBack: z.object({ message: z.string() }).nullish(),
 });
 
 export type StoredPlan = z.infer<typeof storedPlanSchema>;
 
-export const planFact = defineFact("plan", storedPlanSchema.nullable(), null);
+export const planFact = definePoolFact("plan", storedPlanSchema.nullable(), null);

@@ -11,6 +11,7 @@ const PAST_ALERTS = 200;
 const alertSchema = z.object({
   id: z.number(),
   kind: z.string(),
+  pool: z.string().nullable().describe("Null when it concerns the whole fleet"),
   severity: z.enum(Severity),
   title: z.string(),
   detail: z.string(),
@@ -66,6 +67,7 @@ function alertView(alert: Alert): AlertView {
   return {
     id: alert.id,
     kind: alert.kind,
+    pool: alert.pool,
     severity: alert.severity,
     title: alert.title,
     detail: alert.detail,

@@ -7,6 +7,7 @@ import { InstanceState } from "@/server/db/types";
 import { listingFact } from "@/server/instances/listing-status";
 import { liveInstances } from "@/server/instances/lookup";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
+import { instancesInView } from "./scope";
 
 export const billingSchema = z.object({
   stopping: z.boolean().describe("A stop-all is under way, and vast.ai has not confirmed all of it yet"),
@@ -16,6 +17,7 @@ export const billingSchema = z.object({
       z.object({
         vast_id: z.number().nullable(),
         label: z.string().nullable(),
+        pool: z.string(),
         state: z.enum(InstanceState),
         dollars_per_hour: z.number(),
         unattended_minutes: z
@@ -40,7 +42,7 @@ export type Billing = z.infer<typeof billingSchema>;
 export async function billingReport(core: Core): Promise<Billing> {
   const order = await stopOrderFact.read(core);
   const all = await liveInstances(core);
-  const fleet = ours(all);
+  const fleet = ours(instancesInView(core, all));
   const destroys = await core.db.action.findMany({ where: { kind: "destroy", status: { in: OPEN } } });
   const errors = new Map(destroys.map(({ instanceId, outcome }) => [instanceId, outcome]));
   return {
@@ -49,6 +51,7 @@ export async function billingReport(core: Core): Promise<Billing> {
     instances: fleet.map((instance) => ({
       vast_id: instance.vastId,
       label: instance.label,
+      pool: instance.pool,
       state: instance.state,
       dollars_per_hour: hourlyCost(instance),
       // Nothing runs on a stopped machine, so it cannot destroy itself.
@@ -56,7 +59,7 @@ export async function billingReport(core: Core): Promise<Billing> {
       error: errors.get(instance.id) ?? null,
     })),
     dollars_per_hour: fleetDollarsPerHour(fleet),
-    unmanaged_instances: all.length - fleet.length,
+    unmanaged_instances: all.length - ours(all).length,
     listing_error: (await listingFact.read(core)).error,
   };
 }

@@ -3,7 +3,8 @@ import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { isOurLabel } from "@/server/instances/identity";
 import { type Charge, ProviderError } from "@/server/providers/types";
-import { inMonth } from "./costs";
+import { spendIn } from "./costs";
+import { inView } from "./scope";
 import { timeSchema } from "./wire";
 
 const DIFFERENCES_SHOWN = 5;
@@ -17,7 +18,9 @@ const comparisonSchema = z.object({
 
 export const chargesSchema = comparisonSchema.extend({
   read_at: timeSchema,
-  other_dollars: z.number().describe("Charges for instances that were not ours at the time"),
+  other_dollars: z
+    .number()
+    .describe("Charges for instances that were not ours, or not this pool's, at the time"),
   differences: z
     .array(comparisonSchema.extend({ vast_id: z.number() }))
     .describe("The largest, of a cent or more"),
@@ -41,8 +44,8 @@ export async function chargesReport(ctx: Context, month: string): Promise<Charge
       CASE WHEN "rentedBy" IS NULL THEN (SELECT min(day) FROM "Spend" WHERE "instanceId" = i.id) END AS "adoptedOn"
     FROM "Instance" i LEFT JOIN (
       SELECT "instanceId", sum(working + idle + starting + stopped + downloads) AS dollars
-      FROM "Spend" WHERE ${inMonth(month)} GROUP BY 1) s ON s."instanceId" = i.id
-    WHERE managed AND "vastId" IS NOT NULL
+      FROM ${spendIn(ctx, month)} GROUP BY 1) s ON s."instanceId" = i.id
+    WHERE managed AND ${inView(ctx)} AND "vastId" IS NOT NULL
       AND (dollars IS NOT NULL OR "vastId" = ANY(${[...new Set(charges.map(({ vastId }) => vastId))]}::int[]))`;
   const books = new Map(booked.map((row) => [row.vastId, row]));
   const notYetOurs = await chargedBeforeAdoption(ctx, month, booked);
@@ -51,9 +54,10 @@ export async function chargesReport(ctx: Context, month: string): Promise<Charge
   let otherDollars = 0;
   for (const { vastId, label, dollars } of charges) {
     // An instance with our label counts even if we have no record of it, since that is the worst mismatch.
+    // Its pool is unknown, so it counts only for the whole fleet.
     const hasOurLabel = isOurLabel(ctx.installation, label);
-    const isOurs = hasOurLabel || books.has(vastId);
-    const others = hasOurLabel ? 0 : isOurs ? (notYetOurs.get(vastId) ?? 0) : dollars;
+    const isOurs = books.has(vastId) || (hasOurLabel && ctx.pool === undefined);
+    const others = !isOurs ? dollars : hasOurLabel ? 0 : (notYetOurs.get(vastId) ?? 0);
     if (isOurs) charged.set(vastId, (charged.get(vastId) ?? 0) + dollars - others);
     otherDollars += others;
   }

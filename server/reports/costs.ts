@@ -3,6 +3,7 @@ import { DAY_MS, utcDay } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { InstanceState, Prisma } from "@/server/db/types";
 import { toCsv } from "./csv";
+import { inView, poolColumn } from "./scope";
 import { ratio } from "./wire";
 
 const MACHINES_SHOWN = 500;
@@ -21,6 +22,7 @@ const sumsSchema = z.object({
 
 const machineSchema = sumsSchema.extend({
   id: z.number(),
+  pool: z.string(),
   vast_id: z.number().nullable(),
   host_id: z.number().nullable(),
   gpu_name: z.string().nullable(),
@@ -42,7 +44,8 @@ export const costsSchema = z.object({
   duds: z.object({ machines: z.number(), dollars: z.number() }).describe("Part of the total"),
   days: z.array(sumsSchema.extend({ day: z.iso.date() })).describe("Each UTC day of the month so far"),
   machines: z.array(machineSchema).describe(`The ${MACHINES_SHOWN} dearest`),
-  tokens: z.array(tokensSchema),
+  pools: z.array(sumsSchema.extend({ pool: z.string() })).describe("Deleted ones too, the dearest first"),
+  tokens: z.array(tokensSchema).describe("One agent serves all pools, so these are always the whole fleet's"),
 });
 
 export type CostsReport = z.infer<typeof costsSchema>;
@@ -58,8 +61,13 @@ const SUMS = Prisma.sql`sum(working) AS working, sum(idle) AS idle, sum(starting
 const IS_DUD = Prisma.sql`coalesce("startOutcome" IN ('dud', 'excused'), false)`;
 
 /** Days are stored as YYYY-MM-DD. */
-export function inMonth(month: string): Prisma.Sql {
+function inMonth(month: string): Prisma.Sql {
   return Prisma.sql`day BETWEEN ${`${month}-01`} AND ${`${month}-31`}`;
+}
+
+/** The rows of the books that are in the month, and in the core's view. */
+export function spendIn(core: Core, month: string): Prisma.Sql {
+  return Prisma.sql`(SELECT * FROM "Spend" WHERE ${inMonth(month)} AND ${inView(core)}) AS spend`;
 }
 
 export function currentMonth(core: Core): string {
@@ -76,12 +84,14 @@ export async function costsReport(core: Core, month: string): Promise<CostsRepor
   const machines = await core.db.$queryRaw<
     (Machine & { count: number; duds: number; dud_dollars: number })[]
   >`
-    SELECT i.id, "vastId" AS vast_id, "hostId" AS host_id, "gpuName" AS gpu_name, state::text, ${IS_DUD} AS dud,
+    SELECT i.id, i.pool, "vastId" AS vast_id, "hostId" AS host_id, "gpuName" AS gpu_name, state::text, ${IS_DUD} AS dud,
       working, idle, starting, stopped, downloads, dollars, jobs, (count(*) OVER ())::int AS count,
       (count(*) FILTER (WHERE ${IS_DUD}) OVER ())::int AS duds,
       coalesce(sum(dollars) FILTER (WHERE ${IS_DUD}) OVER (), 0) AS dud_dollars
-    FROM (SELECT "instanceId", ${SUMS} FROM "Spend" WHERE ${inMonth(month)} GROUP BY 1) s
+    FROM (SELECT "instanceId", ${SUMS} FROM ${spendIn(core, month)} GROUP BY 1) s
     JOIN "Instance" i ON i.id = "instanceId" ORDER BY dollars DESC, i.id LIMIT ${MACHINES_SHOWN}`;
+  const pools = await core.db.$queryRaw<CostsReport["pools"]>`
+    SELECT pool, ${SUMS} FROM ${spendIn(core, month)} GROUP BY 1 ORDER BY dollars DESC, pool`;
   const tokens = await core.db.$queryRaw<CostsReport["tokens"]>`
     SELECT purpose, sum(calls)::float8 AS calls, sum("promptTokens")::float8 AS prompt_tokens,
       sum("completionTokens")::float8 AS completion_tokens
@@ -95,18 +105,19 @@ export async function costsReport(core: Core, month: string): Promise<CostsRepor
     duds: { machines: duds, dollars: dud_dollars },
     days,
     machines: machines.map((row) => machineSchema.parse(row)),
+    pools,
     tokens,
   };
 }
 
 type Line = Sums &
-  Pick<Machine, "vast_id" | "host_id" | "gpu_name" | "dud"> & { day: string; label: string | null };
+  Pick<Machine, "pool" | "vast_id" | "host_id" | "gpu_name" | "dud"> & { day: string; label: string | null };
 
 /** A row for each machine and day of the month, from which a spreadsheet can rebuild every figure. */
 export async function costsCsv(core: Core, month: string): Promise<string> {
   const lines = await core.db.$queryRaw<Line[]>`
-    SELECT day, "vastId" AS vast_id, label, "hostId" AS host_id, "gpuName" AS gpu_name, ${IS_DUD} AS dud, ${SUMS}
-    FROM "Spend" JOIN "Instance" i ON i.id = "instanceId" WHERE ${inMonth(month)}
+    SELECT day, i.pool, "vastId" AS vast_id, label, "hostId" AS host_id, "gpuName" AS gpu_name, ${IS_DUD} AS dud, ${SUMS}
+    FROM ${spendIn(core, month)} JOIN "Instance" i ON i.id = "instanceId"
     GROUP BY day, i.id ORDER BY day, i.id`;
   const rounded = (key: keyof Sums) => (line: Line) => Number(line[key].toFixed(6));
   return toCsv(lines, {
@@ -123,12 +134,13 @@ export async function costsCsv(core: Core, month: string): Promise<string> {
     download_dollars: rounded("downloads"),
     total_dollars: rounded("dollars"),
     jobs: rounded("jobs"),
+    ...(await poolColumn(core)),
   });
 }
 
 async function spendByDay(core: Core, month: string): Promise<CostsReport["days"]> {
   const rows = await core.db.$queryRaw<CostsReport["days"]>`
-    SELECT day, ${SUMS} FROM "Spend" WHERE ${inMonth(month)} GROUP BY 1`;
+    SELECT day, ${SUMS} FROM ${spendIn(core, month)} GROUP BY 1`;
   const today = utcDay(core.clock.now());
   return Array.from({ length: 31 }, (_, index) =>
     utcDay(new Date(Date.parse(`${month}-01`) + index * DAY_MS)),

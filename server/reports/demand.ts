@@ -1,12 +1,9 @@
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
-import { NOT_GONE } from "@/server/db/instance-state";
 import { demandFlags } from "@/server/demand/flags";
-import { type DemandStatus, readDemand } from "@/server/demand/status";
-import { matchWorkers } from "@/server/instances/matching";
+import { liveInstances } from "@/server/instances/lookup";
 import { targetMinutesOf } from "@/server/pools/wait-target";
-import { readSettings } from "@/server/settings/read";
-import type { Settings } from "@/server/settings/schema";
+import { type PoolState, type PoolStates, readPoolStates, servingPools } from "./pool-state";
 import { iso, timeSchema } from "./wire";
 
 const count = z.number().nullable();
@@ -24,10 +21,11 @@ export const demandSchema = z.object({
   observed_at: timeSchema.nullable(),
   error: z.string().nullable(),
   oldest_pending_seconds: count,
-  wait_target_minutes: z.number(),
+  wait_target_minutes: z.number().describe("For several pools, the shortest"),
   queue: z.array(
     z.object({
       type: z.string(),
+      pool: z.string(),
       pending: z.number(),
       running: count,
       oldest_pending_seconds: count,
@@ -47,13 +45,9 @@ function timed(entries: { inSeconds: number; jobs: number }[] = []): DemandRepor
   return entries.map(({ inSeconds, jobs }) => ({ in_seconds: inSeconds, jobs }));
 }
 
-export function demandView(
-  status: DemandStatus,
-  runningInstances: number,
-  settings: Pick<Settings, "wait_target_minutes" | "wait_target_minutes_by_type">,
-): DemandReport {
+export function demandView({ name, status, instances, settings }: PoolState): DemandReport {
   const { reading } = status;
-  const flags = demandFlags(status, runningInstances);
+  const flags = demandFlags(status, instances.filter(({ state }) => state === "running").length);
   return {
     pending: reading?.pending ?? null,
     running: reading?.running ?? null,
@@ -68,6 +62,7 @@ export function demandView(
     wait_target_minutes: settings.wait_target_minutes,
     queue: (reading?.queue ?? []).map((row) => ({
       type: row.type,
+      pool: name,
       pending: row.pending,
       running: row.running,
       oldest_pending_seconds: row.oldestPendingSeconds,
@@ -84,43 +79,62 @@ export function demandView(
   };
 }
 
+/** One pool's queue, or the total of several. */
+export function demandAcross(states: PoolStates): DemandReport {
+  const pools = servingPools(states);
+  if (pools.length === 1) return demandView(pools[0]);
+  return totalDemand(pools.map((pool) => ({ name: pool.name, demand: demandView(pool) })));
+}
+
 export async function demandReport(core: Core): Promise<DemandReport> {
-  const settings = await readSettings(core);
-  const running = await core.db.instance.count({ where: { managed: true, state: "running" } });
-  return demandView(await readDemand(core, settings), running, settings);
+  return demandAcross(await readPoolStates(core, await liveInstances(core)));
 }
 
-export interface WorkerView {
-  id: string;
-  name: string;
-  alive: boolean;
-  cordoned: boolean;
-  jobs_held: number | null;
-  completed_last_15m: number | null;
-  failed_last_15m: number | null;
-  /** Null for one of the operator's own machines. */
-  vast_id: number | null;
+/** Adds up several pools' queues. A total is unknown as soon as one of its parts is. */
+function totalDemand(pools: { name: string; demand: DemandReport }[]): DemandReport {
+  const all = <T>(read: (demand: DemandReport) => T): T[] => pools.map(({ demand }) => read(demand));
+  const times = all((each) => each.observed_at);
+  const errors = pools.flatMap(({ name, demand }) => (demand.error ? `Pool ${name}: ${demand.error}` : []));
+  const ages = all((each) => each.oldest_pending_seconds).filter((age) => age !== null);
+  const soonest = (a: { in_seconds: number }, b: { in_seconds: number }): number =>
+    a.in_seconds - b.in_seconds;
+  return {
+    pending: sum(all((each) => each.pending)),
+    running: sum(all((each) => each.running)),
+    alive_workers: sum(all((each) => each.alive_workers)),
+    demand_queued: any(all((each) => each.demand_queued)),
+    workers_dead: any(all((each) => each.workers_dead)),
+    active: any(all((each) => each.active)),
+    stale: all((each) => each.stale).includes(true),
+    observed_at: times.includes(null) ? null : (times.sort()[0] ?? null),
+    error: errors.join(" ") || null,
+    oldest_pending_seconds: ages.length > 0 ? Math.max(...ages) : null,
+    wait_target_minutes: Math.min(...all((each) => each.wait_target_minutes)),
+    queue: all((each) => each.queue).flat(),
+    pipeline: distinctStages(all((each) => each.pipeline).flat()),
+    upcoming: all((each) => each.upcoming)
+      .flat()
+      .sort(soonest),
+    deadlines: all((each) => each.deadlines)
+      .flat()
+      .sort(soonest),
+    throughput: {
+      completed_last_15m: sum(all((each) => each.throughput.completed_last_15m)),
+      completed_last_hour: sum(all((each) => each.throughput.completed_last_hour)),
+    },
+  };
 }
 
-/** The queue's workers; null when the source lists none. */
-export async function queueWorkers(core: Core): Promise<WorkerView[] | null> {
-  const workers = (await readDemand(core, await readSettings(core))).reading?.workers;
-  if (!workers) return null;
+function sum(figures: (number | null)[]): number | null {
+  return figures.reduce((total, figure) => (total === null || figure === null ? null : total + figure), 0);
+}
 
-  const instances = await core.db.instance.findMany({
-    where: { state: NOT_GONE },
-    select: { id: true, vastId: true, label: true, pinnedWorkerId: true },
-  });
-  const { byInstanceId } = matchWorkers(instances, workers);
-  const vastIds = new Map(instances.map(({ id, vastId }) => [byInstanceId.get(id), vastId]));
-  return workers.map((worker) => ({
-    id: worker.id,
-    name: worker.name ?? worker.id,
-    alive: worker.alive,
-    cordoned: worker.cordoned,
-    jobs_held: worker.jobsHeld,
-    completed_last_15m: worker.completedLast15m,
-    failed_last_15m: worker.failedLast15m,
-    vast_id: vastIds.get(worker) ?? null,
-  }));
+function any(flags: (boolean | null)[]): boolean | null {
+  if (flags.includes(true)) return true;
+  return flags.includes(null) ? null : false;
+}
+
+/** Pools that share a source are each shown its whole pipeline, so a stage is counted once. */
+function distinctStages(stages: DemandReport["pipeline"]): DemandReport["pipeline"] {
+  return [...new Map(stages.map((row) => [`${row.pipeline} ${row.stage}`, row])).values()];
 }

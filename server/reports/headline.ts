@@ -16,6 +16,8 @@ export interface HeadlineInput {
   machines: number;
   dollarsPerHour: number;
   rentAwaitsApproval: boolean;
+  /** Other pools have what the fleet's caps allow. */
+  heldBack?: boolean;
 }
 
 export interface Headline {
@@ -35,11 +37,12 @@ function starting({ minutesUntilDue }: HeadlineInput): string {
 }
 
 /** What keeps machines from being rented, where the operator can change it. */
-function obstacle({ settings, rentAwaitsApproval }: HeadlineInput): string | null {
+function obstacle({ settings, rentAwaitsApproval, heldBack }: HeadlineInput): string | null {
   if (settings.paused) return "renting is paused";
   if (settings.worker_image === null) return "nothing can be rented until worker_image is set";
   if (settings.autonomy === "observe") return "Fleetwarden is only observing";
-  return rentAwaitsApproval ? "a rental needs your approval" : null;
+  if (rentAwaitsApproval) return "a rental needs your approval";
+  return heldBack ? "the fleet's caps hold this pool back" : null;
 }
 
 /** Words the headline for jobs that wait with no worker. It tells a cold start from a dead fleet. */
@@ -94,4 +97,20 @@ export function headline(input: HeadlineInput): Headline {
   }
   if (workers_dead) return unserved(input, pending);
   return pending > 0 || running ? served(input, pending) : quiet(input);
+}
+
+const GRAVEST_FIRST: Headline["tone"][] = ["bad", "warn", "neutral", "info", "good"];
+
+/** One sentence on several pools: that of the one that is worst off. */
+export function fleetHeadline(pools: { name: string; headline: Headline }[]): Headline {
+  const gravity = (pool: { headline: Headline }): number => GRAVEST_FIRST.indexOf(pool.headline.tone);
+  const [worst, ...others] = pools.toSorted((a, b) => gravity(a) - gravity(b));
+  if (worst && others.length === 0) return worst.headline;
+  if (!worst || worst.headline.tone === "good") {
+    return { tone: "good", text: `All ${pools.length} pools are keeping up with their work.` };
+  }
+  const { tone, text } = worst.headline;
+  const troubled = others.filter(({ headline }) => ["bad", "warn"].includes(headline.tone)).length;
+  const more = troubled > 0 ? ` ${counted(troubled, "more pool needs", "more pools need")} a look.` : "";
+  return { tone, text: `Pool ${worst.name}: ${text}${more}` };
 }

@@ -2,12 +2,13 @@ import { z } from "zod";
 import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
 import { counted, dollars, duration } from "@/server/core/format";
-import { type Instance, Severity } from "@/server/db/types";
+import { type Alert, type Instance, Severity } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 import type { ActionView } from "./actions";
 
 export const needSchema = z.object({
   key: z.string(),
+  pool: z.string().nullable().describe("Null when it concerns the whole fleet"),
   level: z.enum([...Object.values(Severity), "approval"]),
   title: z.string(),
   detail: z.string(),
@@ -17,8 +18,8 @@ export const needSchema = z.object({
 export type Need = z.infer<typeof needSchema>;
 
 interface Outstanding {
-  alerts: { id: number; severity: Severity; title: string; detail: string; path: string | null }[];
-  approvals: Pick<ActionView, "id" | "summary" | "actor" | "reason">[];
+  alerts: Pick<Alert, "id" | "pool" | "severity" | "title" | "detail" | "path">[];
+  approvals: (Pick<ActionView, "id" | "summary" | "actor" | "reason"> & { pool: string })[];
   hasWorkerImage: boolean;
   unmanagedInstances: number;
   /** Notices about the cost of stopped disks, from `keptDisks`. */
@@ -30,6 +31,7 @@ const ORDER: Need["level"][] = ["critical", "approval", "warning", "info"];
 
 const NO_IMAGE: Need = {
   key: "image",
+  pool: null,
   level: "warning",
   title: "Finish setting up",
   detail: "Nothing is rented until worker_image is set.",
@@ -39,6 +41,7 @@ const NO_IMAGE: Need = {
 function unmanaged(count: number): Need {
   return {
     key: "unmanaged",
+    pool: null,
     level: "info",
     title: `${counted(count, "instance is", "instances are")} not managed`,
     detail: "Billed to the same account, outside the caps. Adopt to take over.",
@@ -55,12 +58,13 @@ export function keptDisks(
   { max_stopped_hours }: Pick<Settings, "max_stopped_hours">,
   now: Date,
 ): Need[] {
-  return fleet.flatMap(({ state, stoppedByUs, heldBy, stateSince, vastId, diskDollarsPerHour }) => {
+  return fleet.flatMap(({ pool, state, stoppedByUs, heldBy, stateSince, vastId, diskDollarsPerHour }) => {
     const hours = minutesSince(stateSince, now) / 60;
     if (state !== "stopped" || !stoppedByUs || !isOperator(heldBy ?? "") || hours <= max_stopped_hours)
       return [];
     return {
       key: `disk ${vastId}`,
+      pool,
       level: "info" as const,
       title: `The disk of instance ${vastId} has cost ${dollars(hours * diskDollarsPerHour)} since you stopped it`,
       detail: `It has been stopped for ${duration(hours * 60)}, and bills ${dollars(24 * diskDollarsPerHour)} a day until you start or destroy it.`,
@@ -78,15 +82,17 @@ export function needsOf({
   disks = [],
 }: Outstanding): Need[] {
   const needs: Need[] = [
-    ...alerts.map(({ id, severity, title, detail, path }) => ({
+    ...alerts.map(({ id, pool, severity, title, detail, path }) => ({
       key: `alert ${id}`,
+      pool,
       level: severity,
       title,
       detail,
       path: path ?? "/alerts",
     })),
-    ...approvals.map(({ id, summary, actor, reason }) => ({
+    ...approvals.map(({ id, pool, summary, actor, reason }) => ({
       key: `action ${id}`,
+      pool,
       level: "approval" as const,
       title: `Approve: ${summary}`,
       detail: `The ${actor} asks, as action ${id}. ${reason}`,

@@ -5,7 +5,7 @@ import { dealsOn } from "@/server/market/bids";
 import { cachedOffers } from "@/server/market/offers";
 import { describeRemoved } from "@/server/market/removed";
 import { surveyFact } from "@/server/market/survey";
-import { readSettings } from "@/server/settings/read";
+import { poolInView } from "./scope";
 import { iso, timeSchema } from "./wire";
 
 const removedSchema = z.array(z.object({ by: z.string(), offers: z.number() }));
@@ -49,7 +49,7 @@ export type OffersReport = z.infer<typeof offersSchema>;
 
 /** The latest search, ranked as the planner would rank it. Never calls vast.ai. */
 export async function offersReport(core: Core): Promise<OffersReport> {
-  const settings = await readSettings(core);
+  const { settings } = await poolInView(core);
   const found = await cachedOffers(core, settings);
   const ranked = await rankedOffers(core, settings, await dealsOn(core, settings, found.offers));
   const survey = await surveyFact.read(core);

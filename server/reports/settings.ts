@@ -1,8 +1,10 @@
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
-import { defaultsFor, defaultVaries, withDefaults } from "@/server/settings/defaults";
+import { defaultsFor, defaultVaries } from "@/server/settings/defaults";
 import type { SettingDefinition } from "@/server/settings/define";
 import { maskedSettings } from "@/server/settings/mask";
+import { isPoolKey } from "@/server/settings/pool-keys";
+import { poolSettings } from "@/server/settings/pools";
 import { SETTING_GROUPS, type SettingKey, type Settings } from "@/server/settings/schema";
 
 const CHANGES_SHOWN = 200;
@@ -49,9 +51,11 @@ function formOf(schema: z.ZodType): Pick<SettingField, "kind" | "choices" | "nul
 }
 
 /** Builds the form's fields from the schemas, so that a new setting appears in the console by itself. */
-export function settingFields(chosen: Partial<Settings> = {}): SettingField[] {
-  const { workload } = withDefaults(chosen);
-  const defaults = defaultsFor(chosen);
+export function settingFields(
+  chosen: Partial<Settings> = {},
+  defaults: Settings = defaultsFor(chosen),
+): SettingField[] {
+  const { workload } = { ...defaults, ...chosen };
   return Object.entries(SETTING_GROUPS).flatMap(([group, settings]) =>
     Object.entries<SettingDefinition<SettingValue>>(settings).map(([key, { schema, help, onlyFor }]) => {
       const hidden = (onlyFor ?? workload) !== workload && !(key in chosen);
@@ -66,8 +70,21 @@ export function settingFields(chosen: Partial<Settings> = {}): SettingField[] {
   );
 }
 
+/** The form of a pool other than `default`. A setting's default is what the pool would inherit, with secrets masked. */
+export function poolFields(topLevel: Partial<Settings>, overrides: Partial<Settings>): SettingField[] {
+  const inherited = Object.keys(overrides).map((key) => {
+    const { [key as SettingKey]: _, ...others } = overrides;
+    return [key, poolSettings(topLevel, others)[key as SettingKey]];
+  });
+  const defaults = maskedSettings({ ...poolSettings(topLevel, overrides), ...Object.fromEntries(inherited) });
+  return settingFields(overrides, defaults)
+    .filter(({ key }) => isPoolKey(key))
+    .map((field) => ({ ...field, varies: true }));
+}
+
 export interface SettingChangeView {
   id: number;
+  pool: string;
   key: string;
   before: SettingValue;
   after: SettingValue;
@@ -76,8 +93,12 @@ export interface SettingChangeView {
 }
 
 /** Lists who changed what, newest first. Values are masked again, since older releases masked less. */
-export async function settingChanges({ db }: Core): Promise<SettingChangeView[]> {
-  const rows = await db.settingChange.findMany({ orderBy: { id: "desc" }, take: CHANGES_SHOWN });
+export async function settingChanges({ db, pool }: Core): Promise<SettingChangeView[]> {
+  const rows = await db.settingChange.findMany({
+    where: { pool },
+    orderBy: { id: "desc" },
+    take: CHANGES_SHOWN,
+  });
   return rows.map(({ before, after, at, ...row }) => {
     const masked = (value: SettingValue): SettingValue =>
       maskedSettings({ [row.key]: value })[row.key] ?? null;

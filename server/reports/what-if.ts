@@ -2,11 +2,12 @@ import { z } from "zod";
 import type { Context } from "@/server/context";
 import { after, DAY_MS, MINUTE_MS, msSince } from "@/server/core/clock";
 import { describeError, Problem } from "@/server/core/errors";
+import { poolOf } from "@/server/db/core";
 import { recordedArrivals } from "@/server/demand/history";
 import type { Policy } from "@/server/planner/types";
 import { toPolicy } from "@/server/pools/snapshot";
 import { planFact } from "@/server/pools/stored-plan";
-import { readSettings } from "@/server/settings/read";
+import { poolChoice, poolInView } from "./scope";
 
 /** The figures that the replay assumes for every machine. */
 export interface TypicalMachine {
@@ -37,7 +38,7 @@ export interface ReplayOutcome {
 /** Runs replays off the main thread. `cli/` provides the implementation. */
 export type Simulator = (replays: Replay[], signal?: AbortSignal) => Promise<ReplayOutcome[]>;
 
-export const questionSchema = z.object({
+export const questionSchema = poolChoice.extend({
   source: z.enum(["recorded", "queue_history"]).default("recorded"),
   days: z.number().int().min(1).max(35).default(14),
   notice: z.boolean().default(false),
@@ -62,10 +63,10 @@ const RECENT_RENTALS = 100;
 
 /** Returns the current policy and a typical machine, from which a replay starts. */
 export async function whatIfBasis(ctx: Context): Promise<{ policy: Policy; machine: TypicalMachine }> {
-  const policy = toPolicy(await readSettings(ctx));
+  const policy = toPolicy((await poolInView(ctx)).settings);
   const { jobsPerHour, startupMinutes } = (await planFact.read(ctx))?.estimates ?? policy;
   const { _avg: mean } = await ctx.db.instance.aggregate({
-    where: { managed: true, firstReadyAt: { not: null } },
+    where: { pool: poolOf(ctx), managed: true, firstReadyAt: { not: null } },
     orderBy: { id: "desc" },
     take: RECENT_RENTALS,
     _avg: { dollarsPerHour: true, downloadDollars: true },

@@ -16,7 +16,8 @@ function maskAddress(address: string): string {
 }
 
 /** The settings as an operator sees them. Scripts are not masked, so that they can be edited. */
-export function operatorSettings(settings: Settings): Settings {
+export function operatorSettings<Some extends Partial<Settings>>(settings: Some): Some {
+  if (!settings.worker_env) return settings;
   return { ...settings, worker_env: maskValues(settings.worker_env, MIN_SECRET_LENGTH) };
 }
 

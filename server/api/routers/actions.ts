@@ -9,6 +9,7 @@ import {
   approvalsReport,
   listActions,
 } from "@/server/reports/actions";
+import { narrowed, poolFilter } from "@/server/reports/scope";
 import { idSchema } from "@/server/reports/wire";
 import { answerSchema, remark, remarkSchema, replyWith } from "../answer";
 import { readProcedure, router, writeProcedure } from "../trpc";
@@ -20,12 +21,13 @@ export const actionsRouter = router({
     .meta({ rest: { method: "GET", path: "/api/actions", summary: "The ledger, newest first" } })
     .input(
       actionFilterSchema.extend({
+        ...poolFilter.shape,
         limit: z.number().int().min(1).max(1_000).default(200),
         before: idSchema.optional(),
       }),
     )
     .output(actionPageSchema)
-    .query(({ ctx: { ctx }, input }) => listActions(ctx, input)),
+    .query(async ({ ctx: { ctx }, input }) => listActions(await narrowed(ctx, input), input)),
 
   get: readProcedure
     .meta({ rest: { method: "GET", path: "/api/actions/{id}", summary: "One action" } })

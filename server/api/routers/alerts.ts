@@ -2,6 +2,7 @@ import { z } from "zod";
 import { acknowledgeAlert } from "@/server/alerts/acknowledge";
 import { sendTestAlert } from "@/server/alerts/health";
 import { alertsReport, alertsSchema, channelsReport } from "@/server/reports/alerts";
+import { narrowed, poolFilter } from "@/server/reports/scope";
 import { idSchema } from "@/server/reports/wire";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
@@ -10,8 +11,9 @@ export const alertsRouter = router({
     .meta({
       rest: { method: "GET", path: "/api/alerts", summary: "The alerts that stand, and the latest to clear" },
     })
+    .input(poolFilter.prefault({}))
     .output(alertsSchema)
-    .query(({ ctx: { ctx } }) => alertsReport(ctx)),
+    .query(async ({ ctx: { ctx }, input }) => alertsReport(await narrowed(ctx, input))),
 
   acknowledge: writeProcedure
     .meta({

@@ -1,10 +1,12 @@
-import { z } from "zod";
 import { chargesReport, chargesSchema } from "@/server/reports/charges";
 import { costsCsv, costsReport, costsSchema, currentMonth, monthSchema } from "@/server/reports/costs";
+import { narrowed, poolFilter } from "@/server/reports/scope";
 import { readProcedure, router } from "../trpc";
 
 const inMonth = readProcedure.input(
-  z.object({ month: monthSchema.optional().describe("A UTC month as YYYY-MM; the present one if left out") }),
+  poolFilter.extend({
+    month: monthSchema.optional().describe("A UTC month as YYYY-MM; the present one if left out"),
+  }),
 );
 
 export const costsRouter = router({
@@ -13,7 +15,9 @@ export const costsRouter = router({
       rest: { method: "GET", path: "/api/costs", summary: "A month's costs by day, machine and cause" },
     })
     .output(costsSchema)
-    .query(({ ctx: { ctx }, input }) => costsReport(ctx, input.month ?? currentMonth(ctx))),
+    .query(async ({ ctx: { ctx }, input }) =>
+      costsReport(await narrowed(ctx, input), input.month ?? currentMonth(ctx)),
+    ),
 
   charges: inMonth
     .meta({
@@ -24,7 +28,11 @@ export const costsRouter = router({
       },
     })
     .output(chargesSchema)
-    .query(({ ctx: { ctx }, input }) => chargesReport(ctx, input.month ?? currentMonth(ctx))),
+    .query(async ({ ctx: { ctx }, input }) =>
+      chargesReport(await narrowed(ctx, input), input.month ?? currentMonth(ctx)),
+    ),
 
-  csv: inMonth.query(({ ctx: { ctx }, input }) => costsCsv(ctx, input.month ?? currentMonth(ctx))),
+  csv: inMonth.query(async ({ ctx: { ctx }, input }) =>
+    costsCsv(await narrowed(ctx, input), input.month ?? currentMonth(ctx)),
+  ),
 });

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { demandReport, demandSchema, queueWorkers } from "@/server/reports/demand";
+import { demandReport, demandSchema } from "@/server/reports/demand";
+import { queueWorkers } from "@/server/reports/queue-workers";
+import { narrowed, poolFilter } from "@/server/reports/scope";
 import { readTimeline } from "@/server/reports/timeline";
 import { readProcedure, router } from "../trpc";
 
@@ -8,12 +10,15 @@ const YEAR_MINUTES = 366 * 24 * 60;
 export const demandRouter = router({
   get: readProcedure
     .meta({ rest: { method: "GET", path: "/api/demand", summary: "The queue, and its flags" } })
+    .input(poolFilter.prefault({}))
     .output(demandSchema)
-    .query(({ ctx: { ctx } }) => demandReport(ctx)),
+    .query(async ({ ctx: { ctx }, input }) => demandReport(await narrowed(ctx, input))),
 
-  workers: readProcedure.query(({ ctx: { ctx } }) => queueWorkers(ctx)),
+  workers: readProcedure
+    .input(poolFilter.prefault({}))
+    .query(async ({ ctx: { ctx }, input }) => queueWorkers(await narrowed(ctx, input))),
 
   timeline: readProcedure
-    .input(z.object({ minutes: z.number().min(1).max(YEAR_MINUTES) }))
-    .query(({ ctx: { ctx }, input }) => readTimeline(ctx, input.minutes)),
+    .input(poolFilter.extend({ minutes: z.number().min(1).max(YEAR_MINUTES) }))
+    .query(async ({ ctx: { ctx }, input }) => readTimeline(await narrowed(ctx, input), input.minutes)),
 });

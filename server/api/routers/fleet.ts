@@ -10,6 +10,7 @@ import { instanceByVastId } from "@/server/instances/lookup";
 import { pinWorker } from "@/server/instances/matching";
 import { billingReport, billingSchema } from "@/server/reports/billing";
 import { fleetReport, fleetSchema, pastInstances } from "@/server/reports/fleet";
+import { inExistingPool, narrowed, poolChoice, poolFilter } from "@/server/reports/scope";
 import { answerSchema, remark, remarkSchema, replyWith } from "../answer";
 import { type Meta, readProcedure, router, writeProcedure } from "../trpc";
 
@@ -46,15 +47,19 @@ export const fleetRouter = router({
     .meta({
       rest: { method: "GET", path: "/api/fleet", summary: "The instances, and what they cost an hour" },
     })
+    .input(poolFilter.prefault({}))
     .output(fleetSchema)
-    .query(({ ctx: { ctx } }) => fleetReport(ctx)),
+    .query(async ({ ctx: { ctx }, input }) => fleetReport(await narrowed(ctx, input))),
 
-  past: readProcedure.query(({ ctx: { ctx } }) => pastInstances(ctx)),
+  past: readProcedure
+    .input(poolFilter.prefault({}))
+    .query(async ({ ctx: { ctx }, input }) => pastInstances(await narrowed(ctx, input))),
 
   billing: readProcedure
     .meta({ rest: { method: "GET", path: "/api/fleet/billing", summary: "What may still bill" } })
+    .input(poolFilter.prefault({}))
     .output(billingSchema)
-    .query(({ ctx: { ctx } }) => billingReport(ctx)),
+    .query(async ({ ctx: { ctx }, input }) => billingReport(await narrowed(ctx, input))),
 
   stopAll: writeProcedure
     .meta({
@@ -101,10 +106,10 @@ export const fleetRouter = router({
         summary: "Manage an instance as it stands",
       },
     })
-    .input(instance)
+    .input(instance.extend(poolChoice.shape))
     .output(z.object({ ssh_key_error: z.string().nullable().describe("It is adopted all the same") }))
     .mutation(async ({ ctx: { ctx, actor }, input }) => {
-      const { sshKeyError } = await adoptInstance(ctx, input.vast_id, actor);
+      const { sshKeyError } = await adoptInstance(await inExistingPool(ctx, input), input.vast_id, actor);
       return { ssh_key_error: sshKeyError };
     }),
 

@@ -4,6 +4,7 @@ import { banHost, liftBan } from "@/server/market/bans";
 import { refreshOffers } from "@/server/market/survey";
 import { banSchema, hostRecords, listBans } from "@/server/reports/hosts";
 import { offersReport, offersSchema } from "@/server/reports/offers";
+import { inExistingPool, poolChoice } from "@/server/reports/scope";
 import { idSchema } from "@/server/reports/wire";
 import { answerSchema, remark, remarkSchema, replyWith } from "../answer";
 import { readProcedure, router, writeProcedure } from "../trpc";
@@ -16,15 +17,18 @@ const bans = z.object({ bans: z.array(banSchema) });
 export const offersRouter = router({
   list: readProcedure
     .meta({ rest: { method: "GET", path: "/api/offers", summary: "The latest search, ranked" } })
+    .input(poolChoice.prefault({}))
     .output(offersSchema)
-    .query(({ ctx: { ctx } }) => offersReport(ctx)),
+    .query(async ({ ctx: { ctx }, input }) => offersReport(await inExistingPool(ctx, input))),
 
   search: writeProcedure
     .meta({ rest: { method: "POST", path: "/api/offers/search", summary: "Search vast.ai again" } })
+    .input(poolChoice.prefault({}))
     .output(offersSchema)
-    .mutation(async ({ ctx: { ctx } }) => {
-      await refreshOffers(ctx);
-      return offersReport(ctx);
+    .mutation(async ({ ctx: { ctx }, input }) => {
+      const pool = await inExistingPool(ctx, input);
+      await refreshOffers(pool);
+      return offersReport(pool);
     }),
 
   rent: writeProcedure
@@ -32,7 +36,7 @@ export const offersRouter = router({
       rest: { method: "POST", path: "/api/offers/{offer_id}/rent", summary: "Rent an offer", status: 202 },
     })
     .input(
-      z.object({
+      poolChoice.extend({
         offer_id: idSchema,
         max_dollars_per_hour: z
           .number()
@@ -46,7 +50,8 @@ export const offersRouter = router({
     .mutation(async ({ ctx: { ctx, actor }, input }) => {
       const terms = { offerId: input.offer_id, maxDollarsPerHour: input.max_dollars_per_hour };
       const asker = { actor, reason: remark(input.reason) ?? "Rented by hand." };
-      return replyWith(await requestAction(ctx, { kind: "rent", count: 1, ...terms }, asker));
+      const pool = await inExistingPool(ctx, input);
+      return replyWith(await requestAction(pool, { kind: "rent", count: 1, ...terms }, asker));
     }),
 
   hosts: readProcedure.query(({ ctx: { ctx } }) => hostRecords(ctx)),

@@ -1,9 +1,12 @@
 import { z } from "zod";
-import { settingChanges, settingFields } from "@/server/reports/settings";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
+import type { Core } from "@/server/db/core";
+import { narrowed, poolChoice, poolFilter, poolInView } from "@/server/reports/scope";
+import { poolFields, settingChanges, settingFields } from "@/server/reports/settings";
 import { maskedSettings, operatorSettings } from "@/server/settings/mask";
-import { readChosen, readSettings } from "@/server/settings/read";
+import { poolNamed, readPools } from "@/server/settings/pools";
 import { SETTINGS, type SettingKey, type Settings } from "@/server/settings/schema";
-import { updateSettings } from "@/server/settings/update";
+import { changeSettings, updateSettings } from "@/server/settings/update";
 import { workloadNamed } from "@/server/workloads/all";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
@@ -28,12 +31,20 @@ const key = z
   string
 >;
 
+const ofPool = poolChoice.prefault({});
+
+/** The settings as they apply to the pool that is asked for: its own, and those that it inherits. */
+async function settingsOf(core: Core, asked: { pool?: string }): Promise<Settings> {
+  return poolNamed(await readPools(core), asked.pool ?? DEFAULT_POOL).settings;
+}
+
 export const settingsRouter = router({
   get: readProcedure
     .meta({ rest: { method: "GET", path: "/api/settings", summary: "Every setting, with secrets masked" } })
+    .input(ofPool)
     .output(z.object(shape))
-    .query(async ({ ctx: { ctx, role } }) =>
-      (role === "operator" ? operatorSettings : maskedSettings)(await readSettings(ctx)),
+    .query(async ({ ctx: { ctx, role }, input }) =>
+      (role === "operator" ? operatorSettings : maskedSettings)(await settingsOf(ctx, input)),
     ),
 
   export: readProcedure
@@ -44,8 +55,9 @@ export const settingsRouter = router({
         summary: "Every setting, without anything that may hold a secret",
       },
     })
+    .input(ofPool)
     .output(z.object(shape))
-    .query(async ({ ctx: { ctx } }) => maskedSettings(await readSettings(ctx))),
+    .query(async ({ ctx: { ctx }, input }) => maskedSettings(await settingsOf(ctx, input))),
 
   update: writeProcedure
     .meta({
@@ -62,29 +74,38 @@ export const settingsRouter = router({
       rest: {
         method: "DELETE",
         path: "/api/settings/{key}",
-        summary: "Let a setting follow its default again",
+        summary: "Let a setting follow its default again, or let a pool inherit it",
       },
     })
-    .input(z.object({ key }))
+    .input(poolChoice.extend({ key }))
     .output(z.object(shape))
-    .mutation(async ({ ctx: { ctx, actor }, input }) =>
-      operatorSettings(await updateSettings(ctx, {}, actor, [input.key])),
-    ),
+    .mutation(async ({ ctx: { ctx, actor }, input }) => {
+      await changeSettings(ctx, [{ pool: input.pool, unset: [input.key] }], actor);
+      return operatorSettings(await settingsOf(ctx, input));
+    }),
 
   /** Saves all of the settings form's changes, or none of them. */
   save: writeProcedure
-    .input(z.object({ values: z.looseObject({}), unset: z.array(key) }))
-    .mutation(async ({ ctx: { ctx, actor }, input }) => {
-      await updateSettings(ctx, input.values, actor, input.unset);
+    .input(poolChoice.extend({ values: z.looseObject({}), unset: z.array(key) }))
+    .mutation(async ({ ctx: { ctx, actor }, input: { pool, values, unset } }) => {
+      await changeSettings(ctx, [{ pool, set: values, unset }], actor);
     }),
 
-  fields: readProcedure.query(async ({ ctx: { ctx } }) => settingFields(await readChosen(ctx))),
+  fields: readProcedure.input(ofPool).query(async ({ ctx: { ctx }, input: { pool = DEFAULT_POOL } }) => {
+    const pools = await readPools(ctx);
+    const topLevel = pools[0].overrides;
+    return pool === DEFAULT_POOL
+      ? settingFields(topLevel)
+      : poolFields(topLevel, poolNamed(pools, pool).overrides);
+  }),
 
-  workload: readProcedure.query(async ({ ctx: { ctx } }) => {
-    const { workload } = await readSettings(ctx);
+  workload: readProcedure.input(ofPool).query(async ({ ctx: { ctx }, input }) => {
+    const { workload } = (await poolInView(await narrowed(ctx, input))).settings;
     const { job, preparing } = workloadNamed(workload).words;
     return { name: workload, job, preparing };
   }),
 
-  changes: readProcedure.query(({ ctx: { ctx } }) => settingChanges(ctx)),
+  changes: readProcedure
+    .input(poolFilter.prefault({}))
+    .query(async ({ ctx: { ctx }, input }) => settingChanges(await narrowed(ctx, input))),
 });

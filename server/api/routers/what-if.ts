@@ -1,8 +1,10 @@
+import { narrowed, poolChoice } from "@/server/reports/scope";
 import { questionSchema, whatIf, whatIfBasis } from "@/server/reports/what-if";
 import { readProcedure, router } from "../trpc";
 
 export const whatIfRouter = router({
-  basis: readProcedure.query(async ({ ctx: { ctx } }) => {
+  basis: readProcedure.input(poolChoice.prefault({})).query(async ({ ctx: api, input }) => {
+    const ctx = await narrowed(api.ctx, input);
     const { policy, machine } = await whatIfBasis(ctx);
     return {
       has_queue_history: Boolean(ctx.demand?.pastArrivals),
@@ -25,7 +27,7 @@ export const whatIfRouter = router({
 
   replay: readProcedure
     .input(questionSchema)
-    .query(({ ctx: { ctx, simulator }, input, signal }) =>
-      whatIf(ctx, input, (replays) => simulator(replays, signal)),
+    .query(async ({ ctx: { ctx, simulator }, input, signal }) =>
+      whatIf(await narrowed(ctx, input), input, (replays) => simulator(replays, signal)),
     ),
 });
