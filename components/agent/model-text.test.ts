@@ -15,3 +15,23 @@ it("gives a model emphasis, but no link, image or HTML of its own", () => {
   expect(html).toContain("this page");
   expect(html).toContain("&lt;script&gt;alert(2)");
 });
+
+const render = (said: string) => renderToStaticMarkup(createElement(ModelText, null, said));
+
+it("keeps tables and line breaks", () => {
+  const html = render("One\nTwo\n\n| GPU | Price |\n|---|---|\n| 4090 | 0.40 |");
+  expect(html).toContain("One<br/>");
+  expect(html).toContain("<tr><td>4090</td><td>0.40</td></tr>");
+});
+
+it.each([
+  "3*4*5",
+  "2**3 and 2**4",
+  "(1+2)*(3+4)*5",
+  "3*$0.40*24 h",
+  "jobs*rate*hours",
+  "~5 to ~7",
+  "max_dollars_per_hour",
+])("leaves %s as it was written", (said) =>
+  expect(render(`It is ${said}, **in all**.`)).toContain(`It is ${said}, <strong>in all</strong>.`),
+);

@@ -1,9 +1,12 @@
 import { memo, type ReactNode } from "react";
-import Markdown, { type Components } from "react-markdown";
+import Markdown, { type Components, type Options } from "react-markdown";
+import remarkBreaks from "remark-breaks";
+import remarkGfm from "remark-gfm";
 import { Code } from "@/components/ui/code";
+import { keepArithmetic } from "./keep-arithmetic";
 
-/** Links and images are not rendered, because a host's log could trick the model into writing them. */
-const ALLOWED = ["p", "br", "strong", "em", "code", "pre", "ul", "ol", "li", "h1", "h2", "h3", "h4"];
+/** A single tilde is not a strike, because a model writes `~5` for "about five". */
+const PLUGINS: Options["remarkPlugins"] = [[remarkGfm, { singleTilde: false }], remarkBreaks, keepArithmetic];
 
 /** Matches the verdict, with the code fence that some models put around it. */
 const VERDICT =
@@ -22,6 +25,24 @@ const COMPONENTS: Components = {
   h2: Heading,
   h3: Heading,
   h4: Heading,
+  h5: Heading,
+  h6: Heading,
+  table: ({ children }) => (
+    <div className="overflow-x-auto">
+      <table className="wrap-normal text-left text-[13px] tabular-nums [&_td]:border [&_td]:px-2 [&_td]:py-1 [&_th]:border [&_th]:bg-muted [&_th]:px-2 [&_th]:py-1">
+        {children}
+      </table>
+    </div>
+  ),
+  blockquote: ({ children }) => <blockquote className="border-l-2 pl-3 text-subtle">{children}</blockquote>,
+  // Links and images stay text, because a host's log could trick the model into writing them.
+  a: ({ children, href = "" }) => (
+    <>
+      {children}
+      {/^https?:/.test(href) && !href.endsWith(String(children)) && ` (${href})`}
+    </>
+  ),
+  img: ({ alt }) => alt,
 };
 
 /**
@@ -32,7 +53,7 @@ function Said({ children }: { children: string }): ReactNode {
   if (!text) return null;
   return (
     <div className="wrap-anywhere ml-[7px] space-y-2 border-accent border-l-2 py-0.5 pl-[13px] [&_ol]:list-decimal [&_ol]:pl-5 [&_ul]:list-disc [&_ul]:pl-5">
-      <Markdown allowedElements={ALLOWED} unwrapDisallowed components={COMPONENTS}>
+      <Markdown remarkPlugins={PLUGINS} components={COMPONENTS}>
         {text}
       </Markdown>
     </div>
