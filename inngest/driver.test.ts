@@ -1,14 +1,15 @@
-import { expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { requestAction } from "@/server/actions/gate";
+import { sendMessage } from "@/server/agent/inbox";
 import { HOUR_MS } from "@/server/core/clock";
-import { createHarness } from "@/test/harness";
+import { createAgentHarness } from "@/test/agent";
 import { EVENT_KEY, execution, SIGNING_KEY, signedCall, startStandIn } from "@/test/inngest-server";
 import { createInngestDriver } from "./driver";
 
 const ACTION_URL = "http://127.0.0.1:3000/api/inngest?fnId=fleetwarden-perform-action&stepId=step";
 
 async function setUp(options = {}) {
-  const h = await createHarness();
+  const { h } = await createAgentHarness();
   const server = await startStandIn();
   onTestFinished(() => server.close());
   const keys = { eventKey: EVENT_KEY, signingKey: SIGNING_KEY };
@@ -109,4 +110,52 @@ it("takes an event as a hint, never as an approval", async () => {
   );
   expect(await h.actions()).toMatchObject([{ status: "awaiting_approval" }]);
   expect(h.world.rentals).toEqual([]);
+});
+
+describe("a function's output", () => {
+  async function outputOf(handler, name, event, id = 0) {
+    const url = ACTION_URL.replace("perform-action", name);
+    const call = execution({ name: `fleetwarden/${event}.due`, data: { id, lane: event } });
+    const [step] = await (await handler(signedCall(url, call))).json();
+    return step.data ?? step.error;
+  }
+
+  it("gives an action's outcome and a diagnosis's finding, and nobody's words", async () => {
+    const { h, handler } = await setUp();
+    await h.tick();
+    const asker = { actor: "operator:their words", reason: "their words" };
+    const [{ id, instanceId }] = (await requestAction(h.ctx, { kind: "rent", count: 1 }, asker)).actions;
+    const rented = await outputOf(handler, "perform-action", "action", id);
+    const vast_id = h.world.rentals[0].id;
+    expect(rented).toMatchObject({
+      action: id,
+      kind: "rent",
+      vast_id,
+      requested_by: "operator",
+      status: "done",
+    });
+
+    const request = {
+      instanceId,
+      requestedBy: asker.actor,
+      reason: asker.reason,
+      requestedAt: h.clock.now(),
+    };
+    const diagnosis = await h.db.diagnosis.create({ data: request });
+    const found = await outputOf(handler, "diagnose", "diagnosis", diagnosis.id);
+    expect(found).toMatchObject({ diagnosis: diagnosis.id, vast_id, finding: "starting" });
+    expect(JSON.stringify([rented, found])).not.toMatch(" ");
+  });
+
+  it("gives a run's triggers and verdict, or says that nothing was due", async () => {
+    const { h, handler } = await setUp();
+    await h.tick();
+    await sendMessage(h.ctx, "their words", "operator");
+    h.clock.advance(HOUR_MS);
+    const output = await outputOf(handler, "agent-trigger", "agent");
+    expect(output).toMatchObject({ status: "done", verdict: { action: false }, requests: [] });
+    expect(output.triggers).toContain("message");
+    expect(JSON.stringify(output)).not.toMatch(" ");
+    expect(await outputOf(handler, "agent-trigger", "agent")).toEqual({ status: "nothing_due" });
+  });
 });

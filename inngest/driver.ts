@@ -2,13 +2,13 @@ import { Inngest } from "inngest";
 import { serve } from "inngest/edge";
 import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
-import { describeError } from "@/server/core/errors";
 import { noteInngestCall } from "@/server/jobs/handover";
 import { logFailure } from "@/server/jobs/loop";
 import { QUEUES } from "@/server/jobs/queues";
 import type { QueueName, RemoteDriver } from "@/server/jobs/work";
 import { createFunctions, EVENTS } from "./functions";
 import type { InngestOptions } from "./options";
+import { OUTPUTS, type Output } from "./outputs";
 
 const PATH = "/api/inngest";
 
@@ -24,7 +24,7 @@ export interface InngestDriver {
 export function createInngestDriver(ctx: Context, options: InngestOptions): InngestDriver {
   ctx.secrets.add(options.eventKey, options.signingKey);
   const client = createClient(ctx, options);
-  const running = new Set<Promise<void>>();
+  const running = new Set<Promise<Output>>();
   const functions = createFunctions(client, (queue, id) => {
     const job = runJob(ctx, queue, id).finally(() => running.delete(job));
     running.add(job);
@@ -81,14 +81,15 @@ function createClient(ctx: Context, { dev, baseUrl, eventKey, signingKey }: Inng
   });
 }
 
-async function runJob(ctx: Context, queue: QueueName, id: number): Promise<void> {
-  if (ctx.shutdown.aborted) return;
+async function runJob(ctx: Context, queue: QueueName, id: number): Promise<Output> {
+  if (ctx.shutdown.aborted) return { status: "shutting_down" };
   try {
     await noteInngestCall(ctx);
-    await QUEUES[queue].run(ctx, id, "inngest");
+    const made = await QUEUES[queue].run(ctx, id, "inngest");
+    return await OUTPUTS[queue](ctx, typeof made === "number" ? made : id);
   } catch (error) {
     logFailure(ctx, queue, error);
-    // The error is redacted, because Inngest stores it and shows it in its dashboard.
-    throw new Error(ctx.secrets.redact(describeError(error)));
+    // Inngest stores an error and shows it in its dashboard, and the cause may quote a secret or a host.
+    throw new Error(`The ${queue} job failed. The cause is in Fleetwarden's log.`);
   }
 }

@@ -2,6 +2,7 @@ import type { Inngest, InngestFunction } from "inngest";
 import { z } from "zod";
 import { QUEUES } from "@/server/jobs/queues";
 import type { QueueName } from "@/server/jobs/work";
+import type { Output } from "./outputs";
 
 /** An event carries only an id. The job reads from the database what, if anything, is to be done. */
 export const EVENTS: Record<QueueName, string> = {
@@ -31,7 +32,7 @@ function byLane(limit: number): { key: string; limit: number } | undefined {
 
 export function createFunctions(
   inngest: Inngest,
-  runJob: (queue: QueueName, id: number) => Promise<void>,
+  runJob: (queue: QueueName, id: number) => Promise<Output>,
 ): InngestFunction.Any[] {
   const forRows = (queue: "action" | "diagnosis", id: string, name: string): InngestFunction.Any =>
     inngest.createFunction(

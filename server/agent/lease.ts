@@ -38,11 +38,11 @@ export interface Hold extends RunLease {
 }
 
 /** Runs `body` while holding the agent's lease, or does nothing if a run is already under way. */
-export async function withAgentLease(
+export async function withAgentLease<T>(
   ctx: Context,
   maxSeconds: number,
-  body: (hold: Hold) => Promise<void>,
-): Promise<void> {
+  body: (hold: Hold) => Promise<T>,
+): Promise<T | undefined> {
   const lease = await acquireLease(ctx, AGENT_LEASE, LEASE_MS, { reentrant: false });
   if (!lease) return;
 
@@ -65,7 +65,7 @@ export async function withAgentLease(
     });
 
   try {
-    await body({ deadline, signal: ended.signal, guard, write, lastWrite });
+    return await body({ deadline, signal: ended.signal, guard, write, lastWrite });
   } catch (error) {
     // A lost lease needs no handling: whoever took it has already marked this run as cancelled.
     if (!isLeaseLost(error)) throw error;

@@ -15,15 +15,20 @@ import { isOutage, retryMessages, retryNow } from "./retry";
 import { cancelRunning, finishRun, skipRun, startRun } from "./run-record";
 import { SCHEDULE, takeTriggers } from "./triggers";
 
-/** Runs the agent once if anything is due. Safe to call at any time, from any number of processes. */
-export async function runAgent(ctx: Context, driver: Driver): Promise<void> {
+/** Runs the agent once if anything is due, and returns the run's id. Safe to call at any time, from any process. */
+export async function runAgent(ctx: Context, driver: Driver): Promise<number | undefined> {
   if (!ctx.llm || ctx.shutdown.aborted) return;
   const settings = await readSettings(ctx);
   if ((await readDue(ctx, settings)).at > ctx.clock.now()) return;
-  await withAgentLease(ctx, settings.max_seconds_per_run, (hold) => runOnce(ctx, hold, settings, driver));
+  return withAgentLease(ctx, settings.max_seconds_per_run, (hold) => runOnce(ctx, hold, settings, driver));
 }
 
-async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Driver): Promise<void> {
+async function runOnce(
+  ctx: Context,
+  hold: Hold,
+  settings: Settings,
+  driver: Driver,
+): Promise<number | undefined> {
   // Check again, since another process may have made the due run just before we took the lease.
   const due = await readDue(ctx, settings);
   if (due.at > ctx.clock.now()) return;
@@ -40,7 +45,8 @@ async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Dri
   if (
     hasNothingToDecide(run.triggers, observation, await snapshotFact.read(ctx), await pulseFact.read(ctx))
   ) {
-    return hold.lastWrite((tx) => skipRun(tx, run, observation));
+    await hold.lastWrite((tx) => skipRun(tx, run, observation));
+    return run.id;
   }
 
   run.messages.push(await openingOf(ctx, run, budget.triggers));
@@ -54,4 +60,5 @@ async function runOnce(ctx: Context, hold: Hold, settings: Settings, driver: Dri
     // A run that ends well shows that any outage is over.
     await (failure ? retryMessages(tx, run, outage, settings) : retryNow(tx, { alone: false }));
   });
+  return run.id;
 }

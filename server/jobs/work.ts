@@ -18,7 +18,10 @@ export interface Queue {
   laneWidth: number;
   /** Lists the work that is due now or later. */
   waiting(ctx: Context): Promise<Work[]>;
-  /** Does nothing unless the row is still due, so it may be called twice. */
+  /**
+   * Does nothing unless the row is still due, so it may be called twice. The agent has no row until it runs, so its
+   * id is 0, and it resolves to the id of the run that it made.
+   */
   run(ctx: Context, id: number, driver: Driver): Promise<unknown>;
 }
 
