@@ -74,8 +74,8 @@ function Comparison({ report }: { report: ChargesReport }): ReactNode {
         </>
       )}
       <p className="mt-4 text-subtle text-xs">
-        Expect a small difference. We estimate downloads and book them at once, and count the full price while
-        an image loads.
+        While a machine is rented, our books hold an estimate. A few minutes after it ends and vast.ai lists
+        its charge, they take that figure.
       </p>
     </div>
   );

@@ -5,6 +5,7 @@ import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Database } from "@/server/db/database";
 import { voidAbandonedLeases, voidLeases } from "@/server/db/lease";
 import { maintain } from "@/server/db/maintain";
+import { settleBooks } from "@/server/money/settle";
 import { startDispatcher } from "./dispatcher";
 import { clearInngestAlert, Handover } from "./handover";
 import { startLinks } from "./links";
@@ -56,6 +57,7 @@ export function startRunner({ ctx, hub, database, remote, listener }: RunnerOpti
     alerts: every(CHORE_MS, "alerts", () => deliverAlerts(ctx)),
     storage: every(CHORE_MS, "storage", createStorageWatch(ctx, database)),
     upkeep: every(UPKEEP_MS, "upkeep", createUpkeep(ctx, database)),
+    books: every(UPKEEP_MS, "books", () => settleBooks(ctx)),
     // Without Inngest, this only clears an alert left from when it was configured.
     inngest: handover
       ? every(CHORE_MS, "inngest", () => handover.register())
