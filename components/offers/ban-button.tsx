@@ -1,6 +1,6 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Ban } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
@@ -8,8 +8,12 @@ import { trpc } from "@/components/client/trpc";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Field, Input, Select } from "@/components/ui/form";
+import { Notice } from "@/components/ui/notice";
+import { Time } from "@/components/ui/time";
 
 const LENGTHS_HOURS = { "A day": 24, "A week": 168, "30 days": 720, "A year": 8_760 };
+const UNCHANGED = 0;
+const HOUR_MS = 3_600_000;
 
 /** A button that bans a host. If no host is given, its dialog asks for one. */
 export function BanButton({ hostId }: { hostId?: number }): ReactNode {
@@ -26,17 +30,22 @@ export function BanButton({ hostId }: { hostId?: number }): ReactNode {
 
 function BanDialog({ hostId, onClose }: { hostId: number | undefined; onClose: () => void }): ReactNode {
   const [host, setHost] = useState(String(hostId ?? ""));
-  const [hours, setHours] = useState(LENGTHS_HOURS["A week"]);
+  const standing = useQuery(trpc.offers.bans.queryOptions()).data?.bans.find(
+    (each) => each.host_id === Number(host),
+  );
+  const [chosenHours, setHours] = useState(UNCHANGED);
+  const hours = chosenHours || (standing ? UNCHANGED : LENGTHS_HOURS["A week"]);
+  const hoursLeft = (): number => (Date.parse(standing?.expires_at ?? "") - Date.now()) / HOUR_MS;
   const [reason, setReason] = useState("");
   const ban = useMutation(trpc.offers.ban.mutationOptions({ onSuccess: onClose }));
   return (
     <ConfirmDialog
       title={hostId === undefined ? "Ban a host" : `Ban host ${hostId}?`}
       description="Nothing new is rented on it until the ban ends. An instance that is already there goes on."
-      confirmLabel="Ban"
+      confirmLabel={standing ? "Change the ban" : "Ban"}
       busy={ban.isPending}
       disabledReason={!/^\s*\d+\s*$/.test(host) && "Enter the host's number."}
-      onConfirm={() => ban.mutate({ host_id: Number(host), hours, reason })}
+      onConfirm={() => ban.mutate({ host_id: Number(host), hours: hours || hoursLeft(), reason })}
       onClose={onClose}
     >
       {hostId === undefined && (
@@ -46,9 +55,16 @@ function BanDialog({ hostId, onClose }: { hostId: number | undefined; onClose: (
           )}
         </Field>
       )}
+      {standing && (
+        <Notice tone="warn" title="This host is already banned">
+          The ban ends <Time at={standing.expires_at} />. Its reason stays unless you give another:{" "}
+          {standing.reason}
+        </Notice>
+      )}
       <Field label="For how long">
         {(control) => (
           <Select {...control} value={hours} onChange={(e) => setHours(Number(e.target.value))}>
+            {standing && <option value={UNCHANGED}>Keep its end</option>}
             {Object.entries(LENGTHS_HOURS).map(([name, length]) => (
               <option key={name} value={length}>
                 {name}

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
+import { testCore } from "@/test/database";
 import { quickHarness } from "@/test/fleet";
-import { activeBans } from "./bans";
+import { activeBans, banHost, liftPlannerBans } from "./bans";
 import { findOffers } from "./offers";
 
 it("lets the bans of 45 hosts that each failed once expire, and counts what they removed meanwhile", async () => {
@@ -17,4 +18,18 @@ it("lets the bans of 45 hosts that each failed once expire, and counts what they
 
   h.clock.advance(3_600_000);
   expect((await findOffers(h.ctx)).offers.length).toBeGreaterThan(0);
+});
+
+it("keeps a person's reason and name on a ban, whoever bans the host again", async () => {
+  const core = await testCore();
+  const ban = (actor, hours, reason?) => banHost(core, { hostId: 1, actor, hours, reason });
+  await ban("operator:laptop", 24, "It overheats.");
+  expect(await ban("planner", 48, "It failed.")).toMatchObject({
+    actor: "operator:laptop",
+    reason: "It overheats.",
+  });
+  await liftPlannerBans(core, [{ hostId: 1 }]);
+  expect(await ban("operator", 1)).toMatchObject({ actor: "operator", reason: "It overheats." });
+  core.clock.advance(3_600_000);
+  expect(await ban("operator", 1)).toMatchObject({ reason: "Banned by hand." });
 });

@@ -5,23 +5,23 @@ import type { Ban } from "@/server/db/types";
 
 export interface BanRequest {
   hostId: number;
-  reason: string;
+  /** Without one, a ban that stands keeps its own. */
+  reason: string | undefined;
   actor: Actor;
   hours: number;
 }
 
-/** Keeps a host out of searches. The planner never shortens a ban that stands; the operator may. */
+/** Keeps a host out of searches. The operator may shorten a ban that stands. The planner only lengthens it. */
 export async function banHost(core: Core, { hostId, reason, actor, hours }: BanRequest): Promise<Ban> {
   const createdAt = core.clock.now();
-  const ban = {
-    reason: core.secrets.clean(reason, 500),
-    actor,
-    createdAt,
-    expiresAt: after(createdAt, hours * HOUR_MS),
-  };
-  const standing = await core.db.ban.findUnique({ where: { hostId } });
-  if (actor === "planner" && standing && standing.expiresAt >= ban.expiresAt) return standing;
+  const expiresAt = after(createdAt, hours * HOUR_MS);
+  const standing = await core.db.ban.findFirst({ where: { hostId, expiresAt: { gt: createdAt } } });
+  if (actor === "planner" && standing && standing.expiresAt >= expiresAt) return standing;
 
+  const words = core.secrets.clean(reason ?? standing?.reason ?? "Banned by hand.", 500);
+  // A person's ban stays theirs, in their words, so that the planner never lifts it.
+  const theirs = actor === "planner" && standing?.actor !== "planner" ? standing : null;
+  const ban = { reason: theirs?.reason ?? words, actor: theirs?.actor ?? actor, createdAt, expiresAt };
   const saved = await core.db.ban.upsert({ where: { hostId }, create: { hostId, ...ban }, update: ban });
   core.signals.changed();
   return saved;
