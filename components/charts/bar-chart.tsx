@@ -3,7 +3,8 @@
 import type { ReactNode } from "react";
 import { Bar, BarChart as Bars, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { chartColour } from "@/components/ui/tone";
-import { AXIS, Frame, MARGIN, plainNumber, Readout, type Series } from "./parts";
+import { AXIS, Frame, MARGIN, Readout, type Series } from "./parts";
+import { FORMATS, type Unit, valueAxis } from "./value-axis";
 
 interface BarChartProps<T> {
   label: string;
@@ -12,18 +13,19 @@ interface BarChartProps<T> {
   name: (row: T) => string;
   /** Stacked, the first at the bottom. */
   series: Series<T>[];
-  format?: (value: number) => string;
+  unit?: Unit;
   height?: number;
 }
 
 export function BarChart<T extends object>(props: BarChartProps<T>): ReactNode {
-  const { label, rows, name, series, format = plainNumber, height = 220 } = props;
+  const { label, rows, name, series, unit = "count", height = 220 } = props;
+  const totals = rows.map((row) => series.reduce((sum, { key }) => sum + Number(row[key]), 0));
   return (
     <Frame label={label} legend={series}>
       <Bars responsive width="100%" height={height} data={rows} margin={MARGIN} aria-label={label}>
         <CartesianGrid vertical={false} stroke="var(--line)" />
         <XAxis {...AXIS} dataKey={name} minTickGap={12} interval="equidistantPreserveStart" />
-        <YAxis {...AXIS} width={60} allowDecimals={format !== plainNumber} tickFormatter={(v) => format(v)} />
+        <YAxis {...AXIS} width={60} {...valueAxis(unit, totals)} />
         <Tooltip
           isAnimationActive={false}
           cursor={{ fill: "var(--muted)" }}
@@ -32,7 +34,7 @@ export function BarChart<T extends object>(props: BarChartProps<T>): ReactNode {
               heading={String(heading)}
               row={rows.find((row) => name(row) === heading)}
               series={series}
-              format={format}
+              format={FORMATS[unit]}
             />
           )}
         />

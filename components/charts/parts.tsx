@@ -18,10 +18,6 @@ export const AXIS = {
 
 export const MARGIN = { top: 8, right: 8, bottom: 0, left: 0 };
 
-export function plainNumber(value: number): string {
-  return value.toLocaleString("en-US", { maximumFractionDigits: 1 });
-}
-
 export interface LegendEntry {
   label: string;
   tone: Tone;

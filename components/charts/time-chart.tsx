@@ -13,8 +13,9 @@ import {
 } from "recharts";
 import { exactTime } from "@/components/ui/time-words";
 import { chartColour, type Tone } from "@/components/ui/tone";
-import { AXIS, Frame, type LegendEntry, MARGIN, plainNumber, Readout, type Series } from "./parts";
+import { AXIS, Frame, type LegendEntry, MARGIN, Readout, type Series } from "./parts";
 import { timeTicks } from "./time-ticks";
+import { FORMATS, type Unit, type ValueAxis, valueAxis } from "./value-axis";
 
 export interface Band {
   label: string;
@@ -38,7 +39,7 @@ interface TimeChartProps<T> {
   bands?: Band[];
   /** A level to compare with, such as a target or a cap. */
   limit?: { label: string; value: number };
-  format?: (value: number) => string;
+  unit?: Unit;
   height?: number;
 }
 
@@ -48,11 +49,16 @@ const RIGHT = "right";
 const HEADROOM = { top: 10 };
 
 export function TimeChart<T extends { at: string }>(props: TimeChartProps<T>): ReactNode {
-  const { label, series, limit, format = plainNumber, height = 220 } = props;
+  const { label, series, limit, unit = "count", height = 220 } = props;
   const data = props.points.map((point) => ({ ...point, ms: Date.parse(point.at) }));
   const bands = (props.bands ?? []).filter((band) => band.periods.length > 0);
   const { ticks, name } = timeTicks(data[0]?.ms ?? 0, data.at(-1)?.ms ?? 0);
-  const scale = { ...AXIS, width: "auto", padding: HEADROOM, allowDecimals: format !== plainNumber } as const;
+  const scale = { ...AXIS, width: "auto", padding: HEADROOM } as const;
+  const axisOf = (right: boolean): ValueAxis => {
+    const lines = series.filter((line) => Boolean(line.right) === right);
+    const values = props.points.flatMap((point) => lines.map(({ key }) => point[key]));
+    return right ? valueAxis("count", values) : valueAxis(unit, [...values, limit?.value]);
+  };
   return (
     <Frame label={label} legend={legendOf(series, bands)}>
       <AreaChart responsive width="100%" height={height} data={data} margin={MARGIN} aria-label={label}>
@@ -67,8 +73,10 @@ export function TimeChart<T extends { at: string }>(props: TimeChartProps<T>): R
           minTickGap={24}
           interval="equidistantPreserveStart"
         />
-        <YAxis {...scale} tickFormatter={(value) => format(value).replace(" ", "\u00a0")} />
-        {series.some((line) => line.right) && <YAxis {...scale} yAxisId={RIGHT} orientation="right" />}
+        <YAxis {...scale} {...axisOf(false)} />
+        {series.some((line) => line.right) && (
+          <YAxis {...scale} {...axisOf(true)} yAxisId={RIGHT} orientation="right" />
+        )}
         {bands.map((band) => (
           <Periods key={band.label} band={band} />
         ))}
@@ -77,7 +85,6 @@ export function TimeChart<T extends { at: string }>(props: TimeChartProps<T>): R
             y={limit.value}
             stroke="var(--subtle)"
             strokeDasharray="4 4"
-            ifOverflow="extendDomain"
             label={{ value: limit.label, position: "insideBottomRight", ...AXIS.tick }}
           />
         )}
@@ -87,7 +94,9 @@ export function TimeChart<T extends { at: string }>(props: TimeChartProps<T>): R
           content={({ label: ms }) => {
             const row = data.find((point) => point.ms === ms);
             return (
-              row && <Readout<T> heading={exactTime(row.ms)} row={row} series={series} format={format} />
+              row && (
+                <Readout<T> heading={exactTime(row.ms)} row={row} series={series} format={FORMATS[unit]} />
+              )
             );
           }}
         />

@@ -6,10 +6,11 @@ const STEPS_MS = [1 / 12, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720
   .map((minutes) => Math.round(minutes * MINUTE_MS))
   .concat([1, 2, 5, 7, 14, 30].map((days) => days * DAY_MS));
 
-function style(stepMs: number): Intl.DateTimeFormatOptions {
+function style(stepMs: number, spanMs: number): Intl.DateTimeFormatOptions {
   if (stepMs >= DAY_MS) return { month: "short", day: "numeric" };
   const second = stepMs < MINUTE_MS ? "2-digit" : undefined;
-  return { hour: "2-digit", minute: "2-digit", second, hourCycle: "h23" };
+  const weekday = spanMs >= DAY_MS ? "short" : undefined;
+  return { weekday, hour: "2-digit", minute: "2-digit", second, hourCycle: "h23" };
 }
 
 /** Picks axis ticks at round local times between two moments, and a format for their labels. */
@@ -19,6 +20,6 @@ export function timeTicks(fromMs: number, toMs: number): { ticks: number[]; name
   const ticks: number[] = [];
   for (let ms = Math.ceil((fromMs - zoneMs) / stepMs) * stepMs + zoneMs; ms <= toMs; ms += stepMs)
     ticks.push(ms);
-  const format = new Intl.DateTimeFormat(undefined, style(stepMs));
+  const format = new Intl.DateTimeFormat(undefined, style(stepMs, toMs - fromMs));
   return { ticks, name: (ms) => format.format(ms) };
 }

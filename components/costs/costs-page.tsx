@@ -15,7 +15,7 @@ import { Money, Quantity } from "@/components/ui/money";
 import { Page } from "@/components/ui/page";
 import { Stat, Stats } from "@/components/ui/stat";
 import { Empty, Loaded } from "@/components/ui/states";
-import { counted, dollars } from "@/server/core/format";
+import { counted } from "@/server/core/format";
 import type { CostsReport } from "@/server/reports/costs";
 import { CAUSES, percent } from "./causes";
 import { Charges } from "./charges";
@@ -105,7 +105,7 @@ function Month({ report }: { report: CostsReport }): ReactNode {
             rows={days}
             name={({ day }) => utcWords(day, { month: "short", day: "numeric" })}
             series={[...CAUSES]}
-            format={dollars}
+            unit="dollars"
           />
         ) : (
           <Empty icon={CircleDollarSign} title="Nothing was spent in this month" />

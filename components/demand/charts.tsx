@@ -48,7 +48,7 @@ export function WaitChart({
       series={[{ key: "oldest_wait_minutes", label: "Oldest wait", tone: "warn", filled: true }]}
       bands={[staleBand(timeline)]}
       limit={{ label: `Target: ${span(targetMinutes)}`, value: targetMinutes }}
-      format={span}
+      unit="minutes"
     />
   );
 }
