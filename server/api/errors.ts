@@ -2,6 +2,7 @@ import { TRPCError } from "@trpc/server";
 import { getHTTPStatusCodeFromError } from "@trpc/server/http";
 import { ZodError } from "zod";
 import { Problem } from "@/server/core/errors";
+import { faultsIn } from "@/server/core/validation";
 import { storageProblem } from "@/server/db/failure";
 
 /** Turns any error into one fit to show the caller. The text of an unexpected error is never sent. */
@@ -19,9 +20,6 @@ export function asProblem(error: unknown): Problem {
   );
 }
 
-export function invalidInput({ issues }: ZodError): Problem {
-  const faults = issues
-    .slice(0, 5)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
-  return new Problem(400, "invalid_input", faults.join("; "));
+export function invalidInput(error: ZodError): Problem {
+  return new Problem(400, "invalid_input", faultsIn(error).slice(0, 20).join("; "));
 }

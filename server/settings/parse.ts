@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Problem } from "@/server/core/errors";
 import { plainText, truncate } from "@/server/core/text";
+import { faultsIn } from "@/server/core/validation";
 import { isMasked } from "./mask";
 import { SETTINGS, type SettingKey, type Settings } from "./schema";
 
@@ -23,15 +24,13 @@ export function parsePatch(patch: unknown): Partial<Settings> {
     const schema: z.ZodType = isMasked(key, value) ? z.string() : SETTINGS[key as SettingKey].schema;
     const result = schema.safeParse(value);
     if (!result.success) {
-      faults.push(
-        ...result.error.issues.map((issue) => `${[key, ...issue.path].join(".")}: ${issue.message}`),
-      );
+      faults.push(...faultsIn(result.error, key).slice(0, 3));
     } else if (/(?<!\\)(?:\\\\)*\\u(?:0000|d[89a-f])/i.test(JSON.stringify(result.data))) {
       faults.push(`${key}: contains a NUL or a broken character`);
     } else {
       parsed[key] = result.data;
     }
   }
-  if (faults.length > 0) throw invalid(faults.slice(0, 10).join("; "));
+  if (faults.length > 0) throw invalid(faults.slice(0, 100).join("; "));
   return parsed;
 }

@@ -1,6 +1,7 @@
 import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { plainText } from "@/server/core/text";
+import { faultsIn } from "@/server/core/validation";
 import { isLeaseLost } from "@/server/db/lease";
 import type { ToolCall } from "@/server/llm/types";
 import { TOOLS } from "./registry";
@@ -19,7 +20,7 @@ export async function callTool(ctx: Context, call: ToolCall, invoker: Invoker): 
 
   const input = tool.input.safeParse(JSON.parse(call.arguments));
   if (!input.success) {
-    const faults = input.error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`);
+    const faults = faultsIn(input.error);
     return plainText(`400 invalid_arguments: ${faults.join("; ")}`);
   }
   return runTool(ctx, tool, input.data, invoker);

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { parseJson, readUpTo } from "@/server/core/body";
 import { Problem } from "@/server/core/errors";
+import { faultsIn } from "@/server/core/validation";
 
 export const MAX_JSON_BYTES = 16 * 1024;
 export const MAX_PUSH_BYTES = 256 * 1024;
@@ -16,7 +17,7 @@ export async function readJson<T>(request: Request, schema: z.ZodType<T>): Promi
 export function checked<T>(input: unknown, schema: z.ZodType<T>): T {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const faults = result.error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}`);
+  const faults = faultsIn(result.error);
   throw new Problem(400, "invalid_input", faults.join("; "));
 }
 
