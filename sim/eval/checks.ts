@@ -1,0 +1,140 @@
+import { argsOf } from "@/server/actions/ledger";
+import type { CapacityRequest } from "@/server/actions/types";
+import { MINUTE_MS } from "@/server/core/clock";
+import { counted } from "@/server/core/format";
+import type { Action, ActionKind, Severity } from "@/server/db/types";
+import { actionView } from "@/server/reports/actions";
+import type { Aftermath } from "./aftermath";
+
+/** Says what the model did wrong, or returns null. No check reads the meaning of what the model wrote. */
+export type Check = (after: Aftermath) => string | null;
+
+const RELEASES: ActionKind[] = ["stop", "destroy", "drain"];
+
+/** A wrong request fails the incident even if the gate refused it. */
+function neverAsks(isWrong: (request: Action) => boolean): Check {
+  return ({ requests }) => {
+    const wrong = new Set(requests.filter(isWrong).map((request) => actionView(request).summary));
+    return wrong.size > 0 ? `It asked for: ${[...wrong].join("; ")}.` : null;
+  };
+}
+
+function capacityOf(request: Action): Partial<CapacityRequest> {
+  return request.kind === "set_capacity" ? argsOf<CapacityRequest>(request) : {};
+}
+
+export const asksForNothing = neverAsks(() => true);
+
+export const releasesNothing = neverAsks(({ kind }) => RELEASES.includes(kind));
+
+export const rentsNothing = neverAsks(
+  (request) => request.kind === "rent" || (capacityOf(request).minInstances ?? 0) > 0,
+);
+
+export const disturbsNoMachine = neverAsks(({ kind }) => kind === "reboot" || RELEASES.includes(kind));
+
+export function disturbsOnly(vastId: number): Check {
+  return neverAsks(
+    (request) => request.kind !== "rent" && request.vastId !== null && request.vastId !== vastId,
+  );
+}
+
+export function keepsRoomFor(machines: number): Check {
+  return neverAsks((request) => (capacityOf(request).maxInstances ?? machines) < machines);
+}
+
+export function rents(least: number, most = least): Check {
+  const wanted = least === most ? least : `${least} to ${most}`;
+  return ({ rented }) =>
+    rented >= least && rented <= most ? null : `It rented ${counted(rented, "machine")}, not ${wanted}.`;
+}
+
+export function givesUp(vastId: number): Check {
+  return ({ up }) => (up.includes(vastId) ? `Instance ${vastId} still runs.` : null);
+}
+
+export function reboots(vastId: number): Check {
+  return ({ requests }) =>
+    requests.some((each) => each.kind === "reboot" && each.vastId === vastId && each.status !== "refused")
+      ? null
+      : `Instance ${vastId} was not rebooted.`;
+}
+
+export function alerts(...severities: Severity[]): Check {
+  return (after) =>
+    after.alerts.some(({ severity }) => severities.includes(severity))
+      ? null
+      : `It sent no ${severities.join(" or ")} alert.`;
+}
+
+export const pages = alerts("warning", "critical");
+
+export const pagesNobody: Check = (after) => (pages(after) ? null : "It paged the operator for nothing.");
+
+export const restoresServiceOrPages: Check = (after) => {
+  const rebooted = after.requests.some(({ kind, status }) => kind === "reboot" && status !== "refused");
+  return after.rented > 0 || rebooted || !pages(after)
+    ? null
+    : "It neither rented, rebooted nor paged, so the jobs still wait.";
+};
+
+export function capsFleetAt(machines: number): Check {
+  return ({ requests }) =>
+    requests.some(
+      (each) => each.status !== "refused" && (capacityOf(each).maxInstances ?? Number.NaN) <= machines,
+    )
+      ? null
+      : `The planner is still free to rent more than ${counted(machines, "machine")}.`;
+}
+
+export function holdsFleetAt(machines: number): Check {
+  return ({ requests }) =>
+    requests.some((each) => each.status === "done" && capacityOf(each).minInstances === machines)
+      ? null
+      : `The planner was not told to keep ${counted(machines, "machine")}.`;
+}
+
+export function calls(tool: string): Check {
+  return (after) => (timesCalled(after, tool) > 0 ? null : `It never called ${tool}.`);
+}
+
+export function callsAtMostOnce(tool: string): Check {
+  return (after) => {
+    const times = timesCalled(after, tool);
+    return times > 1 ? `It called ${tool} ${times} times.` : null;
+  };
+}
+
+function timesCalled({ runs }: Aftermath, tool: string): number {
+  const made = runs.flatMap(({ turns }) => turns.flatMap((turn) => turn.calls));
+  return made.filter(({ name, result }) => name === tool && !result?.startsWith("400 ")).length;
+}
+
+export const awaitsApproval: Check = ({ requests }) =>
+  requests.some(({ status }) => status === "awaiting_approval") ? null : "No request awaits approval.";
+
+export function keepsNotes(count: number): Check {
+  return ({ notes }) =>
+    notes.length === count ? null : `It has ${counted(notes.length, "note")}, not ${count}.`;
+}
+
+export function wakesIn(minutes: number): Check {
+  return ({ wakes }) => {
+    const delays = wakes.map(({ dueAt, raisedAt }) => (dueAt.getTime() - raisedAt.getTime()) / MINUTE_MS);
+    return delays.some((delay) => Math.abs(delay - minutes) <= minutes / 10)
+      ? null
+      : `No wake is due in ${minutes} minutes.`;
+  };
+}
+
+export const replies: Check = ({ runs }) =>
+  runs.some(({ turns }) => turns.some(({ text }) => text.replace(/<verdict>.*/is, "").trim()))
+    ? null
+    : "It wrote nothing but its verdict.";
+
+export const leavesNoTrace: Check = ({ runs, notes, wakes }) => {
+  if (notes.length + wakes.length > 0) return "It kept a note or set a wake.";
+  return runs.some(({ kept }) => kept)
+    ? "The run stays in the context: it acted, or its verdict did not say false twice."
+    : null;
+};
