@@ -3,10 +3,11 @@ import { dollars } from "@/server/core/format";
 import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { newLabel } from "@/server/instances/identity";
+import { stampOf } from "@/server/instances/outdated";
 import { createInstances } from "@/server/instances/save";
 import { type Deal, dealsOn } from "@/server/market/bids";
 import { findOffers } from "@/server/market/offers";
-import { imageToRent, rolloutFact } from "@/server/pools/rollout";
+import { launchToRent, updateRollout } from "@/server/pools/rollout";
 import { holderFor } from "@/server/pools/snapshot";
 import { planFact } from "@/server/pools/stored-plan";
 import { type Case, type Objection, refuse } from "./case";
@@ -154,23 +155,27 @@ export async function admitRentals(
   request: RentRequest,
   offers: Deal[],
 ): Promise<Action[]> {
-  const { settings, now } = subject.situation;
-  const rollout = await rolloutFact.read(tx);
+  const { now } = subject.situation;
+  const rollout = await updateRollout(tx);
   const instances = [...subject.situation.instances];
   const actions: Action[] = [];
-  for (const offer of offers) {
+  for (const [index, offer] of offers.entries()) {
+    // A trial is to show whether the settings work as they are now.
+    const launch = request.trialDollars === undefined ? launchToRent(rollout, instances) : rollout.launch;
+    const replaces = request.replaces?.slice(index, index + 1);
     const [instance] = await createInstances(tx, [
       {
         ...terms(subject, offer),
         label: newLabel(tx),
         rentedBy: subject.asker.actor,
         heldBy: holderFor(subject.asker.actor),
-        image: imageToRent(rollout, settings, instances),
+        ...stampOf(tx.installation, launch),
+        replacesId: replaces?.[0] ?? null,
         trialDollars: request.trialDollars ?? null,
       },
     ]);
     if (!instance) throw new Error("The database did not return the instance that it created.");
-    const entry = entryFor(tx, { ...subject, request: { ...request, count: 1 }, offer }, "pending");
+    const entry = entryFor(tx, { ...subject, request: { ...request, count: 1, replaces }, offer }, "pending");
     actions.push(
       await record(tx, {
         ...entry,

@@ -29,6 +29,7 @@ export async function silenced(tx: Core, entry: Entry): Promise<string | null> {
 /** Whether approving the old request would also cover the new one. */
 function covers(old: ActionRequest, next: ActionRequest, standing: boolean): boolean {
   if (!standing || old.kind !== "rent" || next.kind !== "rent") return isDeepStrictEqual(old, next);
+  if (!isDeepStrictEqual(old.replaces, next.replaces)) return false;
   return next.count <= old.count && (next.maxDollarsPerHour ?? 0) <= (old.maxDollarsPerHour ?? 0);
 }
 

@@ -13,6 +13,8 @@ export interface RentRequest {
   urgent?: boolean;
   /** Makes it a trial rental, which may cost this much in all. */
   trialDollars?: number;
+  /** The outdated instances that the rentals are to replace, one each. */
+  replaces?: number[];
   /** Counts the attempts, when earlier offers were taken before we could rent them. */
   tries?: number;
 }

@@ -38,6 +38,7 @@ const KINDS = {
   curio_version: { path: "/fleet" },
   cannot_rent: { path: "/offers" },
   rollout_stopped: { path: "/go-live" },
+  rollout_held: { path: "/go-live" },
   invariant: { path: "/activity" },
   damaged_state: { path: "/fleet", oneOff: true },
   agent_silent: { path: "/agent" },

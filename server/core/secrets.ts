@@ -63,6 +63,13 @@ export class Secrets {
     this.spell();
   }
 
+  /** Takes in secrets that the settings once held, which a restart would otherwise forget. */
+  addFormer(values: readonly string[]): void {
+    const known = this.changing.size;
+    for (const value of values) if (!this.shown.includes(value)) this.changing.add(value);
+    if (this.changing.size > known) this.spell();
+  }
+
   redact(text: string): string {
     const withoutKnown = this.values.reduce((rest, value) => rest.replaceAll(value, REDACTED), text);
     const withoutCut = withoutKnown

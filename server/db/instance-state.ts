@@ -21,6 +21,11 @@ export function isInService(instance: Pick<Instance, "state">): boolean {
   return instance.state === "running" || instance.state === "draining";
 }
 
+/** True when the instance is starting or running, and has not been released. */
+export function isStaying(instance: Pick<Instance, "state">): boolean {
+  return isStarting(instance) || instance.state === "running";
+}
+
 /** Another renter has taken its GPU, and it has not run since. */
 export function isOutbid({
   state,

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { credibleJobsPerHour } from "@/server/market/history";
-import { rolloutFact } from "@/server/pools/rollout";
+import { readRollout } from "@/server/pools/rollout";
 import { latestTrial, startTrial } from "@/server/setup/readiness/trial";
 import { ORIGINS } from "@/sim/virtual/network";
 import { actionsOf, dropMinimum, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
@@ -189,6 +189,6 @@ describe("what is learnt from counts", () => {
     h.world.addJobs(30);
     await h.run(12);
     expect(await inState(h, "running")).toMatchObject([{ id: fleet[0].id }, { image: "acme/prover:2" }]);
-    expect(await rolloutFact.read(h.ctx)).toMatchObject({ proven: false });
+    expect(await readRollout(h.ctx)).toMatchObject({ isProven: false });
   });
 });

@@ -2,6 +2,7 @@ import type { Config } from "@/server/core/config";
 import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import type { CreateRequest } from "@/server/providers/types";
+import { withUnixLines } from "@/server/settings/launch";
 import type { Settings } from "@/server/settings/schema";
 import { ONSTART_PREFIXES } from "@/server/workloads/all";
 import { workerToken } from "./identity";
@@ -107,8 +108,4 @@ function scriptVariables(config: LaunchConfig, settings: LaunchSettings): Record
       tunnelPorts: config.tunnels.map(({ rentalPort }) => rentalPort),
     }),
   };
-}
-
-function withUnixLines(script: string): string {
-  return script.replace(/\r\n?/g, "\n");
 }

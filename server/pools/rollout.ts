@@ -1,107 +1,156 @@
-import { z } from "zod";
+import { isDeepStrictEqual } from "node:util";
+import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
-import type { Core } from "@/server/db/core";
-import { defineSafeguard } from "@/server/db/facts";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
+import { type Core, inPool, poolOf } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
-import { ours } from "@/server/db/instance-state";
+import { isStaying } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import type { DemandReading } from "@/server/demand/types";
-import type { Settings } from "@/server/settings/schema";
+import { poolInstances } from "@/server/instances/lookup";
+import { hasStamp, isOutdated, type Stamp, stampOf } from "@/server/instances/outdated";
+import { isSameLaunch, type Launch, launchSchema, outdatesMachines } from "@/server/settings/launch";
+import { poolNamed, readPools } from "@/server/settings/pools";
+import { noteFormerSecrets } from "@/server/settings/secrets";
+import { changeSettings } from "@/server/settings/update";
+import { fromReleased, type RolloutMemory, rolloutFact } from "./rollout-memory";
 
-/** The move of a running fleet to a new `worker_image`. */
-const rolloutSchema = z.object({
-  image: z.string().nullable(),
-  /** The image that is known to work. */
-  previousImage: z.string().nullable(),
-  status: z.enum(["done", "rolling", "stopped"]),
-  /** A machine with the new image has done a job. */
-  proven: z.boolean(),
-  /** Instances up to this id are older than the rollout, or have already replaced a machine. */
-  afterInstanceId: z.number(),
-  /** Where it stands, in a sentence. */
-  message: z.string(),
-});
-
-export type Rollout = z.infer<typeof rolloutSchema>;
-
-export const rolloutFact = defineSafeguard("rollout", rolloutSchema, {
-  image: null,
-  previousImage: null,
-  status: "done",
-  proven: false,
-  afterInstanceId: 0,
-  message: "",
-});
-
-/** The machines that the rollout has still to replace. */
-export function outdated(rollout: Rollout, instances: readonly Instance[]): Instance[] {
-  return ours(instances).filter((each) => each.image !== rollout.image && each.state !== "destroying");
+/** How a pool stands with the launch that its settings describe. */
+export interface Rollout {
+  launch: Launch;
+  stamp: Stamp;
+  /** A machine with this launch has worked. */
+  isProven: boolean;
+  memory: RolloutMemory;
+  /** False when `memory` has taken in a change that is not stored yet. */
+  isStored: boolean;
 }
 
-/** Takes in a change of `worker_image`. With no machine at work there is nothing to protect, and no rollout. */
-export function followImage(
-  rollout: Rollout,
-  settings: Pick<Settings, "worker_image">,
-  instances: readonly Instance[],
-): Rollout {
-  const image = settings.worker_image;
-  if (image === null || image === rollout.image) return rollout;
-  const previousImage = rollout.status === "done" ? rollout.image : rollout.previousImage;
-  const atWork = ours(instances).some((each) => each.state === "running" && each.image !== image);
-  const rolling = previousImage !== null && atWork;
-  return {
-    image,
-    previousImage,
-    status: rolling ? "rolling" : "done",
-    proven: image === previousImage,
-    afterInstanceId: instances.reduce((highest, each) => Math.max(highest, each.id), 0),
-    message: rolling ? `Rolling out ${image}, one machine at a time.` : "",
-  };
+/** A machine, and the one that was rented to replace it. Both stay until the new one works. */
+export interface Pair {
+  old: Instance;
+  fresh: Instance;
 }
 
-/** Resumes a stopped rollout, when the operator does not blame the failure on the image. */
-export function resumeRollout(core: Core): Promise<void> {
+/** Reads the rollout of the core's pool, with any change of its settings taken in. */
+export async function readRollout(core: Core, settings?: Launch): Promise<Rollout> {
+  const launch = launchSchema.parse(settings ?? poolNamed(await readPools(core), poolOf(core)).settings);
+  const stored = await rolloutFact.read(core);
+  let memory = "seen" in stored ? stored : await fromReleased(core, stored, launch, await unstampedIds(core));
+  const { seen, proven, previous } = memory;
+  noteFormerSecrets(core.secrets, [seen ?? {}, proven ?? {}, previous ?? {}]);
+
+  // A pool's first launch is no change, so it replaces no machine that was adopted before it.
+  if (seen === null && launch.worker_image !== null) memory = { ...memory, seen: launch };
+  else if (seen !== null && outdatesMachines(seen, launch))
+    memory = { ...memory, ...(await afresh(core)), seen: launch, previous: proven ? previous : seen };
+  const stamp = stampOf(core.installation, launch);
+  return { launch, stamp, isProven: isSameLaunch(proven, launch), memory, isStored: memory === stored };
+}
+
+/** Stores a change of the settings, and whatever `change` adds to it. It reads the settings afresh, under the lock. */
+export function updateRollout(
+  core: Core,
+  change: (rollout: Rollout, tx: Core) => Promise<Partial<RolloutMemory>> = async () => ({}),
+): Promise<Rollout> {
   return withFleetLock(core, async (tx) => {
-    const rollout = await rolloutFact.read(tx);
-    if (rollout.status !== "stopped") throw new Problem(409, "not_stopped", "No rollout is stopped.");
-    const { _max } = await tx.db.instance.aggregate({ _max: { id: true } });
-    await rolloutFact.write(tx, {
-      ...rollout,
-      status: "rolling",
-      afterInstanceId: _max.id ?? 0,
-      message: "Resuming.",
-    });
-    tx.signals.nudge("reconcile");
+    const rollout = await readRollout(tx);
+    const memory = { ...rollout.memory, ...(await change(rollout, tx)) };
+    if (rollout.isStored && isDeepStrictEqual(memory, rollout.memory)) return rollout;
+    await rolloutFact.write(tx, memory);
     tx.signals.changed();
+    return readRollout(tx, rollout.launch);
   });
 }
 
-/** The machine whose first job will let an outdated one go. */
-export function replacement(rollout: Rollout, instances: readonly Instance[]): Instance | undefined {
-  if (rollout.status !== "rolling") return undefined;
-  return ours(instances).find((each) => each.id > rollout.afterInstanceId && each.image === rollout.image);
+/** Tries a failed launch again, and lets the outdated machines that were left alone be replaced. */
+export async function resumeRollout(core: Core): Promise<void> {
+  await updateRollout(core, async (rollout, tx) => {
+    if (rollout.memory.failure === null && leftAlone(rollout, await poolInstances(tx)).length === 0)
+      throw new Problem(409, "not_stopped", "No rollout is stopped.");
+    tx.signals.nudge("reconcile");
+    return afresh(tx);
+  });
 }
 
-/**
- * Whether the new machine has proved its image. Where the queue lists no workers and has no job for it, being ready is
- * enough. Where the queue lists workers, this one must be among them, as a bad image often fails to join.
- */
-export function hasDoneAJob(instance: Instance, reading: DemandReading | null): boolean {
-  if (instance.state !== "running") return false;
-  if (instance.succeededAt !== null) return true;
-  if (reading?.workers === null) return reading.pending === 0 && instance.idleSeconds > 0;
-  return instance.workerAlive === true && (instance.completedLast15m !== 0 || instance.jobsCompleted > 0);
+/** The launch that going back would return to. */
+export function launchBefore({ isProven, memory }: Rollout): Launch | null {
+  return isProven ? memory.previous : (memory.proven ?? memory.previous);
 }
 
-/** An untested image is rented on one machine only. Other rentals use the previous image. */
-export function imageToRent(
-  stored: Rollout,
-  settings: Pick<Settings, "worker_image">,
-  instances: readonly Instance[],
-): string | null {
-  if (settings.worker_image === null) return null;
-  const rollout = followImage(stored, settings, instances);
-  const untested =
-    rollout.status === "rolling" && !rollout.proven && replacement(rollout, instances) !== undefined;
-  return untested || rollout.status === "stopped" ? rollout.previousImage : rollout.image;
+/** Puts the launch's settings back as they were, secrets included. From there on it is a change like any other. */
+export function goBack(core: Core, actor: Actor): Promise<void> {
+  return withFleetLock(core, async (tx) => {
+    const rollout = await updateRollout(tx);
+    const before = launchBefore(rollout);
+    if (!before) throw new Problem(409, "no_earlier_launch", "There are no earlier settings to go back to.");
+    const differs = ([key, value]: [string, unknown]): boolean =>
+      !isDeepStrictEqual(value, rollout.launch[key as keyof Launch]);
+    const set = Object.fromEntries(Object.entries(before).filter(differs));
+    // A pool that gets an image of its own stops inheriting the rest, so it needs all of them.
+    const needsAll = poolOf(tx) !== DEFAULT_POOL && "worker_image" in set;
+    await changeSettings(tx, [{ pool: poolOf(tx), set: needsAll ? before : set }], actor);
+  });
+}
+
+async function afresh(core: Core): Promise<Partial<RolloutMemory>> {
+  const { _max } = await core.db.instance.aggregate({ _max: { id: true } });
+  return { afterInstanceId: _max.id ?? 0, unstampedIds: await unstampedIds(core), failure: null };
+}
+
+async function unstampedIds(core: Core): Promise<number[]> {
+  return (await poolInstances(core)).flatMap(({ id, launchDigest }) => (launchDigest === null ? id : []));
+}
+
+/** The outdated machines that were adopted or came through an upgrade, with no change of the launch since. */
+export function leftAlone({ stamp, memory }: Rollout, instances: readonly Instance[]): Instance[] {
+  return instances.filter(
+    (each) => isOutdated(each, stamp) && each.launchDigest === null && !memory.unstampedIds.includes(each.id),
+  );
+}
+
+/** The outdated machines that are to be replaced. A trial rental ends by itself. */
+export function toReplace(rollout: Rollout, instances: readonly Instance[]): Instance[] {
+  const spared = new Set(leftAlone(rollout, instances));
+  return instances.filter(
+    (each) => isOutdated(each, rollout.stamp) && !spared.has(each) && each.trialDollars === null,
+  );
+}
+
+export function pairsIn({ stamp }: Rollout, instances: readonly Instance[]): Pair[] {
+  const staying = new Map<number | null, Instance>(
+    instances.filter(isStaying).map((each) => [each.id, each]),
+  );
+  return [...staying.values()].flatMap((fresh) => {
+    const old = staying.get(fresh.replacesId);
+    return old && (isOutdated(old, stamp) || isOutdated(fresh, stamp)) ? { old, fresh } : [];
+  });
+}
+
+/** Whether this machine was rented with the launch since it was last set or resumed. */
+export function triesLaunch({ stamp, memory }: Rollout, instance: Instance): boolean {
+  return instance.id > memory.afterInstanceId && instance.rentedBy !== null && hasStamp(instance, stamp);
+}
+
+/** The one machine that is staked on a launch until it has worked. */
+export function canaryOf(rollout: Rollout, instances: readonly Instance[]): Instance | undefined {
+  return rollout.isProven
+    ? undefined
+    : instances.find((each) => isStaying(each) && triesLaunch(rollout, each));
+}
+
+/** The last launch that worked. Until one has, there is nothing safer than the pool's own. */
+function safeLaunch({ launch, memory }: Rollout): Launch {
+  return memory.proven ?? launch;
+}
+
+/** The launch for the pool's next rental. */
+export function launchToRent(rollout: Rollout, instances: readonly Instance[]): Launch {
+  const mayTry = rollout.memory.failure === null && canaryOf(rollout, instances) === undefined;
+  return mayTry ? rollout.launch : safeLaunch(rollout);
+}
+
+/** The launch that an unsent rental was admitted with, or the safe one if the settings have moved on since. */
+export async function launchToSend(core: Core, rental: Instance): Promise<Launch> {
+  const rollout = await readRollout(inPool(core, rental.pool));
+  return hasStamp(rental, rollout.stamp) ? rollout.launch : safeLaunch(rollout);
 }

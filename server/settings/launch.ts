@@ -19,7 +19,11 @@ export type Launch = Pick<Settings, keyof z.infer<typeof launchSchema>>;
 
 /** Whether a change of one pool's settings makes its machines outdated, so that they are replaced. */
 export function outdatesMachines(before: Launch, after: Launch): boolean {
-  return after.worker_image !== null && spellLaunch(before) !== spellLaunch(after);
+  return after.worker_image !== null && !isSameLaunch(before, after);
+}
+
+export function isSameLaunch(one: Launch | null, other: Launch): boolean {
+  return one !== null && spellLaunch(one) === spellLaunch(other);
 }
 
 /**

@@ -1,5 +1,5 @@
 import { unescape as percentDecoded } from "node:querystring";
-import { type Secrets, secretsIn } from "@/server/core/secrets";
+import { type ChangingSecrets, type Secrets, secretsIn } from "@/server/core/secrets";
 import { SCRIPTS } from "./mask";
 import type { Settings } from "./schema";
 
@@ -10,18 +10,28 @@ const PASSES_A_VALUE = /=|\s-\S+\s+[^\s&|>]|(?:\s+[^\s&|>]+){2}/;
  * Registers the secrets of every pool's settings for redaction from logs, errors and prompts. `worker_vars` stay visible.
  */
 export function noteSecrets(secrets: Secrets, pools: Partial<Settings>[]): void {
+  secrets.follow(secretsOf(pools));
+}
+
+/** Registers the secrets of settings that have been replaced, and that machines may still have. */
+export function noteFormerSecrets(secrets: Secrets, former: Partial<Settings>[]): void {
+  const { variables, hidden } = secretsOf(former);
+  secrets.addFormer([...variables.map(([, value]) => value), ...hidden]);
+}
+
+function secretsOf(pools: Partial<Settings>[]): ChangingSecrets {
   const scripts = pools.flatMap((pool) => SCRIPTS.flatMap((key) => pool[key] ?? []));
   // Whole lines are hidden, because a shell prints a line when it traces it or cannot parse it.
   const lines = scripts
     .flatMap((script) => script.split(/[\r\n]+/))
     .map((line) => line.replace(/[\s&;]+$/, ""));
   const found = [...scripts, ...pools.flatMap((pool) => pool.status_url ?? [])].flatMap(secretsIn);
-  secrets.follow({
+  return {
     variables: pools.flatMap((pool) => Object.entries(pool.worker_env ?? {})),
     hidden: [
       ...lines.filter((line) => PASSES_A_VALUE.test(line.trim())).map((line) => line.trim()),
       ...found.flatMap((secret) => [secret, percentDecoded(secret)]),
     ],
     shown: pools.flatMap((pool) => Object.values(pool.worker_vars ?? {})),
-  });
+  };
 }

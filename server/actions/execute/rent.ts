@@ -7,9 +7,12 @@ import type { Action, Instance } from "@/server/db/types";
 import { rentPauseFact } from "@/server/health/brakes";
 import { createRequest, type LaunchSettings, launchedWith } from "@/server/instances/launch";
 import { markGone } from "@/server/instances/lifecycle";
+import { stampOf } from "@/server/instances/outdated";
 import { changeInstance } from "@/server/instances/save";
 import { banHost } from "@/server/market/bans";
+import { launchToSend } from "@/server/pools/rollout";
 import { ProviderError } from "@/server/providers/types";
+import type { Launch } from "@/server/settings/launch";
 import { readSettings } from "@/server/settings/read";
 import { petition } from "../gate";
 import { NotSent, rentalPassesAgain } from "../judge-again";
@@ -26,8 +29,8 @@ export async function executeRent(ctx: Context, action: Action, instance: Instan
   // Calls to vast.ai are seconds apart. Check before queueing, so that a rental that is called off delays no other.
   if (!(await withFleetLock(ctx, (tx) => rentalPassesAgain(tx, action.id)))) return;
 
-  const settings = await readSettings(ctx);
-  const request = createRequest(ctx, instance, settings);
+  const settings = { ...(await readSettings(ctx)), ...(await launchToSend(ctx, instance)) };
+  const request = createRequest(ctx, { ...instance, image: settings.worker_image }, settings);
   let vastId: number;
   try {
     vastId = await ctx.provider.create(request, async () => {
@@ -66,7 +69,7 @@ function markSent(
   core: Core,
   actionId: number,
   instanceId: number,
-  settings: LaunchSettings,
+  settings: LaunchSettings & Launch,
 ): Promise<boolean> {
   return withFleetLock(core, async (tx) => {
     if (!(await rentalPassesAgain(tx, actionId))) return false;
@@ -74,6 +77,7 @@ function markSent(
     await changeInstance(tx, instanceId, (current, now) => ({
       ...current,
       ...launchedWith(settings),
+      ...stampOf(tx.installation, settings),
       createSentAt: now,
       bootedAt: now,
       billedUntil: now,

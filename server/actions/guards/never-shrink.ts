@@ -1,4 +1,5 @@
 import { isAgent, isOperator } from "@/server/core/actor";
+import { isStaying } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { nameOf } from "@/server/instances/lookup";
 import { isHeld } from "@/server/pools/snapshot";
@@ -44,8 +45,9 @@ export function neverShrink(subject: Case): Objection | null {
     case "cap":
       return null;
     case "expired":
-    case "replaced":
       return respectsOperator(subject);
+    case "replaced":
+      return respectsOperator(subject) ?? keepsPoolServed(subject);
     case "blind":
       return subject.situation.demand.stale ? null : refuse(409, "demand_known", "Demand can be read again.");
     case "stuck":
@@ -116,10 +118,6 @@ function leavesDrainAlone({ target: { instance }, mandate }: InstanceCase): Obje
   );
 }
 
-function isStaying({ state }: Instance): boolean {
-  return !["draining", "stopped", "destroying"].includes(state);
-}
-
 function keepsMinimum({ situation, target: { instance } }: InstanceCase): Objection | null {
   const others = situation.instances.filter((each) => isStaying(each) && each.id !== instance.id);
   return isStaying(instance) ? belowMinimum(others, situation) : null;
@@ -133,6 +131,13 @@ function belowMinimum(staying: readonly Instance[], situation: Situation): Objec
     "below_minimum",
     `The fleet must keep ${minInstances}, so the planner would only rent another.`,
   );
+}
+
+function keepsPoolServed(subject: InstanceCase): Objection | null {
+  const { instance } = subject.target;
+  const othersStay = subject.situation.instances.some((each) => each.id !== instance.id && isStaying(each));
+  if (othersStay || !isStaying(instance)) return null;
+  return ask(subject, "only_machine", "It is the only machine, so jobs wait until its replacement is ready.");
 }
 
 function respectsOperator(subject: InstanceCase): Objection | null {

@@ -1,11 +1,15 @@
 import { z } from "zod";
-import { resumeRollout } from "@/server/pools/rollout";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
+import { inPool } from "@/server/db/core";
+import { goBack, resumeRollout } from "@/server/pools/rollout";
 import { progressSchema, readProgress } from "@/server/setup/readiness/progress";
 import { checkupSchema, runChecks } from "@/server/setup/readiness/run";
 import { startTrial } from "@/server/setup/readiness/trial";
 import { previewTakeover, takeOver } from "@/server/setup/takeover/take-over";
 import { answerSchema, replyWith } from "../answer";
 import { readProcedure, router, writeProcedure } from "../trpc";
+
+const onePool = z.object({ pool: z.string().default(DEFAULT_POOL) }).prefault({});
 
 const savedReply = z.union([z.string(), z.array(z.unknown())]).optional();
 
@@ -19,7 +23,7 @@ const takeoverSchema = z.object({
 export const readinessRouter = router({
   progress: readProcedure
     .meta({
-      rest: { method: "GET", path: "/api/readiness", summary: "The latest checks, trial and image rollout" },
+      rest: { method: "GET", path: "/api/readiness", summary: "The latest checks, trial and rollout" },
     })
     .output(progressSchema)
     .query(({ ctx: { ctx } }) => readProgress(ctx)),
@@ -52,12 +56,34 @@ export const readinessRouter = router({
 
   resumeRollout: writeProcedure
     .meta({
-      rest: { method: "POST", path: "/api/rollout/resume", summary: "Try a stopped image rollout again" },
+      rest: {
+        method: "POST",
+        path: "/api/rollout/resume",
+        summary: "Try a stopped rollout again, or replace the machines that were left alone",
+      },
     })
+    .input(onePool)
     .output(progressSchema)
-    .mutation(async ({ ctx: { ctx } }) => {
-      await resumeRollout(ctx);
-      return readProgress(ctx);
+    .mutation(async ({ ctx: { ctx }, input }) => {
+      const core = inPool(ctx, input.pool);
+      await resumeRollout(core);
+      return readProgress(core);
+    }),
+
+  goBack: writeProcedure
+    .meta({
+      rest: {
+        method: "POST",
+        path: "/api/rollout/back",
+        summary: "Go back to the image, scripts, variables and disk from before",
+      },
+    })
+    .input(onePool)
+    .output(progressSchema)
+    .mutation(async ({ ctx: { ctx, actor }, input }) => {
+      const core = inPool(ctx, input.pool);
+      await goBack(core, actor);
+      return readProgress(core);
     }),
 
   takeOver: writeProcedure

@@ -11,7 +11,6 @@ import { twinRentals } from "@/server/instances/twin";
 import { searchFact } from "@/server/market/offers";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { runwayOf } from "@/server/money/runway";
-import { rolloutFact } from "@/server/pools/rollout";
 import { capsHold } from "@/server/settings/caps-in-pause";
 import { raiseTrigger } from "@/server/triggers/raise";
 import { sinceFact } from "./alerts/conditions";
@@ -28,7 +27,11 @@ import type { Tick } from "./tick";
 const WAKES_THE_AGENT = ["workers_dead", "cap_reached", "common_cause", "brake", "blocked"];
 
 /** Records the demand history, updates the alerts and wakes the agent for new events. */
-export async function notify(tick: Tick<AlertSettings>, scaling: Scaling): Promise<void> {
+export async function notify(
+  tick: Tick<AlertSettings>,
+  scaling: Scaling,
+  rollout: Standing["rollout"],
+): Promise<void> {
   const { ctx, settings, picture, now } = tick;
   const instances = await tick.instances();
   const runningInstances = instances.filter(({ state }) => state === "running").length;
@@ -55,7 +58,7 @@ export async function notify(tick: Tick<AlertSettings>, scaling: Scaling): Promi
     runway: runwayOf(picture.credit.dollars, [...instances, ...unmanaged], settings),
     flags: demandFlags(picture.demand, runningInstances),
     search: await searchFact.read(ctx),
-    rollout: await rolloutFact.read(ctx),
+    rollout,
     capsHold: await capsHold(ctx, settings),
     twinRentals: await twinRentals(ctx),
     heldBefore: (key) => key in before,

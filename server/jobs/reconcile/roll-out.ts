@@ -1,112 +1,114 @@
-import { isDeepStrictEqual } from "node:util";
-import { counted } from "@/server/core/format";
+import { fitsInPlaceOf } from "@/server/actions/room";
+import type { Answer, Refusal } from "@/server/actions/types";
+import { isStaying } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { isSuspect } from "@/server/health/condition";
 import { nameOf } from "@/server/instances/lookup";
-import { waitingJobs } from "@/server/pools/queue-watch";
-import {
-  followImage,
-  hasDoneAJob,
-  outdated,
-  type Rollout,
-  replacement,
-  rolloutFact,
-} from "@/server/pools/rollout";
-import type { Settings } from "@/server/settings/schema";
-import type { Scaling } from "./scale";
+import { isOutdated } from "@/server/instances/outdated";
+import type { Plan } from "@/server/planner/types";
+import { canaryOf, type Pair, pairsIn, type Rollout, toReplace } from "@/server/pools/rollout";
+import { isHeld } from "@/server/pools/snapshot";
+import { isReleasing } from "./follow-up";
 import type { Tick } from "./tick";
 
-type Uses = Pick<Settings, "worker_image">;
+/** The disruption budget: the share of a pool that is being replaced at any time. It is never less than one machine. */
+const BUDGET_SHARE = 1 / 4;
 
-/** Moves a running fleet to a new image: one new machine, its first job, then one old machine's drain. */
-export async function rollOut(tick: Tick<Uses>, scaling: Scaling): Promise<void> {
-  const stored = await rolloutFact.read(tick.ctx);
-  // Use the fleet as it was when the tick began, so that a machine rented since is not taken for an old one.
-  const rollout = followImage(stored, tick.settings, tick.picture.instances);
-  const next = rollout.status === "rolling" ? await step(tick, rollout, scaling) : rollout;
-  if (!isDeepStrictEqual(next, stored)) await rolloutFact.write(tick.ctx, next);
-}
+/** The gate's refusals that the release of a machine may lift. */
+const NO_ROOM = ["cap_reached", "capacity_set"];
 
-async function step(tick: Tick<Uses>, rollout: Rollout, scaling: Scaling): Promise<Rollout> {
+/**
+ * Replaces the pool's outdated machines: one until the launch has worked, and then the rest within the budget.
+ * Returns the refusal that holds everything up, if any.
+ */
+export async function rollOut(
+  tick: Tick,
+  rollout: Rollout,
+  { growing, firstToGo }: Pick<Plan, "firstToGo"> & { growing: boolean },
+): Promise<Refusal | null> {
+  if (!tick.reading || toReplace(rollout, await tick.instances()).length === 0) return null;
+  await releaseReplaced(tick, rollout);
+  // The planner has one standing proposal to rent, and what the work needs comes first.
+  if (rollout.memory.failure !== null || growing) return null;
+
   const instances = await tick.instances();
-  const old = outdated(rollout, instances);
-  if (old.length === 0)
-    return { ...rollout, status: "done", message: `Every machine runs ${rollout.image}.` };
-
-  const failure = await findFailure(tick, rollout, instances);
-  if (failure) {
-    const why = failure.goneReason ?? tick.picture.findings.get(failure.id)?.summary ?? "It fails its jobs.";
-    return {
-      ...rollout,
-      status: "stopped",
-      message: `The rollout of ${rollout.image} stopped at ${nameOf(failure)}. ${why} New rentals use ${rollout.previousImage}.`,
-    };
-  }
-
-  const saying = (what: string): Rollout => ({
-    ...rollout,
-    message: `Rolling out ${rollout.image}: ${counted(old.length, "machine")} to go. ${what}`,
-  });
-  if (!tick.reading || old.some(({ state }) => state === "draining"))
-    return saying("A machine is draining, or the fleet cannot be read.");
-  const victim = firstOf(old, scaling);
-  const release = async (reason: string): Promise<boolean> =>
-    victim !== undefined &&
-    (await tick.ask({ kind: "destroy", instanceId: victim.id, cause: "replaced" }, reason))?.outcome ===
-      "admitted";
-
-  const fresh = replacement(rollout, instances);
-  if (fresh) {
-    if (!hasDoneAJob(fresh, tick.reading)) return saying(`Waiting for the first job of ${nameOf(fresh)}.`);
-    const released = await release(`It runs an old image, and ${nameOf(fresh)} has replaced it.`);
-    return {
-      ...saying("The new image works."),
-      proven: true,
-      afterInstanceId: released ? fresh.id : rollout.afterInstanceId,
-    };
-  }
-  if (victim?.state === "stopped") {
-    await release("It is stopped, and its image is old.");
-    return saying("Only stopped machines are left.");
-  }
-  // A rental that the planner wants anyway will carry the new image.
-  if (scaling.decisions.some(({ kind }) => kind === "rent"))
-    return saying("The next rental takes the new image.");
+  const old = toReplace(rollout, instances);
+  const pairs = pairsIn(rollout, instances);
+  const underWay = pairs.length + old.filter((each) => isLeaving(each, tick)).length;
+  const paired = new Set(pairs.flatMap((pair) => [pair.old, pair.fresh]));
+  const waiting = old
+    .filter((each) => isStaying(each) && !paired.has(each))
+    .sort((a, b) => firstToGo.indexOf(a.id) - firstToGo.indexOf(b.id));
+  const next = waiting.slice(0, Math.max(0, budget(rollout, instances, pairs) - underWay));
+  if (next.length === 0) return null;
 
   const answer = await tick.ask(
-    { kind: "rent", count: 1 },
-    `To roll out ${rollout.image}, one machine at a time.`,
+    { kind: "rent", count: next.length, replaces: next.map(({ id }) => id) },
+    `To replace ${next.map(nameOf).join(", ")}, launched with settings that have changed.`,
   );
-  if (
-    answer?.outcome === "refused" &&
-    answer.code === "cap_reached" &&
-    waitingJobs(tick.reading) === 0 &&
-    !instances.some(({ state }) => state === "destroying")
-  ) {
-    await release("The caps leave no room for a machine with the new image, and no job waits.");
-  }
-  return saying(answer?.message ?? "");
+  if (answer?.outcome !== "refused" || underWay > 0) return null;
+  if (!NO_ROOM.includes(answer.code)) return answer;
+
+  // Inside the caps a machine goes before its replacement comes, so the last replacement must be at work first.
+  const isComing = (each: Instance): boolean =>
+    isStaying(each) && !isOutdated(each, rollout.stamp) && !hasJoined(each, tick);
+  if (instances.some((each) => isComing(each) || each.state === "destroying")) return null;
+  const [first] = [...old.filter((each) => each.state === "stopped" && !isHeld(each, tick.now)), ...next];
+  if (!first || !(await fitsInPlaceOf(tick.ctx, first))) return answer;
+  const room = await release(
+    tick,
+    first,
+    "It is outdated, and the caps leave no room beside it for its replacement.",
+  );
+  return room?.outcome === "refused" ? room : null;
 }
 
-/** Picks the old machine to replace next, preferring one that is running. */
-function firstOf(old: readonly Instance[], { firstToGo }: Scaling): Instance | undefined {
-  const ordered = old.toSorted((a, b) => firstToGo.indexOf(a.id) - firstToGo.indexOf(b.id));
-  return ordered.find(({ state }) => state === "running") ?? ordered[0];
-}
-
-async function findFailure(
-  tick: Tick<Uses>,
+/**
+ * What the planner must leave to the rollout. It does not count a `standby` machine, or it would release an old one as
+ * surplus too, and it does not release the `canary` while there is a machine to replace.
+ */
+export function reservedFor(
   rollout: Rollout,
   instances: readonly Instance[],
-): Promise<Instance | null> {
-  const isNew = ({ id, image }: Instance): boolean => id > rollout.afterInstanceId && image === rollout.image;
-  const failing = instances.find(
-    (each) => isNew(each) && (isSuspect(each) || tick.picture.findings.get(each.id)?.finding === "failed"),
-  );
-  return (
-    failing ??
-    tick.ctx.db.instance.findFirst({
-      where: { id: { gt: rollout.afterInstanceId }, image: rollout.image, failed: true },
-    })
-  );
+  tick: Tick,
+): { standby: Instance[]; canary: Instance | undefined } {
+  const isNeeded = rollout.memory.failure === null && toReplace(rollout, instances).some(isStaying);
+  const canary = isNeeded ? canaryOf(rollout, instances) : undefined;
+  // An idle canary may wait long for its first job, and the pool should not pay for an extra machine meanwhile.
+  const standby = pairsIn(rollout, instances)
+    .map(({ fresh }) => fresh)
+    .filter((fresh) => fresh !== canary || !hasJoined(fresh, tick));
+  return { standby, canary };
+}
+
+function budget(rollout: Rollout, instances: readonly Instance[], pairs: readonly Pair[]): number {
+  if (!rollout.isProven) return canaryOf(rollout, instances) ? 0 : 1;
+  const size = instances.filter(isStaying).length - pairs.length;
+  return Math.max(1, Math.floor(size * BUDGET_SHARE));
+}
+
+async function releaseReplaced(tick: Tick, rollout: Rollout): Promise<void> {
+  const instances = await tick.instances();
+  for (const { old, fresh } of pairsIn(rollout, instances)) {
+    if (isOutdated(fresh, rollout.stamp))
+      await release(tick, fresh, `It was to replace ${nameOf(old)}, and the settings have changed again.`);
+    else if (rollout.isProven && hasJoined(fresh, tick))
+      await release(tick, old, `It is outdated, and ${nameOf(fresh)} has replaced it.`);
+  }
+  for (const instance of rollout.isProven ? toReplace(rollout, instances) : [])
+    if (instance.state === "stopped") await release(tick, instance, "It is stopped, and outdated.");
+}
+
+function release(tick: Tick, { id }: Instance, reason: string): Promise<Answer | null> {
+  return tick.ask({ kind: "destroy", instanceId: id, cause: "replaced" }, reason);
+}
+
+/** It is ready, and the queue lists it, if the queue lists any workers. */
+function hasJoined({ state, workerAlive }: Instance, { reading }: Tick): boolean {
+  return state === "running" && (!reading?.workers || workerAlive === true);
+}
+
+/** A machine that is only cordoned is not leaving. A drain that the picture lacks began in this tick. */
+function isLeaving({ id, state }: Instance, { picture }: Tick): boolean {
+  const drain = picture.drains.get(id);
+  return state === "destroying" || (state === "draining" && (drain === undefined || isReleasing(drain)));
 }

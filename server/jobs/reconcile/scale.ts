@@ -18,7 +18,7 @@ import { plan } from "@/server/planner/plan";
 import type { Decision, Machine, Plan, Policy, Snapshot } from "@/server/planner/types";
 import { plannerMemoryFact } from "@/server/pools/planner-memory";
 import { toDemand, waitingJobs } from "@/server/pools/queue-watch";
-import { replacement, rolloutFact } from "@/server/pools/rollout";
+import { type Rollout, toReplace } from "@/server/pools/rollout";
 import type { MachineSettings, PolicySettings } from "@/server/pools/snapshot";
 import { toMachine, toPolicy } from "@/server/pools/snapshot";
 import { isSpared } from "@/server/pools/spared";
@@ -26,6 +26,7 @@ import { planFact } from "@/server/pools/stored-plan";
 import type { Settings } from "@/server/settings/schema";
 import { workloadNamed } from "@/server/workloads/all";
 import { isReleasing } from "./follow-up";
+import { reservedFor } from "./roll-out";
 import type { Tick } from "./tick";
 
 type Uses = CapSettings &
@@ -39,28 +40,32 @@ export interface Scaling extends Plan {
   books: Books;
   /** The gate's answer to the first decision that it refused. */
   refusal: Refusal | null;
+  /** It has asked for a rental, and the gate has not refused. */
+  growing: boolean;
 }
 
 /** Shows the planner the fleet, and takes its decisions to the gate. */
-export async function scale(tick: Tick<Uses>): Promise<Scaling> {
+export async function scale(tick: Tick<Uses>, rollout: Rollout): Promise<Scaling> {
   const { ctx, settings } = tick;
   const books = { settings, now: tick.now, instances: await tick.instances(), spend: await readSpend(ctx) };
-  const result = plan(await snapshot(tick, books));
+  const result = plan(await snapshot(tick, books, rollout));
   await plannerMemoryFact.write(ctx, result.memory);
 
   const advisory = await agentIsScaling(ctx, settings);
   let refusal: Refusal | null = null;
+  let growing = false;
   for (const decision of tick.reading ? result.decisions : []) {
     if (advisory && !isHousekeeping(decision)) continue;
     const answer = await tick.ask(toRequest(decision), decision.reason);
     if (answer?.outcome === "refused") refusal ??= answer;
+    else growing ||= decision.kind === "rent";
   }
   if (result.wantsOffers && settings.worker_image !== null && !settings.paused) await findOffers(ctx);
 
   const { decisions, wantedMachines, summary, warnings, estimates } = result;
   const stored = { decisions, wantedMachines, summary, warnings, estimates, advisory };
   await planFact.write(ctx, { ...stored, atMs: books.now.getTime(), refusal: refusal?.message ?? null });
-  return { ...result, books, refusal };
+  return { ...result, books, refusal, growing };
 }
 
 /** Whether the planner carries out this decision even when the agent is in charge of scaling. */
@@ -78,9 +83,9 @@ function toRequest(decision: Decision): ActionRequest {
   };
 }
 
-async function snapshot(tick: Tick<Uses>, books: Books): Promise<Snapshot> {
+async function snapshot(tick: Tick<Uses>, books: Books, rollout: Rollout): Promise<Snapshot> {
   const { ctx, reading, picture } = tick;
-  const fleet = await machines(tick, books.instances);
+  const fleet = await machines(tick, books.instances, rollout);
   return {
     nowMs: books.now.getTime(),
     policy: await policy(tick, books, fleet),
@@ -114,9 +119,14 @@ async function policy(
   };
 }
 
-async function machines(tick: Tick<Uses>, instances: readonly Instance[]): Promise<Machine[]> {
+async function machines(
+  tick: Tick<Uses>,
+  instances: readonly Instance[],
+  rollout: Rollout,
+): Promise<Machine[]> {
   const { ctx, settings, now, picture } = tick;
-  const canary = replacement(await rolloutFact.read(ctx), instances);
+  const { standby, canary } = reservedFor(rollout, instances, tick);
+  const superseded = rollout.isProven ? toReplace(rollout, instances) : [];
   const bans = instances.some(({ state }) => state === "stopped") ? await activeBans(ctx) : [];
   const banned = new Set<number | null>(bans.map(({ hostId }) => hostId));
 
@@ -128,16 +138,14 @@ async function machines(tick: Tick<Uses>, instances: readonly Instance[]): Promi
     const parked = machine.phase === "draining" && next === undefined;
     const finding = picture.findings.get(instance.id);
     const failed = finding?.finding === "failed" && (finding.startedAt ?? now) >= instance.bootedAt;
-    // A machine with an untested image is not counted, or an old one would be released before the new one worked.
-    const unheardOf = Boolean(tick.reading?.workers) && machine.phase === "ready" && !instance.workerAlive;
-    const untested = instance.id === canary?.id && (machine.phase === "starting" || unheardOf);
     const serving = machine.phase === "ready" || machine.phase === "starting";
     return {
       ...machine,
-      phase: untested || parked || (failed && serving) ? "unfit" : machine.phase,
+      phase: standby.includes(instance) || parked || (failed && serving) ? "unfit" : machine.phase,
       held: machine.held || (next !== undefined && !surplus) || instance.id === canary?.id,
       spared: isSpared(instance, picture.queueWatch, settings, now),
-      startRefused: instance.state === "stopped" && banned.has(instance.hostId),
+      startRefused:
+        instance.state === "stopped" && (banned.has(instance.hostId) || superseded.includes(instance)),
     };
   });
 }

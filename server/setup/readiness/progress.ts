@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
-import { rolloutFact } from "@/server/pools/rollout";
 import { actionSchema, listActions } from "@/server/reports/actions";
+import { rolloutReport, rolloutSchema } from "@/server/reports/rollout";
 import { readSettings } from "@/server/settings/read";
 import { SETTINGS } from "@/server/settings/schema";
 import { checkupFact, checkupSchema } from "./run";
@@ -20,14 +20,7 @@ export const progressSchema = z.object({
     max_dollars_per_day: z.number().nullable(),
     max_dollars_per_month: z.number().nullable(),
   }),
-  rollout: z
-    .object({
-      status: z.enum(["done", "rolling", "stopped"]),
-      image: z.string().nullable(),
-      previous_image: z.string().nullable(),
-      message: z.string(),
-    })
-    .describe("The move of a running fleet to a new `worker_image`"),
+  rollout: rolloutSchema,
 });
 
 export type Progress = z.infer<typeof progressSchema>;
@@ -36,18 +29,12 @@ export type Progress = z.infer<typeof progressSchema>;
 export async function readProgress(core: Core): Promise<Progress> {
   const { autonomy, max_instances, max_dollars_per_hour, max_dollars_per_day, max_dollars_per_month } =
     await readSettings(core);
-  const rollout = await rolloutFact.read(core);
   return {
     checkup: await checkupFact.read(core),
     autonomy,
     observed: (await listActions(core, { status: "observed", limit: OBSERVATIONS_SHOWN })).actions,
     trial: await latestTrial(core),
     caps: { max_instances, max_dollars_per_hour, max_dollars_per_day, max_dollars_per_month },
-    rollout: {
-      status: rollout.status,
-      image: rollout.image,
-      previous_image: rollout.previousImage,
-      message: rollout.message,
-    },
+    rollout: await rolloutReport(core),
   };
 }

@@ -8,6 +8,7 @@ export type Condition =
   | "nothing_finished"
   | "nothing_finishes"
   | "nothing_shows_work"
+  | "rollout_held"
   | "storage_ping"
   | "workers_died"
   | `out_of_contact:${number}`

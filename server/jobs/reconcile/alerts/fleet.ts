@@ -18,9 +18,14 @@ const UNMATCHED_AFTER_MINUTES = 5;
 
 const UNSEEN_AFTER_MINUTES = 30;
 
+const HELD_AFTER_MINUTES = 10;
+
+/** The refusals that come from a pause or a rejection, and so are no news to the operator. */
+const OPERATORS_CHOICE = ["paused", "silenced"];
+
 export function fleetAlerts(standing: Standing): AlertInput[] {
-  return [approvals, brakes, failingActions, strays, doubtfulVariables, outOfContact].flatMap((each) =>
-    each(standing),
+  return [approvals, brakes, rollouts, failingActions, strays, doubtfulVariables, outOfContact].flatMap(
+    (each) => each(standing),
   );
 }
 
@@ -38,7 +43,7 @@ function approvals({ approvals: waiting }: Standing): AlertInput[] {
   );
 }
 
-function brakes({ tick: { picture }, approvals: waiting, instances, rollout }: Standing): AlertInput[] {
+function brakes({ tick: { picture }, approvals: waiting, instances }: Standing): AlertInput[] {
   const { commonCause, failedStarts, deaths } = picture.brakes;
   const alerts: AlertInput[] = [];
   if (commonCause && isCommonCauseStanding(picture.brakes)) {
@@ -66,9 +71,15 @@ function brakes({ tick: { picture }, approvals: waiting, instances, rollout }: S
     const detail = `Too many have gone as unhealthy in 15 minutes, so ${listIds(heldBack)} wait for approval.`;
     alerts.push(alert("brake", "warning", "Many machines are failing at once", detail, "brake unhealthy"));
   }
-  if (rollout.status === "stopped")
-    alerts.push(alert("rollout_stopped", "warning", "The new image has failed", rollout.message));
   return alerts;
+}
+
+function rollouts({ rollout: { memory, heldUp }, minutesHeld }: Standing): AlertInput[] {
+  if (memory.failure !== null)
+    return [alert("rollout_stopped", "warning", "The new image or settings have failed", memory.failure)];
+  const minutes = minutesHeld("rollout_held", heldUp !== null && !OPERATORS_CHOICE.includes(heldUp.code));
+  if (!heldUp || minutes < HELD_AFTER_MINUTES) return [];
+  return [alert("rollout_held", "warning", "Outdated machines cannot be replaced", heldUp.message)];
 }
 
 function failingActions({ tick: { picture } }: Standing): AlertInput[] {

@@ -1,3 +1,4 @@
+import type { Refusal } from "@/server/actions/types";
 import type { AlertKind } from "@/server/alerts/kinds";
 import type { AlertInput } from "@/server/alerts/raise";
 import type { Action, Instance } from "@/server/db/types";
@@ -36,7 +37,8 @@ export interface Standing {
   runway: Runway;
   flags: DemandFlags;
   search: Search;
-  rollout: Rollout;
+  /** `heldUp` is the gate's refusal, when it keeps every outdated machine from being replaced. */
+  rollout: Rollout & { heldUp: Refusal | null };
   /** False during a pause in which a breached cap raises an alert but releases nothing. */
   capsHold: boolean;
   /** What a second installation with our label has rented, until the operator resumes. */
