@@ -1,13 +1,14 @@
 import { expect, it } from "vitest";
 import { approve } from "@/server/actions/approvals";
+import { petition } from "@/server/actions/gate";
 import { brakesFact } from "@/server/health/brakes";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { createHarness } from "@/test/harness";
 
-async function fleetOfBids(machines: number, settings = {}) {
+async function fleetOfBids(machines: number, settings = {}, world = {}) {
   const h = await createHarness({
     settings: { rental_type: "bid", min_instances: machines, startup_minutes: 3, ...settings },
-    world: { hosts: Array.from({ length: 9 }, () => ({})), startupMinutes: 3 },
+    world: { hosts: Array.from({ length: 9 }, () => ({})), startupMinutes: 3, ...world },
   });
   return h;
 }
@@ -108,4 +109,67 @@ it("does not take the end of the credit for being outbid", async () => {
   h.world.state.creditDollars = 100;
   await h.runUntil(() => running(h).length === 1, 20);
   expect(await outbidRows(h)).toEqual([]);
+});
+
+it("trips no brake and pages nobody when the whole fleet is outbid at once, even while it starts", async () => {
+  const h = await fleetOfBids(4, { max_instances: 4 });
+  await h.runUntil(() => h.world.rentals.length === 4, 5);
+  await h.tick();
+  for (const { id } of h.world.rentals) h.world.outbid(id);
+  await h.runUntil(() => running(h).length === 4, 15);
+  expect(await outbidRows(h)).toHaveLength(4);
+  expect((await h.alerts()).filter(({ severity }) => severity !== "info")).toEqual([]);
+  await expectNoBlame(h);
+});
+
+it("calls it outbid when a machine is taken in the middle of a drain", async () => {
+  const h = await fleetOfBids(1, { jobs_per_hour: 2 }, { jobsPerHour: 2 });
+  h.world.addJobs(1);
+  await h.runUntil(async () => (await h.instances())[0]?.jobsHeld === 1, 15);
+  const [{ id, vastId }] = await h.instances();
+  await petition(h.ctx, { request: { kind: "drain", instanceId: id }, asker: { actor: "operator", reason: "A test." } });
+  await h.tick();
+  expect((await h.instances())[0].state).toBe("draining");
+  h.world.outbid(vastId);
+  await h.runUntil(() => h.world.state.destroyed.length === 1 && h.world.jobsLeft === 0, 60);
+  expect((await h.instances())[0].goneReason).toContain("outbid");
+  await expectNoBlame(h);
+});
+
+it("does not chase the echo of its own bid on a host that it rents again and again", async () => {
+  const h = await fleetOfBids(0, { max_idle_minutes: 0, wait_target_minutes: 5 }, { hosts: [{}] });
+  for (let round = 1; round <= 4; round++) {
+    h.world.addJobs(1);
+    await h.runUntil(() => h.world.state.destroyed.length === round, 40);
+  }
+  expect(h.world.state.destroyed.map(({ bid }) => bid)).toEqual([0.248, 0.248, 0.248, 0.248]);
+});
+
+it("gets under a lowered cap by destroying a bid, since a stopped one could resume", async () => {
+  const h = await fleetOfBids(3, { max_stopped_hours: 24 });
+  await h.runUntil(() => running(h).length === 3, 10);
+  await h.set({ max_dollars_per_hour: 0.35 });
+  await h.runUntil(() => h.world.rentals.length === 1, 15);
+  expect(running(h)).toHaveLength(1);
+});
+
+it("believes the listing when a bid turns out to be a rental on demand", async () => {
+  const h = await fleetOfBids(1);
+  await h.runUntil(() => running(h).length === 1, 10);
+  const [rental] = running(h);
+  rental.bid = undefined;
+  await h.tick();
+  h.world.stopUnasked(rental.id);
+  await h.tick();
+  expect((await h.instances())[0]).toMatchObject({
+    bidDollarsPerHour: null,
+    outbidAt: null,
+    dollarsPerHour: expect.closeTo(0.5),
+  });
+});
+
+it("makes no bid until it is told to", async () => {
+  const h = await createHarness({ settings: { min_instances: 2 } });
+  await h.runUntil(() => h.world.rentals.length === 2, 5);
+  expect(h.world.rentals.map(({ bid }) => bid)).toEqual([undefined, undefined]);
 });
