@@ -19,6 +19,11 @@ function moneyColumn(header: string, amountOf: (machine: Machine) => number | nu
   return { header, cell: (machine) => <Money amount={amountOf(machine)} />, sortBy: amountOf, numeric: true };
 }
 
+function mishapOf({ dud, outbid, state }: Machine): "dud" | "outbid" | null {
+  if (outbid && (state === "stopped" || state === "gone")) return "outbid";
+  return dud ? "dud" : null;
+}
+
 const COLUMNS: Column<Machine>[] = [
   {
     header: "Instance",
@@ -30,16 +35,18 @@ const COLUMNS: Column<Machine>[] = [
             {machine.vast_id}
           </Link>
         }
-        detail={hardware(machine)}
+        detail={`${hardware(machine)}${machine.rental_type === "bid" ? ", bid" : ""}`}
       />
     ),
   },
   {
     header: "State",
     from: "sm",
-    sortBy: (machine) => (machine.dud ? "dud" : machine.state),
-    cell: (machine) =>
-      machine.dud ? <Status of="rental" is="dud" /> : <Status of="instance" is={machine.state} />,
+    sortBy: (machine) => mishapOf(machine) ?? machine.state,
+    cell: (machine) => {
+      const mishap = mishapOf(machine);
+      return mishap ? <Status of="rental" is={mishap} /> : <Status of="instance" is={machine.state} />;
+    },
   },
   ...CAUSES.map(({ key, label }) => ({
     ...moneyColumn(label, (machine) => machine[key]),

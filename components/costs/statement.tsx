@@ -14,7 +14,7 @@ const PURPOSES: Record<string, string> = {
   doctor: "Checks",
 };
 
-export function Statement({ report: { total, duds, tokens } }: { report: CostsReport }): ReactNode {
+export function Statement({ report: { total, duds, bids, tokens } }: { report: CostsReport }): ReactNode {
   return (
     <Card title="Statement" description="Our own books, kept tick by tick.">
       <dl className="space-y-2 text-[13px]">
@@ -39,6 +39,16 @@ export function Statement({ report: { total, duds, tokens } }: { report: CostsRe
         <Line label={`Of which on ${counted(duds.machines, "dud")}`}>
           <Money amount={duds.dollars} />
         </Line>
+        {bids.machines > 0 && (
+          <>
+            <Line label={`Of which on ${counted(bids.machines, "bid")}, ${bids.outbid} outbid`}>
+              <Money amount={bids.dollars} />
+            </Line>
+            <Line label="Saved by bids, against the same hours on demand">
+              <Money amount={bids.saved_dollars} />
+            </Line>
+          </>
+        )}
       </dl>
       <h3 className="mt-5 mb-2 font-semibold text-[13px]">Model tokens</h3>
       {tokens.length === 0 && <p className="text-[13px] text-subtle">No model was called.</p>}

@@ -16,6 +16,7 @@ import {
   Download,
   Eye,
   Gauge,
+  Gavel,
   Hand,
   Hourglass,
   Info,
@@ -156,6 +157,7 @@ export const LOOKS = {
   },
   rental: {
     dud: look("bad", CircleX, "Dud"),
+    outbid: look("warn", Gavel, "Outbid"),
   },
   check: {
     pass: look("good", CircleCheck, "Passed"),

@@ -10,8 +10,7 @@ import { type Column, Table } from "@/components/ui/table";
 import { counted, dollars, duration } from "@/server/core/format";
 import type { WhatIf } from "@/server/reports/what-if";
 import type { Basis } from "./question";
-
-type Scenario = WhatIf["scenarios"][number];
+import { meetsTarget, type Scenario, verdictOn } from "./verdict";
 
 const NAMES = { current: "Current settings", changed: "With changes" };
 const TONES = { current: "info", changed: "accent" } as const;
@@ -37,11 +36,8 @@ const COLUMNS: Column<Scenario>[] = [
   { header: "95% start within", numeric: true, cell: (row) => <Wait scenario={row} /> },
 ];
 
-function meetsTarget(scenario: Scenario): boolean {
-  return scenario.p95_wait_minutes <= scenario.wait_target_minutes;
-}
-
 function Wait({ scenario }: { scenario: Scenario }): ReactNode {
+  if (scenario.jobs_left > 0) return <Badge tone="bad">Work left undone</Badge>;
   const met = meetsTarget(scenario);
   return (
     <span className="inline-flex flex-wrap items-center justify-end gap-x-2 gap-y-1">
@@ -50,24 +46,6 @@ function Wait({ scenario }: { scenario: Scenario }): ReactNode {
         {met ? "Meets" : "Misses"} {duration(scenario.wait_target_minutes)}
       </Badge>
     </span>
-  );
-}
-
-function Verdict({ current, changed }: Record<Scenario["name"], Scenario>): ReactNode {
-  const extra = changed.dollars - current.dollars;
-  const share = current.dollars > 0 ? ` (${Math.abs(Math.round((100 * extra) / current.dollars))}%)` : "";
-  const cost =
-    Math.abs(extra) < 0.005
-      ? "the same"
-      : `${dollars(Math.abs(extra))}${share} ${extra < 0 ? "less" : "more"}`;
-  return (
-    <Notice
-      tone={meetsTarget(changed) ? "info" : "warn"}
-      title={`With these changes the simulated bill is ${cost}.`}
-    >
-      95% of jobs start within {Math.ceil(changed.p95_wait_minutes)} min, against{" "}
-      {Math.ceil(current.p95_wait_minutes)} min now.
-    </Notice>
   );
 }
 
@@ -95,10 +73,15 @@ function Timeline({ title, scenarios, figure }: TimelineProps): ReactNode {
 export function Answer({ answer, machine }: { answer: WhatIf; machine: Basis["machine"] }): ReactNode {
   const { scenarios, minutes } = answer;
   const [current, changed] = scenarios;
+  const verdict = current && verdictOn(current, changed);
   const period = minutes < 2_880 ? duration(minutes) : counted(Math.round(minutes / 1_440), "day");
   return (
     <>
-      {current && changed && <Verdict current={current} changed={changed} />}
+      {verdict && (
+        <Notice tone={verdict.tone} title={verdict.title}>
+          {verdict.detail}
+        </Notice>
+      )}
       <Card
         title="Simulated results"
         description={`The last ${period} of demand; the mean of three runs.`}
@@ -122,8 +105,10 @@ export function Answer({ answer, machine }: { answer: WhatIf; machine: Basis["ma
         The replay starts with no machines and moves in steps of a minute. Each machine does{" "}
         {Math.round(machine.jobs_per_hour)} jobs an hour for {dollars(machine.dollars_per_hour)}, after a
         start-up of about {duration(machine.startup_minutes)} and {dollars(machine.download_dollars)} of
-        downloads: your fleet's own figures, where it has any. One rental in ten never starts, and a machine
-        fails once in 100 hours. Your own workers, stopped disks, and daily and monthly caps are left out.
+        downloads: your fleet's own figures, where it has any. The lowest bid is{" "}
+        {Math.round(100 * machine.floor_share)}% of that price, and a job starts again if its machine is
+        outbid. One rental in ten never starts, and a machine fails once in 100 hours. Your own workers,
+        stopped disks, and daily and monthly caps are left out.
       </p>
     </>
   );

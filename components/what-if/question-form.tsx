@@ -6,9 +6,10 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Checkbox, Field, Input, Select } from "@/components/ui/form";
 import { counted } from "@/server/core/format";
-import { type Basis, CHANGES, type Question } from "./question";
+import { type Basis, CHANGES, type Question, RENTAL_TYPES } from "./question";
 
 const PERIOD_DAYS = [1, 7, 14, 35];
+const RENTAL_WORDS = { on_demand: "On demand", bid: "Bid", cheapest: "Cheapest" };
 
 interface QuestionFormProps {
   basis: Basis;
@@ -25,6 +26,7 @@ export function QuestionForm({ basis, question, busy, onAsk }: QuestionFormProps
       source: form.get("source") === "queue_history" ? "queue_history" : "recorded",
       days: Number(form.get("days")),
       notice: form.has("notice"),
+      rental_type: RENTAL_TYPES.find((type) => type === form.get("rental_type")) ?? null,
       ...Object.fromEntries(CHANGES.map(({ key }) => [key, form.get(key) ? Number(form.get(key)) : null])),
     });
   }
@@ -35,7 +37,7 @@ export function QuestionForm({ basis, question, busy, onAsk }: QuestionFormProps
       description="An empty field keeps its current value. Nothing here changes your settings."
     >
       <form onSubmit={submit} className="flex flex-col gap-4">
-        <div className="grid grid-cols-2 gap-3 md:grid-cols-3 xl:grid-cols-6">
+        <div className="grid grid-cols-2 gap-3 md:grid-cols-4">
           {CHANGES.map(({ key, label, min, max, whole }) => (
             <Field key={key} label={label} help={`Now ${basis.current[key] ?? "left to the planner"}`}>
               {(control) => (
@@ -51,6 +53,18 @@ export function QuestionForm({ basis, question, busy, onAsk }: QuestionFormProps
               )}
             </Field>
           ))}
+          <Field label="Rental type" help={`Now ${RENTAL_WORDS[basis.current.rental_type].toLowerCase()}`}>
+            {(control) => (
+              <Select {...control} name="rental_type" defaultValue={question.rental_type ?? ""}>
+                <option value="">No change</option>
+                {RENTAL_TYPES.map((type) => (
+                  <option key={type} value={type}>
+                    {RENTAL_WORDS[type]}
+                  </option>
+                ))}
+              </Select>
+            )}
+          </Field>
         </div>
         <div className="flex flex-wrap items-center gap-3 border-t pt-4">
           <Select name="source" aria-label="Demand to replay" defaultValue={question.source}>

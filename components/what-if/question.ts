@@ -11,6 +11,8 @@ import type { RouterOutputs } from "@/server/api/root";
 
 export type Basis = RouterOutputs["whatIf"]["basis"];
 
+export const RENTAL_TYPES = ["on_demand", "bid", "cheapest"] as const;
+
 /** The question lives in the URL, so that an answer can be shared. A change left empty is no change. */
 export const QUESTION = {
   source: parseAsStringLiteral(["recorded", "queue_history"]).withDefault("recorded"),
@@ -22,6 +24,8 @@ export const QUESTION = {
   max_dollars_per_hour: parseAsFloat,
   max_idle_minutes: parseAsFloat,
   demand_percent: parseAsFloat,
+  outbid_hours: parseAsFloat,
+  rental_type: parseAsStringLiteral(RENTAL_TYPES),
 };
 
 export type Question = inferParserType<typeof QUESTION>;
@@ -41,4 +45,5 @@ export const CHANGES: Change[] = [
   { key: "max_dollars_per_hour", label: "Cap ($ an hour)", min: 0.01 },
   { key: "max_idle_minutes", label: "Longest idle (min)", min: 0 },
   { key: "demand_percent", label: "Demand (%)", min: 1, max: 10_000 },
+  { key: "outbid_hours", label: "Outbid once in (hours)", min: 0.01, max: 10_000 },
 ];

@@ -111,12 +111,17 @@ export async function readDemandHistory(
   return { stepSeconds, points };
 }
 
-/** Jobs that arrived in each minute since `from`, as far back as minutes are kept. Empty minutes are left out. */
+/**
+ * Jobs that arrived in each minute since `from`, as far back as minutes are kept. Those that were already waiting count
+ * in the first minute. Empty minutes are left out.
+ */
 export async function recordedArrivals(core: Core, from: Date): Promise<{ at: Date; jobs: number }[]> {
   return core.db.$queryRaw<{ at: Date; jobs: number }[]>`
-    SELECT at, arrivals AS jobs FROM "DemandSample"
-    WHERE "widthSeconds" = ${MINUTES.seconds} AND at >= ${from} AND pool = ${poolOf(core)} AND arrivals > 0
-    ORDER BY at`;
+    SELECT at, jobs FROM (
+      SELECT at, CASE WHEN at = min(at) OVER () THEN greatest(arrivals, "pendingMax") ELSE arrivals END AS jobs
+      FROM "DemandSample"
+      WHERE "widthSeconds" = ${MINUTES.seconds} AND at >= ${from} AND pool = ${poolOf(core)} AND "goodTicks" > 0
+    ) AS minutes WHERE jobs > 0 ORDER BY at`;
 }
 
 /** Drops the finer rows as they age. The wider ones already hold their sums. */

@@ -123,11 +123,14 @@ it("trips no brake and pages nobody when the whole fleet is outbid at once, even
 });
 
 it("calls it outbid when a machine is taken in the middle of a drain", async () => {
-  const h = await fleetOfBids(1, { jobs_per_hour: 2 }, { jobsPerHour: 2 });
-  h.world.addJobs(1);
+  const h = await fleetOfBids(1, { max_instances: 1 });
+  h.world.addJobs(10);
   await h.runUntil(async () => (await h.instances())[0]?.jobsHeld === 1, 15);
   const [{ id, vastId }] = await h.instances();
-  await petition(h.ctx, { request: { kind: "drain", instanceId: id }, asker: { actor: "operator", reason: "A test." } });
+  await petition(h.ctx, {
+    request: { kind: "drain", instanceId: id },
+    asker: { actor: "operator", reason: "A test." },
+  });
   await h.tick();
   expect((await h.instances())[0].state).toBe("draining");
   h.world.outbid(vastId);

@@ -1,6 +1,7 @@
 import type { Candidate } from "./types";
 
-export type RentalType = "on_demand" | "bid" | "cheapest";
+export const RENTAL_TYPES = ["on_demand", "bid", "cheapest"] as const;
+export type RentalType = (typeof RENTAL_TYPES)[number];
 
 /** A rental that we bid for. */
 export interface PastBid {
@@ -34,7 +35,7 @@ export interface Terms {
 type Listed = Candidate & { floorDollarsPerHour?: number };
 
 /** A bid at the floor itself may never start, and one just above it is soon lost. */
-const OVER_FLOOR = 1.1;
+export const OVER_FLOOR = 1.1;
 /** The marketplace's limits, in dollars an hour. Bids are rounded to the lower one. */
 const BID_LIMITS = { step: 0.001, mostPerGpu: 32 };
 /** No rate of being outbid is published. This guess weighs as much as one measured loss. */

@@ -74,6 +74,22 @@ it("adds up a month by day, machine and cause, with its duds and tokens", async 
   });
 });
 
+it("says what bids cost and saved, and how many were outbid", async () => {
+  const core = await books();
+  const bid = { bidDollarsPerHour: 0.9, onDemandDollarsPerHour: 1.5 };
+  await core.db.instance.update({ where: { id: 1 }, data: { ...bid, outbidAt: core.clock.now() } });
+  await core.db.instance.update({ where: { id: 3 }, data: bid });
+  const { bids, machines } = await costsReport(core, "2026-03");
+  expect(bids).toEqual({ machines: 2, dollars: 8.5, outbid: 1, saved_dollars: 4 });
+  expect(machines).toMatchObject([
+    { rental_type: "bid", outbid: true },
+    { rental_type: "on_demand", outbid: false },
+    { rental_type: "bid", outbid: false },
+  ]);
+  const rows = parse(await costsCsv(core, "2026-03"), { bom: true, columns: true });
+  expect(rows.map((row) => row.saved_by_bid_dollars)).toEqual(["3.5", "0", "0.5"]);
+});
+
 it("has every day of a past month, and no cost per job without a job", async () => {
   const { days, total } = await costsReport(await books(), "2026-02");
   expect(days).toHaveLength(28);

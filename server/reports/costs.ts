@@ -28,6 +28,8 @@ const machineSchema = sumsSchema.extend({
   gpu_name: z.string().nullable(),
   state: z.enum(InstanceState),
   dud: z.boolean().describe("It was given up without ever becoming ready"),
+  rental_type: z.enum(["on_demand", "bid"]),
+  outbid: z.boolean(),
 });
 
 const tokensSchema = z.object({
@@ -42,6 +44,14 @@ export const costsSchema = z.object({
   months: z.array(monthSchema).describe("From the present month back to the first with any cost"),
   total: sumsSchema.extend({ machines: z.number(), dollars_per_job: z.number().nullable() }),
   duds: z.object({ machines: z.number(), dollars: z.number() }).describe("Part of the total"),
+  bids: z
+    .object({
+      machines: z.number(),
+      dollars: z.number(),
+      outbid: z.number().describe("How many of the machines were outbid"),
+      saved_dollars: z.number().describe("Against the same hours on the same machines on demand"),
+    })
+    .describe("Part of the total"),
   days: z.array(sumsSchema.extend({ day: z.iso.date() })).describe("Each UTC day of the month so far"),
   machines: z.array(machineSchema).describe(`The ${MACHINES_SHOWN} dearest`),
   pools: z.array(sumsSchema.extend({ pool: z.string() })).describe("Deleted ones too, the dearest first"),
@@ -59,6 +69,12 @@ const SUMS = Prisma.sql`sum(working) AS working, sum(idle) AS idle, sum(starting
   sum(working + idle + starting + stopped + downloads) AS dollars, sum(jobs) AS jobs`;
 
 const IS_DUD = Prisma.sql`coalesce("startOutcome" IN ('dud', 'excused'), false)`;
+
+const TERMS = Prisma.sql`CASE WHEN "bidDollarsPerHour" IS NULL THEN 'on_demand' ELSE 'bid' END AS rental_type,
+  "outbidAt" IS NOT NULL AS outbid`;
+
+const SAVED_BY_BID = Prisma.sql`coalesce(
+  sum((working + idle + starting) * ("onDemandDollarsPerHour" / nullif("dollarsPerHour", 0) - 1)), 0)`;
 
 /** Days are stored as YYYY-MM-DD. */
 function inMonth(month: string): Prisma.Sql {
@@ -85,7 +101,7 @@ export async function costsReport(core: Core, month: string): Promise<CostsRepor
     (Machine & { count: number; duds: number; dud_dollars: number })[]
   >`
     SELECT i.id, i.pool, "vastId" AS vast_id, "hostId" AS host_id, "gpuName" AS gpu_name, state::text, ${IS_DUD} AS dud,
-      working, idle, starting, stopped, downloads, dollars, jobs, (count(*) OVER ())::int AS count,
+      ${TERMS}, working, idle, starting, stopped, downloads, dollars, jobs, (count(*) OVER ())::int AS count,
       (count(*) FILTER (WHERE ${IS_DUD}) OVER ())::int AS duds,
       coalesce(sum(dollars) FILTER (WHERE ${IS_DUD}) OVER (), 0) AS dud_dollars
     FROM (SELECT "instanceId", ${SUMS} FROM ${spendIn(core, month)} GROUP BY 1) s
@@ -103,6 +119,7 @@ export async function costsReport(core: Core, month: string): Promise<CostsRepor
     months: await monthsOnRecord(core),
     total: { ...total, machines: count, dollars_per_job: ratio(total.dollars, total.jobs) },
     duds: { machines: duds, dollars: dud_dollars },
+    bids: await bidsIn(core, month),
     days,
     machines: machines.map((row) => machineSchema.parse(row)),
     pools,
@@ -110,16 +127,30 @@ export async function costsReport(core: Core, month: string): Promise<CostsRepor
   };
 }
 
+async function bidsIn(core: Core, month: string): Promise<CostsReport["bids"]> {
+  const [row] = await core.db.$queryRaw<CostsReport["bids"][]>`
+    SELECT count(DISTINCT i.id)::int AS machines, ${SAVED_BY_BID} AS saved_dollars,
+      coalesce(sum(working + idle + starting + stopped + downloads), 0) AS dollars,
+      (count(DISTINCT i.id) FILTER (WHERE "outbidAt" IS NOT NULL))::int AS outbid
+    FROM ${spendIn(core, month)} JOIN "Instance" i ON i.id = "instanceId" WHERE "bidDollarsPerHour" IS NOT NULL`;
+  return costsSchema.shape.bids.parse(row);
+}
+
 type Line = Sums &
-  Pick<Machine, "pool" | "vast_id" | "host_id" | "gpu_name" | "dud"> & { day: string; label: string | null };
+  Pick<Machine, "pool" | "vast_id" | "host_id" | "gpu_name" | "dud" | "rental_type" | "outbid"> & {
+    day: string;
+    label: string | null;
+    saved: number;
+  };
 
 /** A row for each machine and day of the month, from which a spreadsheet can rebuild every figure. */
 export async function costsCsv(core: Core, month: string): Promise<string> {
   const lines = await core.db.$queryRaw<Line[]>`
-    SELECT day, i.pool, "vastId" AS vast_id, label, "hostId" AS host_id, "gpuName" AS gpu_name, ${IS_DUD} AS dud, ${SUMS}
+    SELECT day, i.pool, "vastId" AS vast_id, label, "hostId" AS host_id, "gpuName" AS gpu_name, ${IS_DUD} AS dud, ${SUMS},
+      ${TERMS}, ${SAVED_BY_BID} AS saved
     FROM ${spendIn(core, month)} JOIN "Instance" i ON i.id = "instanceId"
     GROUP BY day, i.id ORDER BY day, i.id`;
-  const rounded = (key: keyof Sums) => (line: Line) => Number(line[key].toFixed(6));
+  const rounded = (key: keyof Sums | "saved") => (line: Line) => Number(line[key].toFixed(6));
   return toCsv(lines, {
     day: (line) => new Date(line.day),
     vast_id: (line) => line.vast_id,
@@ -134,6 +165,9 @@ export async function costsCsv(core: Core, month: string): Promise<string> {
     download_dollars: rounded("downloads"),
     total_dollars: rounded("dollars"),
     jobs: rounded("jobs"),
+    rental_type: (line) => line.rental_type,
+    outbid: (line) => line.outbid,
+    saved_by_bid_dollars: rounded("saved"),
     ...(await poolColumn(core)),
   });
 }

@@ -4,6 +4,8 @@ import { after, DAY_MS, MINUTE_MS, msSince } from "@/server/core/clock";
 import { describeError, Problem } from "@/server/core/errors";
 import { poolOf } from "@/server/db/core";
 import { recordedArrivals } from "@/server/demand/history";
+import { pastBids } from "@/server/market/bids";
+import { hoursUntilOutbid, OVER_FLOOR, RENTAL_TYPES, type RentalType } from "@/server/planner/bids";
 import type { Policy } from "@/server/planner/types";
 import { toPolicy } from "@/server/pools/snapshot";
 import { planFact } from "@/server/pools/stored-plan";
@@ -13,8 +15,13 @@ import { poolChoice, poolInView } from "./scope";
 export interface TypicalMachine {
   jobsPerHour: number;
   startupMinutes: number;
+  /** On demand. */
   dollarsPerHour: number;
   downloadDollars: number;
+  /** The lowest bid, as a share of the price on demand. */
+  floorShare: number;
+  /** The mean time until a bid is outbid. */
+  outbidHours: number;
 }
 
 export interface Replay {
@@ -23,12 +30,14 @@ export interface Replay {
   notice: boolean;
   machine: TypicalMachine;
   policy: Policy;
+  rentalType: RentalType;
 }
 
 export interface ReplayOutcome {
   dollars: number;
   bill: Record<"working" | "idle" | "starting" | "downloads" | "duds" | "stopped", number>;
   jobs: number;
+  jobsLeft: number;
   p95WaitMinutes: number;
   rentals: number;
   /** One run of the replay, divided into equal spans, with the highest values in each. */
@@ -49,6 +58,8 @@ export const questionSchema = poolChoice.extend({
       max_instances: z.number().int().min(1).max(1_000),
       max_dollars_per_hour: z.number().positive(),
       max_idle_minutes: z.number().min(0),
+      rental_type: z.enum(RENTAL_TYPES),
+      outbid_hours: z.number().min(0.01).max(10_000),
       demand_percent: z.number().positive().max(10_000),
     })
     .partial()
@@ -57,23 +68,30 @@ export const questionSchema = poolChoice.extend({
 
 type Question = z.infer<typeof questionSchema>;
 
-/** These prices are assumed until something has been rented. */
-const ASSUMED = { dollarsPerHour: 0.5, downloadDollars: 0.5 };
+/** These are assumed until something has been rented. The share is the median of recorded offers. */
+const ASSUMED = { dollarsPerHour: 0.5, downloadDollars: 0.5, floorShare: 0.77 };
 const RECENT_RENTALS = 100;
 
-/** Returns the current policy and a typical machine, from which a replay starts. */
-export async function whatIfBasis(ctx: Context): Promise<{ policy: Policy; machine: TypicalMachine }> {
-  const policy = toPolicy((await poolInView(ctx)).settings);
+/** Returns the current settings and a typical machine, from which a replay starts. */
+export async function whatIfBasis(ctx: Context): Promise<Pick<Replay, "policy" | "rentalType" | "machine">> {
+  const { settings } = await poolInView(ctx);
+  const policy = toPolicy(settings);
   const { jobsPerHour, startupMinutes } = (await planFact.read(ctx))?.estimates ?? policy;
-  const { _avg: mean } = await ctx.db.instance.aggregate({
-    where: { pool: poolOf(ctx), managed: true, firstReadyAt: { not: null } },
-    orderBy: { id: "desc" },
-    take: RECENT_RENTALS,
-    _avg: { dollarsPerHour: true, downloadDollars: true },
-  });
-  const dollarsPerHour = mean.dollarsPerHour ?? ASSUMED.dollarsPerHour;
-  const downloadDollars = mean.downloadDollars ?? ASSUMED.downloadDollars;
-  return { policy, machine: { jobsPerHour, startupMinutes, dollarsPerHour, downloadDollars } };
+  const [mean] = await ctx.db.$queryRaw<Record<keyof typeof ASSUMED, number | null>[]>`
+    SELECT avg(coalesce("onDemandDollarsPerHour", "dollarsPerHour")) AS "dollarsPerHour",
+      avg("downloadDollars") AS "downloadDollars",
+      avg("dollarsPerHour" / "onDemandDollarsPerHour") / ${OVER_FLOOR}::float8 AS "floorShare"
+    FROM (SELECT * FROM "Instance" WHERE pool = ${poolOf(ctx)} AND managed AND "firstReadyAt" IS NOT NULL
+          ORDER BY id DESC LIMIT ${RECENT_RENTALS}) AS recent`;
+  const machine = {
+    jobsPerHour,
+    startupMinutes,
+    dollarsPerHour: mean?.dollarsPerHour ?? ASSUMED.dollarsPerHour,
+    downloadDollars: mean?.downloadDollars ?? ASSUMED.downloadDollars,
+    floorShare: mean?.floorShare ?? ASSUMED.floorShare,
+    outbidHours: hoursUntilOutbid(await pastBids(ctx)),
+  };
+  return { policy, rentalType: settings.rental_type, machine };
 }
 
 export interface WhatIf {
@@ -85,6 +103,8 @@ export interface WhatIf {
     dollars: number;
     dollars_by_cause: ReplayOutcome["bill"];
     jobs: number;
+    /** Jobs that the settings never let start. While there are any, the wait is only a lower bound. */
+    jobs_left: number;
     p95_wait_minutes: number;
     rentals: number;
     timeline: { at: string; machines: number; wait_minutes: number }[];
@@ -97,9 +117,11 @@ export async function whatIf(
   question: Question,
   simulate: (replays: Replay[]) => Promise<ReplayOutcome[]>,
 ): Promise<WhatIf | null> {
+  const basis = await whatIfBasis(ctx);
+  checkLimits(basis.policy, question);
   const demand = await pastDemand(ctx, question);
   if (!demand) return null;
-  const current = { ...(await whatIfBasis(ctx)), arrivals: demand.arrivals, notice: question.notice };
+  const current = { ...basis, arrivals: demand.arrivals, notice: question.notice };
   const replays = [
     current,
     ...(Object.keys(question.changes).length > 0 ? [changed(current, question)] : []),
@@ -114,6 +136,7 @@ export async function whatIf(
       dollars: outcome.dollars,
       dollars_by_cause: outcome.bill,
       jobs: outcome.jobs,
+      jobs_left: outcome.jobsLeft,
       p95_wait_minutes: outcome.p95WaitMinutes,
       rentals: outcome.rentals,
       timeline: outcome.timeline.map(({ minute, machines, waitMinutes }) => ({
@@ -125,10 +148,23 @@ export async function whatIf(
   };
 }
 
+function checkLimits(policy: Policy, { changes }: Question): void {
+  if (changes.min_instances === undefined && changes.max_instances === undefined) return;
+  const { min_instances: fewest = policy.minInstances, max_instances: most = policy.maxInstances } = changes;
+  if (fewest <= most) return;
+  throw new Problem(
+    400,
+    "invalid_input",
+    `The minimum of ${fewest} machines is above the maximum of ${most}.`,
+  );
+}
+
 function changed(replay: Replay, { changes }: Question): Replay {
-  const { policy } = replay;
+  const { policy, machine } = replay;
   return {
     ...replay,
+    rentalType: changes.rental_type ?? replay.rentalType,
+    machine: { ...machine, outbidHours: changes.outbid_hours ?? machine.outbidHours },
     arrivals: replay.arrivals.map((jobs) => (jobs * (changes.demand_percent ?? 100)) / 100),
     policy: {
       ...policy,

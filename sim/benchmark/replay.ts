@@ -1,16 +1,15 @@
 import type { Replay, ReplayOutcome } from "@/server/reports/what-if";
 import { planner } from "./policies/planner";
 import { meanOutcome, run } from "./run";
-import { type Scenario, STANDARD } from "./scenario";
+import type { Scenario } from "./scenario";
 import { wholeJobs } from "./trace/scale";
 import type { World } from "./world";
 
 const TIMELINE_POINTS = 240;
 
 /** Replays an operator's demand and settings on machines like their typical one, and averages three runs. */
-export function replay({ arrivals, notice, machine, policy }: Replay): ReplayOutcome {
+export function replay({ arrivals, notice, machine, policy, rentalType }: Replay): ReplayOutcome {
   const scenario: Scenario = {
-    ...STANDARD,
     ...machine,
     arrivals: wholeJobs(arrivals),
     world: notice ? "notice" : "blind",
@@ -18,9 +17,17 @@ export function replay({ arrivals, notice, machine, policy }: Replay): ReplayOut
     maxMachines: policy.maxInstances,
   };
   const { jobsPerHour, startupMinutes } = machine;
-  const { minInstances, maxDollarsPerHour, maxIdleMinutes } = policy;
+  const { minInstances, maxDollarsPerHour, maxIdleMinutes, gatherWork } = policy;
   const fleet = planner({
-    settings: { jobsPerHour, startupMinutes, minInstances, maxDollarsPerHour, maxIdleMinutes },
+    rentalType,
+    settings: {
+      jobsPerHour,
+      startupMinutes,
+      minInstances,
+      maxDollarsPerHour,
+      maxIdleMinutes,
+      gatherWork,
+    },
   });
 
   const spanMinutes = Math.ceil(arrivals.length / TIMELINE_POINTS);

@@ -8,12 +8,16 @@ export interface Outcome {
   dollars: number;
   bill: Bill;
   jobs: number;
+  /** Jobs that still waited when the run was given up. */
+  jobsLeft: number;
   p95WaitMinutes: number;
   rentals: number;
 }
 
 /** A run ends this long after the last arrival at the latest. Jobs that still wait count as starting then. */
 const MAX_OVERRUN_MINUTES = 60 * 1_440;
+/** It ends sooner if nothing has been rented by the time that the last job is this far past its target. */
+const HOPELESS_MINUTES = 60;
 
 /** Plays the trace, and goes on until the queue is empty. `watch` sees the world after each minute. */
 export function run(
@@ -26,16 +30,20 @@ export function run(
   const act = policy(world);
   const { queue, bill } = world;
   const minutes = scenario.arrivals.length;
-  while (world.minute < minutes || (queue.waiting > 0 && world.minute < minutes + MAX_OVERRUN_MINUTES)) {
+  const overrunMinutes = (): number =>
+    world.rentals.length > 0 ? MAX_OVERRUN_MINUTES : scenario.waitTargetMinutes + HOPELESS_MINUTES;
+  while (world.minute < minutes || (queue.waiting > 0 && world.minute < minutes + overrunMinutes())) {
     world.step();
     act();
     watch?.(world);
   }
-  queue.start(queue.waiting, world.minute);
+  const jobsLeft = queue.waiting;
+  queue.start(jobsLeft, world.minute);
   return {
     dollars: Object.values(bill).reduce((total, dollars) => total + dollars),
     bill,
     jobs: world.startedJobs,
+    jobsLeft,
     p95WaitMinutes: queue.waitPercentile(0.95),
     rentals: world.rentals.length,
   };
@@ -65,6 +73,7 @@ export function meanOutcome(outcomes: readonly Outcome[]): Outcome {
       stopped: mean(({ bill }) => bill.stopped),
     },
     jobs: mean((outcome) => outcome.jobs),
+    jobsLeft: mean((outcome) => outcome.jobsLeft),
     p95WaitMinutes: mean((outcome) => outcome.p95WaitMinutes),
     rentals: mean((outcome) => outcome.rentals),
   };

@@ -185,7 +185,7 @@ describe("the planner", () => {
   });
 
   it("keeps within the operator's caps in a replay, and misses the target for it", () => {
-    const question = { arrivals: steady(200, 5), notice: false, machine: STANDARD };
+    const question = { arrivals: steady(200, 5), notice: false, machine: STANDARD, rentalType: "on_demand" };
     const capped = replay({ ...question, policy: { ...POLICY, maxDollarsPerHour: 1 } });
     expect(Math.max(...capped.timeline.map(({ machines }) => machines))).toBe(2);
     expect(capped.p95WaitMinutes).toBeGreaterThan(120);

@@ -5,7 +5,7 @@ import { readProcedure, router } from "../trpc";
 export const whatIfRouter = router({
   basis: readProcedure.input(poolChoice.prefault({})).query(async ({ ctx: api, input }) => {
     const ctx = await narrowed(api.ctx, input);
-    const { policy, machine } = await whatIfBasis(ctx);
+    const { policy, rentalType, machine } = await whatIfBasis(ctx);
     return {
       has_queue_history: Boolean(ctx.demand?.pastArrivals),
       current: {
@@ -14,6 +14,8 @@ export const whatIfRouter = router({
         max_instances: policy.maxInstances,
         max_dollars_per_hour: policy.maxDollarsPerHour,
         max_idle_minutes: policy.maxIdleMinutes,
+        rental_type: rentalType,
+        outbid_hours: Number(machine.outbidHours.toPrecision(3)),
         demand_percent: 100,
       },
       machine: {
@@ -21,6 +23,7 @@ export const whatIfRouter = router({
         startup_minutes: machine.startupMinutes,
         dollars_per_hour: machine.dollarsPerHour,
         download_dollars: machine.downloadDollars,
+        floor_share: machine.floorShare,
       },
     };
   }),
