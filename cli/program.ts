@@ -3,10 +3,12 @@ import { VERSION } from "@/server/core/package";
 import { approveCommand, rejectCommand } from "./commands/approvals";
 import { backupCommand } from "./commands/backup";
 import { doctorCommand } from "./commands/doctor";
+import { initCommand } from "./commands/init";
 import { logsCommand } from "./commands/logs";
 import { lsCommand } from "./commands/ls";
 import { pauseCommand, resumeCommand } from "./commands/pause";
 import { restoreCommand } from "./commands/restore";
+import { applyCommand, exportCommand } from "./commands/settings-file";
 import { simulateCommand } from "./commands/simulate";
 import { sshCommand } from "./commands/ssh";
 import { startCommand } from "./commands/start";
@@ -14,6 +16,7 @@ import { statusCommand } from "./commands/status";
 import { stopAllCommand } from "./commands/stop-all";
 
 const COMMANDS = [
+  initCommand,
   startCommand,
   doctorCommand,
   statusCommand,
@@ -25,6 +28,8 @@ const COMMANDS = [
   pauseCommand,
   resumeCommand,
   stopAllCommand,
+  exportCommand,
+  applyCommand,
   simulateCommand,
   backupCommand,
   restoreCommand,

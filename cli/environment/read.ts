@@ -12,7 +12,7 @@ export function readEnvironment(secrets: Secrets): Environment {
   return parseEnvironment(readSource(), secrets);
 }
 
-function readSource(): Source {
+export function readSource(): Source {
   return { ...readEnvironmentFile(resolve(".env")), ...process.env };
 }
 

@@ -1,11 +1,14 @@
 import { counted } from "@/server/core/format";
 import { plainText } from "@/server/core/text";
 import { SOURCES, type SourceVariable } from "@/server/demand/source";
+import { withoutNulls } from "@/server/settings/file/content";
+import { isMasked } from "@/server/settings/mask";
 import { parsePatch } from "@/server/settings/parse";
 import type { Settings } from "@/server/settings/schema";
 import { confirm } from "../confirm";
+import { readSource } from "../environment/read";
 import type { Environment } from "../environment/variables";
-import { readSettingsFile } from "../settings-file";
+import { readSettingsFile } from "../settings-file/read";
 
 export interface RehearsalOptions {
   workerCommand?: string;
@@ -46,14 +49,17 @@ const FOR_THIS_COMPUTER = {
 
 /** Settles what will run, from the flags and the settings file, and gets the operator's consent to it. */
 export async function planRehearsal(env: Environment, options: RehearsalOptions): Promise<RehearsalPlan> {
-  const file = options.settings === undefined ? {} : readSettingsFile(options.settings);
+  const content =
+    options.settings === undefined ? {} : readSettingsFile(options.settings, readSource()).content;
+  const { pools, worker_env = {}, ...topLevel } = content;
+  const file = { ...topLevel, worker_env: withoutNulls(worker_env) };
   const flags = parsePatch({
     worker_command: options.workerCommand,
     queue_kind: options.queueKind,
     queue_names: options.queueNames,
   });
   const settings = { ...QUICK, ...file, ...flags, ...FOR_THIS_COMPUTER };
-  if (!settings.worker_command) {
+  if (!settings.worker_command || isMasked("worker_command", settings.worker_command)) {
     throw new Error(
       "A rehearsal needs the command that runs your worker. Give --worker-command, or worker_command in a --settings file.",
     );
@@ -63,14 +69,17 @@ export async function planRehearsal(env: Environment, options: RehearsalOptions)
       "A rehearsal serves your own queue. Set QUEUE_URL to its address, or another demand source.",
     );
   }
-  if (!options.yes) await confirm(question(settings));
+  if (!options.yes) await confirm(rehearsalQuestion(settings));
 
   const skipped = Object.keys(FOR_THIS_COMPUTER).filter((key) => file[key as keyof Settings]);
-  return { settings, skipped };
+  return { settings, skipped: pools ? [...skipped, "pools"] : skipped };
 }
 
-function question(settings: Partial<Settings> & Pick<Settings, "max_instances">): string {
-  const { worker_command, worker_ready_command, worker_env, worker_vars, max_instances } = settings;
+export function rehearsalQuestion(settings: Partial<Settings>): string {
+  const { worker_command, worker_ready_command, worker_env, worker_vars, max_instances } = {
+    ...QUICK,
+    ...settings,
+  };
   const variables = Object.keys({ ...worker_env, ...worker_vars });
   const lines = [
     `A rehearsal rents nothing. It runs up to ${counted(max_instances, "copy", "copies")} of this, as you, in ${process.cwd()}:`,

@@ -52,7 +52,7 @@ export function Checks({ checkup }: { checkup: Checkup | null }): ReactNode {
   );
 }
 
-function CheckRow({ check }: { check: Checkup["checks"][number] }): ReactNode {
+export function CheckRow({ check }: { check: Checkup["checks"][number] }): ReactNode {
   return (
     <li className="wrap-anywhere px-4 py-3">
       <div className="flex items-center justify-between gap-3">

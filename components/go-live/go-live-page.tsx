@@ -8,6 +8,7 @@ import { Page } from "@/components/ui/page";
 import { Loaded } from "@/components/ui/states";
 import { HandOver, Observe } from "./autonomy";
 import { Checks } from "./checks";
+import { Interview } from "./interview";
 import { Rollout } from "./rollout";
 import { Takeover } from "./takeover";
 import { TrialRental } from "./trial";
@@ -24,6 +25,7 @@ export function GoLivePage(): ReactNode {
         {(progress) => (
           <>
             <Rollout rollout={progress.rollout} />
+            <Interview />
             <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
               <Checks checkup={progress.checkup} />
               <div className="flex min-w-0 flex-col gap-4">

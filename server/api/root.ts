@@ -6,12 +6,14 @@ import { costsRouter } from "./routers/costs";
 import { demandRouter } from "./routers/demand";
 import { fleetRouter } from "./routers/fleet";
 import { instanceRouter } from "./routers/instance";
+import { interviewRouter } from "./routers/interview";
 import { offersRouter } from "./routers/offers";
 import { overviewRouter } from "./routers/overview";
 import { poolsRouter } from "./routers/pools";
 import { readinessRouter } from "./routers/readiness";
 import { sandboxRouter } from "./routers/sandbox";
 import { settingsRouter } from "./routers/settings";
+import { settingsFileRouter } from "./routers/settings-file";
 import { systemRouter } from "./routers/system";
 import { tokensRouter } from "./routers/tokens";
 import { whatIfRouter } from "./routers/what-if";
@@ -25,6 +27,8 @@ export const appRouter = router({
   system: systemRouter,
   overview: overviewRouter,
   settings: settingsRouter,
+  settingsFile: settingsFileRouter,
+  interview: interviewRouter,
   pools: poolsRouter,
   demand: demandRouter,
   fleet: fleetRouter,

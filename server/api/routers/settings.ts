@@ -3,6 +3,7 @@ import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { Core } from "@/server/db/core";
 import { narrowed, poolChoice, poolFilter, poolInView } from "@/server/reports/scope";
 import { poolFields, settingChanges, settingFields } from "@/server/reports/settings";
+import { timeSchema } from "@/server/reports/wire";
 import { maskedSettings, operatorSettings } from "@/server/settings/mask";
 import { poolNamed, readPools } from "@/server/settings/pools";
 import { SETTINGS, type SettingKey, type Settings } from "@/server/settings/schema";
@@ -37,6 +38,16 @@ const ofPool = poolChoice.prefault({});
 async function settingsOf(core: Core, asked: { pool?: string }): Promise<Settings> {
   return poolNamed(await readPools(core), asked.pool ?? DEFAULT_POOL).settings;
 }
+
+const settingChangeSchema = z.object({
+  id: z.number(),
+  pool: z.string(),
+  key: z.string(),
+  before: z.unknown().describe("Secrets are masked"),
+  after: z.unknown(),
+  actor: z.string(),
+  at: timeSchema,
+});
 
 export const settingsRouter = router({
   get: readProcedure
@@ -104,6 +115,20 @@ export const settingsRouter = router({
     const { job, preparing } = workloadNamed(workload).words;
     return { name: workload, job, preparing };
   }),
+
+  history: readProcedure
+    .meta({
+      rest: {
+        method: "GET",
+        path: "/api/settings/history",
+        summary: "Who changed what: the latest 200 changes",
+      },
+    })
+    .input(poolFilter)
+    .output(z.object({ changes: z.array(settingChangeSchema) }))
+    .query(async ({ ctx: { ctx }, input }) => ({
+      changes: await settingChanges(await narrowed(ctx, input)),
+    })),
 
   changes: readProcedure
     .input(poolFilter.prefault({}))
