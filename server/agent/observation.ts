@@ -2,16 +2,15 @@ import { truncate } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
 import { isInService, isStarting, ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { demandFlags } from "@/server/demand/flags";
-import { readDemand } from "@/server/demand/status";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { isSilent } from "@/server/health/condition";
-import type { StartupLimits } from "@/server/health/deadlines";
 import { isOverdue } from "@/server/health/deadlines";
 import { isListingFresh, listingFact } from "@/server/instances/listing-status";
 import { liveInstances } from "@/server/instances/lookup";
 import { fleetDollarsPerHour } from "@/server/money/costs";
-import { planFact, type StoredPlan } from "@/server/pools/stored-plan";
+import { missedTarget } from "@/server/pools/wait-target";
+import { demandAcross, demandView } from "@/server/reports/demand";
+import { type PoolState, type PoolStates, readPoolStates, servingPools } from "@/server/reports/pool-state";
 import type { Settings } from "@/server/settings/schema";
 import { MEMORY_LIMITS } from "./memory";
 
@@ -35,49 +34,70 @@ export interface Observation {
 
 export async function buildObservation(
   core: Core,
-  settings: StartupLimits & Pick<Settings, "autonomy" | "paused" | "scaling" | "tick_seconds">,
+  settings: Pick<Settings, "autonomy" | "paused" | "scaling" | "tick_seconds">,
 ): Promise<Observation> {
-  const demand = await readDemand(core, settings);
   const instances = ours(await liveInstances(core));
-  const plan = await planFact.read(core);
-  const troubles = await findTroubles(core, settings, instances);
+  const pools = await readPoolStates(core, instances);
+  const demand = demandAcross(pools);
+  const troubles = await findTroubles(core, pools);
+  const troubledPools = pools.length > 1 ? servingPools(pools).flatMap(troubleOfPool) : [];
   const listingIsFresh = isListingFresh(await listingFact.read(core), settings, core.clock.now());
   const awaiting = await core.db.action.count({ where: { status: "awaiting_approval" } });
-  const flags = demandFlags(demand, instances.filter((each) => each.state === "running").length);
-  const more = troubles.length > SHOWN_TROUBLES ? [`${troubles.length - SHOWN_TROUBLES} more`] : [];
+  const advised = pools.find(({ plan }) => plan?.decisions.length);
 
   const text = JSON.stringify({
-    demand_queued: flags.demandQueued,
-    workers_dead: flags.workersDead,
-    stale: flags.stale || !listingIsFresh,
-    pending: demand.reading?.pending ?? null,
-    running: demand.reading?.running ?? null,
-    alive_workers: flags.aliveWorkers,
+    demand_queued: demand.demand_queued,
+    workers_dead: demand.workers_dead,
+    stale: demand.stale || !listingIsFresh,
+    pending: demand.pending,
+    running: demand.running,
+    alive_workers: demand.alive_workers,
     instances: tally(instances.map((each) => (isStarting(each) ? "starting" : each.state))),
     dollars_per_hour: Number(fleetDollarsPerHour(instances).toFixed(2)),
     scaling: settings.scaling,
     autonomy: settings.paused ? "paused" : settings.autonomy,
     awaiting_approval: awaiting || undefined,
-    trouble: troubles.length > 0 ? [...troubles.slice(0, SHOWN_TROUBLES), ...more] : undefined,
-    planner: plan && adviceOf(plan),
+    trouble: firstFew(troubles),
+    pools: pools.length > 1 ? pools.length : undefined,
+    pools_in_trouble: firstFew(troubledPools),
+    planner: adviceOf(pools, advised ?? pools[0]),
   });
   return {
     text,
     fleet: snapshotOf(instances),
-    workersDead: flags.workersDead === true,
-    adviceWaits: settings.scaling === "agent" && !settings.paused && (plan?.decisions.length ?? 0) > 0,
-    troubles,
+    workersDead: demand.workers_dead === true,
+    adviceWaits: settings.scaling === "agent" && !settings.paused && advised !== undefined,
+    troubles: [...troubles, ...troubledPools],
   };
 }
 
-async function findTroubles(core: Core, settings: StartupLimits, instances: Instance[]): Promise<string[]> {
+function firstFew(troubles: string[]): string[] | undefined {
+  if (troubles.length === 0) return undefined;
+  const more = troubles.length > SHOWN_TROUBLES ? [`${troubles.length - SHOWN_TROUBLES} more`] : [];
+  return [...troubles.slice(0, SHOWN_TROUBLES), ...more];
+}
+
+/** Names the pool and the gravest of its troubles, such as "batch held_back". */
+function troubleOfPool(pool: PoolState): string[] {
+  const { name, status, settings, plan } = pool;
+  if (status.stale) return [`${name} stale`];
+  if (demandView(pool).workers_dead) return [`${name} workers_dead`];
+  if (plan?.heldBack) return [`${name} held_back`];
+  return status.reading && missedTarget(status.reading, settings) ? [`${name} late`] : [];
+}
+
+async function findTroubles(core: Core, pools: PoolStates): Promise<string[]> {
   const now = core.clock.now();
-  const watched = instances.filter((each) => each.vastId !== null && (isStarting(each) || isInService(each)));
+  const watched = pools.flatMap(({ instances, settings }) =>
+    instances
+      .filter((each) => each.vastId !== null && (isStarting(each) || isInService(each)))
+      .map((instance) => ({ instance, settings })),
+  );
   const diagnoses = await latestDiagnoses(
     core,
-    watched.map((each) => each.id),
+    watched.map(({ instance }) => instance.id),
   );
-  const troubleOf = (instance: Instance): string | null => {
+  const troubleOf = (instance: Instance, settings: Settings): string | null => {
     const diagnosis = diagnoses.get(instance.id);
     if (diagnosis?.finding === "failed" && diagnosis.requestedAt >= instance.bootedAt) return "failed";
     if (isOverdue(instance, settings, now)) return "overdue";
@@ -85,24 +105,26 @@ async function findTroubles(core: Core, settings: StartupLimits, instances: Inst
   };
   const alerts = await core.db.alert.findMany({
     where: { clearedAt: null, severity: { not: "info" }, kind: { notIn: NOT_TROUBLE } },
-    select: { kind: true },
+    select: { kind: true, pool: true },
     orderBy: { id: "asc" },
   });
   return [
-    ...watched.flatMap((instance) => {
-      const trouble = troubleOf(instance);
+    ...watched.flatMap(({ instance, settings }) => {
+      const trouble = troubleOf(instance, settings);
       return trouble ? [`${instance.vastId} ${trouble}`] : [];
     }),
-    ...new Set(alerts.map((alert) => alert.kind)),
+    ...new Set(alerts.map(({ kind, pool }) => (pool && pools.length > 1 ? `${pool} ${kind}` : kind))),
   ];
 }
 
-/** What the planner would do, counted by kind, and why. `read_plan` has the rest. */
-function adviceOf(plan: StoredPlan): Record<string, number | string> {
-  const steps = plan.decisions.flatMap((step) =>
-    Array(step.kind === "rent" ? step.count : 1).fill(step.kind),
-  );
-  return { ...tally(steps), why: truncate(plan.summary, MAX_PLAN_CHARACTERS) };
+/** What the planner would do in all pools, counted by kind, and one pool's reason. `read_plan` has the rest. */
+function adviceOf(pools: PoolStates, { name, plan }: PoolState): Record<string, number | string> | null {
+  if (!plan) return null;
+  const steps = pools
+    .flatMap((pool) => pool.plan?.decisions ?? [])
+    .flatMap((step) => Array(step.kind === "rent" ? step.count : 1).fill(step.kind));
+  const why = pools.length > 1 ? `${name}: ${plan.summary}` : plan.summary;
+  return { ...tally(steps), why: truncate(why, MAX_PLAN_CHARACTERS) };
 }
 
 function tally(words: string[]): Record<string, number> {

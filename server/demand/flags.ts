@@ -16,7 +16,7 @@ export function demandFlags(
   runningInstances: number,
 ): DemandFlags {
   if (!reading) return { demandQueued: null, workersDead: null, active: null, stale, aliveWorkers: null };
-  const alive = reading.workers?.filter((worker) => worker.alive && worker.jobTypes?.length !== 0);
+  const alive = aliveWorkers(reading);
   const demandQueued = reading.pending > 0;
   return {
     demandQueued,
@@ -25,6 +25,11 @@ export function demandFlags(
     stale,
     aliveWorkers: alive?.length ?? runningInstances,
   };
+}
+
+/** The alive workers that take any of the reading's jobs, if the source lists its workers. */
+export function aliveWorkers(reading: DemandReading | null): QueueWorker[] | undefined {
+  return reading?.workers?.filter((worker) => worker.alive && worker.jobTypes?.length !== 0);
 }
 
 /** Whether some type of job waits that none of these workers would take. */

@@ -1,6 +1,7 @@
 import type { Core } from "@/server/db/core";
 import { type ActionFilter, type ActionView, listActions } from "./actions";
 import { type Cell, csvRows, toCsv } from "./csv";
+import { poolColumn } from "./scope";
 
 /** The embedded database shares the thread that reconciles, so the ledger is read a little at a time. */
 const ROWS_AT_A_TIME = 500;
@@ -29,11 +30,15 @@ const COLUMNS: Record<string, (action: ActionView) => Cell> = {
 /** Every action that passes the filter, newest first, however many there are. */
 export function actionsCsv(core: Core, filter: ActionFilter): ReadableStream<Uint8Array> {
   let before: number | undefined;
+  let columns = COLUMNS;
   return new ReadableStream({
+    async start() {
+      columns = { ...COLUMNS, ...(await poolColumn(core)) };
+    },
     async pull(controller) {
       await core.clock.sleep(0);
       const page = await listActions(core, { ...filter, before, limit: ROWS_AT_A_TIME });
-      controller.enqueue(Buffer.from((before === undefined ? toCsv : csvRows)(page.actions, COLUMNS)));
+      controller.enqueue(Buffer.from((before === undefined ? toCsv : csvRows)(page.actions, columns)));
       if (page.next_before === null) controller.close();
       else before = page.next_before;
     },

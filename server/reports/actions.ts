@@ -2,14 +2,17 @@ import { z } from "zod";
 import { argsOf } from "@/server/actions/ledger";
 import type { DrainArgs } from "@/server/actions/types";
 import { counted, duration } from "@/server/core/format";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { plainText } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
 import { type Action, ActionKind, ActionStatus, Prisma } from "@/server/db/types";
+import { inView } from "./scope";
 import { idSchema, iso, timeSchema } from "./wire";
 
 export const actionSchema = z.object({
   id: z.number(),
   kind: z.enum(ActionKind),
+  pool: z.string(),
   actor: z.string(),
   author: z.string().nullable().describe("Whose message to the agent led to it"),
   status: z.enum(ActionStatus),
@@ -81,12 +84,13 @@ export function actionView(action: Action): ActionView {
   return {
     id: action.id,
     kind: action.kind,
+    pool: action.pool,
     actor: action.actor,
     author: action.author,
     status: action.status,
     vast_id: action.vastId,
     reason: action.reason,
-    summary: `${VERBS[action.kind]} ${objectOf(action)}`,
+    summary: `${VERBS[action.kind]} ${objectOf(action)}${action.pool === DEFAULT_POOL ? "" : ` (pool ${action.pool})`}`,
     code: action.code,
     outcome: action.outcome,
     count: action.count,
@@ -141,7 +145,7 @@ export async function listActions(
   { limit, before, ...filter }: ActionFilter & { limit: number; before?: number },
 ): Promise<ActionPage> {
   const found = await core.db.$queryRaw<{ id: number }[]>`
-    SELECT id FROM "Action" WHERE ${where(filter, before)} ORDER BY id DESC LIMIT ${limit + 1}`;
+    SELECT id FROM "Action" WHERE ${where(filter, before)} AND ${inView(core)} ORDER BY id DESC LIMIT ${limit + 1}`;
   const rows = await core.db.action.findMany({
     where: { id: { in: found.map(({ id }) => id) } },
     orderBy: { id: "desc" },

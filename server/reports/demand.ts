@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
-import { demandFlags } from "@/server/demand/flags";
+import { aliveWorkers, demandFlags } from "@/server/demand/flags";
 import { liveInstances } from "@/server/instances/lookup";
 import { targetMinutesOf } from "@/server/pools/wait-target";
 import { type PoolState, type PoolStates, readPoolStates, servingPools } from "./pool-state";
@@ -83,7 +83,13 @@ export function demandView({ name, status, instances, settings }: PoolState): De
 export function demandAcross(states: PoolStates): DemandReport {
   const pools = servingPools(states);
   if (pools.length === 1) return demandView(pools[0]);
-  return totalDemand(pools.map((pool) => ({ name: pool.name, demand: demandView(pool) })));
+  const total = totalDemand(pools.map((pool) => ({ name: pool.name, demand: demandView(pool) })));
+  // One worker may take the jobs of several pools, and is counted once.
+  const ids = pools.flatMap(({ status }) => aliveWorkers(status.reading) ?? []).map(({ id }) => id);
+  return {
+    ...total,
+    alive_workers: total.alive_workers && total.alive_workers - ids.length + new Set(ids).size,
+  };
 }
 
 export async function demandReport(core: Core): Promise<DemandReport> {

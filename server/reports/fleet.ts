@@ -1,16 +1,14 @@
 import { z } from "zod";
-import { after, MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { type Diagnosis, Finding, type Instance, InstanceState } from "@/server/db/types";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
-import type { StartupLimits } from "@/server/health/deadlines";
-import { isOnItsWay, isOverdue } from "@/server/health/deadlines";
+import { isOverdue } from "@/server/health/deadlines";
 import { addressesOf } from "@/server/instances/contact";
 import { liveInstances } from "@/server/instances/lookup";
 import { measuredJobsPerHour } from "@/server/market/history";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
-import { planFact, type StoredPlan } from "@/server/pools/stored-plan";
-import { readSettings } from "@/server/settings/read";
+import { dueAt, type Outlook, readOutlooks } from "./outlook";
+import { instancesInView } from "./scope";
 import { iso, ratio, timeSchema } from "./wire";
 
 const PAST_INSTANCES = 200;
@@ -19,6 +17,7 @@ const instanceSchema = z.object({
   id: z.number().describe("Fleetwarden's own id, which an instance has before vast.ai gives it one"),
   vast_id: z.number().nullable(),
   label: z.string().nullable(),
+  pool: z.string().nullable().describe("Null for an instance that is not managed"),
   state: z.enum(InstanceState),
   managed: z.boolean(),
   dollars_per_hour: z.number().describe("What it may be billing now: only its disk, once it has stopped"),
@@ -55,29 +54,14 @@ const instanceSchema = z.object({
 });
 
 export const fleetSchema = z.object({
-  instances: z.array(instanceSchema).describe("All that still exist, unmanaged ones included"),
+  instances: z
+    .array(instanceSchema)
+    .describe("All that still exist, unmanaged ones included unless a pool is named"),
   dollars_per_hour: z.number().describe("Everything of ours that may bill, as the caps count it"),
 });
 
 export type InstanceView = z.infer<typeof instanceSchema>;
 export type FleetReport = z.infer<typeof fleetSchema>;
-
-/** The inputs for estimating when a starting instance will be ready. */
-export interface Outlook {
-  settings: StartupLimits;
-  plan: StoredPlan | null;
-  now: Date;
-}
-
-export async function readOutlook(core: Core): Promise<Outlook> {
-  return { settings: await readSettings(core), plan: await planFact.read(core), now: core.clock.now() };
-}
-
-/** Returns when the instance should be ready, or null unless it is starting and still expected. */
-export function dueAt(instance: Instance, { settings, plan, now }: Outlook): Date | null {
-  if (!instance.managed || !isOnItsWay(instance, settings, now)) return null;
-  return after(instance.bootedAt, (plan?.estimates.startupMinutes ?? settings.startup_minutes) * MINUTE_MS);
-}
 
 function diagnosisView(instance: Instance, diagnosis: Diagnosis | undefined): InstanceView["diagnosis"] {
   if (!diagnosis?.finding || !diagnosis.finishedAt) return null;
@@ -95,6 +79,7 @@ export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: D
     id: instance.id,
     vast_id: instance.vastId,
     label: instance.label,
+    pool: instance.managed ? instance.pool : null,
     state: instance.state,
     managed: instance.managed,
     dollars_per_hour: hourlyCost(instance),
@@ -127,20 +112,20 @@ export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: D
 }
 
 async function views(core: Core, instances: Instance[]): Promise<InstanceView[]> {
-  const outlook = await readOutlook(core);
+  const outlookOf = await readOutlooks(core);
   const ids = instances.map((instance) => instance.id);
   const diagnoses = await latestDiagnoses(core, ids);
-  return instances.map((instance) => instanceView(instance, outlook, diagnoses.get(instance.id)));
+  return instances.map((instance) => instanceView(instance, outlookOf(instance), diagnoses.get(instance.id)));
 }
 
 export async function fleetReport(core: Core): Promise<FleetReport> {
-  const instances = await liveInstances(core);
+  const instances = instancesInView(core, await liveInstances(core));
   return { instances: await views(core, instances), dollars_per_hour: fleetDollarsPerHour(instances) };
 }
 
 /** Our latest rentals that are gone, newest first. */
 export async function pastInstances(core: Core): Promise<InstanceView[]> {
-  const where = { state: "gone", managed: true } as const;
+  const where = { state: "gone", managed: true, pool: core.pool } as const;
   return views(
     core,
     await core.db.instance.findMany({ where, orderBy: { id: "desc" }, take: PAST_INSTANCES }),

@@ -6,7 +6,8 @@ import type { Report } from "@/server/diagnosis/evidence/report";
 import { stageDeadline } from "@/server/health/deadlines";
 import { withLiveJobs } from "@/server/workloads/curio/status";
 import type { DaemonStatus } from "@/server/workloads/types";
-import { type InstanceView, instanceView, readOutlook } from "./fleet";
+import { type InstanceView, instanceView } from "./fleet";
+import { readOutlooks } from "./outlook";
 import { iso, timeSchema } from "./wire";
 
 const SHOWN_DIAGNOSES = 20;
@@ -89,7 +90,7 @@ export async function instanceReport(core: Core, instance: Instance): Promise<In
   const { db } = core;
   const where = { instanceId: instance.id };
   const newest = { where, orderBy: { id: "desc" } } as const;
-  const outlook = await readOutlook(core);
+  const outlook = (await readOutlooks(core))(instance);
   const stages = await db.stateChange.findMany({ ...newest, take: SHOWN_STAGES });
   const diagnoses = await db.diagnosis.findMany({
     ...newest,

@@ -19,7 +19,7 @@ export type Need = z.infer<typeof needSchema>;
 
 interface Outstanding {
   alerts: Pick<Alert, "id" | "pool" | "severity" | "title" | "detail" | "path">[];
-  approvals: (Pick<ActionView, "id" | "summary" | "actor" | "reason"> & { pool: string })[];
+  approvals: Pick<ActionView, "id" | "pool" | "summary" | "actor" | "reason">[];
   hasWorkerImage: boolean;
   unmanagedInstances: number;
   /** Notices about the cost of stopped disks, from `keptDisks`. */

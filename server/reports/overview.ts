@@ -127,8 +127,7 @@ export async function overviewReport(core: Core): Promise<Overview> {
   const states = await readPoolStates(core, all);
   const [{ settings }] = states;
   const where = { ...stillWaiting(now), pool: core.pool };
-  const waiting = await core.db.action.findMany({ where, orderBy: { id: "asc" } });
-  const approvals = waiting.map((action) => ({ ...actionView(action), pool: action.pool }));
+  const approvals = (await core.db.action.findMany({ where, orderBy: { id: "asc" } })).map(actionView);
   const alerts = await alertsForOperator(core);
   const listingFailed = (await listingError(core, settings)) !== null;
   const shared = { now, listingFailed, approvals, spend: await readRecentSpend(core) };

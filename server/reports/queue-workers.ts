@@ -3,6 +3,7 @@ import type { Instance } from "@/server/db/types";
 import { liveInstances } from "@/server/instances/lookup";
 import { matchWorkers } from "@/server/instances/matching";
 import { type PoolState, readPoolStates } from "./pool-state";
+import { hasSeveralPools } from "./scope";
 
 export interface WorkerView {
   id: string;
@@ -20,12 +21,18 @@ export interface WorkerView {
 /** The workers of each queue in view; null when no source lists any. */
 export async function queueWorkers(core: Core): Promise<WorkerView[] | null> {
   const instances = await liveInstances(core);
-  const lists = (await readPoolStates(core, instances)).map((pool) => workersOf(pool, instances));
+  const isShared = await hasSeveralPools(core);
+  const lists = (await readPoolStates(core, instances)).map((pool) => workersOf(pool, instances, isShared));
   return lists.some((list) => list !== null) ? lists.flatMap((list) => list ?? []) : null;
 }
 
-function workersOf({ name, status }: PoolState, instances: Instance[]): WorkerView[] | null {
-  const workers = status.reading?.workers;
+function workersOf(
+  { name, status }: PoolState,
+  instances: Instance[],
+  isShared: boolean,
+): WorkerView[] | null {
+  // A queue that several pools share lists the workers of them all.
+  const workers = status.reading?.workers?.filter(({ jobTypes }) => !isShared || jobTypes?.length !== 0);
   if (!workers) return null;
 
   const { byInstanceId } = matchWorkers(instances, workers);

@@ -40,6 +40,10 @@ export async function inExistingPool<T extends Core>(core: T, { pool }: Asked): 
   return inPool(core, poolNamed(await readPools(core), pool).name);
 }
 
+export async function hasSeveralPools({ db }: Core): Promise<boolean> {
+  return (await db.pool.count({ where: { deletedAt: null } })) > 0;
+}
+
 export async function poolsInView(core: Core): Promise<Pools> {
   return core.pool === undefined ? readPools(core) : [await poolInView(core)];
 }
@@ -70,7 +74,9 @@ export function inView({ pool }: Pick<Core, "pool">): Prisma.Sql {
   return pool === undefined ? Prisma.sql`true` : Prisma.sql`pool = ${pool}`;
 }
 
-/** A spreadsheet's last column. An installation that has never had a second pool goes without it. */
-export async function poolColumn({ db }: Core): Promise<Record<string, (row: { pool: string }) => string>> {
+type PoolColumn = Record<string, (row: { pool: string | null }) => string | null>;
+
+/** A table's last column. An installation that has never had a second pool goes without it. */
+export async function poolColumn({ db }: Core): Promise<PoolColumn> {
   return (await db.pool.count()) > 0 ? { pool: (row) => row.pool } : {};
 }

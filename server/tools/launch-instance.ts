@@ -1,12 +1,17 @@
 import { z } from "zod";
 import { requestAction } from "@/server/actions/gate";
-import { defineTool, sentence, throughGate } from "./tool";
+import { inExistingPool } from "@/server/reports/scope";
+import { defineTool, poolName, sentence, throughGate } from "./tool";
 
 export const launchInstance = defineTool({
   name: "launch_instance",
   description: "Rent machines from the best offers.",
   effect: "acts",
-  input: z.object({ count: z.int().min(1).max(10_000), reason: sentence }),
-  run: (ctx, { count, reason }, invoker) =>
-    throughGate(invoker, reason, (asker, guard) => requestAction(ctx, { kind: "rent", count }, asker, guard)),
+  input: z.object({ count: z.int().min(1).max(10_000), pool: poolName, reason: sentence }),
+  async run(ctx, { count, pool, reason }, invoker) {
+    const inPool = await inExistingPool(ctx, { pool });
+    return throughGate(invoker, reason, (asker, guard) =>
+      requestAction(inPool, { kind: "rent", count }, asker, guard),
+    );
+  },
 });

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { demandReport } from "@/server/reports/demand";
-import { defineTool } from "./tool";
+import { narrowed } from "@/server/reports/scope";
+import { defineTool, poolName } from "./tool";
 
 export const readDemand = defineTool({
   name: "read_demand",
   description: "The queue by job type, the pipeline and throughput.",
   effect: "reads",
-  input: z.object({}),
-  run: (ctx) => demandReport(ctx),
+  input: z.object({ pool: poolName }),
+  run: async (ctx, input) => demandReport(await narrowed(ctx, input)),
 });

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { instanceByVastId } from "@/server/instances/lookup";
-import { fleetReport, type InstanceView, instanceView, readOutlook } from "@/server/reports/fleet";
+import { fleetReport, type InstanceView, instanceView } from "@/server/reports/fleet";
+import { readOutlooks } from "@/server/reports/outlook";
+import { narrowed, poolColumn } from "@/server/reports/scope";
 import { asRows } from "./rows";
-import { defineTool, vastId } from "./tool";
+import { defineTool, poolName, vastId } from "./tool";
 
 function needsLook({ managed, overdue, worker_alive, state, diagnosis }: InstanceView): boolean {
   const unwell = diagnosis?.finding === "failed" || diagnosis?.finding === "degraded";
@@ -14,14 +16,14 @@ export const readFleet = defineTool({
   name: "read_fleet",
   description: "List instances, troubled ones first, or show one in full.",
   effect: "reads",
-  input: z.object({ vast_id: vastId.nullish() }),
-  async run(ctx, { vast_id }) {
+  input: z.object({ vast_id: vastId.nullish(), pool: poolName }),
+  async run(ctx, { vast_id, pool }) {
     if (vast_id) {
       const instance = await instanceByVastId(ctx, vast_id);
       const diagnoses = await latestDiagnoses(ctx, [instance.id]);
-      return instanceView(instance, await readOutlook(ctx), diagnoses.get(instance.id));
+      return instanceView(instance, (await readOutlooks(ctx))(instance), diagnoses.get(instance.id));
     }
-    const { instances } = await fleetReport(ctx);
+    const { instances } = await fleetReport(await narrowed(ctx, { pool }));
     return asRows(
       instances.toSorted((a, b) => Number(needsLook(b)) - Number(needsLook(a))),
       {
@@ -32,6 +34,7 @@ export const readFleet = defineTool({
         jobs_per_hour: (each) => each.jobs_per_hour && Math.round(each.jobs_per_hour),
         dollars_per_hour: (each) => each.dollars_per_hour,
         last_finding: (each) => each.diagnosis?.finding,
+        ...(await poolColumn(ctx)),
       },
     );
   },

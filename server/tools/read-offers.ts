@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { findOffers } from "@/server/market/offers";
 import { offersReport } from "@/server/reports/offers";
+import { inExistingPool } from "@/server/reports/scope";
 import { asRows } from "./rows";
-import { defineTool } from "./tool";
+import { defineTool, poolName } from "./tool";
 
 const SHOWN = 8;
 
@@ -10,10 +11,11 @@ export const readOffers = defineTool({
   name: "read_offers",
   description: "The best offers, by expected dollars per job.",
   effect: "reads",
-  input: z.object({}),
-  async run(ctx) {
-    await findOffers(ctx);
-    const { offers, error, removed } = await offersReport(ctx);
+  input: z.object({ pool: poolName }),
+  async run(ctx, input) {
+    const inPool = await inExistingPool(ctx, input);
+    await findOffers(inPool);
+    const { offers, error, removed } = await offersReport(inPool);
     const rows = asRows(offers.slice(0, SHOWN), {
       gpu: (offer) => `${offer.gpu_count}x ${offer.gpu_name}`,
       dollars_per_hour: (offer) => offer.dollars_per_hour,

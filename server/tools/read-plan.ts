@@ -1,32 +1,49 @@
 import { z } from "zod";
 import { openAlerts } from "@/server/alerts/list";
 import { liveInstances } from "@/server/instances/lookup";
-import { readSpend } from "@/server/money/costs";
-import { planFact } from "@/server/pools/stored-plan";
-import { defineTool } from "./tool";
+import type { StoredPlan } from "@/server/pools/stored-plan";
+import { costsReport, currentMonth } from "@/server/reports/costs";
+import { readPoolStates } from "@/server/reports/pool-state";
+import { narrowed } from "@/server/reports/scope";
+import { defineTool, poolName } from "./tool";
 
 export const readPlan = defineTool({
   name: "read_plan",
   description: "The planner's full advice, the caps, spend and open alerts.",
   effect: "reads",
-  input: z.object({}),
-  async run(ctx, _input, { settings }) {
-    const plan = await planFact.read(ctx);
-    const spend = await readSpend(ctx);
-    const vastIds = new Map((await liveInstances(ctx)).map((each) => [each.id, each.vastId]));
+  input: z.object({ pool: poolName }),
+  async run(fleet, input) {
+    const ctx = await narrowed(fleet, input);
+    const instances = await liveInstances(ctx);
+    const pools = await readPoolStates(ctx, instances);
+    const [{ settings, plan }] = pools;
+    const isSeveral = pools.length > 1;
+    const { total, days } = await costsReport(ctx, currentMonth(ctx));
+    const vastIds = new Map(instances.map((each) => [each.id, each.vastId]));
     return {
-      advice: plan?.decisions.map((step) => ({
-        kind: step.kind,
-        ...(step.kind === "rent" ? { count: step.count } : { vast_id: vastIds.get(step.machineId) }),
-      })),
-      why: plan?.summary,
-      refused: plan?.refusal,
+      advice:
+        plan === null && !isSeveral
+          ? undefined
+          : pools.flatMap(({ name, plan }) =>
+              (plan?.decisions ?? []).map((step) => ({
+                kind: step.kind,
+                ...(step.kind === "rent" ? { count: step.count } : { vast_id: vastIds.get(step.machineId) }),
+                ...(isSeveral && { pool: name }),
+              })),
+            ),
+      ...(!isSeveral && reasonsOf(plan)),
       max_instances: settings.max_instances,
       max_dollars_per_hour: settings.max_dollars_per_hour,
       max_dollars_per_day: settings.max_dollars_per_day,
-      dollars_today: Number(spend.todayDollars.toFixed(2)),
-      dollars_this_month: Number(spend.monthDollars.toFixed(2)),
+      dollars_today: Number((days.at(-1)?.dollars ?? 0).toFixed(2)),
+      dollars_this_month: Number(total.dollars.toFixed(2)),
       alerts: (await openAlerts(ctx)).map((alert) => alert.title),
+      // These come last, because it is the end of a long result that gets cut.
+      ...(isSeveral && { pools: Object.fromEntries(pools.map((pool) => [pool.name, reasonsOf(pool.plan)])) }),
     };
   },
 });
+
+function reasonsOf(plan: StoredPlan | null): object {
+  return { why: plan?.summary, refused: plan?.refusal, held_back: plan?.heldBack?.message };
+}

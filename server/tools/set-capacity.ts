@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { requestAction } from "@/server/actions/gate";
-import { defineTool, sentence, throughGate } from "./tool";
+import { inExistingPool } from "@/server/reports/scope";
+import { defineTool, poolName, sentence, throughGate } from "./tool";
 
 const instances = z.int().min(0).max(10_000).nullish();
 
@@ -12,12 +13,14 @@ export const setCapacity = defineTool({
     min_instances: instances,
     max_instances: instances,
     minutes: z.number().positive(),
+    pool: poolName,
     reason: sentence,
   }),
-  run: (ctx, { min_instances, max_instances, minutes, reason }, invoker) => {
+  async run(ctx, { min_instances, max_instances, minutes, pool, reason }, invoker) {
+    const inPool = await inExistingPool(ctx, { pool });
     const bounds = { minInstances: min_instances ?? undefined, maxInstances: max_instances ?? undefined };
     return throughGate(invoker, reason, (asker, guard) =>
-      requestAction(ctx, { kind: "set_capacity", ...bounds, minutes }, asker, guard),
+      requestAction(inPool, { kind: "set_capacity", ...bounds, minutes }, asker, guard),
     );
   },
 });

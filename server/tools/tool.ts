@@ -44,6 +44,13 @@ export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool<I
 
 export const vastId = z.int();
 
+/** Some models fill in every argument, so an empty name means that none was given. */
+export const poolName = z
+  .string()
+  .max(100)
+  .nullish()
+  .transform((name) => name || undefined);
+
 /** Text from the model, cleaned and shortened so that it can be stored. */
 export const sentence = z.string().transform((text) => truncate(plainText(text).trim(), 500));
 

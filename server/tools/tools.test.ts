@@ -17,9 +17,15 @@ import {
   toolCalls,
   verdict,
 } from "@/test/model";
+import { TOOL_DEFINITIONS } from "./registry";
 
 const reason = "A test";
 const answersOf = (results: string[]) => results.map((result) => result.split(":")[0]);
+
+it("gives every tool a property, since some model servers refuse a tool with none", () => {
+  const bare = TOOL_DEFINITIONS.filter(({ parameters }) => Object.keys(parameters.properties).length === 0);
+  expect(bare).toEqual([]);
+});
 
 describe("acting", () => {
   it("rents through the gate, in the run's name, and no further than the caps", async () => {

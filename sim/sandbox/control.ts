@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { World } from "@/sim/world/world";
+import { startSamplePools } from "./pools";
 import type { Waves } from "./waves";
 
 const MAX_JOBS = 10_000;
 
-const workSchema = z.object({ jobs: z.int().min(1).max(MAX_JOBS) });
+const workSchema = z.object({ jobs: z.int().min(1).max(MAX_JOBS), type: z.string().optional() });
 
 /** Handles the console's sandbox buttons. `path` is the part after the control address. */
 export async function handleControl(
@@ -22,11 +23,14 @@ export async function handleControl(
           { status: 400 },
         );
       }
-      waves.add(work.jobs);
+      if (work.type && world.state.typedQueues?.has(work.type)) world.addJobs(work.jobs, { type: work.type });
+      else waves.add(work.jobs);
       return Response.json({ added: work.jobs });
     }
     case "POST /kill-workers":
       return Response.json({ killed: world.killWorkers() });
+    case "POST /pools":
+      return Response.json(startSamplePools(world));
     case "POST /visit":
       waves.visit();
       return Response.json({ ok: true });

@@ -3,6 +3,7 @@ import { type Clock, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { createSshHosts } from "@/sim/hosts/ssh-server";
 import { World } from "@/sim/world/world";
+import { keepSamplesBusy } from "./pools";
 import { loadWorld, saveWorld } from "./saved-world";
 import { SANDBOX_WORLD } from "./settings";
 import { Waves } from "./waves";
@@ -79,6 +80,7 @@ export class LiveWorld {
     const { state, options } = this.world;
     if (state.creditDollars < options.creditDollars / 2) state.creditDollars = options.creditDollars;
     this.waves.step();
+    keepSamplesBusy(this.world);
     await this.matchSshPorts();
     await this.world.letWorkersSpeak(fetch);
     if (state.nowMs - this.savedAtMs >= SAVE_EVERY_MS) this.save();

@@ -3,7 +3,7 @@ import { FAULT_EFFECTS, faultOf, isSound, isStuckLoading } from "./faults";
 import type { Host } from "./hosts";
 import type { WorldOptions } from "./options";
 import { dropJobs, idleProver } from "./queue";
-import type { Phase, Rental, RentalEvent, WorldState } from "./state";
+import { type Phase, queueOf, type Rental, type RentalEvent, type WorldState } from "./state";
 
 export type Order = Pick<Rental, "offerId" | "label" | "image" | "env" | "onstart" | "diskGb" | "bid">;
 
@@ -54,7 +54,7 @@ export function createRental(state: WorldState, options: WorldOptions, host: Hos
 
 export function destroyRental(state: WorldState, rental: Rental): void {
   record(state, "destroy", rental);
-  dropJobs(rental.prover, state.queue);
+  dropJobs(rental.prover, queueOf(state, rental));
   rental.destroyedAtMs = state.nowMs;
   state.rentals.splice(state.rentals.indexOf(rental), 1);
   state.destroyed.push(rental);
@@ -68,7 +68,7 @@ export function record(state: WorldState, kind: RentalEvent["kind"], rental: Ren
     phase: rental.phase,
     sound: isSound(rental, state),
     jobsHeld: rental.prover.held.length,
-    jobsWaiting: state.queue.waiting.length,
+    jobsWaiting: queueOf(state, rental).waiting.length,
   });
 }
 
@@ -85,7 +85,7 @@ export function boot(state: WorldState, rental: Rental): void {
 }
 
 function endProcesses(state: WorldState, rental: Rental): void {
-  dropJobs(rental.prover, state.queue);
+  dropJobs(rental.prover, queueOf(state, rental));
   rental.prover = idleProver(rental.prover.jobsPerHour);
   rental.protocol = { ...UNSPOKEN };
   rental.stopAtMs = null;

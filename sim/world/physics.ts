@@ -7,7 +7,7 @@ import { powerOff, progressOf, stepLifecycle } from "./lifecycle";
 import type { WorldOptions } from "./options";
 import { admitArrivals, dropJobs, work } from "./queue";
 import type { Random } from "./random";
-import type { Rental, WorldState } from "./state";
+import { queueOf, type Rental, type WorldState } from "./state";
 import { hasWatch, stepWatch } from "./watch";
 
 /** Other renters hold a free host for this share of the time. */
@@ -23,7 +23,8 @@ export function advanceWorld(state: WorldState, options: WorldOptions, random: R
   while (state.nowMs < nowMs) {
     const stepMs = Math.min(nowMs - state.nowMs, options.stepSeconds * SECOND_MS);
     state.nowMs += stepMs;
-    admitArrivals(state.queue, state.nowMs);
+    for (const queue of [state.queue, ...(state.typedQueues?.values() ?? [])])
+      admitArrivals(queue, state.nowMs);
     const step = { nowMs: state.nowMs, stepMs, slots: options.jobsPerWorker };
     for (const { prover } of state.ownWorkers) work(prover, state.queue, { ...step, conduct: "works" });
     for (const rental of state.rentals) stepRental(state, options, rental, stepMs);
@@ -54,9 +55,14 @@ function stepRental(state: WorldState, options: WorldOptions, rental: Rental, st
   if (newGb > 0) charge(state, rental, "download", newGb * rental.host.downloadDollarsPerGb);
 
   const conduct = conductOf(rental, state);
-  if (conduct === "silent") dropJobs(rental.prover, state.queue);
+  if (conduct === "silent") dropJobs(rental.prover, queueOf(state, rental));
   else
-    work(rental.prover, state.queue, { nowMs: state.nowMs, stepMs, slots: options.jobsPerWorker, conduct });
+    work(rental.prover, queueOf(state, rental), {
+      nowMs: state.nowMs,
+      stepMs,
+      slots: options.jobsPerWorker,
+      conduct,
+    });
 }
 
 function downloadedGb(rental: Rental, options: WorldOptions): number {

@@ -1,6 +1,6 @@
 import type { HostFault, SshCondition } from "@/sim/hosts/condition";
 import type { Host } from "./hosts";
-import type { Prover, Queue } from "./queue";
+import { emptyQueue, type Prover, type Queue } from "./queue";
 
 export type Phase = "loading" | "parameters" | "benchmark" | "running" | "stopped";
 
@@ -89,6 +89,8 @@ export interface WorldState {
   destroyed: Rental[];
   nextRentalId: number;
   queue: Queue;
+  /** Further queues, by job type. A rental whose `JOB_TYPE` variable names one serves it in place of `queue`. */
+  typedQueues?: Map<string, Queue>;
   /** The operator's own provers. */
   ownWorkers: { name: string; prover: Prover }[];
   /** Trouble outside the hosts, such as the tunnel, which every worker suffers. */
@@ -99,4 +101,17 @@ export interface WorldState {
   dollarsBilled: number;
   events: RentalEvent[];
   searchRows: { day: number; used: number };
+}
+
+/** The queue of a job type, which comes into being when it is first named. Without a type, the main queue. */
+export function queueOfType(state: WorldState, type: string | undefined): Queue {
+  if (type === undefined) return state.queue;
+  state.typedQueues ??= new Map();
+  const queue = state.typedQueues.get(type) ?? emptyQueue();
+  state.typedQueues.set(type, queue);
+  return queue;
+}
+
+export function queueOf(state: WorldState, rental: Rental): Queue {
+  return queueOfType(state, rental.env.JOB_TYPE);
 }

@@ -9,7 +9,7 @@ import { DEFAULT_WORLD, type WorldOptions } from "./options";
 import { advanceWorld } from "./physics";
 import { emptyQueue, enqueue, idleProver } from "./queue";
 import { Random } from "./random";
-import type { Rental, WorldState } from "./state";
+import { queueOfType, type Rental, type WorldState } from "./state";
 import { VastApi } from "./vast-api/api";
 import type { View } from "./vast-api/listing";
 import { speak } from "./worker";
@@ -21,6 +21,13 @@ export interface WorldSetup extends Pick<View, "sshPortOf" | "realOutputOf"> {
   options?: Partial<WorldOptions>;
   /** Carries on from a saved state, in place of a new one. */
   saved?: WorldState;
+}
+
+interface Arrival {
+  inMinutes?: number;
+  announced?: boolean;
+  /** Puts the jobs in that type's own queue. */
+  type?: string;
 }
 
 const FIRST_RENTAL_ID = 9001;
@@ -65,7 +72,7 @@ export class World {
     return this.state.rentals;
   }
 
-  /** Jobs that wait or are in a worker's hands. */
+  /** The main queue's jobs that wait or are in a worker's hands. */
   get jobsLeft(): number {
     const { queue } = this.state;
     return queue.added - queue.completed;
@@ -101,8 +108,9 @@ export class World {
   }
 
   /** Adds work now, or later. Announced work shows in `upcoming` until it arrives. */
-  addJobs(jobs: number, { inMinutes = 0, announced = false } = {}): void {
-    const { queue, nowMs } = this.state;
+  addJobs(jobs: number, { inMinutes = 0, announced = false, type }: Arrival = {}): void {
+    const { nowMs } = this.state;
+    const queue = queueOfType(this.current, type);
     if (inMinutes <= 0) {
       enqueue(queue, jobs, nowMs);
       return;

@@ -2,11 +2,14 @@ import { z } from "zod";
 import type { Context } from "@/server/context";
 import { describeError, Problem } from "@/server/core/errors";
 import { request } from "@/server/core/http";
+import { inExistingPool, poolChoice, poolInView } from "@/server/reports/scope";
+import { changeSettings } from "@/server/settings/update";
 import { router, writeProcedure } from "../trpc";
 
 const done = z.object({ ok: z.literal(true) });
 
-async function control(ctx: Context, path: string, body: object): Promise<z.infer<typeof done>> {
+/** Returns the text of the sandbox's reply. */
+async function control(ctx: Context, path: string, body: object): Promise<string> {
   const { sandboxUrl, rehearsal } = ctx.config;
   if (sandboxUrl === null) {
     const what = rehearsal ? "a rehearsal on your own queue" : "live";
@@ -14,25 +17,52 @@ async function control(ctx: Context, path: string, body: object): Promise<z.infe
   }
   try {
     const headers = { "content-type": "application/json" };
-    await request(ctx.fetch, `${sandboxUrl}${path}`, { method: "POST", headers, body: JSON.stringify(body) });
+    const init = { method: "POST", headers, body: JSON.stringify(body) };
+    const reply = await request(ctx.fetch, `${sandboxUrl}${path}`, init);
+    ctx.signals.nudge("reconcile");
+    return reply;
   } catch (error) {
     throw new Problem(502, "sandbox_failed", `The sandbox did not do it: ${describeError(error)}`);
   }
-  ctx.signals.nudge("reconcile");
-  return { ok: true };
 }
 
 export const sandboxRouter = router({
   addWork: writeProcedure
     .meta({ rest: { method: "POST", path: "/api/sandbox/work", summary: "Add jobs to the sandbox's queue" } })
-    .input(z.object({ jobs: z.number().int().min(1).max(10_000) }))
+    .input(poolChoice.extend({ jobs: z.number().int().min(1).max(10_000) }))
     .output(done)
-    .mutation(({ ctx: { ctx }, input }) => control(ctx, "/work", input)),
+    .mutation(async ({ ctx: { ctx }, input }) => {
+      const { settings } = await poolInView(await inExistingPool(ctx, input));
+      await control(ctx, "/work", { jobs: input.jobs, type: settings.queue_names[0] });
+      return { ok: true };
+    }),
+
+  addPools: writeProcedure
+    .meta({
+      rest: {
+        method: "POST",
+        path: "/api/sandbox/pools",
+        summary: "Add two sample pools to the sandbox, with work of their own",
+      },
+    })
+    .output(done)
+    .mutation(async ({ ctx: { ctx, actor } }) => {
+      const samples = Object.entries(JSON.parse(await control(ctx, "/pools", {})));
+      await changeSettings(
+        ctx,
+        samples.map(([pool, set]) => ({ pool, set, action: "put" })),
+        actor,
+      );
+      return { ok: true };
+    }),
 
   killWorkers: writeProcedure
     .meta({
       rest: { method: "POST", path: "/api/sandbox/kill-workers", summary: "Kill the sandbox's workers" },
     })
     .output(done)
-    .mutation(({ ctx: { ctx } }) => control(ctx, "/kill-workers", {})),
+    .mutation(async ({ ctx: { ctx } }) => {
+      await control(ctx, "/kill-workers", {});
+      return { ok: true };
+    }),
 });

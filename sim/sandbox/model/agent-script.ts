@@ -13,7 +13,16 @@ const SHOWN_OFFERS = 3;
 const OFFER_ROW = /^(\d+x [^|]+) \| ([\d.]+) /gm;
 
 const finding = z.object({ vast_id: z.number(), finding: z.string(), summary: z.string() });
-const plan = z.object({ advice: z.array(z.object({ kind: z.string(), vast_id: z.number().optional() })) });
+const plan = z.object({
+  advice: z.array(
+    z.object({
+      kind: z.string(),
+      vast_id: z.number().optional(),
+      count: z.number().default(1),
+      pool: z.string().optional(),
+    }),
+  ),
+});
 
 /** The agent's next turn. Unless `scaling` is `agent` it only looks, and leaves renting and healing to the planner. */
 export function agentTurn(chat: Chat): Turn {
@@ -92,10 +101,12 @@ function followAdvice({ observed, results }: Briefing): Turn {
   const idsOf = (...kinds: string[]): number[] =>
     advice.flatMap((step) => (kinds.includes(step.kind) && step.vast_id) || []);
   const leaving = idsOf("stop", "destroy").slice(0, MAX_DIAGNOSES);
-  const count = (observed.planner?.rent ?? 0) + idsOf("start").length;
+  const growth = advice.filter(({ kind }) => kind === "rent" || kind === "start");
+  const pool = growth[0]?.pool;
+  const count = growth.reduce((sum, step) => sum + (step.pool === pool ? step.count : 0), 0);
   const turns: Call[][] =
     count > 0
-      ? [[["launch_instance", { count, reason }]]]
+      ? [[["launch_instance", { count, pool, reason }]]]
       : [
           leaving.map((vast_id) => ["diagnose_instance", { vast_id }]),
           leaving.map((vast_id) => ["stop_instance", { vast_id, reason }]),
