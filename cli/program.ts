@@ -3,6 +3,7 @@ import { VERSION } from "@/server/core/package";
 import { approveCommand, rejectCommand } from "./commands/approvals";
 import { backupCommand } from "./commands/backup";
 import { doctorCommand } from "./commands/doctor";
+import { evalCommand } from "./commands/eval";
 import { initCommand } from "./commands/init";
 import { logsCommand } from "./commands/logs";
 import { lsCommand } from "./commands/ls";
@@ -31,6 +32,7 @@ const COMMANDS = [
   exportCommand,
   applyCommand,
   simulateCommand,
+  evalCommand,
   backupCommand,
   restoreCommand,
 ];
