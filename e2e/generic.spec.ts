@@ -45,7 +45,7 @@ test("no page of a generic installation speaks of proofs", async ({ page, live }
 });
 
 test("an export shows a changed variable, keeps a script, and pins no default", async ({ page, live }) => {
-  await page.goto("/settings");
+  await page.goto("/settings?view=All");
   const [download] = await Promise.all([
     page.waitForEvent("download"),
     page.getByRole("button", { name: "Export" }).click(),

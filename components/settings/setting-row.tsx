@@ -43,6 +43,11 @@ export function SettingRow(props: RowProps): ReactNode {
       <div className="min-w-0">
         <Control field={field} control={control} text={text} onChange={onChange} />
         <div id={`${id}-error`}>{error && <FieldError>{error}</FieldError>}</div>
+        {field.warning && !unsaved && (
+          <p role="status" className="mt-1.5 text-[13px] text-warn">
+            <Prose>{field.warning}</Prose>
+          </p>
+        )}
         <p className="mt-1.5 flex flex-wrap justify-between gap-x-3 text-subtle text-xs empty:hidden">
           {lastChange && (
             <span>

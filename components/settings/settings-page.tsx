@@ -22,11 +22,12 @@ import { Transfer } from "./transfer";
 import { type Editing, useDrafts } from "./use-drafts";
 
 /** The views that are offered besides one for each group of settings. */
+const MAIN = "Main";
 const ALL = "All";
 const UNSAVED = "Unsaved";
 const HISTORY = "History";
 
-const PARAMETERS = { q: parseAsString.withDefault(""), view: parseAsString.withDefault(ALL) };
+const PARAMETERS = { q: parseAsString.withDefault(""), view: parseAsString.withDefault(MAIN) };
 
 type Stored = Record<string, unknown>;
 
@@ -56,16 +57,20 @@ function Form({ fields, stored, exported }: FormProps): ReactNode {
   const editing = useDrafts(fields, stored, exported);
   const edited = Object.keys(editing.drafts);
   const views = [
-    ALL,
+    MAIN,
     ...new Set(fields.map((field) => field.group)),
+    ALL,
     ...(edited.length > 0 ? [UNSAVED] : []),
     HISTORY,
   ];
-  const view = views.includes(wanted) ? wanted : ALL;
+  const view = views.includes(wanted) ? wanted : MAIN;
 
   const matches = (text: string): boolean => text.toLowerCase().includes(q.trim().toLowerCase());
-  const inView = ({ key, group, hidden }: SettingField): boolean =>
-    view === UNSAVED ? edited.includes(key) : !hidden && (view === ALL || view === group);
+  const isFolded = view === MAIN && q.trim() === "";
+  const inView = ({ key, group, hidden, main, warning }: SettingField): boolean => {
+    if (view === UNSAVED) return edited.includes(key);
+    return !hidden && (isFolded ? main || warning !== null : [MAIN, ALL, group].includes(view));
+  };
   const review = (): unknown => show({ view: UNSAVED, q: null }, { scroll: true });
 
   async function save(): Promise<void> {
@@ -110,6 +115,11 @@ function Form({ fields, stored, exported }: FormProps): ReactNode {
           changes={changes.data ?? []}
           editing={editing}
         />
+      )}
+      {isFolded && (
+        <Button className="self-start" onClick={() => show({ view: ALL }, { scroll: true })}>
+          Show all {fields.filter(({ hidden }) => !hidden).length} settings
+        </Button>
       )}
       {editing.unsaved.length > 0 && <SaveBar editing={editing} onSave={save} />}
     </Page>

@@ -6,11 +6,25 @@ import { maskedSettings } from "@/server/settings/mask";
 import { isPoolKey } from "@/server/settings/pool-keys";
 import { poolSettings } from "@/server/settings/pools";
 import { SETTING_GROUPS, type SettingKey, type Settings } from "@/server/settings/schema";
+import { settingWarnings } from "@/server/settings/warnings";
 
 const CHANGES_SHOWN = 200;
 
 /** Text that may be longer than this is taken to be a script, and gets several lines. */
 const ONE_LINE_CHARACTERS = 2_000;
+
+const MAIN: string[] = [
+  "autonomy",
+  "worker_image",
+  "worker_command",
+  "offer_filter",
+  "max_instances",
+  "max_dollars_per_hour",
+  "max_dollars_per_day",
+  "wait_target_minutes",
+  "jobs_per_hour",
+  "startup_minutes",
+] satisfies SettingKey[];
 
 type SettingValue = string | number | boolean | object | null;
 
@@ -27,6 +41,10 @@ export interface SettingField {
   chosen: boolean;
   /** The setting does not apply to this workload. An imported file may still name it. */
   hidden: boolean;
+  /** It is among the ten that most operators need. */
+  main: boolean;
+  /** Why its stored value does not suit the others. */
+  warning: string | null;
   kind: "boolean" | "choice" | "number" | "line" | "script" | "numbers by name" | "json";
   choices: string[];
   /** An empty field is saved as null. */
@@ -55,7 +73,9 @@ export function settingFields(
   chosen: Partial<Settings> = {},
   defaults: Settings = defaultsFor(chosen),
 ): SettingField[] {
-  const { workload } = { ...defaults, ...chosen };
+  const current = { ...defaults, ...chosen };
+  const { workload } = current;
+  const warnings = settingWarnings(current);
   return Object.entries(SETTING_GROUPS).flatMap(([group, settings]) =>
     Object.entries<SettingDefinition<SettingValue>>(settings).map(([key, { schema, help, onlyFor }]) => {
       const hidden = (onlyFor ?? workload) !== workload && !(key in chosen);
@@ -64,6 +84,8 @@ export function settingFields(
         varies: defaultVaries(key),
         chosen: key in chosen,
         hidden,
+        main: MAIN.includes(key),
+        warning: warnings[key as SettingKey] ?? null,
       };
       return { key, group, help: hidden ? "" : help, ...applies, ...formOf(schema) };
     }),

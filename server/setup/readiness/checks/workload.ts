@@ -1,4 +1,5 @@
 import { readChosen } from "@/server/settings/read";
+import { settingWarnings } from "@/server/settings/warnings";
 import type { Check } from "../check";
 
 export const workload: Check = {
@@ -11,6 +12,9 @@ export const workload: Check = {
         fix: "Set `workload` to `generic` in Settings, or to `curio` if that is what you run.",
       };
     }
+    const warnings = Object.values(settingWarnings(settings));
+    if (warnings.length > 0)
+      return { status: "warn", message: warnings.join(" "), fix: "Change one of these values in Settings." };
     return {
       status: "pass",
       message: `Settings that you have not set have the defaults of \`${settings.workload}\`.`,
