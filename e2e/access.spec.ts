@@ -24,6 +24,8 @@ test("a named token signs in as itself, can only look, and is signed out when it
   expect(await viewer.evaluate(() => document.cookie)).toBe("");
   await viewer.goto(`${product.url}/tokens`);
   await expect(viewer.getByText("Only an operator can see the tokens")).toBeVisible();
+  await viewer.goto(`${product.url}/agent`);
+  await expect(viewer.getByRole("button", { name: "Reset" })).toHaveAttribute("aria-disabled", "true");
 
   await page.getByRole("button", { name: "Revoke wall display" }).click();
   await page

@@ -39,13 +39,13 @@ const COLUMNS: Column<ActionView>[] = [
       </span>
     ),
   },
-  { header: "Who", from: "md", className: "whitespace-nowrap", cell: who },
+  { header: "Who", from: "md", className: "whitespace-nowrap", cell: who, narrow: (row) => `By ${who(row)}` },
   {
     header: "Cost",
     from: "lg",
     numeric: true,
     className: "whitespace-nowrap",
-    cell: (row) => billChange(row.dollars_per_hour),
+    cell: (row) => row.status !== "awaiting_approval" && billChange(row.dollars_per_hour),
   },
   {
     header: "When",

@@ -1,6 +1,6 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
@@ -9,19 +9,17 @@ import { trpc } from "@/components/client/trpc";
 import { REQUESTS } from "@/components/fleet/requests";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
+import { useDialog } from "@/components/ui/dialog-host";
 import { Field, Textarea } from "@/components/ui/form";
 import type { ActionView } from "@/server/reports/actions";
+
+const APPROVE = trpc.actions.approve.mutationOptions({ onSuccess: ({ message }) => toast.success(message) });
 
 /** Approve and Reject, for a request that waits. */
 export function Decision({ action }: { action: ActionView }): ReactNode {
   const readOnly = useReadOnlyReason();
-  const [asking, setAsking] = useState<"approve" | "reject" | null>(null);
-  const approve = useMutation(
-    trpc.actions.approve.mutationOptions({
-      onSuccess: ({ message }) => toast.success(message),
-      onSettled: () => setAsking(null),
-    }),
-  );
+  const open = useDialog();
+  const approve = useMutation(APPROVE);
   return (
     <>
       <Button
@@ -29,30 +27,57 @@ export function Decision({ action }: { action: ActionView }): ReactNode {
         icon={Check}
         busy={approve.isPending}
         disabledReason={readOnly}
-        onClick={() => (action.kind === "destroy" ? setAsking("approve") : approve.mutate({ id: action.id }))}
+        onClick={() =>
+          action.kind === "destroy"
+            ? open((close) => <DestroyDialog action={action} onClose={close} />)
+            : approve.mutate({ id: action.id })
+        }
       >
         Approve
       </Button>
-      <Button icon={X} disabledReason={readOnly} onClick={() => setAsking("reject")}>
+      <Button
+        icon={X}
+        disabledReason={readOnly}
+        onClick={() => open((close) => <RejectDialog action={action} onClose={close} />)}
+      >
         Reject
       </Button>
-      {asking === "approve" && (
-        <ConfirmDialog
-          danger
-          title={`${action.summary}?`}
-          description={REQUESTS.destroy.consequence}
-          confirmLabel="Destroy"
-          busy={approve.isPending}
-          onConfirm={() => approve.mutate({ id: action.id })}
-          onClose={() => setAsking(null)}
-        />
-      )}
-      {asking === "reject" && <RejectDialog action={action} onClose={() => setAsking(null)} />}
     </>
   );
 }
 
-function RejectDialog({ action, onClose }: { action: ActionView; onClose: () => void }): ReactNode {
+interface DialogProps {
+  action: ActionView;
+  onClose: () => void;
+}
+
+function DestroyDialog({ action, onClose }: DialogProps): ReactNode {
+  const approve = useMutation({ ...APPROVE, onSettled: onClose });
+  return (
+    <ConfirmDialog
+      danger
+      title={`${action.summary}?`}
+      description={REQUESTS.destroy.consequence}
+      confirmLabel="Destroy"
+      busy={approve.isPending}
+      onConfirm={() => approve.mutate({ id: action.id })}
+      onClose={onClose}
+    />
+  );
+}
+
+/** The planner replaces its proposal as the need changes. A rejection is meant for whichever now stands. */
+function standsFor(opened: ActionView, each: ActionView): boolean {
+  const subject = ["actor", "kind", "pool", "vast_id"] as const;
+  return opened.actor === "planner"
+    ? subject.every((key) => each[key] === opened[key])
+    : each.id === opened.id;
+}
+
+function RejectDialog({ action: opened, onClose }: DialogProps): ReactNode {
+  const waiting = useQuery(trpc.actions.approvals.queryOptions()).data?.waiting ?? [opened];
+  const standing = waiting.find((each) => standsFor(opened, each));
+  const action = standing ?? opened;
   const [note, setNote] = useState("");
   const reject = useMutation(trpc.actions.reject.mutationOptions({ onSuccess: onClose }));
   return (
@@ -63,6 +88,7 @@ function RejectDialog({ action, onClose }: { action: ActionView; onClose: () => 
       }
       confirmLabel="Reject"
       busy={reject.isPending}
+      disabledReason={!standing && "This request no longer waits."}
       onConfirm={() => reject.mutate({ id: action.id, note })}
       onClose={onClose}
     >

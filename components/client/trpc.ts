@@ -1,4 +1,4 @@
-import { MutationCache, type Query, QueryCache, QueryClient } from "@tanstack/react-query";
+import { MutationCache, notifyManager, type Query, QueryCache, QueryClient } from "@tanstack/react-query";
 import { createTRPCClient, httpLink, httpSubscriptionLink, splitLink } from "@trpc/client";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
 import { toast } from "sonner";
@@ -13,6 +13,9 @@ declare module "@tanstack/react-query" {
     mutationMeta: { quiet?: true };
   }
 }
+
+// With the default timer, a button would turn busy too late to ignore the second click of a double click.
+notifyManager.setScheduler(queueMicrotask);
 
 const url = "/api/trpc";
 

@@ -15,7 +15,7 @@ export function useWorkload(): Workload {
   return useQuery(trpc.settings.workload.queryOptions()).data ?? PLAIN;
 }
 
-/** The heading of a cost for each piece of work. */
-export function PerJob(): ReactNode {
-  return `Per ${useWorkload().job}`;
+/** The heading of a cost for each piece of work: all that was spent over all that was finished, unless it is a forecast. */
+export function PerJob({ expected = false }: { expected?: boolean }): ReactNode {
+  return `${expected ? "Expected per" : "Per"} ${useWorkload().job}`;
 }

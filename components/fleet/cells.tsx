@@ -31,6 +31,13 @@ export function InstanceName({ instance }: { instance: InstanceView }): ReactNod
   return <Named name={instance.vast_id ?? "New rental"} detail={hardware(instance)} />;
 }
 
+/** A machine in trouble is never shown as plainly running. */
+export function Stage({ instance: { state, diagnosis } }: { instance: InstanceView }): ReactNode {
+  const finding = diagnosis?.finding;
+  const inTrouble = state === "running" && (finding === "failed" || finding === "degraded");
+  return inTrouble ? <Status of="finding" is={finding} /> : <Status of="instance" is={state} />;
+}
+
 /** How far a start-up has come, or what a ready worker is doing. */
 export function Progress({ instance }: { instance: InstanceView }): ReactNode {
   if (instance.overdue) return <Status of="worker" is="overdue" />;

@@ -2,14 +2,15 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { Stethoscope } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useReadOnlyReason } from "@/components/client/session";
 import { api } from "@/components/client/trpc";
 import { LOOKS } from "@/components/status/map";
 import { Button } from "@/components/ui/button";
+import { useDialog } from "@/components/ui/dialog-host";
 import { AdoptButton } from "./adopt-button";
-import { type Request, RequestDialog } from "./request-dialog";
+import { RequestDialog } from "./request-dialog";
 import { REQUESTS, type RequestKind, type Target, whyNot } from "./requests";
 
 /** The buttons for one instance. */
@@ -37,7 +38,7 @@ async function diagnose(vastId: number): Promise<void> {
 /** The buttons for several instances. Each acts only on those that it applies to. */
 export function FleetActions({ targets }: { targets: Target[] }): ReactNode {
   const readOnly = useReadOnlyReason();
-  const [request, setRequest] = useState<Request | null>(null);
+  const open = useDialog();
   const diagnosis = useMutation({ mutationFn: (vastIds: number[]) => Promise.all(vastIds.map(diagnose)) });
 
   function disabledReason(kind: RequestKind | "diagnose"): string | null {
@@ -69,12 +70,15 @@ export function FleetActions({ targets }: { targets: Target[] }): ReactNode {
           variant={kind === "destroy" ? "danger" : "secondary"}
           icon={REQUESTS[kind].icon}
           disabledReason={disabledReason(kind)}
-          onClick={() => setRequest({ kind, vastIds: eligible(kind, targets) })}
+          onClick={() =>
+            open((close) => (
+              <RequestDialog request={{ kind, vastIds: eligible(kind, targets) }} onClose={close} />
+            ))
+          }
         >
           {REQUESTS[kind].verb}
         </Button>
       ))}
-      {request && <RequestDialog request={request} onClose={() => setRequest(null)} />}
     </>
   );
 }

@@ -7,6 +7,7 @@ import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
+import { useDialog } from "@/components/ui/dialog-host";
 import { Field, Input, Select } from "@/components/ui/form";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
@@ -17,14 +18,12 @@ const HOUR_MS = 3_600_000;
 
 /** A button that bans a host. If no host is given, its dialog asks for one. */
 export function BanButton({ hostId }: { hostId?: number }): ReactNode {
-  const [asking, setAsking] = useState(false);
+  const open = useDialog();
+  const ask = (): void => open((close) => <BanDialog hostId={hostId} onClose={close} />);
   return (
-    <>
-      <Button size="sm" icon={Ban} disabledReason={useReadOnlyReason()} onClick={() => setAsking(true)}>
-        {hostId === undefined ? "Ban a host" : "Ban"}
-      </Button>
-      {asking && <BanDialog hostId={hostId} onClose={() => setAsking(false)} />}
-    </>
+    <Button size="sm" icon={Ban} disabledReason={useReadOnlyReason()} onClick={ask}>
+      {hostId === undefined ? "Ban a host" : "Ban"}
+    </Button>
   );
 }
 

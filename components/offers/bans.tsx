@@ -35,7 +35,7 @@ const COLUMNS: Column<BanView>[] = [
     cell: (row) => <Named name={row.host_id} detail={row.reason} />,
     sortBy: (row) => row.host_id,
   },
-  { header: "By", from: "sm", cell: (row) => row.actor },
+  { header: "By", from: "sm", cell: (row) => row.actor, narrow: (row) => `By ${row.actor}` },
   {
     header: "Ends",
     cell: (row) => <Time at={row.expires_at} />,

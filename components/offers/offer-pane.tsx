@@ -40,7 +40,7 @@ export function OfferPane({ offer, imageSet, onClose }: OfferPaneProps): ReactNo
       <PaneSection title="Why it ranks here">{offer.reason}</PaneSection>
       <PaneSection title="Cost">
         <Facts>
-          <Fact label={<PerJob />}>
+          <Fact label={<PerJob expected />}>
             <Money amount={offer.dollars_per_job} />
           </Fact>
           <Fact label="Price, with disk">

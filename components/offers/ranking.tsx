@@ -59,7 +59,7 @@ const COLUMNS: Column<Offer>[] = [
   },
   {
     header: "Per job",
-    label: <PerJob />,
+    label: <PerJob expected />,
     numeric: true,
     className: "font-medium",
     cell: (row) => <Money amount={row.dollars_per_job} />,

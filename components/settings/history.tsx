@@ -23,7 +23,7 @@ const COLUMNS: Column<SettingChangeView>[] = [
       </>
     ),
   },
-  { header: "Who", from: "sm", cell: (row) => row.actor },
+  { header: "Who", from: "sm", cell: (row) => row.actor, narrow: (row) => `By ${row.actor}` },
   { header: "When", numeric: true, className: "text-subtle", cell: (row) => <Time at={row.at} /> },
 ];
 

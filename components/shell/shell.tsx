@@ -8,6 +8,7 @@ import { followChanges } from "@/components/client/follow-changes";
 import { trpc } from "@/components/client/trpc";
 import { Button } from "@/components/ui/button";
 import { OVERLAY } from "@/components/ui/overlay";
+import { Loading } from "@/components/ui/states";
 import type { Banner } from "@/server/api/banner";
 import { ControlBar } from "./control-bar";
 import { Freshness } from "./freshness";
@@ -20,6 +21,9 @@ import { SandboxBar } from "./sandbox-bar";
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const [connected, setConnected] = useState<boolean | null>(null);
   useEffect(() => followChanges(setConnected), []);
+  // A page that hydrated after the shell's queries had answered would not match the server's empty version of it.
+  const [isHydrated, setHydrated] = useState(false);
+  useEffect(() => setHydrated(true), []);
   const query = useQuery(trpc.overview.banner.queryOptions());
   const banner = query.data;
   const lost = connected === false || query.isError;
@@ -50,7 +54,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       )}
       <main id="content" className="mx-auto flex max-w-360 flex-col gap-4 p-4 lg:px-6 lg:py-5">
         <Notices banner={banner} lost={lost} error={query.error} readAtMs={query.dataUpdatedAt} />
-        {children}
+        {isHydrated ? children : <Loading />}
       </main>
     </div>
   );

@@ -3,7 +3,7 @@
 import { Inbox, type LucideIcon, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { describeFailure, problemOf } from "@/components/client/errors";
-import { Button } from "./button";
+import { Button, buttonClass } from "./button";
 import { Notice } from "./notice";
 
 interface EmptyProps {
@@ -50,6 +50,20 @@ export function Failure({ message, onRetry }: { message: string; onRetry: () => 
   );
 }
 
+/** Trying again cannot help when the fault is in the page's address. */
+function BadAddress({ message }: { message: string }): ReactNode {
+  const back = (
+    <a href={location.pathname} className={buttonClass({ size: "sm" })}>
+      Show the whole page
+    </a>
+  );
+  return (
+    <Notice tone="bad" title="This address asks for something that cannot be shown." actions={back}>
+      {message}
+    </Notice>
+  );
+}
+
 interface LoadedProps<T> {
   query: { data: T | undefined; error: unknown; refetch: () => unknown };
   children: (data: T) => ReactNode;
@@ -57,11 +71,17 @@ interface LoadedProps<T> {
 
 /** Shows a query's loading state, error or data. If a reload fails, the old data stays below the error. */
 export function Loaded<T>({ query: { data, error, refetch }, children }: LoadedProps<T>): ReactNode {
-  const failure = Boolean(error) && <Failure message={describeFailure(error)} onRetry={() => refetch()} />;
+  const status = problemOf(error)?.httpStatus ?? 503;
+  const failure =
+    Boolean(error) &&
+    ((status === 400 || status === 404) && location.search ? (
+      <BadAddress message={describeFailure(error)} />
+    ) : (
+      <Failure message={describeFailure(error)} onRetry={() => refetch()} />
+    ));
   if (data === undefined) return failure || <Loading />;
 
   // The shell already says when the server or its database is out of reach.
-  const status = problemOf(error)?.httpStatus ?? 503;
   return (
     <>
       {status !== 503 && failure}

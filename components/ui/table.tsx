@@ -27,6 +27,8 @@ export interface Column<T> {
   numeric?: boolean;
   /** Hidden on screens narrower than this. */
   from?: keyof typeof SHOWN_FROM;
+  /** What a narrower screen shows of it, under the first cell. Use it for what must never be hidden. */
+  narrow?: (row: T) => ReactNode;
   /** The header is for screen readers only, as above a column of buttons. */
   hideHeader?: boolean;
   className?: string;
@@ -52,6 +54,7 @@ interface TableProps<T> {
 }
 
 const SHOWN_FROM = { sm: "max-sm:hidden", md: "max-md:hidden", lg: "max-lg:hidden", xl: "max-xl:hidden" };
+const SHOWN_BELOW = { sm: "sm:hidden", md: "md:hidden", lg: "lg:hidden", xl: "xl:hidden" };
 
 /** More rows than this are drawn only on request, so that a live update stays quick. */
 const ROWS_AT_A_TIME = 100;
@@ -197,6 +200,19 @@ function Row<T>({ id, row, columns, onOpen, selection }: TableProps<T> & { id: s
           ) : (
             column.cell(row)
           )}
+          {index === 0 &&
+            columns.map(
+              ({ header, from, narrow }) =>
+                from &&
+                narrow && (
+                  <div
+                    key={header}
+                    className={cn("mt-0.5 text-subtle text-xs empty:hidden", SHOWN_BELOW[from])}
+                  >
+                    {narrow(row)}
+                  </div>
+                ),
+            )}
         </td>
       ))}
     </tr>

@@ -66,7 +66,7 @@ export const offersRouter = router({
     .input(host.extend({ hours: z.number().positive().max(YEAR_HOURS), reason: remarkSchema }))
     .output(bans)
     .mutation(async ({ ctx: { ctx, actor }, input: { host_id, hours, reason } }) => {
-      await banHost(ctx, { hostId: host_id, hours, actor, reason: remark(reason) ?? "Banned by hand." });
+      await banHost(ctx, { hostId: host_id, hours, actor, reason: remark(reason) });
       return { bans: await listBans(ctx) };
     }),
 
