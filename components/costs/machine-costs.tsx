@@ -4,7 +4,7 @@ import { Server } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { PerJob } from "@/components/client/workload";
-import { hardware, Named } from "@/components/fleet/cells";
+import { Named, rented } from "@/components/fleet/cells";
 import { Status } from "@/components/status/status";
 import { Card } from "@/components/ui/card";
 import { Money, Quantity } from "@/components/ui/money";
@@ -35,7 +35,7 @@ const COLUMNS: Column<Machine>[] = [
             {machine.vast_id}
           </Link>
         }
-        detail={`${hardware(machine)}${machine.rental_type === "bid" ? ", bid" : ""}`}
+        detail={rented(machine)}
       />
     ),
   },
