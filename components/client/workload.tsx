@@ -2,6 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { usePool } from "@/components/pools/use-pool";
 import type { RouterOutputs } from "@/server/api/root";
 import { trpc } from "./trpc";
 
@@ -12,7 +13,7 @@ const PLAIN: Workload = { name: "generic", job: "job", preparing: "Preparing" };
 
 /** Returns the installation's workload, and the words that the console uses for it. */
 export function useWorkload(): Workload {
-  return useQuery(trpc.settings.workload.queryOptions()).data ?? PLAIN;
+  return useQuery(trpc.settings.workload.queryOptions({ pool: usePool() })).data ?? PLAIN;
 }
 
 /** The heading of a cost for each piece of work: all that was spent over all that was finished, unless it is a forecast. */

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
+import { usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Money } from "@/components/ui/money";
@@ -20,7 +21,7 @@ function signed(amount: number): string {
 
 export function Charges({ month }: { month: string }): ReactNode {
   const query = useQuery(
-    trpc.costs.charges.queryOptions({ month }, { meta: { live: false }, staleTime: 60_000 }),
+    trpc.costs.charges.queryOptions({ month, pool: usePool() }, { meta: { live: false }, staleTime: 60_000 }),
   );
   const description = query.data && (
     <>

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { usePool } from "@/components/pools/use-pool";
 import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
 import { Meter } from "@/components/ui/meter";
@@ -50,7 +51,7 @@ export function Statement({ report: { total, duds, bids, tokens } }: { report: C
           </>
         )}
       </dl>
-      <h3 className="mt-5 mb-2 font-semibold text-[13px]">Model tokens</h3>
+      <h3 className="mt-5 mb-2 font-semibold text-[13px]">Model tokens{usePool() && ", for all pools"}</h3>
       {tokens.length === 0 && <p className="text-[13px] text-subtle">No model was called.</p>}
       <dl className="space-y-2 text-[13px]">
         {tokens.map(({ purpose, calls, prompt_tokens, completion_tokens }) => (

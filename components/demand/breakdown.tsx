@@ -6,6 +6,8 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { BarChart } from "@/components/charts/bar-chart";
 import { trpc } from "@/components/client/trpc";
+import { usePoolColumn } from "@/components/pools/pool-column";
+import { usePool } from "@/components/pools/use-pool";
 import { Status } from "@/components/status/status";
 import { Card } from "@/components/ui/card";
 import { Unknown } from "@/components/ui/facts";
@@ -59,8 +61,8 @@ export function ByType({ demand }: { demand: DemandReport }): ReactNode {
       <Table
         label="Demand by task type"
         rows={demand.queue}
-        columns={TYPE_COLUMNS}
-        rowId={(row) => row.type}
+        columns={usePoolColumn(TYPE_COLUMNS)}
+        rowId={(row) => `${row.pool} ${row.type}`}
         empty={
           <Empty icon={Layers} title="No breakdown">
             The latest reading names no task type.
@@ -134,7 +136,8 @@ const WORKER_COLUMNS: Column<WorkerView>[] = [
 ];
 
 export function Workers(): ReactNode {
-  const query = useQuery(trpc.demand.workers.queryOptions());
+  const query = useQuery(trpc.demand.workers.queryOptions({ pool: usePool() }));
+  const columns = usePoolColumn(WORKER_COLUMNS);
   return (
     <Card flush title="Workers" description="As the queue knows them.">
       <Loaded query={query}>
@@ -142,8 +145,8 @@ export function Workers(): ReactNode {
           <Table
             label="Workers"
             rows={workers ?? []}
-            columns={WORKER_COLUMNS}
-            rowId={(row) => row.id}
+            columns={columns}
+            rowId={(row) => `${row.pool} ${row.id}`}
             sortParam="sort-workers"
             empty={
               <Empty icon={Users} title={workers ? "The queue has no worker" : "The source lists no workers"}>

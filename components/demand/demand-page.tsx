@@ -4,6 +4,8 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
+import { PoolPicker } from "@/components/pools/pool-picker";
+import { useMixesPools, usePool } from "@/components/pools/use-pool";
 import { Card } from "@/components/ui/card";
 import { Unknown } from "@/components/ui/facts";
 import { Quantity } from "@/components/ui/money";
@@ -31,13 +33,15 @@ const RANGES = Object.keys(RANGE_MINUTES) as (keyof typeof RANGE_MINUTES)[];
 
 export function DemandPage(): ReactNode {
   const [range, setRange] = useQueryState("range", parseAsStringLiteral(RANGES).withDefault("6h"));
-  const query = useQuery(trpc.overview.get.queryOptions());
+  const pool = usePool();
+  const query = useQuery(trpc.overview.get.queryOptions({ pool }));
   const timeline = useQuery(
     trpc.demand.timeline.queryOptions(
-      { minutes: RANGE_MINUTES[range] },
+      { minutes: RANGE_MINUTES[range], pool },
       { placeholderData: keepPreviousData },
     ),
   );
+  const isMixed = useMixesPools();
   const options = RANGES.map((value) => ({ value, label: value }));
   return (
     <Page
@@ -51,7 +55,12 @@ export function DemandPage(): ReactNode {
           "The queue has not been read yet."
         )
       }
-      actions={<Segmented label="Time range" value={range} options={options} onChange={setRange} />}
+      actions={
+        <>
+          <PoolPicker />
+          <Segmented label="Time range" value={range} options={options} onChange={setRange} />
+        </>
+      }
     >
       <Loaded query={query}>
         {({ demand, headline, missed_target }) => (
@@ -62,7 +71,11 @@ export function DemandPage(): ReactNode {
               <Loaded query={timeline}>{(data) => <QueueChart timeline={data} height={260} />}</Loaded>
             </Card>
             <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
-              <Card title="The wait against its target">
+              <Card
+                title={
+                  isMixed ? "The longest wait against the shortest target" : "The wait against its target"
+                }
+              >
                 <Loaded query={timeline}>
                   {(data) => <WaitChart timeline={data} targetMinutes={demand.wait_target_minutes} />}
                 </Loaded>
@@ -83,6 +96,7 @@ export function DemandPage(): ReactNode {
 
 function Figures({ demand, missed_target: late }: Pick<Overview, "demand" | "missed_target">): ReactNode {
   const waitMinutes = demand.oldest_pending_seconds === null ? null : demand.oldest_pending_seconds / 60;
+  const target = useMixesPools() ? "Shortest target" : "Target";
   const noWait = demand.pending === 0 ? "None" : <Unknown />;
   return (
     <Stats>
@@ -100,7 +114,7 @@ function Figures({ demand, missed_target: late }: Pick<Overview, "demand" | "mis
         detail={
           late
             ? `Past a target of ${span(late.target_minutes)}`
-            : `Target: ${span(demand.wait_target_minutes)}`
+            : `${target}: ${span(demand.wait_target_minutes)}`
         }
       />
       <Stat

@@ -7,6 +7,7 @@ import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { PerJob } from "@/components/client/workload";
 import { hardware } from "@/components/fleet/cells";
+import { usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Fact, Facts } from "@/components/ui/facts";
@@ -75,6 +76,7 @@ export function OfferPane({ offer, imageSet, onClose }: OfferPaneProps): ReactNo
 function RentButton({ offer, imageSet, onClose }: OfferPaneProps): ReactNode {
   // Keep the offer as the operator saw it, so that a newer search cannot raise the price they agree to.
   const [terms, setTerms] = useState<Offer | null>(null);
+  const pool = usePool();
   const rent = useMutation(
     trpc.offers.rent.mutationOptions({
       onSuccess({ message }) {
@@ -95,7 +97,9 @@ function RentButton({ offer, imageSet, onClose }: OfferPaneProps): ReactNode {
           description={`${hardware(terms)} for ${dollars(terms.dollars_per_hour)} an hour, and ${dollars(terms.download_dollars)} of downloads. The planner leaves it alone until 30 minutes after it is ready.`}
           confirmLabel="Rent"
           busy={rent.isPending}
-          onConfirm={() => rent.mutate({ offer_id: terms.id, max_dollars_per_hour: terms.dollars_per_hour })}
+          onConfirm={() =>
+            rent.mutate({ pool, offer_id: terms.id, max_dollars_per_hour: terms.dollars_per_hour })
+          }
           onClose={() => setTerms(null)}
         />
       )}

@@ -2,6 +2,8 @@
 
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { PoolPicker } from "@/components/pools/pool-picker";
+import { usePool } from "@/components/pools/use-pool";
 import { Page } from "@/components/ui/page";
 import { Segmented } from "@/components/ui/segmented";
 import { Bans } from "./bans";
@@ -18,14 +20,20 @@ export function OffersPage(): ReactNode {
     "view",
     parseAsStringLiteral(["offers", "hosts"]).withDefault("offers"),
   );
+  const pool = usePool();
   return (
     <Page
       title="Offers and hosts"
       description="What could be rented, and how hosts have done before."
-      actions={<Segmented label="View" value={view} options={VIEWS} onChange={setView} />}
+      actions={
+        <>
+          {view === "offers" && <PoolPicker one />}
+          <Segmented label="View" value={view} options={VIEWS} onChange={setView} />
+        </>
+      }
     >
       {view === "offers" ? (
-        <Ranking />
+        <Ranking key={pool} />
       ) : (
         <>
           <Bans />

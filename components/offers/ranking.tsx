@@ -8,6 +8,7 @@ import { useReadOnlyReason, useSession } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { PerJob, useWorkload } from "@/components/client/workload";
 import { hardware, Named } from "@/components/fleet/cells";
+import { usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Money, Quantity } from "@/components/ui/money";
@@ -68,7 +69,7 @@ const COLUMNS: Column<Offer>[] = [
 ];
 
 export function Ranking(): ReactNode {
-  const query = useQuery(trpc.offers.list.queryOptions());
+  const query = useQuery(trpc.offers.list.queryOptions({ pool: usePool() }));
   return <Loaded query={query}>{(report) => <Results report={report} />}</Loaded>;
 }
 
@@ -79,6 +80,7 @@ function isOld({ searched_at, survey }: OffersReport): boolean {
 function Results({ report }: { report: OffersReport }): ReactNode {
   const [openId, setOpenId] = useQueryState("offer", parseAsInteger);
   const open = report.offers.find((offer) => offer.id === openId);
+  const pool = usePool();
   const search = useMutation(trpc.offers.search.mutationOptions());
 
   // If the latest search is old when the page opens, search again, once for each visit.
@@ -87,8 +89,8 @@ function Results({ report }: { report: OffersReport }): ReactNode {
   useEffect(() => {
     if (!isOperator || !unasked.current) return;
     unasked.current = false;
-    search.mutate();
-  }, [isOperator, search.mutate]);
+    search.mutate({ pool });
+  }, [isOperator, search.mutate, pool]);
 
   const searchButton = (
     <Button
@@ -96,7 +98,7 @@ function Results({ report }: { report: OffersReport }): ReactNode {
       icon={RotateCw}
       busy={search.isPending}
       disabledReason={useReadOnlyReason()}
-      onClick={() => search.mutate()}
+      onClick={() => search.mutate({ pool })}
     >
       Search again
     </Button>

@@ -6,6 +6,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { who } from "@/components/actions/who";
 import { trpc } from "@/components/client/trpc";
+import { usePool, withPool } from "@/components/pools/use-pool";
 import { Status } from "@/components/status/status";
 import { Card, CardLink } from "@/components/ui/card";
 import { Empty, Loaded } from "@/components/ui/states";
@@ -28,13 +29,25 @@ const VIEWS = {
   },
 };
 
-export function RecentActivity({ observing }: { observing: boolean }): ReactNode {
+export function RecentActivity({
+  observing,
+  className,
+}: {
+  observing: boolean;
+  className?: string;
+}): ReactNode {
+  const pool = usePool();
   const query = useQuery(
-    trpc.actions.list.queryOptions({ limit: SHOWN, status: observing ? "observed" : undefined }),
+    trpc.actions.list.queryOptions({ limit: SHOWN, pool, status: observing ? "observed" : undefined }),
   );
   const { title, href, icon, empty } = VIEWS[observing ? "observing" : "acting"];
   return (
-    <Card flush title={title} actions={<CardLink href={href}>Activity</CardLink>}>
+    <Card
+      flush
+      title={title}
+      className={className}
+      actions={<CardLink href={withPool(href, pool)}>Activity</CardLink>}
+    >
       <Loaded query={query}>
         {({ actions }) =>
           actions.length === 0 ? (

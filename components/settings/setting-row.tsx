@@ -1,8 +1,10 @@
 import type { ReactNode } from "react";
+import { usePool } from "@/components/pools/use-pool";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/code";
 import { type ControlProps, FieldError, Input, Select, Switch, Textarea } from "@/components/ui/form";
 import { Time } from "@/components/ui/time";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { SettingChangeView, SettingField } from "@/server/reports/settings";
 import { textOf } from "./text";
 
@@ -23,9 +25,11 @@ const SHORT_CHARACTERS = 24;
 export function SettingRow(props: RowProps): ReactNode {
   const { field, text, unsaved, error, lastChange, followsDefault, onChange, onDefault } = props;
   const id = `setting-${field.key}`;
+  const inherits = (usePool() ?? DEFAULT_POOL) !== DEFAULT_POOL;
   const usual = textOf(field.default);
   // `workload` gets no button to restore its default, since no workload is more normal than another.
-  const offersDefault = field.key !== "workload" && !followsDefault && (text !== usual || field.varies);
+  const offersDefault =
+    (inherits || field.key !== "workload") && !followsDefault && (text !== usual || field.varies);
   const control = { id, "aria-describedby": `${id}-help ${id}-error`, "aria-invalid": error !== undefined };
   return (
     <div className="grid grid-cols-1 gap-x-8 gap-y-2 px-4 py-3.5 md:grid-cols-2">
@@ -34,6 +38,7 @@ export function SettingRow(props: RowProps): ReactNode {
           <label htmlFor={id} className="font-medium font-mono text-[13px]">
             {field.key}
           </label>
+          {inherits && !followsDefault && <Badge>This pool’s own</Badge>}
           {unsaved && <Badge tone="info">Unsaved</Badge>}
         </div>
         <p id={`${id}-help`} className="mt-0.5 text-[13px] text-subtle">
@@ -56,7 +61,8 @@ export function SettingRow(props: RowProps): ReactNode {
           )}
           {offersDefault && (
             <button type="button" className="link" onClick={onDefault}>
-              Use the default{usual.length <= SHORT_CHARACTERS && ` (${usual || "not set"})`}
+              {inherits ? "Inherit" : "Use the default"}
+              {usual.length <= SHORT_CHARACTERS && ` (${usual || "not set"})`}
             </button>
           )}
         </p>

@@ -6,6 +6,8 @@ import { parseAsString, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
+import { PoolPicker } from "@/components/pools/pool-picker";
+import { useHasPools, usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { SearchBox } from "@/components/ui/form";
@@ -14,7 +16,10 @@ import { Page } from "@/components/ui/page";
 import { Segmented } from "@/components/ui/segmented";
 import { Empty, Loaded } from "@/components/ui/states";
 import { counted } from "@/server/core/format";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { SettingChangeView, SettingField } from "@/server/reports/settings";
+import { AddPool } from "./add-pool";
+import { DeletePool } from "./delete-pool";
 import { History } from "./history";
 import { SettingRow } from "./setting-row";
 import { textOf } from "./text";
@@ -29,32 +34,41 @@ const HISTORY = "History";
 
 const PARAMETERS = { q: parseAsString.withDefault(""), view: parseAsString.withDefault(MAIN) };
 
+const OF_EXPORTS = "Exports leave out secrets, and the scripts that may hold them.";
+const OF_THE_FLEET =
+  "These are the settings of the pool default, which other pools inherit. Its caps hold over the whole fleet.";
+const OF_A_POOL = "What this pool does not set for itself, it inherits from the pool default.";
+
 type Stored = Record<string, unknown>;
 
 export function SettingsPage(): ReactNode {
-  const fields = useQuery(trpc.settings.fields.queryOptions());
-  const stored = useQuery(trpc.settings.get.queryOptions());
-  const exported = useQuery(trpc.settings.export.queryOptions());
+  const pool = usePool() ?? DEFAULT_POOL;
+  const fields = useQuery(trpc.settings.fields.queryOptions({ pool }));
+  const stored = useQuery(trpc.settings.get.queryOptions({ pool }));
+  const exported = useQuery(trpc.settings.export.queryOptions({ pool }));
   if (fields.data && stored.data && exported.data) {
-    return <Form fields={fields.data} stored={stored.data} exported={exported.data} />;
+    return <Form key={pool} pool={pool} fields={fields.data} stored={stored.data} exported={exported.data} />;
   }
   return (
-    <Page title="Settings">
+    <Page title="Settings" actions={<PoolPicker one />}>
       <Loaded<unknown> query={[fields, stored].find((query) => !query.data) ?? exported}>{() => null}</Loaded>
     </Page>
   );
 }
 
 interface FormProps {
+  pool: string;
   fields: SettingField[];
   stored: Stored;
   exported: Stored;
 }
 
-function Form({ fields, stored, exported }: FormProps): ReactNode {
+function Form({ pool, fields, stored, exported }: FormProps): ReactNode {
   const [{ q, view: wanted }, show] = useQueryStates(PARAMETERS);
-  const changes = useQuery(trpc.settings.changes.queryOptions());
-  const editing = useDrafts(fields, stored, exported);
+  const changes = useQuery(trpc.settings.changes.queryOptions({ pool }));
+  const editing = useDrafts(pool, fields, stored, exported);
+  const hasPools = useHasPools();
+  const scope = pool !== DEFAULT_POOL ? OF_A_POOL : hasPools ? OF_THE_FLEET : OF_EXPORTS;
   const edited = Object.keys(editing.drafts);
   const views = [
     MAIN,
@@ -82,12 +96,20 @@ function Form({ fields, stored, exported }: FormProps): ReactNode {
   return (
     <Page
       title="Settings"
-      description="A change takes effect as soon as it is saved. Exports leave out secrets, and the scripts that may hold them."
+      description={`A change takes effect as soon as it is saved. ${scope}`}
       actions={
-        <Transfer
-          exported={exported}
-          onFile={async (name, bytes) => (await editing.load(name, bytes)) && review()}
-        />
+        <>
+          <PoolPicker one />
+          <AddPool />
+          {pool !== DEFAULT_POOL ? (
+            <DeletePool name={pool} />
+          ) : (
+            <Transfer
+              exported={exported}
+              onFile={async (name, bytes) => (await editing.load(name, bytes)) && review()}
+            />
+          )}
+        </>
       }
     >
       {editing.failure && (

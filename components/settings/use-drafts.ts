@@ -37,16 +37,17 @@ interface Edits {
 
 const NO_EDITS: Edits = { drafts: {}, unset: [], imported: {} };
 
-/** Edits are kept outside the component, so that visiting another page does not lose them. */
-let editsLeftBehind = NO_EDITS;
+/** Edits are kept outside the component, so that visiting another page does not lose them. Each pool has its own. */
+const editsLeftBehind = new Map<string, Edits>();
 
 /** Only what was edited or imported is sent, so a save never undoes someone else's change to another setting. */
 export function useDrafts(
+  pool: string,
   fields: SettingField[],
   stored: Record<string, unknown>,
   exported: Record<string, unknown>,
 ): Editing {
-  const [edits, setEdits] = useState(editsLeftBehind);
+  const [edits, setEdits] = useState(editsLeftBehind.get(pool) ?? NO_EDITS);
   const [errors, setErrors] = useState<Editing["errors"]>({});
   const [failure, setFailure] = useState<Editing["failure"]>(null);
   const update = useMutation(trpc.settings.save.mutationOptions({ meta: { quiet: true } }));
@@ -57,8 +58,8 @@ export function useDrafts(
   const unsaved = [...Object.keys(patch.values), ...Object.keys(patch.errors), ...unset];
   useLeaveWarning(unsaved.length > 0);
   useEffect(() => {
-    editsLeftBehind = edits;
-  }, [edits]);
+    editsLeftBehind.set(pool, edits);
+  }, [pool, edits]);
 
   function replace(next: Edits): void {
     setEdits(next);
@@ -102,6 +103,7 @@ export function useDrafts(
     if (Object.keys(patch.errors).length > 0) return false;
     try {
       await update.mutateAsync({
+        pool,
         values: { ...patchOf(fields, imported, {}).values, ...patch.values },
         unset,
       });

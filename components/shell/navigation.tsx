@@ -8,6 +8,7 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { UNREACHABLE } from "@/components/client/errors";
 import { useSession } from "@/components/client/session";
+import { usePool, withPool } from "@/components/pools/use-pool";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import type { Banner } from "@/server/api/banner";
@@ -20,6 +21,7 @@ interface NavigationProps {
 
 export function Navigation({ banner, onNavigate }: NavigationProps): ReactNode {
   const section = `/${usePathname().split("/")[1]}`;
+  const pool = usePool();
   return (
     <>
       <nav aria-label="Pages" className="flex-1 space-y-4 overflow-y-auto px-3 py-2">
@@ -28,10 +30,10 @@ export function Navigation({ banner, onNavigate }: NavigationProps): ReactNode {
             <p className="px-2.5 pb-1 font-medium text-[11px] text-subtle uppercase tracking-wider">
               {heading}
             </p>
-            {pages.map(({ path, name, icon: Icon, count }) => (
+            {pages.map(({ path, name, icon: Icon, narrows, count }) => (
               <Link
                 key={path}
-                href={path}
+                href={withPool(path, narrows && pool)}
                 prefetch={false}
                 onClick={onNavigate}
                 aria-current={path === section ? "page" : undefined}

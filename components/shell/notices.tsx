@@ -1,6 +1,7 @@
 import { BotOff, CirclePause, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { describeFailure, problemOf } from "@/components/client/errors";
+import { useHasPools } from "@/components/pools/use-pool";
 import { LOOKS } from "@/components/status/map";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
@@ -19,6 +20,7 @@ const STALE_TITLES = { demand: "Demand is unknown.", listing: "vast.ai's instanc
 
 /** Shows the notices that apply to every page, such as a lost connection or stale data. */
 export function Notices({ banner, lost, error, readAtMs }: NoticesProps): ReactNode {
+  const hasPools = useHasPools();
   if (lost) {
     return (
       <Notice
@@ -40,8 +42,8 @@ export function Notices({ banner, lost, error, readAtMs }: NoticesProps): ReactN
     <>
       {banner.stale.map(({ source, error: why }) => (
         <Notice key={source} tone="warn" title={STALE_TITLES[source]}>
-          Until it can be read, the planner rents and releases nothing.{" "}
-          <span className="text-subtle">{why}</span>
+          Until it can be read, the planner rents and releases nothing
+          {hasPools && source === "demand" && " for that pool"}. <span className="text-subtle">{why}</span>
         </Notice>
       ))}
       {banner.paused && (

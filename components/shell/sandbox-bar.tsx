@@ -7,6 +7,7 @@ import { toast } from "sonner";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { useWorkload } from "@/components/client/workload";
+import { usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 
 const JOBS_PER_CLICK = 40;
@@ -14,6 +15,7 @@ const JOBS_PER_CLICK = 40;
 export function SandboxBar(): ReactNode {
   const readOnly = useReadOnlyReason();
   const { job } = useWorkload();
+  const pool = usePool();
   const addWork = useMutation(
     trpc.sandbox.addWork.mutationOptions({
       onSuccess: () => toast(`${JOBS_PER_CLICK} ${job}s joined the queue.`),
@@ -39,7 +41,7 @@ export function SandboxBar(): ReactNode {
         icon={Plus}
         busy={addWork.isPending}
         disabledReason={readOnly}
-        onClick={() => addWork.mutate({ jobs: JOBS_PER_CLICK })}
+        onClick={() => addWork.mutate({ jobs: JOBS_PER_CLICK, pool })}
       >
         Add work
       </Button>

@@ -5,6 +5,8 @@ import { History } from "lucide-react";
 import { useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
+import { PoolPicker } from "@/components/pools/pool-picker";
+import { usePool } from "@/components/pools/use-pool";
 import { Card } from "@/components/ui/card";
 import { Page } from "@/components/ui/page";
 import { Empty, Loaded } from "@/components/ui/states";
@@ -13,13 +15,15 @@ import { type Basis, QUESTION } from "./question";
 import { QuestionForm } from "./question-form";
 
 export function WhatIfPage(): ReactNode {
-  const basis = useQuery(trpc.whatIf.basis.queryOptions());
+  const pool = usePool();
+  const basis = useQuery(trpc.whatIf.basis.queryOptions({ pool }));
   return (
     <Page
       title="What if"
+      actions={<PoolPicker one />}
       description="Replay your own demand through the planner, and see what other settings would have cost."
     >
-      <Loaded query={basis}>{(data) => <Replay basis={data} />}</Loaded>
+      <Loaded query={basis}>{(data) => <Replay key={pool} basis={data} />}</Loaded>
     </Page>
   );
 }
@@ -30,7 +34,7 @@ function Replay({ basis }: { basis: Basis }): ReactNode {
   const changes = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
   const query = useQuery(
     trpc.whatIf.replay.queryOptions(
-      { source, days, notice, changes },
+      { source, days, notice, changes, pool: usePool() },
       // A replay takes seconds of CPU, so it runs only on request and stops when the page is left.
       { meta: { live: false }, retry: false, refetchOnWindowFocus: false, trpc: { abortOnUnmount: true } },
     ),

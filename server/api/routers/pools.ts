@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Actor } from "@/server/core/actor";
+import { Problem } from "@/server/core/errors";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { Core } from "@/server/db/core";
 import { overviewReport } from "@/server/reports/overview";
@@ -84,6 +85,16 @@ export const poolsRouter = router({
     .mutation(({ ctx: { ctx, actor }, input: { name, ...values } }) =>
       change(ctx, actor, { ...changeOf(name, values), action: "put" }),
     ),
+
+  /** For the console's form, which must not replace a pool whose name it repeats. */
+  create: writeProcedure
+    .input(withSettings)
+    .mutation(async ({ ctx: { ctx, actor }, input: { name, ...values } }) => {
+      if ((await readPools(ctx)).some((pool) => pool.name === name && !pool.deleting)) {
+        throw new Problem(409, "pool_exists", `There is a pool ${name} already. Choose another name.`);
+      }
+      await change(ctx, actor, { ...changeOf(name, values), action: "put" });
+    }),
 
   update: writeProcedure
     .meta({
