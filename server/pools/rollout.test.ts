@@ -94,6 +94,7 @@ describe("a new image", () => {
     await h.runUntil(() => openAlert(h, "rollout_stopped"), 60, 120);
     await h.run(6, 120);
     expect(await images(h)).toEqual(Array(5).fill(OLD));
+    expect(await h.db.ban.count()).toBe(0);
   });
 
   it("does not slow a first cold start, even if the image was changed before it", async () => {
@@ -131,6 +132,16 @@ describe("a rollout at a cap", () => {
     await h.runUntil(async () => (await images(h)).join() === NEW, 20);
   });
 
+  it("keeps one proposal standing under approve, while the machines take and finish jobs", async () => {
+    const { h } = await readyFleet(3, { settings: { max_instances: 3, autonomy: "approve" } });
+    await h.set({ worker_image: NEW });
+    for (const jobs of [1, 0, 2, 0, 1, 3]) {
+      h.world.addJobs(jobs);
+      await h.tick(40);
+    }
+    expect(await actionsOf(h, "destroy")).toMatchObject([{ status: "awaiting_approval" }]);
+  });
+
   it("gives up no machine that it could not replace, and says so", async () => {
     const { h } = await readyFleet(2, { settings: { max_instances: 2 } });
     await h.set({ worker_image: NEW, offer_filter: "num_gpus>=64" });
@@ -152,6 +163,18 @@ describe("going back", () => {
     await finish(h);
     expect(await images(h)).toEqual([OLD, OLD, OLD]);
     expect((await h.instances()).slice(rented)).toMatchObject([{ image: OLD }]);
+  });
+
+  it("needs no job to prove settings that have worked before", async () => {
+    const { h } = await readyFleet(2, { settings: PATIENT });
+    await h.set({ worker_image: NEW });
+    await finish(h);
+    await h.runUntil(async () => (await live(h)).every(({ idleSeconds }) => idleSeconds > 0), 60, 120);
+    await goBack(h.ctx, "operator");
+    const rented = (await h.instances()).length;
+    await h.runUntil(async () => (await status(h)) === "done", 40, 90);
+    expect(await images(h)).toEqual([OLD, OLD]);
+    expect(await h.instances()).toHaveLength(rented + 2);
   });
 
   it("restores secrets too, and calls off the machine that was trying the change", async () => {

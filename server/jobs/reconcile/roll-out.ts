@@ -1,10 +1,9 @@
 import { fitsInPlaceOf } from "@/server/actions/room";
 import type { Answer, Refusal } from "@/server/actions/types";
-import { isStaying } from "@/server/db/instance-state";
+import { isStarting, isStaying } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { nameOf } from "@/server/instances/lookup";
 import { isOutdated } from "@/server/instances/outdated";
-import type { Plan } from "@/server/planner/types";
 import { canaryOf, type Pair, pairsIn, type Rollout, toReplace } from "@/server/pools/rollout";
 import { isHeld } from "@/server/pools/snapshot";
 import { isReleasing } from "./follow-up";
@@ -23,7 +22,7 @@ const NO_ROOM = ["cap_reached", "capacity_set"];
 export async function rollOut(
   tick: Tick,
   rollout: Rollout,
-  { growing, firstToGo }: Pick<Plan, "firstToGo"> & { growing: boolean },
+  { growing }: { growing: boolean },
 ): Promise<Refusal | null> {
   if (!tick.reading || toReplace(rollout, await tick.instances()).length === 0) return null;
   await releaseReplaced(tick, rollout);
@@ -35,9 +34,11 @@ export async function rollOut(
   const pairs = pairsIn(rollout, instances);
   const underWay = pairs.length + old.filter((each) => isLeaving(each, tick)).length;
   const paired = new Set(pairs.flatMap((pair) => [pair.old, pair.fresh]));
+  // The order ignores the jobs in hand, or a proposal would name another machine at every tick.
+  const turn = (each: Instance): number => (isHeld(each, tick.now) ? 2 : isStarting(each) ? 0 : 1);
   const waiting = old
     .filter((each) => isStaying(each) && !paired.has(each))
-    .sort((a, b) => firstToGo.indexOf(a.id) - firstToGo.indexOf(b.id));
+    .sort((a, b) => turn(a) - turn(b));
   const next = waiting.slice(0, Math.max(0, budget(rollout, instances, pairs) - underWay));
   if (next.length === 0) return null;
 
