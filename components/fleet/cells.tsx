@@ -17,6 +17,11 @@ export function hardware({
   return `${(gpu_count ?? 1) > 1 ? `${gpu_count}× ` : ""}${gpu_name ?? "Unknown GPU"}`;
 }
 
+/** "RTX 4090", or "RTX 4090, bid". */
+export function rented(machine: Parameters<typeof hardware>[0] & { rental_type: string }): string {
+  return `${hardware(machine)}${machine.rental_type === "bid" ? ", bid" : ""}`;
+}
+
 /** A name, with its particulars in small print below. */
 export function Named({ name, detail }: { name: ReactNode; detail: ReactNode }): ReactNode {
   return (
