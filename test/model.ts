@@ -115,6 +115,7 @@ export function heldReply() {
 
 function faultIn({ messages, tools }: WireRequest): string | null {
   if (JSON.stringify(tools ?? []).includes('"anyOf"')) return "a parameter has no plain type";
+  if (JSON.stringify(tools ?? []).includes('"properties":{}')) return "a tool has no properties";
   if (messages.some(({ role }, index) => role === "user" && messages[index - 1]?.role === "tool"))
     return "a user message follows a result";
   if (messages.findLastIndex(({ role }) => role === "system") !== 0)

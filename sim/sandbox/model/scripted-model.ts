@@ -32,6 +32,8 @@ export async function scriptedModel(request: Request): Promise<Response> {
   const body = await request.text();
   const parsed = chatRequest.safeParse(parseJson(body));
   if (!parsed.success) return refusal(400, z.prettifyError(parsed.error));
+  // Some real servers refuse this.
+  if (body.includes('"properties":{}')) return refusal(400, "A tool has no properties.");
 
   const { messages, tools } = parsed.data;
   const { text, calls = [] } = nextTurn({ messages, tools: tools.map((tool) => tool.function.name) });
