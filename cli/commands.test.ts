@@ -1,6 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
+import { PACKAGE_ROOT } from "@/server/core/package";
 import { NOWHERE, Product } from "@/test/product";
 import { type ServedWorld, serveWorld } from "@/test/served-world";
 import { formatJson, formatTable } from "./output";
@@ -72,3 +75,27 @@ it.each([
 ])("fails %j from another machine with the cause", async (args, env, cause) => {
   expect(await remotely(args, env)).toMatchObject(refusal(cause));
 });
+
+it("serves the official MCP client on stdio, in both protocols and through a restart", async () => {
+  async function connect(mode, { env, folder }, overrides = {}) {
+    const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+    const args = [join(PACKAGE_ROOT, "bin/fleetwarden.js"), "mcp"];
+    const program = { command: process.execPath, args, cwd: folder, stderr: "ignore" };
+    await client.connect(new StdioClientTransport({ ...program, env: { ...env, ...overrides } }));
+    onTestFinished(() => client.close());
+    return (name, input = {}) => client.callTool({ name, arguments: input });
+  }
+  const { token } = await (await server.api("POST", "/api/tokens", { name: "helper", role: "mcp" })).json();
+  const remote = await connect("auto", laptop, { FLEETWARDEN_URL: server.url, FLEETWARDEN_TOKEN: token });
+  await remote("launch_instance", { count: 1, reason: "A test" });
+  expect((await (await server.api("GET", "/api/actions")).json()).actions).toContainEqual(
+    expect.objectContaining({ actor: "agent:helper", status: "awaiting_approval" }),
+  );
+
+  const local = await connect("legacy", server);
+  await server.stop();
+  await expect(local("read_fleet")).rejects.toThrow("Fleetwarden is not running here");
+  await expect(remote("read_fleet")).rejects.toThrow("Cannot reach Fleetwarden");
+  await server.start();
+  for (const call of [local, remote]) expect(await call("read_fleet")).toMatchObject({ isError: false });
+}, 180_000);

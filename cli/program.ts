@@ -7,6 +7,7 @@ import { evalCommand } from "./commands/eval";
 import { initCommand } from "./commands/init";
 import { logsCommand } from "./commands/logs";
 import { lsCommand } from "./commands/ls";
+import { mcpCommand } from "./commands/mcp";
 import { pauseCommand, resumeCommand } from "./commands/pause";
 import { restoreCommand } from "./commands/restore";
 import { applyCommand, exportCommand } from "./commands/settings-file";
@@ -31,6 +32,7 @@ const COMMANDS = [
   stopAllCommand,
   exportCommand,
   applyCommand,
+  mcpCommand,
   simulateCommand,
   evalCommand,
   backupCommand,
