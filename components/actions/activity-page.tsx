@@ -66,7 +66,11 @@ export function ActivityPage(): ReactNode {
       actions={exportLink}
     >
       <div className="flex flex-wrap gap-2">
-        <SearchBox label="Search reasons or an id" value={filter.search ?? ""} onChange={narrow("search")} />
+        <SearchBox
+          label="Search words, names or an id"
+          value={filter.search ?? ""}
+          onChange={narrow("search")}
+        />
         <Choice label="Status" options={STATUSES} value={filter.status} onChange={narrow("status")} />
         <Choice label="Kind" options={KINDS} value={filter.kind} onChange={narrow("kind")} />
         <Choice label="Actor" options={ACTORS} value={filter.actor} onChange={narrow("actor")} />

@@ -19,7 +19,7 @@ const COLUMNS: Record<string, (action: ActionView) => Cell> = {
   code: (action) => action.code,
   outcome: (action) => action.outcome,
   count: (action) => action.count,
-  dollars_per_hour: (action) => action.dollars_per_hour,
+  dollars_per_hour: (action) => (action.status === "awaiting_approval" ? null : action.dollars_per_hour),
   decided_by: (action) => action.decided_by,
   note: (action) => action.note,
   run_id: (action) => action.run_id,

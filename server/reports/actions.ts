@@ -22,7 +22,12 @@ export const actionSchema = z.object({
   code: z.string().nullable(),
   outcome: z.string().nullable().describe("Why it was refused, needs approval or failed"),
   count: z.number().describe("How many identical refusals or observations share this row"),
-  dollars_per_hour: z.number().nullable().describe("What it adds to the hourly bill; negative for a release"),
+  dollars_per_hour: z
+    .number()
+    .nullable()
+    .describe(
+      "What it changes in the hourly bill, or will if approved; null if another row counts it, or it was not done",
+    ),
   args: z.record(z.string(), z.unknown()),
   evidence: z.record(z.string(), z.unknown()).describe("What the gate knew when it decided"),
   run_id: z.number().nullable(),
@@ -37,9 +42,13 @@ export const actionSchema = z.object({
 export const actionFilterSchema = z.object({
   status: z.enum(ActionStatus).optional(),
   kind: z.enum(ActionKind).optional(),
-  actor: z.string().max(200).optional().describe("`operator` includes named tokens"),
+  actor: z.string().max(200).optional().describe("Who asked or decided; `operator` includes named tokens"),
   vast_id: idSchema.optional(),
-  search: z.string().max(200).optional().describe("Words in the reason, outcome or note, or a vast.ai id"),
+  search: z
+    .string()
+    .max(200)
+    .optional()
+    .describe("Words in the summary, reason, outcome, note or a name, or an id"),
 });
 
 export const actionPageSchema = z.object({
@@ -80,6 +89,12 @@ function objectOf(action: Action): string {
   return counted(request.count, request.trialDollars === undefined ? "machine" : "trial machine");
 }
 
+/** A drain and an approval lead to rows of their own, which carry the cost. */
+function changesTheBill({ kind, status, vastId }: Action): boolean {
+  if (kind === "drain" || (kind === "destroy" && vastId === null)) return false;
+  return ["awaiting_approval", "pending", "unconfirmed", "done"].includes(status);
+}
+
 export function actionView(action: Action): ActionView {
   return {
     id: action.id,
@@ -94,7 +109,7 @@ export function actionView(action: Action): ActionView {
     code: action.code,
     outcome: action.outcome,
     count: action.count,
-    dollars_per_hour: action.dollarsPerHour,
+    dollars_per_hour: changesTheBill(action) ? action.dollarsPerHour : null,
     args: snakeCased(action.args),
     evidence: snakeCased(action.evidence),
     run_id: action.runId,
@@ -112,15 +127,25 @@ function snakeCased(object: Prisma.JsonValue): Record<string, unknown> {
   return Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [rename(key), value]));
 }
 
+/** An action's summary, up to its duration and pool. It is not stored, so a search has to build it. */
+const SUMMARY = Prisma.sql`concat(${JSON.stringify(VERBS)}::text::jsonb ->> kind::text, ' ', CASE
+  WHEN kind = 'set_capacity'
+    THEN concat_ws(' and ', 'at least ' || (args ->> 'minInstances'), 'at most ' || (args ->> 'maxInstances'))
+  WHEN "vastId" IS NOT NULL THEN concat('instance ', "vastId", ', then ' || (args ->> 'next') || ' it')
+  WHEN kind = 'rent' THEN concat(args ->> 'count', CASE WHEN args ->> 'trialDollars' IS NOT NULL THEN ' trial' END,
+    ' machine', CASE WHEN args ->> 'count' <> '1' THEN 's' END)
+  ELSE 'an instance' END)`;
+
 function matching(search: string): Prisma.Sql {
   // A search may read the whole ledger, and folding only ASCII letters is four times as fast.
   const collation = Prisma.raw(/^[ -~]*$/.test(search) ? '"C"' : '"default"');
-  const matches = ["reason", "outcome", "note"].map(
-    (column) =>
-      Prisma.sql`strpos(lower(${Prisma.raw(column)} COLLATE ${collation}), (SELECT lower(${search}::text COLLATE ${collation}))) > 0`,
-  );
-  const vastId = idSchema.safeParse(Number(search));
-  if (vastId.success) matches.push(Prisma.sql`"vastId" = ${vastId.data}`);
+  const words = search.replace(/^(set capacity .*) for .*| \(pool .*\)$/i, "$1");
+  const text = Prisma.sql`concat_ws(E'\n', ${SUMMARY}, reason, outcome, note, actor, author, "decidedBy", pool)`;
+  const matches = [
+    Prisma.sql`strpos(lower(${text} COLLATE ${collation}), (SELECT lower(${words}::text COLLATE ${collation}))) > 0`,
+  ];
+  const id = idSchema.safeParse(Number(search.replace(/^(?:(?:action|request) )?#?/i, "") || undefined));
+  if (id.success) matches.push(Prisma.sql`${id.data} IN (id, "vastId")`);
   return Prisma.join(matches, " OR ", "(", ")");
 }
 
@@ -131,7 +156,8 @@ function where({ status, kind, vast_id, ...filter }: ActionFilter, before: numbe
     Prisma.sql`true`,
     status && Prisma.sql`status = ${status}::text::"ActionStatus"`,
     kind && Prisma.sql`kind = ${kind}::text::"ActionKind"`,
-    actor && Prisma.sql`${actor} IN (actor, split_part(actor, ':', 1))`,
+    actor &&
+      Prisma.sql`${actor} IN (actor, split_part(actor, ':', 1), "decidedBy", split_part("decidedBy", ':', 1))`,
     vast_id !== undefined && Prisma.sql`"vastId" = ${vast_id}`,
     before !== undefined && Prisma.sql`id < ${before}`,
     search && matching(search),

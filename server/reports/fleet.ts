@@ -44,7 +44,7 @@ const instanceSchema = z.object({
   jobs_held: z.number().nullable(),
   jobs_completed: z.number(),
   jobs_per_hour: z.number().nullable(),
-  dollars_per_job: z.number().nullable().describe("Its running price over its measured rate"),
+  dollars_per_job: z.number().nullable().describe("All that it has cost, over the jobs that it has finished"),
   dollars_spent: z.number(),
   gone_reason: z.string().nullable(),
   diagnosis: z
@@ -104,7 +104,7 @@ export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: D
     jobs_held: instance.jobsHeld,
     jobs_completed: Math.round(instance.jobsCompleted),
     jobs_per_hour: jobsPerHour,
-    dollars_per_job: ratio(instance.dollarsPerHour, jobsPerHour),
+    dollars_per_job: ratio(instance.dollarsSpent, instance.jobsCompleted),
     dollars_spent: instance.dollarsSpent,
     gone_reason: instance.goneReason,
     diagnosis: diagnosisView(instance, diagnosis),

@@ -29,6 +29,6 @@ export function spendFigures(rows: RecentSpend[]): { dollars_today: number; doll
     rows.reduce((total, row) => total + row[key], 0);
   return {
     dollars_today: sum("todayDollars"),
-    dollars_per_job: sum("jobs") >= 1 ? ratio(sum("dollars"), sum("jobs")) : null,
+    dollars_per_job: ratio(sum("dollars"), sum("jobs")),
   };
 }

@@ -8,7 +8,7 @@ export function iso(time: Date | number | null | undefined): string | null {
   return time === null || time === undefined ? null : new Date(time).toISOString();
 }
 
-/** Null where there is nothing to divide by: a cost per job is unknown, not infinite, before the first job. */
-export function ratio(amount: number, per: number | null): number | null {
-  return per !== null && per > 0 ? amount / per : null;
+/** The cost per job, as every page means it. It is unknown, not infinite, until a whole job is finished. */
+export function ratio(dollars: number, jobs: number): number | null {
+  return jobs >= 1 ? dollars / jobs : null;
 }
