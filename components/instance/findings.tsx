@@ -46,7 +46,9 @@ export function Findings({
         </Empty>
       )}
       {earlier.length > 0 && <Earlier findings={earlier} onOpen={setOpenId} />}
-      {openId !== null && <EvidencePane id={openId} onClose={() => setOpenId(null)} />}
+      {openId !== null && (
+        <EvidencePane id={openId} vastId={instance.vast_id ?? 0} onClose={() => setOpenId(null)} />
+      )}
     </Card>
   );
 }
@@ -105,8 +107,18 @@ function Earlier({ findings, onOpen }: { findings: FindingView[]; onOpen: (id: n
   );
 }
 
-function EvidencePane({ id, onClose }: { id: number; onClose: () => void }): ReactNode {
-  const query = useQuery(trpc.instance.diagnosis.queryOptions({ id }, { meta: { live: false } }));
+function EvidencePane({
+  id,
+  vastId,
+  onClose,
+}: {
+  id: number;
+  vastId: number;
+  onClose: () => void;
+}): ReactNode {
+  const query = useQuery(
+    trpc.instance.diagnosis.queryOptions({ id, vast_id: vastId }, { meta: { live: false } }),
+  );
   return (
     <SidePane title="Evidence" description={query.data?.reason} onClose={onClose}>
       <Loaded query={query}>

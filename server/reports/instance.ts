@@ -80,9 +80,10 @@ export function diagnosisView(row: Diagnosis): DiagnosisView {
   return { ...findingView(row), evidence: row.evidence as Report | null };
 }
 
-export async function readDiagnosis({ db }: Core, id: number): Promise<DiagnosisView> {
-  const row = await db.diagnosis.findFirst({ where: { id, finishedAt: { not: null } } });
-  if (!row) throw new Problem(404, "no_such_diagnosis", `No finished diagnosis has the id ${id}.`);
+export async function readDiagnosis({ db }: Core, id: number, of?: Instance): Promise<DiagnosisView> {
+  const row = await db.diagnosis.findFirst({ where: { id, instanceId: of?.id, finishedAt: { not: null } } });
+  const whose = of ? ` of instance ${of.vastId}` : "";
+  if (!row) throw new Problem(404, "no_such_diagnosis", `No finished diagnosis${whose} has the id ${id}.`);
   return diagnosisView(row);
 }
 

@@ -74,9 +74,13 @@ export const instanceRouter = router({
     .meta({
       rest: { method: "GET", path: "/api/diagnoses/{id}", summary: "A past finding, with its evidence" },
     })
-    .input(z.object({ id: idSchema }))
+    .input(
+      z.object({ id: idSchema, vast_id: idSchema.optional().describe("Refuses one of another instance") }),
+    )
     .output(diagnosisSchema)
-    .query(({ ctx: { ctx }, input }) => readDiagnosis(ctx, input.id)),
+    .query(async ({ ctx: { ctx }, input: { id, vast_id } }) =>
+      readDiagnosis(ctx, id, vast_id === undefined ? undefined : await instanceByVastId(ctx, vast_id)),
+    ),
 
   logs: readProcedure
     .meta({

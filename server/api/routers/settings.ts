@@ -7,7 +7,7 @@ import { timeSchema } from "@/server/reports/wire";
 import { maskedSettings, operatorSettings } from "@/server/settings/mask";
 import { poolNamed, readPools } from "@/server/settings/pools";
 import { SETTINGS, type SettingKey, type Settings } from "@/server/settings/schema";
-import { changeSettings, updateSettings } from "@/server/settings/update";
+import { changeSettings, previewChanges, updateSettings } from "@/server/settings/update";
 import { workloadNamed } from "@/server/workloads/all";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
@@ -95,11 +95,13 @@ export const settingsRouter = router({
       return operatorSettings(await settingsOf(ctx, input));
     }),
 
-  /** Saves all of the settings form's changes, or none of them. */
+  /** Saves all of the settings form's changes, or none of them. A dry run only checks them. */
   save: writeProcedure
-    .input(poolChoice.extend({ values: z.looseObject({}), unset: z.array(key) }))
-    .mutation(async ({ ctx: { ctx, actor }, input: { pool, values, unset } }) => {
-      await changeSettings(ctx, [{ pool, set: values, unset }], actor);
+    .input(
+      poolChoice.extend({ values: z.looseObject({}), unset: z.array(key), dry_run: z.boolean().optional() }),
+    )
+    .mutation(async ({ ctx: { ctx, actor }, input: { pool, values, unset, dry_run } }) => {
+      await (dry_run ? previewChanges : changeSettings)(ctx, [{ pool, set: values, unset }], actor);
     }),
 
   fields: readProcedure.input(ofPool).query(async ({ ctx: { ctx }, input: { pool = DEFAULT_POOL } }) => {
