@@ -99,27 +99,30 @@ export function useDrafts(
   }
 
   async function save(): Promise<boolean> {
-    setErrors(patch.errors);
-    if (Object.keys(patch.errors).length > 0) return false;
-    try {
-      await update.mutateAsync({
-        pool,
-        values: { ...patchOf(fields, imported, {}).values, ...patch.values },
-        unset,
-      });
-      toast.success(`Saved ${counted(unsaved.length, "setting")}.`);
-      replace(NO_EDITS);
-      return true;
-    } catch (error) {
-      const faults = faultsByKey(describeFailure(error), unsaved);
-      setErrors(faults);
-      setFailure(
-        Object.keys(faults).length > 0
-          ? null
-          : { title: "Nothing was saved.", message: describeFailure(error) },
-      );
-      return false;
+    const values = { ...patchOf(fields, imported, {}).values, ...patch.values };
+    const faults = { ...patch.errors };
+    setFailure(null);
+    // After a fault, the other values are checked without it, so that every fault shows at once.
+    for (let known = -1; known < Object.keys(faults).length; ) {
+      const faulty = Object.keys(faults);
+      known = faulty.length;
+      try {
+        await update.mutateAsync({ pool, values: without(values, faulty), unset, dry_run: known > 0 });
+      } catch (error) {
+        const message = describeFailure(error);
+        Object.assign(faults, faultsByKey(message, unsaved));
+        if (Object.keys(faults).length === 0) {
+          setErrors({});
+          setFailure({ title: "Nothing was saved.", message });
+          return false;
+        }
+      }
     }
+    setErrors(faults);
+    if (Object.keys(faults).length > 0) return false;
+    toast.success(`Saved ${counted(unsaved.length, "setting")}.`);
+    replace(NO_EDITS);
+    return true;
   }
 
   return {
