@@ -13,10 +13,18 @@ function clipped(text: string | null, maxCharacters: number): string | null {
   return text ? truncate(text, maxCharacters) : null;
 }
 
-function noteOn({ managed, overdue, state, diagnosis, status_message }: InstanceView): string | null {
+function noteOn({
+  managed,
+  overdue,
+  outdated,
+  state,
+  diagnosis,
+  status_message,
+}: InstanceView): string | null {
   if (!managed) return "not managed";
   if (diagnosis && diagnosis.finding !== "healthy") return `${diagnosis.finding}: ${diagnosis.summary}`;
   if (overdue) return "overdue";
+  if (outdated) return "outdated";
   return state === "loading" ? status_message : null;
 }
 

@@ -24,7 +24,12 @@ const name: InstanceColumn = {
 
 const stage: InstanceColumn = {
   header: "Stage",
-  cell: (row) => <Status of="instance" is={row.state} />,
+  cell: (row) => (
+    <span className="flex flex-wrap gap-1">
+      <Status of="instance" is={row.state} />
+      {row.outdated && <Status of="worker" is="outdated" />}
+    </span>
+  ),
   sortBy: (row) => STAGES.indexOf(row.state),
 };
 

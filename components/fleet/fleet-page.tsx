@@ -6,6 +6,7 @@ import Link from "next/link";
 import { parseAsInteger, parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { trpc } from "@/components/client/trpc";
+import { Rollouts } from "@/components/go-live/rollout";
 import { StageWord } from "@/components/status/status";
 import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -71,6 +72,7 @@ export function FleetPage(): ReactNode {
       title="Fleet"
       description={fleet.data ? describe(fleet.data) : "The instances on the vast.ai account."}
     >
+      <Rollouts />
       <div className="flex flex-wrap items-center gap-2">
         <Segmented label="Instances" value={view} options={VIEWS} onChange={setView} />
         {view === "current" && (

@@ -36,6 +36,7 @@ export function InstancePane({
     >
       <div className="flex flex-wrap items-center gap-3">
         <Status of="instance" is={instance.state} />
+        {instance.outdated && <Status of="worker" is="outdated" />}
         {instance.gone_reason ?? <Progress instance={instance} />}
       </div>
       {diagnosis && (

@@ -9,7 +9,7 @@ import { Loaded } from "@/components/ui/states";
 import { HandOver, Observe } from "./autonomy";
 import { Checks } from "./checks";
 import { Interview } from "./interview";
-import { Rollout } from "./rollout";
+import { Rollouts } from "./rollout";
 import { Takeover } from "./takeover";
 import { TrialRental } from "./trial";
 
@@ -24,7 +24,7 @@ export function GoLivePage(): ReactNode {
       <Loaded query={query}>
         {(progress) => (
           <>
-            <Rollout rollout={progress.rollout} />
+            <Rollouts />
             <Interview />
             <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
               <Checks checkup={progress.checkup} />

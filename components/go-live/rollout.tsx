@@ -1,52 +1,62 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Play, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import type { Progress } from "@/server/setup/readiness/progress";
+import type { PoolRollout } from "@/server/reports/rollout";
 
-/** Shown only while a new `worker_image` is on its way, or has been stopped. */
-export function Rollout({ rollout }: { rollout: Progress["rollout"] }): ReactNode {
+const HEADINGS = {
+  rolling: { tone: "info", title: "Rollout under way" },
+  stopped: { tone: "bad", title: "Rollout stopped" },
+  done: { tone: "neutral", title: "Outdated machines" },
+} as const;
+
+/** A notice for each pool that has outdated machines, or whose new launch has failed. */
+export function Rollouts(): ReactNode {
+  const rollouts = useQuery(trpc.readiness.rollouts.queryOptions()).data?.rollouts ?? [];
+  return rollouts
+    .filter(({ status, left_alone }) => status !== "done" || left_alone > 0)
+    .map((rollout) => <Rollout key={rollout.pool} rollout={rollout} namesPool={rollouts.length > 1} />);
+}
+
+function Rollout({ rollout, namesPool }: { rollout: PoolRollout; namesPool: boolean }): ReactNode {
+  const { pool, status, image, previous_image } = rollout;
   const disabledReason = useReadOnlyReason();
   const resume = useMutation(trpc.readiness.resumeRollout.mutationOptions());
-  const update = useMutation(trpc.settings.update.mutationOptions());
-  if (rollout.status === "done") return null;
-
-  const stopped = rollout.status === "stopped";
+  const goBack = useMutation(trpc.readiness.goBack.mutationOptions());
   const actions = (
     <>
-      {stopped && (
+      {status !== "rolling" && (
         <Button
           size="sm"
           icon={Play}
           busy={resume.isPending}
           disabledReason={disabledReason}
-          onClick={() => resume.mutate()}
+          onClick={() => resume.mutate({ pool })}
         >
-          Resume
+          {status === "stopped" ? "Resume" : "Replace them"}
         </Button>
       )}
-      <Button
-        size="sm"
-        icon={Undo2}
-        busy={update.isPending}
-        disabledReason={disabledReason}
-        onClick={() => update.mutate({ worker_image: rollout.previous_image })}
-      >
-        Use the previous image
-      </Button>
+      {status !== "done" && previous_image !== null && (
+        <Button
+          size="sm"
+          icon={Undo2}
+          busy={goBack.isPending}
+          disabledReason={disabledReason}
+          onClick={() => goBack.mutate({ pool })}
+        >
+          Use the previous {previous_image === image ? "settings" : "image and settings"}
+        </Button>
+      )}
     </>
   );
+  const { tone, title } = HEADINGS[status];
   return (
-    <Notice
-      tone={stopped ? "bad" : "info"}
-      title={stopped ? "Rollout stopped." : "Rollout under way."}
-      actions={actions}
-    >
+    <Notice tone={tone} title={`${title}${namesPool ? ` in ${pool}` : ""}.`} actions={actions}>
       <span className="wrap-anywhere">{rollout.message}</span>
     </Notice>
   );

@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { MatchWorker } from "@/components/fleet/match-worker";
+import { Status } from "@/components/status/status";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
@@ -30,6 +31,11 @@ export function Details({ report, vastId }: { report: InstanceReport; vastId: nu
           <Quantity value={instance.ram_gb} unit="GB" />
         </Fact>
         <Fact label="Image">{instance.image && <Code>{instance.image}</Code>}</Fact>
+        {instance.outdated && (
+          <Fact label="Launch">
+            <Status of="worker" is="outdated" />
+          </Fact>
+        )}
         <Fact label="Label">{instance.label && <Code>{instance.label}</Code>}</Fact>
         <Fact label="Runner id">{report.runner_id}</Fact>
         <Fact label="Benchmark">

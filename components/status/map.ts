@@ -18,6 +18,7 @@ import {
   Gauge,
   Gavel,
   Hand,
+  History,
   Hourglass,
   Info,
   Layers,
@@ -108,6 +109,7 @@ export const LOOKS = {
     cordoned: look("accent", Hourglass, "Cordoned"),
     silent: look("bad", CircleAlert, "Silent"),
     overdue: look("warn", Clock, "Overdue"),
+    outdated: look("warn", History, "Outdated"),
   },
   flag: {
     demand_queued: look("info", Layers, "demand_queued"),

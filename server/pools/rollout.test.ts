@@ -201,11 +201,14 @@ describe("a rotated password", () => {
     return h;
   }
 
-  it("reaches every worker", async () => {
+  it("marks every worker as outdated, and reaches them all", async () => {
     const h = await rotated();
-    expect(await status(h)).toBe("rolling");
+    const get = async (path) => (await testApi(h.ctx).rest("GET", path)).json();
+    expect(await get("/api/fleet")).toMatchObject({ instances: [{ outdated: true }, { outdated: true }] });
+    expect(await get("/api/rollouts")).toMatchObject({ rollouts: [{ pool: "default", status: "rolling" }] });
     await finish(h);
     expect(passwords(h)).toEqual(["second-password", "second-password"]);
+    expect(await get("/api/fleet")).toMatchObject({ instances: [{ outdated: false }, { outdated: false }] });
   });
 
   it("goes to one machine until it has worked, and the old one stays hidden after a restart", async () => {

@@ -5,6 +5,7 @@ import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { isOverdue } from "@/server/health/deadlines";
 import { addressesOf } from "@/server/instances/contact";
 import { liveInstances } from "@/server/instances/lookup";
+import { isOutdated } from "@/server/instances/outdated";
 import { measuredJobsPerHour } from "@/server/market/history";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
 import { dueAt, type Outlook, readOutlooks } from "./outlook";
@@ -25,6 +26,9 @@ const instanceSchema = z.object({
   rented_at: timeSchema,
   rented_by: z.string().nullable(),
   image: z.string().nullable(),
+  outdated: z
+    .boolean()
+    .describe("Its pool's image, scripts, variables or disk have changed since its launch"),
   host_id: z.number().nullable(),
   gpu_name: z.string().nullable(),
   gpu_count: z.number().nullable(),
@@ -87,6 +91,7 @@ export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: D
     rented_at: instance.rentedAt.toISOString(),
     rented_by: instance.rentedBy,
     image: instance.image,
+    outdated: isOutdated(instance, outlook.stamp),
     host_id: instance.hostId,
     gpu_name: instance.gpuName,
     gpu_count: instance.gpuCount,

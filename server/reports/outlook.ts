@@ -2,6 +2,7 @@ import { after, MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import { isOnItsWay } from "@/server/health/deadlines";
+import { type Stamp, stampOf } from "@/server/instances/outdated";
 import { planFact, type StoredPlan } from "@/server/pools/stored-plan";
 import { readPools } from "@/server/settings/pools";
 import type { Settings } from "@/server/settings/schema";
@@ -10,6 +11,8 @@ import type { Settings } from "@/server/settings/schema";
 export interface Outlook {
   settings: Settings;
   plan: StoredPlan | null;
+  /** What a machine launched with these settings has on its record. */
+  stamp: Stamp;
   now: Date;
 }
 
@@ -20,12 +23,12 @@ export async function readOutlooks(core: Core): Promise<(instance: Pick<Instance
   const now = core.clock.now();
   return ({ pool }) => {
     const { settings } = pools.find(({ name }) => name === pool) ?? pools[0];
-    return { settings, plan: planOf(pool), now };
+    return { settings, plan: planOf(pool), stamp: stampOf(core.installation, settings), now };
   };
 }
 
 /** Returns when the instance should be ready, or null unless it is starting and still expected. */
-export function dueAt(instance: Instance, { settings, plan, now }: Outlook): Date | null {
+export function dueAt(instance: Instance, { settings, plan, now }: Omit<Outlook, "stamp">): Date | null {
   if (!instance.managed || !isOnItsWay(instance, settings, now)) return null;
   return after(instance.bootedAt, (plan?.estimates.startupMinutes ?? settings.startup_minutes) * MINUTE_MS);
 }

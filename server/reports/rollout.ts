@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { counted } from "@/server/core/format";
-import type { Core } from "@/server/db/core";
+import { type Core, inPool } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import { nameOf, poolInstances } from "@/server/instances/lookup";
 import {
@@ -11,6 +11,8 @@ import {
   readRollout,
   toReplace,
 } from "@/server/pools/rollout";
+import type { Launch } from "@/server/settings/launch";
+import { readPools } from "@/server/settings/pools";
 
 export const rolloutSchema = z
   .object({
@@ -24,11 +26,21 @@ export const rolloutSchema = z
   })
   .describe("The replacement of machines whose image, scripts, variables or disk are outdated");
 
+export const rolloutsSchema = z.object({ rollouts: z.array(rolloutSchema.extend({ pool: z.string() })) });
+
 export type RolloutReport = z.infer<typeof rolloutSchema>;
+export type PoolRollout = RolloutReport & { pool: string };
+
+export async function poolRollouts(core: Core): Promise<{ rollouts: PoolRollout[] }> {
+  const rollouts: PoolRollout[] = [];
+  for (const { name, settings, deleting } of await readPools(core))
+    if (!deleting) rollouts.push({ pool: name, ...(await rolloutReport(inPool(core, name), settings)) });
+  return { rollouts };
+}
 
 /** Reports on the core's pool. Of the remembered launches it shows only the image, since the rest may be secret. */
-export async function rolloutReport(core: Core): Promise<RolloutReport> {
-  const rollout = await readRollout(core);
+export async function rolloutReport(core: Core, settings?: Launch): Promise<RolloutReport> {
+  const rollout = await readRollout(core, settings);
   const instances = await poolInstances(core);
   return {
     ...standing(rollout, instances),

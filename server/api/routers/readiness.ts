@@ -2,6 +2,7 @@ import { z } from "zod";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { inPool } from "@/server/db/core";
 import { goBack, resumeRollout } from "@/server/pools/rollout";
+import { poolRollouts, rolloutsSchema } from "@/server/reports/rollout";
 import { progressSchema, readProgress } from "@/server/setup/readiness/progress";
 import { checkupSchema, runChecks } from "@/server/setup/readiness/run";
 import { startTrial } from "@/server/setup/readiness/trial";
@@ -53,6 +54,17 @@ export const readinessRouter = router({
     .mutation(async ({ ctx: { ctx, actor }, input }) =>
       replyWith(await startTrial(ctx, input.max_dollars, actor)),
     ),
+
+  rollouts: readProcedure
+    .meta({
+      rest: {
+        method: "GET",
+        path: "/api/rollouts",
+        summary: "How far each pool is with replacing its outdated machines",
+      },
+    })
+    .output(rolloutsSchema)
+    .query(({ ctx: { ctx } }) => poolRollouts(ctx)),
 
   resumeRollout: writeProcedure
     .meta({

@@ -18,7 +18,7 @@ export const rental = {
       .regex(/^[\w][\w./:@-]{0,499}$/, "expected an image name such as acme/worker:1.2")
       .nullable(),
     null,
-    "The Docker image that each rental runs. Nothing is rented until it is set. A new image rolls out one machine at a time.",
+    "The Docker image that each rental runs. Nothing is rented until it is set. Changing it, or the commands, variables or disk, replaces the running machines: one first, and the rest once that one has worked.",
   ),
   worker_onstart: setting(
     z.string().max(MAX_ONSTART_CHARACTERS).nullable(),
