@@ -95,8 +95,9 @@ export function selectOffers(subject: Case, request: RentRequest, list: Shortlis
   const outright = judge(subject);
   if (outright?.to === "refuse") return { offers: [], objection: outright, shortfall: null };
 
-  const taken = new Set(subject.situation.instances.map(({ hostId }) => hostId));
   const instances = [...subject.situation.instances];
+  // The fleet's lock is held, so no two pools take one offer, whatever their searches showed.
+  const taken = new Set([...instances, ...subject.situation.fleet.others].map(({ hostId }) => hostId));
   const offers: Deal[] = [];
   let refusal = refuse(503, "no_offers", list.whyEmpty);
   for (const offer of list.offers) {
@@ -115,8 +116,9 @@ export function selectOffers(subject: Case, request: RentRequest, list: Shortlis
   return { offers, objection: outright, shortfall: offers.length < request.count ? refusal.message : null };
 }
 
-function terms({ situation: { settings, now } }: Case, offer: Deal) {
+function terms({ situation: { pool, settings, now } }: Case, offer: Deal) {
   return {
+    pool,
     managed: true,
     state: "unconfirmed",
     rentedAt: now,

@@ -1,7 +1,7 @@
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
-import type { Core } from "@/server/db/core";
+import { type Core, inPool } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { type Action, MAX_INT } from "@/server/db/types";
 import { raiseTrigger } from "@/server/triggers/raise";
@@ -40,10 +40,11 @@ function describe({ id, kind, vastId, actor }: Action): string {
 
 /** Takes the stored request through the gate again. A second approval of the same request is refused. */
 export async function approve(ctx: Context, id: number, actor: Actor): Promise<Answer> {
-  const offers = await offersFor(ctx, petitionOf(await awaiting(ctx, id)));
+  const asked = await awaiting(ctx, id);
+  const offers = await offersFor(inPool(ctx, asked.pool), petitionOf(asked));
   return withFleetLock(ctx, async (tx) => {
     const action = await awaiting(tx, id);
-    const answer = await decide(tx, petitionOf(action), offers);
+    const answer = await decide(inPool(tx, action.pool), petitionOf(action), offers);
     // After a temporary refusal or a pause, the request keeps waiting so that it can be approved again.
     if (answer.outcome === "refused" && (answer.status === 503 || answer.code === "paused")) return answer;
 
@@ -72,13 +73,13 @@ export function reject(core: Core, id: number, actor: Actor, note?: string): Pro
 }
 
 /**
- * Ends the requests that have expired or whose instance is going, and returns the rest. Given `stillWanted`,
- * it also withdraws the planner's proposals that are not among them.
+ * Ends the requests that have expired or whose instance is going, and returns the rest. For each pool in
+ * `stillWanted`, it also withdraws the planner's proposals that are not among that pool's.
  */
 export function sweepApprovals(
   core: Core,
   liveIds: ReadonlySet<number>,
-  stillWanted: ReadonlySet<number> | null,
+  stillWanted: ReadonlyMap<string, ReadonlySet<number>>,
 ): Promise<Action[]> {
   return withFleetLock(core, async (tx) => {
     const waiting: Action[] = [];
@@ -90,7 +91,7 @@ export function sweepApprovals(
         await conclude(tx, action.id, "expired", "Nobody answered in time.");
       } else if (action.instanceId !== null && !liveIds.has(action.instanceId)) {
         await conclude(tx, action.id, "withdrawn", "The instance is going anyway.");
-      } else if (action.actor === "planner" && stillWanted && !stillWanted.has(action.id)) {
+      } else if (action.actor === "planner" && stillWanted.get(action.pool)?.has(action.id) === false) {
         await conclude(tx, action.id, "withdrawn", "The need has passed.");
       } else {
         waiting.push(action);

@@ -21,8 +21,11 @@ export const capacityFact = definePoolSafeguard("capacity", capacitySchema.nulla
 export async function readCapacity(
   core: Pick<Core, "db" | "log" | "clock" | "pool">,
 ): Promise<Capacity | null> {
-  const capacity = await capacityFact.read(core);
-  return capacity && capacity.untilMs > core.clock.now().getTime() ? capacity : null;
+  return unlessExpired(await capacityFact.read(core), core.clock.now());
+}
+
+export function unlessExpired(capacity: Capacity | null, now: Date): Capacity | null {
+  return capacity && capacity.untilMs > now.getTime() ? capacity : null;
 }
 
 /**

@@ -3,7 +3,7 @@ import { failedBenchmark } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { type BriefDiagnosis, isFresh, plannerMaxAgeSeconds } from "@/server/health/condition";
 import type { Deal } from "@/server/market/bids";
-import { isOverspending } from "@/server/money/budget";
+import { allBooks, isOverspending } from "@/server/money/budget";
 import { waitingJobs } from "@/server/pools/queue-watch";
 import type { Situation, Target } from "./situation";
 import { isOverCap } from "./true-cause";
@@ -87,7 +87,7 @@ export function isForcedByCap(subject: Case): boolean {
   // The planner counts on every drain under way to bring the fleet under a cap, whatever the drain was for.
   if (drainEndedBy(subject)) return isOverCap(subject.situation);
   const cause = causeOf(subject);
-  return cause === "cap" || (cause === "stuck" && isOverspending(subject.situation));
+  return cause === "cap" || (cause === "stuck" && allBooks(subject.situation).some(isOverspending));
 }
 
 export function isForced({ request, asker }: InstanceCase): boolean {

@@ -1,15 +1,14 @@
 import type { Core } from "@/server/db/core";
 import type { ActionStatus, Prisma } from "@/server/db/types";
+import { allBooks } from "@/server/money/budget";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import type { Case } from "./case";
 import { type Entry, ledgerText } from "./ledger";
 
 /** What the gate knew, in the words of the API. */
-function evidenceOf({
-  situation: { demand, instances, spend },
-  target,
-  offer,
-}: Case): Prisma.InputJsonObject {
+function evidenceOf({ situation, target, offer }: Case): Prisma.InputJsonObject {
+  const { demand } = situation;
+  const [{ instances, spend }] = allBooks(situation);
   const diagnosis = target?.diagnoses[0];
   return {
     pending: demand.reading?.pending ?? null,
@@ -34,6 +33,7 @@ export function entryFor(tx: Core, subject: Case, status: ActionStatus): Entry {
   const { request, asker, mandate, target, situation } = subject;
   return {
     kind: request.kind,
+    pool: situation.pool,
     status,
     actor: asker.actor,
     author: asker.author,

@@ -1,7 +1,7 @@
 import type { Context } from "@/server/context";
 import { Problem } from "@/server/core/errors";
 import { counted, dollars } from "@/server/core/format";
-import type { Core } from "@/server/db/core";
+import { type Core, inPool, poolOf } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { transaction } from "@/server/db/transaction";
 import { nameOf } from "@/server/instances/lookup";
@@ -28,7 +28,10 @@ export interface Petition {
 /** The offers shown may be gone when the operator answers, so an approval allows a slightly higher price. */
 const APPROVAL_PRICE_MARGIN = 1.1;
 
-/** The one way to rent, stop, start, reboot, drain or destroy, whoever asks. */
+/**
+ * The one way to rent, stop, start, reboot, drain or destroy, whoever asks. A request that names an instance is for
+ * that instance's pool, and any other is for the context's.
+ */
 export function requestAction(
   ctx: Context,
   request: ActionRequest,
@@ -62,12 +65,13 @@ export function decide(
   asked: Petition,
   list: Shortlist = { offers: [], whyEmpty: "" },
 ): Promise<Answer> {
-  return withFleetLock(core, async (tx) => {
+  return withFleetLock(core, async (locked) => {
+    const target = "instanceId" in asked.request ? await readTarget(locked, asked.request.instanceId) : null;
+    if ("instanceId" in asked.request && !target)
+      throw new Problem(404, "no_such_instance", "There is no such instance.");
+    const tx = inPool(locked, target?.instance.pool ?? poolOf(locked));
     const situation = await readSituation(tx);
     const request = withTrueCause(asked.request, situation);
-    const target = "instanceId" in request ? await readTarget(tx, request.instanceId) : null;
-    if ("instanceId" in request && !target)
-      throw new Problem(404, "no_such_instance", "There is no such instance.");
     const subject: Case = { ...asked, request, situation, target, offer: null };
     if (request.kind === "rent") return decideRental(tx, subject, request, list);
 

@@ -1,7 +1,7 @@
 import type { Context } from "@/server/context";
-import { ours } from "@/server/db/instance-state";
+import { inPool, poolOf } from "@/server/db/core";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
-import { liveInstances } from "@/server/instances/lookup";
+import { poolInstances } from "@/server/instances/lookup";
 import { pastRentals } from "@/server/market/history";
 import { cachedOffers } from "@/server/market/offers";
 import { releaseMethod } from "@/server/planner/release";
@@ -13,12 +13,14 @@ import type { Answer, Asker } from "./types";
 
 /** Releases a machine, leaving it to the planner whether its disk is worth keeping. */
 export async function giveUp(ctx: Context, instanceId: number, asker: Asker, fence?: Fence): Promise<Answer> {
-  return requestAction(ctx, { kind: await chooseMethod(ctx, instanceId), instanceId }, asker, fence);
+  const instance = await ctx.db.instance.findUnique({ where: { id: instanceId }, select: { pool: true } });
+  const kind = await chooseMethod(inPool(ctx, poolOf(instance ?? ctx)), instanceId);
+  return requestAction(ctx, { kind, instanceId }, asker, fence);
 }
 
 async function chooseMethod(ctx: Context, instanceId: number): Promise<"stop" | "destroy"> {
   const settings = await readSettings(ctx);
-  const machines = ours(await liveInstances(ctx)).map((each) => toMachine(each, settings, ctx.clock.now()));
+  const machines = (await poolInstances(ctx)).map((each) => toMachine(each, settings, ctx.clock.now()));
   const machine = machines.find(({ id }) => id === instanceId);
   const diagnosis = (await latestDiagnoses(ctx, [instanceId])).get(instanceId);
   if (!machine || diagnosis?.finding !== "healthy") return "destroy";

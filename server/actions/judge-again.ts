@@ -5,10 +5,11 @@ import { minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { type Action, Prisma } from "@/server/db/types";
+import { demandOf, shareOf } from "@/server/demand/pool-source";
 import { readDemand } from "@/server/demand/status";
 import { markGone } from "@/server/instances/lifecycle";
 import { changeInstance } from "@/server/instances/save";
-import { readSettings } from "@/server/settings/read";
+import { ownPool, readPools } from "@/server/settings/pools";
 import { admitForInstance, mustDrainFirst } from "./admit";
 import { blameHost } from "./blame-host";
 import { type Case, isGrowth, type Objection } from "./case";
@@ -46,15 +47,18 @@ export async function clearToSend(ctx: Context, claimed: Action): Promise<void> 
 async function takeLastLook(ctx: Context, action: Action): Promise<LastLook | null> {
   const isForced = isOperator(action.actor) && argsOf<InstanceRequest>(action).force;
   const losesJobs = ["stop", "reboot", "destroy"].includes(action.kind);
-  if (!ctx.demand || !action.unsent || !losesJobs || isForced) return null;
+  const source = demandOf(ctx);
+  if (!source || !action.unsent || !losesJobs || isForced) return null;
 
-  const settings = await readSettings(ctx);
+  const pools = await readPools(ctx);
+  const pool = ownPool(ctx, pools);
+  const { settings } = pool;
   const stored = await readDemand(ctx, settings);
   const startedAt = ctx.clock.now();
   // The tick reports a failing source, so here a failure only means that there is no newer reading.
-  const reading = await ctx.demand.read(startedAt, settings).catch(() => null);
+  const reading = await source.read(startedAt, settings, shareOf(ctx, pool, pools)).catch(() => null);
   if (!reading || (stored.stale && isDeepStrictEqual(reading, stored.reading))) return null;
-  return { reading, startedAt, canCordon: ctx.demand.cordon !== undefined };
+  return { reading, startedAt, canCordon: source.cordon !== undefined };
 }
 
 async function passesAgain(tx: Core, action: Action, look: LastLook | null): Promise<boolean> {

@@ -1,5 +1,6 @@
 import { after, HOUR_MS } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
+import { keyInPool } from "@/server/core/pool-name";
+import { type Core, poolOf } from "@/server/db/core";
 import type { Action, ActionStatus, Prisma } from "@/server/db/types";
 import type { ActionRequest } from "./types";
 
@@ -43,7 +44,8 @@ export function conclude(
 
 /** Records a request that changed nothing. Its repeats within an hour are counted on the same row. */
 export async function recordRepeatable(tx: Core, entry: Entry): Promise<Action> {
-  const fingerprint = [entry.status, entry.actor, entry.kind, entry.instanceId, entry.code].join(" ");
+  const sort = [entry.status, entry.actor, entry.kind, entry.instanceId, entry.code].join(" ");
+  const fingerprint = keyInPool(poolOf(entry), sort);
   const same = await tx.db.action.findFirst({
     where: {
       fingerprint,

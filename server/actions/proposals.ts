@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { after, HOUR_MS, MINUTE_MS } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
+import { keyInPool } from "@/server/core/pool-name";
+import { type Core, poolOf } from "@/server/db/core";
 import type { Action } from "@/server/db/types";
 import { amend, argsOf, conclude, type Entry, record } from "./ledger";
 import type { ActionRequest } from "./types";
@@ -8,9 +9,9 @@ import type { ActionRequest } from "./types";
 /** Limits the agent's open requests, so that a flood of them cannot hide an important one. */
 const MAX_WAITING_FROM_AGENT = 20;
 
-/** What a proposal is about: renting, or one instance. */
+/** What a proposal is about: renting for a pool, or one instance. */
 function subjectOf(entry: Entry): string {
-  return `proposal ${entry.actor} ${entry.instanceId ?? entry.kind}`;
+  return keyInPool(poolOf(entry), `proposal ${entry.actor} ${entry.instanceId ?? entry.kind}`);
 }
 
 /** Returns why this request may not be put to the operator now, or null if it may. */

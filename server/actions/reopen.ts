@@ -30,14 +30,14 @@ function askerOf({ actor, reason, runId, author }: Action): Asker {
 export async function reopenRental(tx: Core, action: Action): Promise<Case> {
   const situation = await readSituation(tx);
   const rental = await tx.db.instance.findUniqueOrThrow({ where: { id: action.instanceId ?? 0 } });
-  const instances = situation.instances.filter(
-    ({ id, state, createSentAt }) => id < rental.id || state !== "unconfirmed" || createSentAt !== null,
-  );
+  const counts = ({ id, state, createSentAt }: Instance): boolean =>
+    id < rental.id || state !== "unconfirmed" || createSentAt !== null;
+  const fleet = { ...situation.fleet, others: situation.fleet.others.filter(counts) };
   return {
     request: argsOf(action),
     asker: askerOf(action),
     mandate: action.parentId === null ? null : { kind: "approval", parentId: action.parentId },
-    situation: { ...situation, instances },
+    situation: { ...situation, fleet, instances: situation.instances.filter(counts) },
     target: null,
     offer: {
       ...rental,

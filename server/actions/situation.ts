@@ -9,12 +9,12 @@ import type { BriefDiagnosis, DiagnosisAges } from "@/server/health/condition";
 import { isListingFresh, listingFact } from "@/server/instances/listing-status";
 import { liveInstances } from "@/server/instances/lookup";
 import { activeBans } from "@/server/market/bans";
-import type { Books, CapSettings } from "@/server/money/budget";
-import { readSpend } from "@/server/money/costs";
+import type { CapSettings, PoolBooks } from "@/server/money/budget";
+import { readSpending } from "@/server/money/costs";
 import { creditFact, isOutOfCredit } from "@/server/money/credit";
 import { isBlocked, queueWatchFact } from "@/server/pools/queue-watch";
 import { capsHold } from "@/server/settings/caps-in-pause";
-import { readSettings } from "@/server/settings/read";
+import { ownPool, readPools } from "@/server/settings/pools";
 import type { Settings } from "@/server/settings/schema";
 import { type Capacity, readCapacity } from "./capacity";
 import { OPEN } from "./ledger";
@@ -27,10 +27,15 @@ type GateSettings = CapSettings &
 
 export const BRAKE_WINDOW_MINUTES = 15;
 
-/** All that the guards may know about the fleet, read under its lock. */
-export interface Situation extends Books {
+/** All that the guards may know about the request's pool and the rest of the fleet, read under the fleet's lock. */
+export interface Situation extends PoolBooks {
+  pool: string;
+  /** The operator has deleted the pool. */
+  deleting: boolean;
+  /** Another pool has a higher priority. */
+  outranked: boolean;
   settings: GateSettings;
-  /** The instances that we manage and that are not gone. */
+  /** The pool's instances that are not gone. */
   instances: Instance[];
   demand: DemandStatus;
   listingFresh: boolean;
@@ -54,18 +59,29 @@ export interface Target {
   open: Action[];
   /** The action that is draining it, if any. */
   drain: Action | null;
-  /** The instances released as unhealthy, without approval, in the last `BRAKE_WINDOW_MINUTES`. */
+  /** Its pool's instances that were released as unhealthy, without approval, in the last `BRAKE_WINDOW_MINUTES`. */
   recentlyUnhealthy: (number | null)[];
 }
 
 export async function readSituation(tx: Core): Promise<Situation> {
   const now = tx.clock.now();
-  const settings = await readSettings(tx);
+  const pools = await readPools(tx);
+  const { name, settings, deleting, priority } = ownPool(tx, pools);
+  const instances = ours(await liveInstances(tx));
+  const spending = await readSpending(tx);
   return {
     now,
+    pool: name,
+    deleting,
+    outranked: pools.some((other) => other.priority > priority && !other.deleting),
     settings,
-    instances: ours(await liveInstances(tx)),
-    spend: await readSpend(tx),
+    instances: instances.filter(({ pool }) => pool === name),
+    spend: spending.of(name),
+    fleet: {
+      settings: pools[0].settings,
+      spend: spending.fleet,
+      others: instances.filter(({ pool }) => pool !== name),
+    },
     demand: await readDemand(tx, settings),
     listingFresh: isListingFresh(await listingFact.read(tx), settings, now),
     blocked: isBlocked(await queueWatchFact.read(tx)),
@@ -91,7 +107,13 @@ export async function readTarget(
   const earlier = without && { id: { lt: without.action.id } };
   const since = after(clock.now(), -BRAKE_WINDOW_MINUTES * MINUTE_MS);
   const unhealthy = await db.action.findMany({
-    where: { ...earlier, unhealthy: true, updatedAt: { gt: since }, createdAt: { gt: since } },
+    where: {
+      ...earlier,
+      pool: stored.pool,
+      unhealthy: true,
+      updatedAt: { gt: since },
+      createdAt: { gt: since },
+    },
     select: { instanceId: true },
   });
   const diagnoses = await db.diagnosis.findMany({

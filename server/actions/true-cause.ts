@@ -1,4 +1,5 @@
-import { capBreach } from "@/server/money/budget";
+import type { Instance } from "@/server/db/types";
+import { allBooks, capBreach } from "@/server/money/budget";
 import { instanceLimits } from "./capacity";
 import type { Situation } from "./situation";
 import type { ActionRequest } from "./types";
@@ -12,11 +13,16 @@ export function withTrueCause(request: ActionRequest, situation: Situation): Act
   return isOverCap(situation) ? request : { ...request, cause: "surplus" };
 }
 
-/** Whether the fleet would be over a cap even when the destroys that are under way have gone through. */
+/** Whether the pool or the fleet would be over a cap even when the destroys that are under way have gone through. */
 export function isOverCap(situation: Situation): boolean {
   const { settings, capacity } = situation;
-  const instances = situation.instances.filter(({ state }) => state !== "destroying");
+  const staying = (instances: readonly Instance[]): Instance[] =>
+    instances.filter(({ state }) => state !== "destroying");
   const overAgreedCeiling =
-    capacity?.approved && instances.length > instanceLimits(settings, capacity).maxInstances;
-  return overAgreedCeiling || capBreach({ ...situation, instances }) !== null;
+    capacity?.approved &&
+    staying(situation.instances).length > instanceLimits(settings, capacity).maxInstances;
+  return (
+    overAgreedCeiling ||
+    allBooks(situation).some((books) => capBreach({ ...books, instances: staying(books.instances) }) !== null)
+  );
 }

@@ -22,10 +22,19 @@ export interface RentRequest {
 /**
  * Why the planner asks. `blind` releases an idle machine after demand has long been unknown. `stuck` is a drain that
  * does not end, and `stalled` a worker that finishes nothing but cannot be proved dead. `duplicate` is the second
- * instance of one create, and `storage` a rental that could make Curio forget a storage path.
+ * instance of one create, and `storage` a rental that could make Curio forget a storage path. `priority` makes room
+ * for a pool of higher priority.
  */
 export type Cause =
-  ReleaseCause | "unhealthy" | "blind" | "stuck" | "stalled" | "duplicate" | "storage" | "outbid";
+  | ReleaseCause
+  | "unhealthy"
+  | "blind"
+  | "stuck"
+  | "stalled"
+  | "duplicate"
+  | "storage"
+  | "outbid"
+  | "priority";
 
 export interface InstanceRequest {
   kind: "stop" | "start" | "reboot" | "drain" | "undrain" | "destroy";

@@ -1,3 +1,4 @@
+import { keyInPool } from "@/server/core/pool-name";
 import { plainText, truncate } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
 import type { Alert, Severity } from "@/server/db/types";
@@ -16,6 +17,15 @@ export interface AlertInput {
   detail: string;
   /** The console page to link to, if not the kind's own. */
   path?: string;
+  /** Absent when it concerns the whole fleet. */
+  pool?: string;
+}
+
+/** Makes the alert a pool's own. `named` puts the pool in its title and its link, for when there are several. */
+export function ofPool(alert: AlertInput, pool: string, named: boolean): AlertInput {
+  const own = { ...alert, pool, key: keyInPool(pool, alert.key) };
+  const path = `${alert.path ?? ALERT_KINDS[alert.kind].path}?pool=${pool}`;
+  return named ? { ...own, title: `Pool ${pool}: ${alert.title}`, path } : own;
 }
 
 export async function raiseAlert(core: Core, alert: AlertInput): Promise<void> {
@@ -47,7 +57,7 @@ export async function syncAlerts(core: Core, source: string, standing: AlertInpu
 export function cleanedAlert(
   core: Pick<Core, "secrets">,
   alert: AlertInput,
-): Required<Omit<AlertInput, "key">> {
+): Required<Omit<AlertInput, "key" | "pool">> {
   return {
     kind: alert.kind,
     severity: alert.severity,
@@ -64,7 +74,7 @@ async function store(
   open: Alert | null,
 ): Promise<void> {
   const key = storedKey(alert.key);
-  const data = { ...cleanedAlert(core, alert), source, clearedAt: null };
+  const data = { ...cleanedAlert(core, alert), pool: alert.pool ?? null, source, clearedAt: null };
   if (open && Object.entries(data).every(([field, value]) => open[field as keyof Alert] === value)) return;
 
   // If the incident has ended since it was read, no row is updated and a new incident is created.

@@ -33,24 +33,35 @@ export interface DemandPoint extends FleetSample {
   staleShare: number;
 }
 
-/** Adds one tick to the history, in one query. */
-export async function recordDemandSample(
-  core: Core,
-  status: DemandStatus,
-  fleet: FleetSample,
-): Promise<void> {
-  const good = status.stale ? null : status.reading;
-  const flags = demandFlags({ reading: good, stale: status.stale }, fleet.runningInstances);
+/** What one tick found in one pool. */
+export interface PoolSample {
+  pool: string;
+  status: DemandStatus;
+  fleet: FleetSample;
+}
+
+/** Adds one tick to the history of the core's pool. */
+export function recordDemandSample(core: Core, status: DemandStatus, fleet: FleetSample): Promise<void> {
+  return recordDemandSamples(core, [{ pool: poolOf(core), status, fleet }]);
+}
+
+/** Adds one tick to the history of each pool, in one query. */
+export async function recordDemandSamples(core: Core, samples: readonly PoolSample[]): Promise<void> {
   const now = core.clock.now();
-  const rows = WIDTHS.map(
-    ({ seconds }) => Prisma.sql`(
-      ${seconds}::int, ${floorTo(now, seconds)}::timestamptz, 1, ${good ? 1 : 0}::int, ${flags.workersDead ? 1 : 0}::int,
-      ${good?.pending ?? 0}::float8, ${good ? good.running : 0}::float8, ${flags.aliveWorkers ?? 0}::float8,
-      ${good?.pending ?? null}::float8, ${good?.oldestPendingSeconds ?? null}::float8, ${status.arrivals ?? 0}::float8,
-      ${fleet.runningInstances}::float8, ${fleet.startingInstances}::float8, ${fleet.dollarsPerHour}::float8)`,
-  );
+  const rows = samples.flatMap(({ pool, status, fleet }) => {
+    const good = status.stale ? null : status.reading;
+    const flags = demandFlags({ reading: good, stale: status.stale }, fleet.runningInstances);
+    return WIDTHS.map(
+      ({ seconds }) => Prisma.sql`(
+        ${pool}::text, ${seconds}::int, ${floorTo(now, seconds)}::timestamptz, 1, ${good ? 1 : 0}::int,
+        ${flags.workersDead ? 1 : 0}::int, ${good?.pending ?? 0}::float8, ${good ? good.running : 0}::float8,
+        ${flags.aliveWorkers ?? 0}::float8, ${good?.pending ?? null}::float8,
+        ${good?.oldestPendingSeconds ?? null}::float8, ${status.arrivals ?? 0}::float8,
+        ${fleet.runningInstances}::float8, ${fleet.startingInstances}::float8, ${fleet.dollarsPerHour}::float8)`,
+    );
+  });
   await core.db.$executeRaw`
-    INSERT INTO "DemandSample" AS s ("widthSeconds", at, ticks, "goodTicks", "workersDeadTicks",
+    INSERT INTO "DemandSample" AS s (pool, "widthSeconds", at, ticks, "goodTicks", "workersDeadTicks",
       "pendingSum", "runningSum", "aliveWorkersSum", "pendingMax", "oldestPendingSeconds", arrivals,
       "runningInstancesSum", "startingInstancesSum", "dollarsPerHourSum")
     VALUES ${Prisma.join(rows)}

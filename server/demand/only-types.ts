@@ -36,3 +36,30 @@ export function onlyTypes(body: Reply, names: readonly string[]): Reply {
     })),
   };
 }
+
+/** The reply without the job types that other pools serve. Jobs of no stated type stay in it. */
+export function withoutTypes(body: Reply, names: readonly string[]): Reply {
+  const isKept = ({ type }: { type: string | null }): boolean => type === null || !names.includes(type);
+  const taken = body.queue.filter((row) => !isKept(row));
+  const less = (field: "pending" | "running" | "completed_last_15m", total: number): number =>
+    Math.max(0, total - taken.reduce((sum, row) => sum + (row[field] ?? 0), 0));
+  const queue = body.queue.filter(isKept);
+  const othersWait = taken.some(({ pending }) => pending);
+  const ages = queue.flatMap((row) => row.oldest_pending_seconds ?? []);
+  const oldest = ages.length > 0 ? Math.max(...ages) : null;
+  return {
+    ...body,
+    queue,
+    pending: less("pending", body.pending),
+    running: body.running && less("running", body.running),
+    oldest_pending_seconds: othersWait ? oldest : body.oldest_pending_seconds,
+    completed_last_15m: body.completed_last_15m && less("completed_last_15m", body.completed_last_15m),
+    completed_last_hour: taken.length > 0 ? null : body.completed_last_hour,
+    upcoming: body.upcoming?.filter(isKept),
+    deadlines: body.deadlines?.filter(isKept),
+    workers: body.workers?.map((row) => ({
+      ...row,
+      job_types: row.job_types?.filter((type) => !names.includes(type)),
+    })),
+  };
+}

@@ -1,18 +1,24 @@
 import { missingName, slipGuard } from "./names";
-import { onlyTypes } from "./only-types";
-import { parseValue } from "./parse";
-import { type Reply, replySchema } from "./reply-schema";
+import { onlyTypes, withoutTypes } from "./only-types";
+import type { Reply } from "./reply-schema";
 import { jobsHeldBy } from "./totals";
 import { BARE_READING, type DemandReading } from "./types";
 
-/** Turns the JSON of `DEMAND_URL`, or of a query, into a reading of the job types in `names`, or of all. */
-export function replyReader(): (json: unknown, names: string[], now: Date) => DemandReading {
+/** Turns a reply into a reading of the job types in `names`, or else of all but those in `except`. */
+export type ReplyReader = (
+  body: Reply,
+  names: string[],
+  now: Date,
+  except?: readonly string[],
+) => DemandReading;
+
+/** Reads the replies of `DEMAND_URL`, or of a query, for one pool. */
+export function replyReader(): ReplyReader {
   const refuseSlip = slipGuard();
   // A breakdown often omits a type that has no jobs, so a name that has appeared once is not misspelt.
   let shown: string[] = [];
-  return (json, names, now) => {
-    const body = parseValue(json, replySchema);
-    if (names.length === 0) return toReading(body);
+  return (body, names, now, except = []) => {
+    if (names.length === 0) return toReading(except.length > 0 ? withoutTypes(body, except) : body);
 
     const served = onlyTypes(body, names);
     const types = body.queue.map(({ type }) => type);

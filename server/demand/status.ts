@@ -1,16 +1,17 @@
 import { z } from "zod";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
-import type { Core } from "@/server/db/core";
+import { type Core, inPool, poolOf } from "@/server/db/core";
 import { definePoolFact, figureSchema, withOldName } from "@/server/db/facts";
-import { readSettings } from "@/server/settings/read";
+import { type Pool, readPools } from "@/server/settings/pools";
 import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween, firstArrivals } from "./arrivals";
 import { frozenError, standsStill } from "./frozen";
+import { demandOf, type Sources, shareOf } from "./pool-source";
 import { SET_A_SOURCE } from "./source";
-import { type DemandReading, type DemandSettings, type DemandSource, demandReadingSchema } from "./types";
+import { type DemandReading, type DemandSettings, demandReadingSchema, type SourceShare } from "./types";
 
-type QueueContext = Core & { demand: DemandSource | null };
+type QueueContext = Core & Sources;
 
 export interface DemandStatus {
   /** The last good reading. */
@@ -48,23 +49,65 @@ type Stored = z.infer<typeof storedSchema>;
 
 const demandFact = definePoolFact("demand", storedSchema, { good: null, failure: null });
 
-/** Reads the source and stores the result. A source's failure is a stale status, never an exception. */
+/** The status of a pool whose queue has never been read. */
+export const UNREAD: DemandStatus = toStatus({ good: null, failure: null });
+
+/** Reads the source for the context's pool, and stores the result. */
 export async function pollDemand(ctx: QueueContext): Promise<DemandStatus> {
-  const settings = await readSettings(ctx);
+  return (await pollPools(ctx, await readPools(ctx))).get(poolOf(ctx)) ?? UNREAD;
+}
+
+/**
+ * Reads every pool's queue at once, and stores the results. A source's failure is a stale status, never an exception.
+ * `narrow` takes out of a reading what is not the pool's own.
+ */
+export async function pollPools(
+  ctx: QueueContext,
+  pools: readonly Pool[],
+  narrow: (pool: string, reading: DemandReading) => DemandReading = (_, reading) => reading,
+): Promise<Map<string, DemandStatus>> {
   const now = ctx.clock.now();
-  const reply = await readSource(ctx, now, settings);
-  const { good, failure } = await demandFact.read(ctx);
+  const round = {};
+  const replies = await Promise.all(
+    pools.map(async (pool) => {
+      const reply = await readSource(
+        inPool(ctx, pool.name),
+        now,
+        pool.settings,
+        shareOf(ctx, pool, pools, round),
+      );
+      return { pool, reply: typeof reply === "string" ? reply : narrow(pool.name, reply) };
+    }),
+  );
+  const lastOf = await demandFact.readAll(ctx, pools);
+  const polls = replies.map(({ pool: { name, settings }, reply }) => ({
+    name,
+    ...takeIn(inPool(ctx, name), lastOf(name), reply, settings, now),
+  }));
+  await demandFact.writeAll(
+    ctx,
+    polls.map(({ name, stored }) => [name, stored]),
+  );
+  ctx.signals.changed();
+  return new Map(polls.map(({ name, stored, ...rest }) => [name, { ...toStatus(stored), ...rest }]));
+}
+
+function takeIn(
+  { log, pool }: Core,
+  { good, failure }: Stored,
+  reply: DemandReading | string,
+  settings: Settings,
+  now: Date,
+): { stored: Stored; arrivals?: number } {
   const isRepeat = good !== null && typeof reply !== "string" && standsStill(good.reading, reply);
   const stillSinceMs = isRepeat ? Math.min(good.stillSinceMs ?? good.atMs, now.getTime()) : undefined;
   const result = (isRepeat && frozenError(reply, new Date(stillSinceMs ?? 0), settings, now)) || reply;
 
   if (typeof result === "string") {
-    if (result !== failure?.message) ctx.log.warn({ error: result }, "demand could not be read");
+    if (result !== failure?.message) log.warn({ pool, error: result }, "demand could not be read");
     const kept = isRepeat ? { ...good, stillSinceMs } : good;
     const stored = { good: kept, failure: { message: result, sinceMs: failure?.sinceMs ?? now.getTime() } };
-    await demandFact.write(ctx, stored);
-    ctx.signals.changed();
-    return toStatus(stored);
+    return { stored };
   }
 
   const arrivals = good
@@ -78,9 +121,7 @@ export async function pollDemand(ctx: QueueContext): Promise<DemandStatus> {
     good: { reading: result, atMs, unaccountedJobs: arrivals.unaccountedJobs, stillSinceMs, workersBackAtMs },
     failure: null,
   };
-  await demandFact.write(ctx, stored);
-  ctx.signals.changed();
-  return { ...toStatus(stored), arrivals: arrivals.jobs };
+  return { stored, arrivals: arrivals.jobs };
 }
 
 /** The stored status. A good reading goes stale too when no tick has renewed it. */
@@ -107,10 +148,12 @@ async function readSource(
   ctx: QueueContext,
   now: Date,
   settings: DemandSettings,
+  share: SourceShare,
 ): Promise<DemandReading | string> {
-  if (!ctx.demand) return `No demand source is set. ${SET_A_SOURCE}`;
+  const source = demandOf(ctx);
+  if (!source) return `No demand source is set. ${SET_A_SOURCE}`;
   try {
-    return await ctx.demand.read(now, settings);
+    return await source.read(now, settings, share);
   } catch (error) {
     return ctx.secrets.clean(describeError(error), 500);
   }

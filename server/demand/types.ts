@@ -92,11 +92,21 @@ export const demandReadingSchema = z.object({
 
 export type DemandReading = z.infer<typeof demandReadingSchema>;
 
+/** One pool's part of a source that several pools may read. */
+export interface SourceShare {
+  /** What a source remembers between readings, it keeps apart for each pool. */
+  pool: string;
+  /** The queues or job types that other pools serve, which an empty `queue_names` leaves out. */
+  except: readonly string[];
+  /** Readings that carry the same object are taken together, so one answer from the source may serve them all. */
+  round?: object;
+}
+
 export interface DemandSource {
   /** What the operator should look at when it cannot be read. */
   readonly troubleshooting: string;
   /** Throws on a failed, partial or malformed reading, so that it is never taken for an empty queue. */
-  read(now: Date, settings: DemandSettings): Promise<DemandReading>;
+  read(now: Date, settings: DemandSettings, share?: SourceShare): Promise<DemandReading>;
   /** Present where the queue can keep new jobs from a worker. Safe to repeat. */
   cordon?(workerId: string, cordoned: boolean): Promise<void>;
   /** How long workers may take to notice a cordon. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MINUTE_MS } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
+import { type Core, poolOf } from "@/server/db/core";
 import { definePoolFact, definePoolSafeguard } from "@/server/db/facts";
 import type { Instance } from "@/server/db/types";
 import { liftPlannerBans } from "@/server/market/bans";
@@ -47,14 +47,19 @@ export type RentPause = z.infer<typeof rentPauseSchema>;
 
 export const rentPauseFact = definePoolFact("rent_pause", rentPauseSchema.nullable(), null);
 
-/** Counts the failed starts since the last rental that worked, in launch order and for the current image only. */
+/** Counts the pool's failed starts since the last rental that worked, in launch order and for the current image only. */
 export async function findFailedStarts(
   core: Core,
   settings: StartupLimits & Pick<Settings, "worker_image">,
 ): Promise<FailedStarts | null> {
   const now = core.clock.now();
   const rentals = await core.db.instance.findMany({
-    where: { rentedBy: { not: null }, listedAt: { not: null }, image: settings.worker_image },
+    where: {
+      pool: poolOf(core),
+      rentedBy: { not: null },
+      listedAt: { not: null },
+      image: settings.worker_image,
+    },
     select: { id: true, state: true, startOutcome: true, bootedAt: true, progressAt: true, goneAt: true },
     orderBy: { id: "desc" },
     take: LOOK_BACK,

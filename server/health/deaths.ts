@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
+import { type Core, poolOf } from "@/server/db/core";
 import { type Change, isInService, isStarting, NOT_GONE } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { liftPlannerBans } from "@/server/market/bans";
@@ -66,15 +66,19 @@ function windowStart(now: Date, { startup_minutes }: Timing, creditOutAtMs: numb
   return new Date(Math.max(now.getTime() - windowMs, (creditOutAtMs ?? 0) + MINUTE_MS));
 }
 
-/** The machines that have died lately enough for one job to have killed them all. */
+/** The pool's machines that have died lately enough for one job to have killed them all. */
 export function recentDeaths(
-  { db, clock }: Core,
+  core: Core,
   settings: Timing,
   creditOutAtMs: number | null,
 ): Promise<Pick<Instance, "id" | "hostId" | "diedAt" | "revivedAt" | "rebootedAt">[]> {
-  const since = windowStart(clock.now(), settings, creditOutAtMs);
-  return db.instance.findMany({
-    where: { diedAt: { gt: since }, OR: [{ state: NOT_GONE }, { goneAt: { gt: since } }] },
+  const since = windowStart(core.clock.now(), settings, creditOutAtMs);
+  return core.db.instance.findMany({
+    where: {
+      pool: poolOf(core),
+      diedAt: { gt: since },
+      OR: [{ state: NOT_GONE }, { goneAt: { gt: since } }],
+    },
     select: { id: true, hostId: true, diedAt: true, revivedAt: true, rebootedAt: true },
     orderBy: { id: "asc" },
   });

@@ -6,7 +6,7 @@ import { NotSent } from "@/server/actions/judge-again";
 import type { Context } from "@/server/context";
 import { after, SECOND_MS } from "@/server/core/clock";
 import type { Driver } from "@/server/core/signals";
-import type { Core } from "@/server/db/core";
+import { type Core, inPool } from "@/server/db/core";
 import type { Action, ActionKind } from "@/server/db/types";
 
 /** If the process that claimed an action dies, the action is due again after this long. */
@@ -60,7 +60,7 @@ export async function performAction(ctx: Context, id: number, driver: Driver): P
     "performing an action",
   );
   try {
-    await execute(ctx, action);
+    await execute(inPool(ctx, action.pool), action);
   } catch (error) {
     if (!(error instanceof NotSent)) throw error;
   }

@@ -4,22 +4,24 @@ import { recordTick } from "@/server/alerts/heartbeat";
 import type { Context } from "@/server/context";
 import { SECOND_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
+import { inPool } from "@/server/db/core";
 import { UnreadableFact } from "@/server/db/facts";
 import { acquireLease, assertLease } from "@/server/db/lease";
 import { liveInstances } from "@/server/instances/lookup";
 import { watchForTwin } from "@/server/instances/twin";
-import { readSettings } from "@/server/settings/read";
+import { readPools } from "@/server/settings/pools";
 import { pauseForDamage } from "./reconcile/damaged-fact";
 import { followUp } from "./reconcile/follow-up";
 import { heal } from "./reconcile/heal";
 import { investigate } from "./reconcile/investigate";
-import { notify } from "./reconcile/notify";
+import { notify, type Outcome } from "./reconcile/notify";
 import { protectStorage } from "./reconcile/protect-storage";
 import { proveLaunch } from "./reconcile/prove-launch";
 import { takeReadings } from "./reconcile/readings";
+import { forgetIfRetired, retire } from "./reconcile/retire";
 import { rollOut } from "./reconcile/roll-out";
 import { scale } from "./reconcile/scale";
-import { Tick } from "./reconcile/tick";
+import { type PoolTick, Tick } from "./reconcile/tick";
 import { updateFleet } from "./reconcile/update-fleet";
 
 /** Short enough that another replica takes over within a minute. */
@@ -33,7 +35,8 @@ const LISTING_MS_PER_INSTANCE = 50;
  * Returns false when another replica holds the lease.
  */
 export async function reconcile(unfenced: Context): Promise<boolean> {
-  const settings = await readSettings(unfenced);
+  const pools = await readPools(unfenced);
+  const [{ settings }] = pools;
   const known = await liveInstances(unfenced);
   const leaseMs =
     Math.max(LEASE_MS, (settings.tick_seconds + 10) * SECOND_MS) + known.length * LISTING_MS_PER_INSTANCE;
@@ -42,23 +45,21 @@ export async function reconcile(unfenced: Context): Promise<boolean> {
   const ctx: Context = { ...unfenced, fence: (db) => assertLease({ db }, lease) };
 
   try {
-    const readings = await takeReadings(ctx, known);
-    const updated = await updateFleet(ctx, readings);
-    if (!updated) return true;
-    const { picture } = updated;
-    if (picture.listing.error === null) await watchForTwin(ctx, picture.instances);
+    const pictures = await updateFleet(ctx, await takeReadings(ctx, pools, known));
+    const ticks = (pictures ?? []).map(
+      (picture) => new Tick(inPool(ctx, picture.pool.name), picture, picture.pool.settings),
+    );
+    const [first] = ticks;
+    if (!first) return true;
+    if (first.picture.listing.error === null)
+      await watchForTwin(
+        ctx,
+        ticks.flatMap(({ picture }) => picture.instances),
+      );
 
-    const tick = new Tick(ctx, picture, updated.settings);
-    await investigate(tick);
-    await protectStorage(tick);
-    await followUp(tick);
-    await heal(tick);
-    const rollout = await proveLaunch(tick);
-    const plan = await scale(tick, rollout);
-    const heldUp = await rollOut(tick, rollout, plan);
-    await notify(tick, plan, { ...rollout, heldUp });
+    await act(ctx, first, ticks);
     await pursueStopOrder(ctx);
-    await watchAgent(ctx, tick.settings);
+    await watchAgent(ctx, first.settings);
     await recordTick(ctx);
     return true;
   } catch (error) {
@@ -67,4 +68,28 @@ export async function reconcile(unfenced: Context): Promise<boolean> {
     await pauseForDamage(ctx, error);
     return true;
   }
+}
+
+/** Takes each pool through the steps. Only scaling and the alerts look at all of them together. */
+async function act(ctx: Context, first: PoolTick, ticks: readonly PoolTick[]): Promise<void> {
+  const tended = [];
+  for (const tick of ticks) {
+    await investigate(tick);
+    await protectStorage(tick);
+    await followUp(tick);
+    await heal(tick);
+    await retire(tick);
+    tended.push({ tick, rollout: await proveLaunch(tick) });
+  }
+  const { pools, books } = await scale(ctx, tended, first.settings);
+  const outcomes: Outcome[] = [];
+  for (const scaling of pools) {
+    const { tick, rollout } = scaling;
+    outcomes.push({
+      ...scaling,
+      heldUp: tick.picture.pool.deleting ? null : await rollOut(tick, rollout, scaling),
+    });
+  }
+  await notify(first, outcomes, books);
+  for (const tick of ticks) await forgetIfRetired(tick);
 }

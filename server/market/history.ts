@@ -1,5 +1,5 @@
 import { minutesSince } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
+import { type Core, poolOf } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import type { PastRental } from "@/server/planner/types";
 import type { Settings } from "@/server/settings/schema";
@@ -29,13 +29,19 @@ export function credibleJobsPerHour(instance: Measured, { jobs_per_hour }: Guess
   return measuredJobsPerHour({ ...instance, benchmarkJobsPerHour });
 }
 
-/** Oldest first. A failure under another image may have been that image's, so it is not held against the host. */
+/**
+ * The pool's own rentals, oldest first. A failure under another image may have been that image's, so it is not held
+ * against the host.
+ */
 export async function pastRentals(
-  { db }: Pick<Core, "db">,
+  core: Pick<Core, "db" | "pool">,
   settings: Guess & Pick<Settings, "worker_image">,
 ): Promise<PastRental[]> {
-  const rows = await db.instance.findMany({
-    where: { OR: [{ startOutcome: "worked" }, { startOutcome: "dud", image: settings.worker_image }] },
+  const rows = await core.db.instance.findMany({
+    where: {
+      pool: poolOf(core),
+      OR: [{ startOutcome: "worked" }, { startOutcome: "dud", image: settings.worker_image }],
+    },
     orderBy: { id: "desc" },
     take: HISTORY_LENGTH,
     select: {

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Context } from "@/server/context";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, utcDay } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
-import { defineFact } from "@/server/db/facts";
+import { type Core, poolOf } from "@/server/db/core";
+import { definePoolFact } from "@/server/db/facts";
 import { NOT_GONE } from "@/server/db/instance-state";
 import { dialect } from "@/server/providers/dialect";
 import { type Offer, offerSchema, ProviderError, REMOVED } from "@/server/providers/types";
-import { readSettings } from "@/server/settings/read";
+import { ownPool, readPools } from "@/server/settings/pools";
 import type { Settings } from "@/server/settings/schema";
 import { activeBans } from "./bans";
 import { removedSchema } from "./removed";
@@ -23,13 +23,15 @@ const searchSchema = z.object({
   error: z.string().nullable(),
   /** No search is made before this time: the quota has run out, or the last one failed. */
   pausedUntilMs: z.number().nullable(),
-  /** The rows fetched on one UTC day, toward vast.ai's quota. */
+  /** vast.ai asked for that pause, so it holds for every pool. */
+  throttled: z.boolean().optional(),
+  /** The rows that the pool fetched on one UTC day, toward vast.ai's quota. */
   used: z.object({ day: z.string(), rows: z.number() }),
 });
 
 export type Search = z.infer<typeof searchSchema>;
 
-export const searchFact = defineFact("search", searchSchema, {
+export const searchFact = definePoolFact("search", searchSchema, {
   query: "",
   searchedAtMs: null,
   offers: [],
@@ -86,10 +88,26 @@ function rowsUsedToday(search: Search, now: Date): number {
   return search.used.day === utcDay(now) ? search.used.rows : 0;
 }
 
-function maySearch(search: Search, now: Date): boolean {
-  const pauseMs = (search.pausedUntilMs ?? 0) - now.getTime();
+/** All pools draw on one quota. Once half of it is used, a pool that has had its even share waits for the others. */
+function maySearch(own: Search, all: readonly Search[], now: Date): boolean {
+  const isPaused = ({ pausedUntilMs }: Search): boolean => {
+    const pauseMs = (pausedUntilMs ?? 0) - now.getTime();
+    return pauseMs > 0 && pauseMs <= DAY_MS;
+  };
+  if (isPaused(own) || all.some((search) => search.throttled && isPaused(search))) return false;
   const allowance = ROW_BUDGET.burst + (ROW_BUDGET.daily * (now.getTime() % DAY_MS)) / DAY_MS;
-  return (pauseMs <= 0 || pauseMs > DAY_MS) && rowsUsedToday(search, now) < allowance;
+  const used = all.reduce((sum, search) => sum + rowsUsedToday(search, now), 0);
+  return used < allowance && (used < allowance / 2 || rowsUsedToday(own, now) < allowance / all.length);
+}
+
+/** The pool's own search, with the offers of another pool's if that asked the same and is newer. */
+function newest(own: Search, all: readonly Search[], settings: SearchSettings): Search {
+  const [best] = [own, ...all]
+    .filter(({ query }) => query === queryOf(settings))
+    .sort((a, b) => (b.searchedAtMs ?? 0) - (a.searchedAtMs ?? 0));
+  if (!best || best === own) return own;
+  const { query, searchedAtMs, offers, removed } = best;
+  return { ...own, query, searchedAtMs, offers, removed, error: null };
 }
 
 async function searchAgain(
@@ -120,13 +138,27 @@ async function searchAgain(
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
     const pauseMs = Math.min(DAY_MS, Math.max(RETRY_MS, error.retryAfterMs ?? 0));
-    return { ...last, error: error.message, pausedUntilMs: ctx.clock.now().getTime() + pauseMs };
+    const pausedUntilMs = ctx.clock.now().getTime() + pauseMs;
+    return { ...last, error: error.message, pausedUntilMs, throttled: error.retryAfterMs !== null };
   }
 }
 
-/** The latest search's offers. Never calls vast.ai. */
+/** The latest search's offers for the core's pool. Never calls vast.ai. */
 export async function cachedOffers(core: Core, settings: SearchSettings): Promise<FoundOffers> {
-  return usable(await searchFact.read(core), await excludedHosts(core), settings, core.clock.now().getTime());
+  const pool = { name: poolOf(core), settings };
+  return (await readMarket(core, [pool]))(pool);
+}
+
+type Searcher = { name: string; settings: SearchSettings };
+
+/** Like `cachedOffers`, for many pools in the same few queries. */
+export async function readMarket(
+  core: Core,
+  pools: readonly Searcher[],
+): Promise<(pool: Searcher) => FoundOffers> {
+  const searchOf = await searchFact.readAll(core, pools);
+  const excluded = await excludedHosts(core);
+  return ({ name, settings }) => usable(searchOf(name), excluded, settings, core.clock.now().getTime());
 }
 
 /** Searches only on need: when the latest search is old, was for another filter, or has fewer than `atLeast` left. */
@@ -134,8 +166,11 @@ export async function findOffers(
   ctx: Context,
   { atLeast = 1 }: { atLeast?: number } = {},
 ): Promise<FoundOffers> {
-  const settings = await readSettings(ctx);
-  const last = await searchFact.read(ctx);
+  const pools = await readPools(ctx);
+  const { name, settings } = ownPool(ctx, pools);
+  const searchOf = await searchFact.readAll(ctx, pools);
+  const all = pools.map((pool) => searchOf(pool.name));
+  const last = newest(searchOf(name), all, settings);
   const excluded = await excludedHosts(ctx);
   const now = ctx.clock.now();
   const cached = usable(last, excluded, settings, now.getTime());
@@ -143,9 +178,10 @@ export async function findOffers(
   const ageMs = Math.abs(now.getTime() - (last.searchedAtMs ?? 0));
   const hosts = new Set(cached.offers.map((offer) => offer.hostId)).size;
   const needed = last.query !== queryOf(settings) || ageMs >= (hosts < atLeast ? MIN_GAP_MS : FRESH_MS);
-  if (!needed || !maySearch(last, now)) return cached;
+  const search =
+    needed && maySearch(last, all, now) ? await searchAgain(ctx, last, settings, excluded) : last;
+  if (search === searchOf(name)) return cached;
 
-  const search = await searchAgain(ctx, last, settings, excluded);
   await searchFact.write(ctx, search);
   ctx.signals.changed();
   return usable(search, excluded, settings, ctx.clock.now().getTime());

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Context } from "@/server/context";
 import { MINUTE_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
-import { defineFact } from "@/server/db/facts";
+import { definePoolFact } from "@/server/db/facts";
 import { ProviderError } from "@/server/providers/types";
 import { readSettings } from "@/server/settings/read";
 import { findOffers } from "./offers";
@@ -19,7 +19,7 @@ const surveySchema = z.object({
   removed: removedSchema,
 });
 
-export const surveyFact = defineFact("offer_survey", surveySchema.nullable(), null);
+export const surveyFact = definePoolFact("offer_survey", surveySchema.nullable(), null);
 
 /** Searches again as soon as the pace of searches allows, and samples the market to see what the filter costs. */
 export async function refreshOffers(ctx: Context): Promise<void> {

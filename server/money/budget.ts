@@ -35,11 +35,30 @@ export interface HourlyCap {
   setting: "max_dollars_per_hour" | "max_dollars_per_day" | "max_dollars_per_month";
 }
 
+/** A set of caps, with the machines and the spending that count against it. */
 export interface Books {
+  /** The pool whose own caps these are. It is absent from the books of the whole fleet. */
+  pool?: string;
   settings: CapSettings;
   spend: SpendSoFar;
   instances: readonly Instance[];
   now: Date;
+}
+
+/** A pool's books, and what it takes to make the fleet's from them. */
+export interface PoolBooks extends Books {
+  fleet: Pick<Books, "settings" | "spend"> & { others: readonly Instance[] };
+}
+
+/** The books that a pool must keep within: the whole fleet's, and then its own. */
+export function allBooks(books: PoolBooks): [fleet: Books, own: Books] {
+  const { settings, spend, others } = books.fleet;
+  return [{ settings, spend, instances: [...others, ...books.instances], now: books.now }, books];
+}
+
+/** Whose books these are, to begin a sentence. */
+export function ownerOf({ pool }: Books): string {
+  return pool === undefined ? "The fleet" : `The pool ${pool}`;
 }
 
 /** The highest rate that the caps can bear for `hours`, after `extraDollars` and the downloads still to be billed. */
@@ -105,6 +124,21 @@ export function growingCap(books: Books, extraDollars = 0): HourlyCap {
   return capLasting(books, RESERVE_MINUTES.growTo + books.settings.startup_minutes, extraDollars);
 }
 
+/**
+ * The most that the machines which stay may cost an hour. Between the caps for growing and for shrinking, the fleet
+ * stays as it is. `owedDollars` is what the draining machines will still cost.
+ */
+export function stayingLimit(books: Books, stayingDollarsPerHour: number, owedDollars: number): number {
+  const fitted = Math.min(
+    fleetDollarsPerHour(books.instances),
+    keepingCap(books, owedDollars).dollarsPerHour,
+  );
+  const asItIs = mayStay(books, stayingDollarsPerHour, owedDollars)
+    ? Math.max(stayingDollarsPerHour, fitted)
+    : fitted;
+  return Math.max(growingCap(books, owedDollars).dollarsPerHour, asItIs);
+}
+
 /** Whether this drain must end now to keep a daily or monthly cap. It is false once the cap has been passed. */
 export function cutsDrainShort(books: Books, { stateSince }: Pick<Instance, "stateSince">): boolean {
   const { dollarsPerHour } = capLasting(withoutHourlyCap(books), LAST_MINUTES, 0);
@@ -131,11 +165,11 @@ function withoutHourlyCap(books: Books): Books {
 export function capBreach(books: Books): string | null {
   const count = ours(books.instances).length;
   if (count > books.settings.max_instances) {
-    return `The fleet has ${counted(count, "instance")}, and max_instances is ${books.settings.max_instances}.`;
+    return `${ownerOf(books)} has ${counted(count, "instance")}, and max_instances is ${books.settings.max_instances}.`;
   }
   const rate = fleetDollarsPerHour(books.instances);
   const cap = keepingCap(books);
   return rate > cap.dollarsPerHour
-    ? `The fleet costs ${dollars(rate)} an hour, and ${describeCap(cap)}.`
+    ? `${ownerOf(books)} costs ${dollars(rate)} an hour, and ${describeCap(cap)}.`
     : null;
 }

@@ -32,14 +32,28 @@ export function dollarsOf(entry: Spend): number {
   return entry.working + entry.idle + entry.starting + entry.stopped + entry.downloads;
 }
 
-export async function readSpend({ db, clock }: Pick<Core, "db" | "clock">): Promise<SpendSoFar> {
+/** What has been spent so far by the whole fleet, deleted pools included, and by each pool. */
+export interface Spending {
+  fleet: SpendSoFar;
+  of(pool: string): SpendSoFar;
+}
+
+export async function readSpending({ db, clock }: Pick<Core, "db" | "clock">): Promise<Spending> {
   const today = utcDay(clock.now());
-  const [row] = await db.$queryRaw<SpendSoFar[]>`
-    SELECT coalesce(sum(dollars) FILTER (WHERE day = ${today}), 0) AS "todayDollars",
+  const rows = await db.$queryRaw<(SpendSoFar & { pool: string | null })[]>`
+    SELECT pool, coalesce(sum(dollars) FILTER (WHERE day = ${today}), 0) AS "todayDollars",
            coalesce(sum(dollars), 0) AS "monthDollars"
-    FROM (SELECT day, working + idle + starting + stopped + downloads AS dollars
-          FROM "Spend" WHERE day BETWEEN ${`${today.slice(0, 7)}-01`} AND ${today}) AS month`;
-  return row ?? { todayDollars: 0, monthDollars: 0 };
+    FROM (SELECT pool, day, working + idle + starting + stopped + downloads AS dollars
+          FROM "Spend" WHERE day BETWEEN ${`${today.slice(0, 7)}-01`} AND ${today}) AS month
+    GROUP BY ROLLUP (pool)`;
+  const totals = new Map(rows.map(({ pool, ...spend }) => [pool, spend]));
+  const of = (pool: string | null): SpendSoFar => totals.get(pool) ?? { todayDollars: 0, monthDollars: 0 };
+  return { fleet: of(null), of };
+}
+
+/** What the whole fleet has spent. */
+export async function readSpend(core: Pick<Core, "db" | "clock">): Promise<SpendSoFar> {
+  return (await readSpending(core)).fleet;
 }
 
 function causeOf(instance: Instance): "working" | "idle" | "starting" | "stopped" {

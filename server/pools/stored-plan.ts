@@ -9,10 +9,23 @@ const decisionSchema = z.discriminatedUnion("kind", [
   z.object({
     kind: z.enum(["stop", "destroy"]),
     machineId: z.number(),
-    cause: z.enum(["surplus", "cap", "expired", "replaced"]),
+    cause: z.enum(["surplus", "cap", "expired", "replaced", "priority"]),
     reason,
   }),
 ]);
+
+/** Why the fleet's caps give a pool fewer machines than it wants. `Shortfall` explains the other fields. */
+const heldBackSchema = z.object({
+  message: z.string(),
+  setting: z.enum(["max_instances", "max_dollars_per_hour", "max_dollars_per_day", "max_dollars_per_month"]),
+  /** The top-level value of that setting. */
+  value: z.number(),
+  machines: z.number(),
+  roomHeldBy: z.array(z.string()),
+  makingRoom: z.boolean(),
+});
+
+export type HeldBack = z.infer<typeof heldBackSchema>;
 
 /** The latest plan, for the console and the agent. The planner's `Plan` explains its fields. */
 const storedPlanSchema = z.object({
@@ -33,8 +46,7 @@ const storedPlanSchema = z.object({
   advisory: z.boolean(),
   /** The gate's words, when it refused one of the decisions. */
   refusal: z.string().nullable(),
-  /** Says why the shared caps give this pool fewer machines than it wants. */
-  heldBack: z.object({ message: z.string() }).nullish(),
+  heldBack: heldBackSchema.nullish(),
 });
 
 export type StoredPlan = z.infer<typeof storedPlanSchema>;

@@ -1,3 +1,4 @@
+import { withDefaults } from "./defaults";
 import { SETTING_GROUPS, type SettingKey, type Settings } from "./schema";
 
 const { Caps, Rentals, Workers, Planning, Demand, Diagnosis } = SETTING_GROUPS;
@@ -28,7 +29,26 @@ const GO_WITH_THE_IMAGE: string[] = [
 ] satisfies SettingKey[];
 
 /** The operator's top-level choices that a pool with these overrides follows. */
-export function inheritedChoices(chosen: Partial<Settings>, overrides: Partial<Settings>): Partial<Settings> {
+function inheritedChoices(chosen: Partial<Settings>, overrides: Partial<Settings>): Partial<Settings> {
   const withheld = "worker_image" in overrides ? [...NEVER_INHERITED, ...GO_WITH_THE_IMAGE] : NEVER_INHERITED;
   return Object.fromEntries(Object.entries(chosen).filter(([key]) => !withheld.includes(key)));
+}
+
+const CAPS = [
+  "max_instances",
+  "max_dollars_per_hour",
+  "max_dollars_per_day",
+  "max_dollars_per_month",
+  "max_dollars_per_job",
+] as const;
+
+/** The settings of a pool that has these overrides. */
+export function poolSettings(chosen: Partial<Settings>, overrides: Partial<Settings>): Settings {
+  const fleet = withDefaults(chosen);
+  const settings = withDefaults({ ...inheritedChoices(chosen, overrides), ...overrides });
+  for (const cap of CAPS) {
+    const limit = fleet[cap];
+    if (limit !== null) settings[cap] = Math.min(settings[cap] ?? limit, limit);
+  }
+  return settings;
 }

@@ -1,9 +1,9 @@
 import { Problem } from "@/server/core/errors";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { plainText, truncate } from "@/server/core/text";
-import type { Core } from "@/server/db/core";
+import { type Core, poolOf } from "@/server/db/core";
 import { withDefaults } from "./defaults";
-import { inheritedChoices } from "./pool-keys";
+import { poolSettings } from "./pool-keys";
 import { type Choices, readChoices, type StoredPool } from "./read";
 import type { Settings } from "./schema";
 
@@ -23,25 +23,6 @@ export interface Pool {
 /** The pool `default` always exists, and comes first. Its caps are those of the whole fleet. */
 export type Pools = [Pool, ...Pool[]];
 
-const CAPS = [
-  "max_instances",
-  "max_dollars_per_hour",
-  "max_dollars_per_day",
-  "max_dollars_per_month",
-  "max_dollars_per_job",
-] as const;
-
-/** The settings of a pool that has these overrides. */
-export function poolSettings(chosen: Partial<Settings>, overrides: Partial<Settings>): Settings {
-  const fleet = withDefaults(chosen);
-  const settings = withDefaults({ ...inheritedChoices(chosen, overrides), ...overrides });
-  for (const cap of CAPS) {
-    const limit = fleet[cap];
-    if (limit !== null) settings[cap] = Math.min(settings[cap] ?? limit, limit);
-  }
-  return settings;
-}
-
 export function poolsFrom({ chosen, pools }: Choices): Pools {
   const withSettings = (pool: StoredPool, settings: Settings): Pool => ({
     ...pool,
@@ -59,6 +40,21 @@ export async function readPools(core: Pick<Core, "db" | "secrets">): Promise<Poo
   return poolsFrom(await readChoices(core));
 }
 
+/** The core's own pool. One that has gone reads as if it were still being deleted. */
+export function ownPool(core: Pick<Core, "pool">, pools: Pools): Pool {
+  const name = poolOf(core);
+  const pool = pools.find((each) => each.name === name);
+  return (
+    pool ?? {
+      name,
+      priority: 0,
+      deleting: true,
+      settings: poolSettings(pools[0].overrides, {}),
+      overrides: {},
+    }
+  );
+}
+
 /** Throws a 404 that lists the pools, if none has this name. */
 export function poolNamed(pools: readonly Pool[], name: string): Pool {
   const pool = pools.find((each) => each.name === name);
@@ -72,11 +68,22 @@ export function noSuchPool(name: string, pools: readonly Pick<Pool, "name">[]): 
   return new Problem(404, "no_such_pool", `There is no pool "${asked}". The pools are: ${names}.`);
 }
 
-/** Call it once a deleted pool's last machine has gone. Its history stays, and its secrets do not. */
-export async function finishDeletion(tx: Core, name: string): Promise<void> {
-  await tx.db.pool.updateMany({
+/** Brings back a pool that had gone, as one that is being deleted, so that a late machine of its is released. */
+export async function resumeDeletion({ db }: Pick<Core, "db">, name: string): Promise<void> {
+  await db.pool.updateMany({ where: { name }, data: { deletedAt: null } });
+}
+
+export { poolSettings };
+
+/**
+ * Call it once a deleted pool's last machine has gone. Its history stays, and its secrets do not. Returns false if the
+ * operator has created the pool again.
+ */
+export async function finishDeletion(tx: Core, name: string): Promise<boolean> {
+  const { count } = await tx.db.pool.updateMany({
     where: { name, deletingAt: { not: null }, deletedAt: null },
     data: { deletedAt: tx.clock.now(), overrides: {} },
   });
   tx.signals.changed();
+  return count > 0;
 }

@@ -1,6 +1,7 @@
-import type { Core } from "@/server/db/core";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
+import { type Core, poolOf } from "@/server/db/core";
 import { withDefaults } from "./defaults";
-import { isPoolKey } from "./pool-keys";
+import { isPoolKey, poolSettings } from "./pool-keys";
 import { SETTINGS, type Settings } from "./schema";
 import { noteSecrets } from "./secrets";
 
@@ -45,7 +46,9 @@ export async function readChosen(core: Pick<Core, "db" | "secrets">): Promise<Pa
   return (await readChoices(core)).chosen;
 }
 
-/** The top-level settings: those of the whole fleet, and of the pool `default`. */
-export async function readSettings(core: Pick<Core, "db" | "secrets">): Promise<Settings> {
-  return withDefaults(await readChosen(core));
+/** The settings as they apply to the core's pool. For the pool `default`, those are the top-level ones. */
+export async function readSettings(core: Pick<Core, "db" | "secrets" | "pool">): Promise<Settings> {
+  const { chosen, pools } = await readChoices(core);
+  if (poolOf(core) === DEFAULT_POOL) return withDefaults(chosen);
+  return poolSettings(chosen, pools.find(({ name }) => name === core.pool)?.overrides ?? {});
 }

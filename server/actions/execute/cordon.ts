@@ -2,6 +2,7 @@ import type { Context } from "@/server/context";
 import { isOperator } from "@/server/core/actor";
 import { after, SECOND_MS } from "@/server/core/clock";
 import type { Action, Instance } from "@/server/db/types";
+import { demandOf } from "@/server/demand/pool-source";
 import { changeInstance } from "@/server/instances/save";
 import { clearToSend } from "../judge-again";
 import { conclude } from "../ledger";
@@ -11,7 +12,7 @@ import { ifStillOpen, retryLater } from "./retry";
 export async function executeCordon(ctx: Context, action: Action, instance: Instance): Promise<void> {
   await clearToSend(ctx, action);
   const draining = action.kind === "drain";
-  const source = ctx.demand;
+  const source = demandOf(ctx);
   // A cordon that the operator set in the queue is lifted only when the operator asks.
   const isOperators = instance.cordoned && !instance.cordonedByUs;
   if (isOperators && !draining && !isOperator(action.actor)) {

@@ -57,7 +57,14 @@ function withinBrake(subject: InstanceCase): Objection | null {
   );
 }
 
-function rentsWithCare({ brakes, rentPause, instances, settings, now }: Situation): Objection | null {
+/** Why the pool's brakes allow no further rental now, if they do not. */
+export function rentsWithCare({
+  brakes,
+  rentPause,
+  instances,
+  settings,
+  now,
+}: Pick<Situation, "brakes" | "rentPause" | "instances" | "settings" | "now">): Objection | null {
   const until = (timeMs: number): string =>
     `The next try is in ${duration((timeMs - now.getTime()) / MINUTE_MS)}.`;
   if (rentPause && rentPause.untilMs > now.getTime()) {

@@ -48,6 +48,10 @@ export function neverShrink(subject: Case): Objection | null {
       return respectsOperator(subject);
     case "replaced":
       return respectsOperator(subject) ?? keepsPoolServed(subject);
+    case "priority":
+      return subject.situation.outranked
+        ? respectsOperator(subject)
+        : refuse(409, "not_outranked", "No pool has a higher priority, so it gives up no machine for one.");
     case "blind":
       return subject.situation.demand.stale ? null : refuse(409, "demand_known", "Demand can be read again.");
     case "stuck":

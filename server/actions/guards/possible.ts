@@ -18,13 +18,20 @@ const ALLOWED_FROM: Record<InstanceRequest["kind"], InstanceState[]> = {
 
 /** Refuses what cannot be done in the current state of the instance or the installation. */
 export function possible(subject: Case): Objection | null {
+  if (subject.situation.deleting && (isGrowth(subject) || subject.request.kind === "set_capacity")) {
+    return refuse(
+      409,
+      "pool_deleting",
+      `The pool ${subject.situation.pool} has been deleted, so it gets no machine.`,
+    );
+  }
   if (subject.request.kind === "rent" && subject.situation.settings.worker_image === null) {
     return refuse(409, "no_worker_image", "Nothing is rented until the worker_image setting is set.");
   }
   // While storage is low or a rental is duplicated, a new machine could cost money that we cannot account for.
-  const { storageProblem, instances } = subject.situation;
+  const { storageProblem, instances, fleet } = subject.situation;
   if (isGrowth(subject) && storageProblem !== null) return refuse(503, "storage_low", storageProblem);
-  if (isGrowth(subject) && duplicates(instances).length > 0) {
+  if (isGrowth(subject) && duplicates([...instances, ...fleet.others]).length > 0) {
     return refuse(
       503,
       "duplicate_rental",

@@ -1,5 +1,5 @@
 import { counted, dollars } from "@/server/core/format";
-import { describeCap, growingCap } from "@/server/money/budget";
+import { allBooks, type Books, describeCap, growingCap, ownerOf } from "@/server/money/budget";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
 import { instanceLimits } from "../capacity";
 import { type Case, isAutomatic, isGrowth, type Objection, refuse, workMayWait } from "../case";
@@ -7,38 +7,53 @@ import { type Case, isAutomatic, isGrowth, type Objection, refuse, workMayWait }
 /** Sums of prices carry rounding noise. */
 const EPSILON_DOLLARS = 1e-6;
 
-/** Refuses growth past a cap on instances or spending. This applies to the operator too, who can raise the cap. */
+/**
+ * Refuses growth past a cap on instances or spending, whether the fleet's or the pool's own. This applies to the
+ * operator too, who can raise the cap.
+ */
 export function withinCaps(subject: Case): Objection | null {
   if (!isGrowth(subject)) return null;
-  const { situation, target, offer } = subject;
-  const { settings, instances } = situation;
+  const [fleet, own] = allBooks(subject.situation);
+  return (
+    tooMany(subject, fleet) ??
+    tooMany(subject, own) ??
+    pastSteering(subject) ??
+    tooDear(subject, fleet) ??
+    tooDear(subject, own)
+  );
+}
 
-  const count = instances.length + (target ? 0 : 1);
-  if (count > settings.max_instances) {
-    return refuse(
-      409,
-      "cap_reached",
-      `The fleet has ${counted(instances.length, "instance")}, and max_instances is ${settings.max_instances}.`,
-    );
-  }
-  const { maxInstances } = instanceLimits(settings, situation.capacity, workMayWait(situation));
-  if (count > maxInstances && isAutomatic(subject)) {
-    return refuse(
-      409,
-      "capacity_set",
-      `The agent has limited the fleet to ${counted(maxInstances, "instance")} for now.`,
-    );
-  }
+function tooMany({ target }: Case, books: Books): Objection | null {
+  const { instances, settings } = books;
+  if (instances.length + (target ? 0 : 1) <= settings.max_instances) return null;
+  return refuse(
+    409,
+    "cap_reached",
+    `${ownerOf(books)} has ${counted(instances.length, "instance")}, and max_instances is ${settings.max_instances}.`,
+  );
+}
 
+function pastSteering(subject: Case): Objection | null {
+  const { situation, target } = subject;
+  const { maxInstances } = instanceLimits(situation.settings, situation.capacity, workMayWait(situation));
+  if (situation.instances.length + (target ? 0 : 1) <= maxInstances || !isAutomatic(subject)) return null;
+  return refuse(
+    409,
+    "capacity_set",
+    `The agent has limited the fleet to ${counted(maxInstances, "instance")} for now.`,
+  );
+}
+
+function tooDear({ situation, target, offer }: Case, books: Books): Objection | null {
   const added = target
     ? target.instance.dollarsPerHour - hourlyCost(target.instance)
     : (offer?.dollarsPerHour ?? 0);
-  const rate = fleetDollarsPerHour(instances) + added;
-  const cap = growingCap(situation, (offer?.downloadDollarsPerGb ?? 0) * settings.worker_download_gb);
+  const rate = fleetDollarsPerHour(books.instances) + added;
+  const cap = growingCap(books, (offer?.downloadDollarsPerGb ?? 0) * situation.settings.worker_download_gb);
   if (rate <= cap.dollarsPerHour + EPSILON_DOLLARS && cap.dollarsPerHour > 0) return null;
   return refuse(
     409,
     "cap_reached",
-    `The fleet would cost ${dollars(rate)} an hour, and ${describeCap(cap)}.`,
+    `${ownerOf(books)} would cost ${dollars(rate)} an hour, and ${describeCap(cap)}.`,
   );
 }

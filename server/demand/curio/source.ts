@@ -1,4 +1,5 @@
-import type { DemandSource, SourceDefinition, SourceTools } from "../types";
+import memoizeOne from "memoize-one";
+import type { DemandSettings, DemandSource, SourceDefinition, SourceTools } from "../types";
 import { parseCurioUrl } from "./address";
 import { type Catalog, readCatalog } from "./catalog";
 import { chainHeight } from "./chain";
@@ -55,16 +56,13 @@ export function curioSource(url: string, tools: Pick<SourceTools, "fetch"> = { f
     return withCatalog("Curio's cordon could not be changed", update, { write: true });
   }
 
-  return {
-    troubleshooting:
-      "Check the hosts, port and password in `CURIO_DATABASE_URL`, and create the role as docs/curio.md shows.",
-    hasStorage: true,
-    async read(now, settings) {
+  const readCluster = memoizeOne(
+    async (_round: object, now: Date, network: DemandSettings["curio_network"]) => {
       // One snapshot, or a sector that gets its task between two queries would be counted twice or not at all.
-      const { rows, notices, storage } = await withCatalog(
+      const { storage, ...cluster } = await withCatalog(
         "Curio's database could not be read",
         async (query, catalog) => {
-          const height = chainHeight(now, settings.curio_network);
+          const height = chainHeight(now, network);
           const rows = {
             tasks: await readTasks(query, now),
             machines: await readMachines(query, catalog, now),
@@ -80,8 +78,17 @@ export function curioSource(url: string, tools: Pick<SourceTools, "fetch"> = { f
           };
         },
       );
-      const reading = { ...toReading(onlyProofTypes(rows, settings.queue_names)), notices };
-      return storage ? { ...reading, storage: await probeStorage(storage, tools.fetch) } : reading;
+      return { ...cluster, ...(storage && { storage: await probeStorage(storage, tools.fetch) }) };
+    },
+  );
+
+  return {
+    troubleshooting:
+      "Check the hosts, port and password in `CURIO_DATABASE_URL`, and create the role as docs/curio.md shows.",
+    hasStorage: true,
+    async read(now, settings, share) {
+      const { rows, ...rest } = await readCluster(share?.round ?? {}, now, settings.curio_network);
+      return { ...toReading(onlyProofTypes(rows, settings.queue_names, share?.except)), ...rest };
     },
     // Without the column or the grant, a drain waits for empty readings, as it does for any other queue.
     get cordon() {

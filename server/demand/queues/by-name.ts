@@ -13,12 +13,17 @@ const NO_QUEUES: SourceNotice = {
   fix: "If it should have one, check `queue_kind`, `queue_prefix`, and the database or virtual host in the address.",
 };
 
-/** Reads the queues of `queue_names` from a broker, or all that it has. */
+/** Reads the queues of `queue_names` from a broker, or all that it has and no other pool names. */
 export function readByName(broker: Broker): QueueReader {
   const refuseSlip = slipGuard();
 
-  async function readAll(now: Date, settings: QueueSettings): Promise<DemandReading> {
-    const { names, complete } = await broker.list(settings);
+  async function readAll(
+    now: Date,
+    settings: QueueSettings,
+    except: readonly string[],
+  ): Promise<DemandReading> {
+    const { names: listed, complete } = await broker.list(settings);
+    const names = listed.filter((name) => !except.includes(name));
     if (names.length > MAX_QUEUES) {
       throw new Error(`it has more than ${MAX_QUEUES} queues. Name the ones to serve in queue_names`);
     }
@@ -27,7 +32,7 @@ export function readByName(broker: Broker): QueueReader {
     if (!complete && reading.pending === 0) {
       throw new Error("not all of its queues have been found. Name the ones to serve in queue_names");
     }
-    return names.length > 0 ? reading : { ...reading, notices: [NO_QUEUES] };
+    return listed.length > 0 ? reading : { ...reading, notices: [NO_QUEUES] };
   }
 
   async function readNamed(now: Date, settings: QueueSettings): Promise<DemandReading> {
@@ -48,7 +53,8 @@ export function readByName(broker: Broker): QueueReader {
   }
 
   return {
-    read: (now, settings) => (settings.queue_names.length > 0 ? readNamed : readAll)(now, settings),
+    read: (now, settings, except = []) =>
+      settings.queue_names.length > 0 ? readNamed(now, settings) : readAll(now, settings, except),
     close: () => broker.close(),
   };
 }

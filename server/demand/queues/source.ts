@@ -19,16 +19,17 @@ export const queue: SourceDefinition = {
 
 /** The queues that Fleetwarden reads by itself (docs/queues.md). */
 export function queueSource(address: string, tools: SourceTools): DemandSource {
-  const readers = new Map<QueueKind, QueueReader>();
+  const readers = new Map<string, QueueReader>();
   return {
     troubleshooting: "Check `QUEUE_URL`, `queue_kind` and `queue_names` against docs/queues.md.",
     cordonDelaySeconds: 0,
-    async read(now, settings) {
+    async read(now, settings, share) {
       const kind = chosenKind(address, settings.queue_kind);
       try {
-        const reader = readers.get(kind) ?? kind.open(address, tools);
-        readers.set(kind, reader);
-        return await reader.read(now, settings);
+        const key = `${kind.title} ${share?.pool}`;
+        const reader = readers.get(key) ?? kind.open(address, tools);
+        readers.set(key, reader);
+        return await reader.read(now, settings, share?.except);
       } catch (cause) {
         throw new Error(`${kind.title} could not be read`, { cause });
       }

@@ -2,9 +2,9 @@ import pg from "pg";
 import { z } from "zod";
 import { listOf } from "@/server/core/bounded";
 import { nearestName, quoted } from "../names";
-import { parseReply } from "../parse";
+import { parseReply, parseValue } from "../parse";
 import { replyReader } from "../reply";
-import { MAX_ROWS, REPLY_FIELDS } from "../reply-schema";
+import { MAX_ROWS, REPLY_FIELDS, replySchema } from "../reply-schema";
 import { totalOf } from "../totals";
 import type { SourceNotice } from "../types";
 import type { QueueKind } from "./types";
@@ -30,10 +30,10 @@ export const sql: QueueKind = {
   open(address) {
     const readReply = replyReader();
     return {
-      async read(now, { queue_sql, queue_names }) {
+      async read(now, { queue_sql, queue_names }, except) {
         if (queue_sql === null) throw new Error("set queue_sql to a SELECT with a column `pending`");
         const { columns, json } = await select(address, queue_sql).catch(explain);
-        const reading = readReply(toReply(columns, json), queue_names, now);
+        const reading = readReply(parseValue(toReply(columns, json), replySchema), queue_names, now, except);
         return { ...reading, notices: [...(reading.notices ?? []), ...misspeltColumns(columns)] };
       },
       close: () => {},

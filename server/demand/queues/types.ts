@@ -11,9 +11,9 @@ export type QueueSettings = Pick<
   | "celery_visibility_seconds"
 >;
 
-/** One kind of queue at one address. It never writes there. */
+/** One kind of queue at one address, as one pool reads it. It never writes there. */
 export interface QueueReader {
-  read(now: Date, settings: QueueSettings): Promise<DemandReading>;
+  read(now: Date, settings: QueueSettings, except?: readonly string[]): Promise<DemandReading>;
   close(): void;
 }
 

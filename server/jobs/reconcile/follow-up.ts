@@ -9,7 +9,7 @@ import type { Action, Instance } from "@/server/db/types";
 import { isLongMissing } from "@/server/instances/apply-listing";
 import { isDrained } from "@/server/instances/drained";
 import { duplicates } from "@/server/instances/lookup";
-import { cutsDrainShort, DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
+import { allBooks, cutsDrainShort, DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
 import type { Settings } from "@/server/settings/schema";
 import type { Tick } from "./tick";
 
@@ -100,7 +100,7 @@ async function continueDrain(
       await undrain("Autonomy has been lowered since its drain began.");
   } else if (isDrainStuck(instance, drain, tick.now)) {
     await tick.ask({ ...release, cause: "stuck" }, drain.reason);
-  } else if (cutsDrainShort(situation, instance)) {
+  } else if (allBooks(situation).some((books) => cutsDrainShort(books, instance))) {
     const reason = "Its drain is cut short, or the fleet would pass a day's or a month's cap.";
     await tick.ask({ kind: "destroy", instanceId: instance.id, cause: "stuck" }, reason);
   }

@@ -2,12 +2,15 @@ import type { Context } from "@/server/context";
 import { MINUTE_MS, msSince, SECOND_MS } from "@/server/core/clock";
 import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
-import { type DemandStatus, pollDemand } from "@/server/demand/status";
+import { type DemandStatus, pollPools } from "@/server/demand/status";
+import type { DemandReading } from "@/server/demand/types";
 import type { Listing } from "@/server/instances/apply-listing";
 import { listingFact } from "@/server/instances/listing-status";
+import { matchWorkers } from "@/server/instances/matching";
 import { type Credit, creditFact, isOutOfCredit } from "@/server/money/credit";
 import { isHalted } from "@/server/providers/status";
 import { ProviderError, type ProviderInstance } from "@/server/providers/types";
+import type { Pools } from "@/server/settings/pools";
 
 /** The most instances to look up by id in one tick. Each lookup takes two seconds of vast.ai's rate limit. */
 const MAX_LOOKUPS = 3;
@@ -19,29 +22,45 @@ const REREAD_DEMAND_AFTER_MS = 15 * SECOND_MS;
 export interface Readings {
   /** How many ticks had been stored when these readings began. */
   sequence: number;
-  demand: DemandStatus;
+  /** By pool. */
+  demand: Map<string, DemandStatus>;
   /** A good listing, or why there is none. */
   listing: Listing | ProviderError;
   credit: Credit;
 }
 
-export async function takeReadings(ctx: Context, known: readonly Instance[]): Promise<Readings> {
+export async function takeReadings(
+  ctx: Context,
+  pools: Pools,
+  known: readonly Instance[],
+): Promise<Readings> {
   const { sequence } = await listingFact.read(ctx);
   const startedAt = ctx.clock.now();
-  const [first, listing] = await Promise.all([pollDemand(ctx), readListing(ctx, known)]);
+  const poll = (): Promise<Readings["demand"]> =>
+    pollPools(ctx, pools, (pool, reading) =>
+      withoutWorkersOf(
+        ours(known).filter((each) => each.pool !== pool),
+        reading,
+      ),
+    );
+  const [first, listing] = await Promise.all([poll(), readListing(ctx, known)]);
   const credit = await readCredit(ctx, known, listing);
 
   // Read the demand again if the listing took so long that the first reading is too old to act on.
-  if (first.stale || msSince(startedAt, ctx.clock.now()) < REREAD_DEMAND_AFTER_MS) {
+  const allFailed = [...first.values()].every(({ stale }) => stale);
+  if (allFailed || msSince(startedAt, ctx.clock.now()) < REREAD_DEMAND_AFTER_MS) {
     return { sequence, demand: first, listing, credit };
   }
-  const second = await pollDemand(ctx);
-  return {
-    sequence,
-    demand: { ...second, arrivals: (first.arrivals ?? 0) + (second.arrivals ?? 0) },
-    listing,
-    credit,
-  };
+  const demand = await poll();
+  for (const [pool, status] of demand)
+    status.arrivals = (first.get(pool)?.arrivals ?? 0) + (status.arrivals ?? 0);
+  return { sequence, demand, listing, credit };
+}
+
+/** A source that pools share lists the machines of them all, and one pool's machines do none of another's work. */
+function withoutWorkersOf(others: readonly Instance[], reading: DemandReading): DemandReading {
+  if (!reading.workers || others.length === 0) return reading;
+  return { ...reading, workers: matchWorkers(others, reading.workers).others };
 }
 
 async function orProviderError<T>(call: Promise<T>): Promise<T | ProviderError> {

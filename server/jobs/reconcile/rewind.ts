@@ -1,9 +1,10 @@
 import { capacityFact } from "@/server/actions/capacity";
 import { OPEN } from "@/server/actions/ledger";
 import { MINUTE_MS } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
+import { type Core, inPool } from "@/server/db/core";
 import { type Instance, Prisma } from "@/server/db/types";
 import { rentPauseFact } from "@/server/health/brakes";
+import type { Pool } from "@/server/settings/pools";
 
 /** Replicas' clocks may differ by this much. */
 const MAX_SKEW_MS = MINUTE_MS;
@@ -47,7 +48,11 @@ const INSTANCE_TIMES: Record<Exclude<TimeColumn, "contractEndsAt">, true> = {
  * stand still until it caught up. Each moves in its safe direction: machines get younger, diagnoses get older, and
  * whatever expires keeps the time that it had left.
  */
-export async function rewindIfSetBack(tx: Core, lastTickMs: number | null): Promise<void> {
+export async function rewindIfSetBack(
+  tx: Core,
+  lastTickMs: number | null,
+  pools: readonly Pool[],
+): Promise<void> {
   const now = tx.clock.now();
   const backMs = (lastTickMs ?? 0) - now.getTime();
   if (backMs <= MAX_SKEW_MS) return;
@@ -69,7 +74,9 @@ export async function rewindIfSetBack(tx: Core, lastTickMs: number | null): Prom
   await db.$executeRaw`UPDATE "Ban" SET "expiresAt" = "expiresAt" - ${back}`;
   await db.$executeRaw`
     UPDATE "Trigger" SET "dueAt" = "dueAt" - ${back}, "raisedAt" = "raisedAt" - ${back} WHERE "runId" IS NULL`;
-  const capacity = await capacityFact.read(tx);
-  if (capacity) await capacityFact.write(tx, { ...capacity, untilMs: capacity.untilMs - backMs });
-  await rentPauseFact.write(tx, null);
+  for (const inOne of pools.map(({ name }) => inPool(tx, name))) {
+    const capacity = await capacityFact.read(inOne);
+    if (capacity) await capacityFact.write(inOne, { ...capacity, untilMs: capacity.untilMs - backMs });
+    await rentPauseFact.write(inOne, null);
+  }
 }

@@ -1,151 +1,111 @@
-import { instanceLimits, readCapacity } from "@/server/actions/capacity";
-import { argsOf } from "@/server/actions/ledger";
-import type { ActionRequest, DrainArgs, Refusal } from "@/server/actions/types";
+import type { ActionRequest, Refusal } from "@/server/actions/types";
 import { agentIsScaling } from "@/server/agent/health";
-import type { Instance } from "@/server/db/types";
-import { isCommonCauseStanding } from "@/server/health/brakes";
-import { activeBans } from "@/server/market/bans";
-import { dealsOn } from "@/server/market/bids";
-import { pastRentals } from "@/server/market/history";
-import type { SearchSettings } from "@/server/market/offers";
-import { cachedOffers, findOffers } from "@/server/market/offers";
-import type { CapSettings } from "@/server/money/budget";
-import { type Books, drainDollars, growingCap, keepingCap, mayStay } from "@/server/money/budget";
-import { fleetDollarsPerHour, readSpend } from "@/server/money/costs";
-import { sum } from "@/server/planner/arithmetic";
-import { billedDollarsPerHour, isStaying } from "@/server/planner/caps";
-import { plan } from "@/server/planner/plan";
-import type { Decision, Machine, Plan, Policy, Snapshot } from "@/server/planner/types";
-import { plannerMemoryFact } from "@/server/pools/planner-memory";
-import { toDemand, waitingJobs } from "@/server/pools/queue-watch";
-import { type Rollout, toReplace } from "@/server/pools/rollout";
-import type { MachineSettings, PolicySettings } from "@/server/pools/snapshot";
-import { toMachine, toPolicy } from "@/server/pools/snapshot";
-import { isSpared } from "@/server/pools/spared";
-import { planFact } from "@/server/pools/stored-plan";
+import type { Context } from "@/server/context";
+import { findOffers } from "@/server/market/offers";
+import type { Books } from "@/server/money/budget";
+import { readSpending } from "@/server/money/costs";
+import type { Decision, Plan } from "@/server/planner/types";
+import { type HeldBack, planFact, type StoredPlan } from "@/server/pools/stored-plan";
 import type { Settings } from "@/server/settings/schema";
-import { workloadNamed } from "@/server/workloads/all";
-import { isReleasing } from "./follow-up";
-import { reservedFor } from "./roll-out";
-import type { Tick } from "./tick";
+import { type Draft, draftPlans, lastTriedMs } from "./draft";
+import { type Allotment, type PoolDecision, shareOut } from "./share-out";
 
-type Uses = CapSettings &
-  MachineSettings &
-  PolicySettings &
-  SearchSettings &
-  Pick<Settings, "workload" | "worker_image" | "paused" | "scaling" | "agent_interval_seconds">;
-
-/** The plan, and what came of it. */
-export interface Scaling extends Plan {
-  books: Books;
+/** A pool's plan, and what came of it. */
+export interface Scaling extends Omit<Plan, "decisions">, Pick<Draft, "tick" | "rollout" | "books"> {
+  decisions: PoolDecision[];
+  heldBack: HeldBack | null;
   /** The gate's answer to the first decision that it refused. */
   refusal: Refusal | null;
   /** It has asked for a rental, and the gate has not refused. */
   growing: boolean;
 }
 
-/** Shows the planner the fleet, and takes its decisions to the gate. */
-export async function scale(tick: Tick<Uses>, rollout: Rollout): Promise<Scaling> {
-  const { ctx, settings } = tick;
-  const books = { settings, now: tick.now, instances: await tick.instances(), spend: await readSpend(ctx) };
-  const result = plan(await snapshot(tick, books, rollout));
-  await plannerMemoryFact.write(ctx, result.memory);
+export interface FleetScaling {
+  /** In the order in which the pools get the fleet's last dollars. */
+  pools: Scaling[];
+  /** The books of the whole fleet. Null with one pool, whose own books are the fleet's. */
+  books: Books | null;
+}
 
+/** Plans for each pool, divides the fleet's caps among them, and takes the decisions to the gate. */
+export async function scale(
+  ctx: Context,
+  pools: readonly Pick<Draft, "tick" | "rollout">[],
+  settings: Settings,
+): Promise<FleetScaling> {
+  const spending = await readSpending(ctx);
+  const drafts = await draftPlans(ctx, pools, spending);
   const advisory = await agentIsScaling(ctx, settings);
+  const instances = drafts.flatMap((draft) => draft.books.instances);
+  const books =
+    drafts.length > 1 ? { settings, instances, spend: spending.fleet, now: ctx.clock.now() } : null;
+  const allotments = books
+    ? await shareOut(ctx, drafts, books, advisory)
+    : drafts.map((draft) => ({ draft, decisions: draft.plan.decisions, heldBack: null }));
+
+  const scalings: Scaling[] = [];
+  for (const allotment of allotments) scalings.push(await carryOut(allotment, advisory));
+  await refreshOffers(drafts);
+  await planFact.writeAll(
+    ctx,
+    scalings.map((each) => [each.tick.picture.pool.name, toStored(each, advisory)]),
+  );
+  return { pools: scalings, books };
+}
+
+async function carryOut({ draft, decisions, heldBack }: Allotment, advisory: boolean): Promise<Scaling> {
+  const { tick, rollout, books, plan } = draft;
   let refusal: Refusal | null = null;
   let growing = false;
-  for (const decision of tick.reading ? result.decisions : []) {
+  for (const decision of tick.reading ? decisions : []) {
     if (advisory && !isHousekeeping(decision)) continue;
     const answer = await tick.ask(toRequest(decision), decision.reason);
     if (answer?.outcome === "refused") refusal ??= answer;
     else growing ||= decision.kind === "rent";
   }
-  if (result.wantsOffers && settings.worker_image !== null && !settings.paused) await findOffers(ctx);
+  const given = decisions.find((each) => "cause" in each && !plan.decisions.includes(each as Decision));
+  const summary = [plan.summary, given?.reason, heldBack?.message].filter(Boolean).join(" ");
+  const warnings = plan.warnings.filter(({ code }) => !heldBack || code !== "target_unreachable");
+  if (heldBack && !heldBack.makingRoom)
+    warnings.push({ code: "target_unreachable", message: heldBack.message });
+  return { ...plan, tick, rollout, books, decisions, heldBack, summary, warnings, refusal, growing };
+}
 
-  const { decisions, wantedMachines, summary, warnings, estimates } = result;
-  const stored = { decisions, wantedMachines, summary, warnings, estimates, advisory };
-  await planFact.write(ctx, { ...stored, atMs: books.now.getTime(), refusal: refusal?.message ?? null });
-  return { ...result, books, refusal, growing };
+/** Searches for one pool whose plan a fresh search could change. The pools take turns, as searches are seconds apart. */
+async function refreshOffers(drafts: readonly Draft[]): Promise<void> {
+  const [next] = drafts
+    .filter(
+      ({ plan, tick: { settings } }) =>
+        plan.wantsOffers && settings.worker_image !== null && !settings.paused,
+    )
+    .sort((a, b) => lastTriedMs(a) - lastTriedMs(b));
+  if (next) await findOffers(next.tick.ctx);
+}
+
+function toStored(scaling: Scaling, advisory: boolean): StoredPlan {
+  const { decisions, wantedMachines, summary, warnings, estimates, heldBack, books, refusal } = scaling;
+  const stored = { decisions, wantedMachines, summary, warnings, estimates, heldBack, advisory };
+  return { ...stored, atMs: books.now.getTime(), refusal: refusal?.message ?? null };
 }
 
 /** Whether the planner carries out this decision even when the agent is in charge of scaling. */
-function isHousekeeping(decision: Decision): boolean {
+function isHousekeeping(decision: PoolDecision): boolean {
   return "cause" in decision && (decision.cause === "cap" || decision.cause === "expired");
 }
 
-function toRequest(decision: Decision): ActionRequest {
-  if (decision.kind === "rent")
-    return { kind: "rent", count: decision.count, ...(decision.urgent && { urgent: true }) };
+function toRequest(decision: PoolDecision): ActionRequest {
+  if (decision.kind === "rent") {
+    const { count, urgent, maxDollarsPerHour } = decision;
+    return {
+      kind: "rent",
+      count,
+      ...(urgent && { urgent }),
+      ...(maxDollarsPerHour && { maxDollarsPerHour }),
+    };
+  }
   return {
     kind: decision.kind,
     instanceId: decision.machineId,
     ...("cause" in decision && { cause: decision.cause }),
   };
-}
-
-async function snapshot(tick: Tick<Uses>, books: Books, rollout: Rollout): Promise<Snapshot> {
-  const { ctx, reading, picture } = tick;
-  const fleet = await machines(tick, books.instances, rollout);
-  return {
-    nowMs: books.now.getTime(),
-    policy: await policy(tick, books, fleet),
-    demand: reading && toDemand(reading, picture.queueWatch, workloadNamed(tick.settings.workload).words),
-    machines: fleet,
-    offers: await dealsOn(ctx, tick.settings, (await cachedOffers(ctx, tick.settings)).offers),
-    history: await pastRentals(ctx, tick.settings),
-    memory: await plannerMemoryFact.read(ctx),
-  };
-}
-
-async function policy(
-  { ctx, settings, reading, picture: { brakes, drains } }: Tick<Uses>,
-  books: Books,
-  fleet: readonly Machine[],
-): Promise<Policy> {
-  // The planner budgets only for the machines that stay, so set aside what the draining ones will still cost.
-  const owed = drainDollars(
-    books,
-    books.instances.filter(({ id }) => isReleasing(drains.get(id))),
-  );
-  const staying = sum(fleet.filter(isStaying), billedDollarsPerHour);
-  const fitted = Math.min(fleetDollarsPerHour(books.instances), keepingCap(books, owed).dollarsPerHour);
-  // Between the caps for growing and for shrinking, the fleet stays as it is.
-  const asItIs = mayStay(books, staying, owed) ? Math.max(staying, fitted) : fitted;
-  return {
-    ...toPolicy(settings),
-    ...instanceLimits(settings, await readCapacity(ctx), reading !== null && waitingJobs(reading) > 0),
-    maxDollarsPerHour: Math.max(growingCap(books, owed).dollarsPerHour, asItIs),
-    maxStarting: isCommonCauseStanding(brakes) || brakes.failedStarts ? 1 : null,
-  };
-}
-
-async function machines(
-  tick: Tick<Uses>,
-  instances: readonly Instance[],
-  rollout: Rollout,
-): Promise<Machine[]> {
-  const { ctx, settings, now, picture } = tick;
-  const { standby, canary } = reservedFor(rollout, instances, tick);
-  const superseded = rollout.isProven ? toReplace(rollout, instances) : [];
-  const bans = instances.some(({ state }) => state === "stopped") ? await activeBans(ctx) : [];
-  const banned = new Set<number | null>(bans.map(({ hostId }) => hostId));
-
-  return instances.map((instance) => {
-    const machine = toMachine(instance, settings, now);
-    const drain = picture.drains.get(instance.id);
-    const { next, surplus }: Partial<DrainArgs> = drain ? argsOf<DrainArgs>(drain) : {};
-    // A cordoned machine with no release to follow still bills, so the planner must be able to release it for a cap.
-    const parked = machine.phase === "draining" && next === undefined;
-    const finding = picture.findings.get(instance.id);
-    const failed = finding?.finding === "failed" && (finding.startedAt ?? now) >= instance.bootedAt;
-    const serving = machine.phase === "ready" || machine.phase === "starting";
-    return {
-      ...machine,
-      phase: standby.includes(instance) || parked || (failed && serving) ? "unfit" : machine.phase,
-      held: machine.held || (next !== undefined && !surplus) || instance.id === canary?.id,
-      spared: isSpared(instance, picture.queueWatch, settings, now),
-      startRefused:
-        instance.state === "stopped" && (banned.has(instance.hostId) || superseded.includes(instance)),
-    };
-  });
 }

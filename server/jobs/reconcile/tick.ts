@@ -2,10 +2,10 @@ import { petition } from "@/server/actions/gate";
 import type { ActionRequest, Answer, Mandate } from "@/server/actions/types";
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
-import { ours } from "@/server/db/instance-state";
-import type { Action, Instance } from "@/server/db/types";
+import type { Instance } from "@/server/db/types";
 import type { DemandReading } from "@/server/demand/types";
-import { liveInstances } from "@/server/instances/lookup";
+import { poolInstances } from "@/server/instances/lookup";
+import type { Settings } from "@/server/settings/schema";
 import type { Picture } from "./update-fleet";
 
 /**
@@ -15,8 +15,8 @@ import type { Picture } from "./update-fleet";
 const MAX_REQUESTS = 50;
 
 /**
- * One pass of reconcile: what it has found, and the methods through which it makes every request. Each step names the
- * settings that it reads as `Uses`.
+ * One pass of reconcile over one pool: what it has found, and the methods through which it makes every request. Its
+ * context is narrowed to the pool. Each step names the settings that it reads as `Uses`.
  */
 export class Tick<Uses = unknown> {
   /** The planner's proposals that this tick has asked for again. */
@@ -47,9 +47,9 @@ export class Tick<Uses = unknown> {
     return [...this.requests.values()].every((count) => count <= MAX_REQUESTS);
   }
 
-  /** Our instances, as they stand after this tick's requests so far. */
+  /** The pool's instances, as they stand after this tick's requests so far. */
   async instances(): Promise<Instance[]> {
-    this.current ??= ours(await liveInstances(this.ctx));
+    this.current ??= await poolInstances(this.ctx);
     return this.current;
   }
 
@@ -60,7 +60,7 @@ export class Tick<Uses = unknown> {
 
   /** Requests the next step of the action `parent`. With no parent it is a clean-up, such as repeating a destroy. */
   continue(
-    parent: Pick<Action, "id" | "actor"> | null,
+    parent: { id: number | null; actor: string } | null,
     request: ActionRequest,
     reason: string,
   ): Promise<Answer | null> {
@@ -86,3 +86,5 @@ export class Tick<Uses = unknown> {
     return answer;
   }
 }
+
+export type PoolTick = Tick<Settings>;

@@ -1,9 +1,9 @@
 import type { AlertInput } from "@/server/alerts/raise";
 import { dollars, duration } from "@/server/core/format";
-import { capBreach, describeCap, growingCap } from "@/server/money/budget";
+import { type Books, capBreach, describeCap, growingCap, ownerOf } from "@/server/money/budget";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { hasRisenInPrice } from "@/server/money/price-rise";
-import { alert, listIds, type Standing } from "./standing";
+import { type Account, alert, listIds, type Standing } from "./standing";
 
 /** Refusals to rent that come from a problem, rather than from a cap, a brake or the operator. */
 const CANNOT_RENT = ["no_offers", "no_worker_image", "rentals_refused", "storage_low"];
@@ -14,10 +14,19 @@ const CANNOT_RENT_PAGES_AFTER_MINUTES = 5;
 const CRITICAL_CREDIT_HOURS = 2;
 
 export function moneyAlerts(standing: Standing): AlertInput[] {
-  return [credit, cap, cannotRent, priceRise, twin].flatMap((each) => each(standing) ?? []);
+  return [cap, cannotRent, priceRise].flatMap((each) => each(standing) ?? []);
 }
 
-function credit({ tick, runway }: Standing): AlertInput | null {
+/** The alerts that concern all pools alike. With one pool, `moneyAlerts` already covers the fleet's caps. */
+export function accountAlerts(account: Account): AlertInput[] {
+  const { books } = account;
+  const over = books && overCap(account, books, account.canDrain);
+  return [credit(account), twin(account), over && { ...over, key: "cap_reached:fleet" }].flatMap(
+    (each) => each ?? [],
+  );
+}
+
+function credit({ tick, runway }: Account): AlertInput | null {
   const left = tick.picture.credit.dollars;
   if (left === null || !runway.isLow) return null;
   if (left <= 0) {
@@ -31,7 +40,7 @@ function credit({ tick, runway }: Standing): AlertInput | null {
 }
 
 /** Returns why the caps are not being enforced, as a title's ending and a sentence, or null if they are. */
-function whyUnenforced({ tick, capsHold }: Standing): [string, string] | null {
+function whyUnenforced({ tick, capsHold }: Standing | Account, canDrain: boolean): [string, string] | null {
   if (tick.settings.autonomy === "observe")
     return [
       "and nothing is enforced",
@@ -42,38 +51,41 @@ function whyUnenforced({ tick, capsHold }: Standing): [string, string] | null {
       "and nothing is enforced in this pause",
       "A restore, an upgrade or a second installation left it, so the caps may be out of date. No machine is released until you resume or set a cap.",
     ];
-  return tick.reading
+  return canDrain
     ? null
     : ["and cannot drain to fit", "No machine is released until the queue and vast.ai can both be read."];
 }
 
-function cap(standing: Standing): AlertInput | null {
-  const { books, refusal, warnings } = standing.scaling;
-  const { flags, instances } = standing;
+function overCap(standing: Standing | Account, books: Books, canDrain: boolean): AlertInput | null {
   const breach = capBreach(books);
-  const unenforced = whyUnenforced(standing);
+  const unenforced = whyUnenforced(standing, canDrain);
+  const over = `${books.pool === undefined ? "The fleet" : "It"} is over a cap`;
   if (breach && unenforced)
-    return alert(
-      "cap_reached",
-      "warning",
-      `The fleet is over a cap, ${unenforced[0]}`,
-      `${breach} ${unenforced[1]}`,
-    );
-  if (breach && instances.some(({ state }) => state === "draining" || state === "destroying"))
-    return alert("cap_reached", "warning", "The fleet is over a cap, and drains to fit", breach);
+    return alert("cap_reached", "warning", `${over}, ${unenforced[0]}`, `${breach} ${unenforced[1]}`);
+  if (breach && books.instances.some(({ state }) => state === "draining" || state === "destroying"))
+    return alert("cap_reached", "warning", `${over}, and drains to fit`, breach);
 
   const rate = fleetDollarsPerHour(books.instances);
   const growing = growingCap(books);
   if (rate > growing.dollarsPerHour && growing.setting !== "max_dollars_per_hour") {
     const next = unenforced?.[1] ?? "It will drain to fit unless the cap is raised.";
-    const detail = `The fleet costs ${dollars(rate)} an hour, and over the next hours ${describeCap(growing)}. ${next}`;
+    const detail = `${ownerOf(books)} costs ${dollars(rate)} an hour, and over the next hours ${describeCap(growing)}. ${next}`;
     return alert("cap_reached", "warning", "A spending cap is near", detail);
   }
-  if (breach) return alert("cap_reached", "warning", "The fleet is over a cap", breach);
+  return breach ? alert("cap_reached", "warning", over, breach) : null;
+}
+
+function cap(standing: Standing): AlertInput | null {
+  const { books, refusal, warnings } = standing.scaling;
+  const over = overCap(standing, books, standing.tick.reading !== null);
+  if (over) return over;
   const heldBack =
-    refusal?.code === "cap_reached" ? refusal : warnings.find(({ code }) => code === "target_unreachable");
-  return heldBack && flags.demandQueued
-    ? alert("cap_reached", "warning", "A cap keeps the fleet from growing", heldBack.message)
+    refusal?.code === "cap_reached"
+      ? refusal
+      : warnings.findLast(({ code }) => code === "target_unreachable");
+  const title = `A cap keeps ${books.pool === undefined ? "the fleet" : "it"} from growing`;
+  return heldBack && standing.flags.demandQueued
+    ? alert("cap_reached", "warning", title, heldBack.message)
     : null;
 }
 
@@ -86,7 +98,7 @@ function priceRise({ instances, tick }: Standing): AlertInput[] {
     });
 }
 
-function twin({ twinRentals }: Standing): AlertInput | null {
+function twin({ twinRentals }: Account): AlertInput | null {
   if (twinRentals.length === 0) return null;
   const detail = `It has rented ${listIds(twinRentals)} under our label, as happens when one backup is restored twice. This one has paused, and enforces no cap. Shut one of the two down, and resume the other: it takes over all the machines.`;
   return alert("twin", "critical", "A second installation is using this vast.ai account", detail);

@@ -16,7 +16,9 @@ const NO_HELP_PAGES_AFTER_MINUTES = 5;
 const NOTHING_FINISHES_MINUTES = 30;
 
 export function queueAlerts(standing: Standing): AlertInput[] {
-  const { reading } = standing.tick.picture.demand;
+  const { demand, pool } = standing.tick.picture;
+  const { reading } = demand;
+  if (pool.deleting) return [];
   // These alerts use the last good reading, so an outage does not clear them.
   const ofQueue = reading
     ? [workersDead, waitTarget, nothingFinishing, blocked, alternating].flatMap(
@@ -30,25 +32,30 @@ export function queueAlerts(standing: Standing): AlertInput[] {
       ? []
       : alert(code, "info", "The wait target cannot be met within the caps", message);
   });
-  return [...stale(standing), ...ofQueue, ...(reading ? noticeAlerts(reading) : []), ...ofPlan];
+  return [...staleDemand(standing), ...ofQueue, ...(reading ? noticeAlerts(reading) : []), ...ofPlan];
 }
 
-function stale({ tick: { picture, now } }: Standing): AlertInput[] {
-  const { demand, listing } = picture;
-  const sources = [
-    ["stale_demand", "Demand", demand.error, demand.failingSince?.getTime()],
-    ["stale_listing", "vast.ai's instance list", listing.error, listing.failingSinceMs],
-  ] as const;
-  return sources.flatMap(([kind, what, error, sinceMs]) => {
-    if (error === null) return [];
-    const lasting = now.getTime() - (sinceMs ?? 0) >= STALE_PAGES_AFTER_MINUTES * MINUTE_MS;
-    return alert(
-      kind,
-      lasting ? "critical" : "info",
-      `${what} cannot be read`,
-      `${error} The planner rents and releases nothing until it can.`,
-    );
-  });
+function staleDemand({ tick: { picture, now } }: Standing): AlertInput[] {
+  const { error, failingSince } = picture.demand;
+  return unreadable("stale_demand", "Demand", error, failingSince?.getTime() ?? null, now);
+}
+
+export function staleListing({ tick: { picture, now } }: Pick<Standing, "tick">): AlertInput[] {
+  const { error, failingSinceMs } = picture.listing;
+  return unreadable("stale_listing", "vast.ai's instance list", error, failingSinceMs, now);
+}
+
+function unreadable(
+  kind: AlertInput["kind"],
+  what: string,
+  error: string | null,
+  sinceMs: number | null,
+  now: Date,
+): AlertInput[] {
+  if (error === null) return [];
+  const lasting = now.getTime() - (sinceMs ?? 0) >= STALE_PAGES_AFTER_MINUTES * MINUTE_MS;
+  const detail = `${error} The planner rents and releases nothing until it can.`;
+  return [alert(kind, lasting ? "critical" : "info", `${what} cannot be read`, detail)];
 }
 
 /** Pages when workers have died or no machine is coming. An ordinary cold start is only informational. */

@@ -5,7 +5,8 @@ import type { Action, Instance } from "@/server/db/types";
 import type { DemandFlags } from "@/server/demand/flags";
 import type { StartupLimits } from "@/server/health/deadlines";
 import type { LaunchSettings } from "@/server/instances/launch";
-import type { Search } from "@/server/market/offers";
+import type { FoundOffers } from "@/server/market/offers";
+import type { Books } from "@/server/money/budget";
 import type { Runway } from "@/server/money/runway";
 import type { Rollout } from "@/server/pools/rollout";
 import type { Settings } from "@/server/settings/schema";
@@ -26,23 +27,33 @@ export type AlertSettings = StartupLimits &
     | "wait_target_minutes_by_type"
   >;
 
-/** How things stand at the end of a tick. */
-export interface Standing {
+/** How the whole fleet stands at the end of a tick. */
+export interface Account {
+  /** The tick of the pool `default`, whose settings are the top-level ones. */
+  tick: Tick<AlertSettings>;
+  /** Null with one pool, whose own books are the fleet's. */
+  books: Books | null;
+  /** Some pool that has machines can release them now. */
+  canDrain: boolean;
+  runway: Runway;
+  /** False during a pause in which a breached cap raises an alert but releases nothing. */
+  capsHold: boolean;
+  /** What a second installation with our label has rented, until the operator resumes. */
+  twinRentals: Pick<Instance, "vastId">[];
+}
+
+/** How one pool stands at the end of a tick. */
+export interface Standing extends Pick<Account, "capsHold"> {
   tick: Tick<AlertSettings>;
   scaling: Scaling;
   instances: Instance[];
   /** The instances that are starting and are not overdue. */
   starting: Instance[];
   approvals: Action[];
-  runway: Runway;
   flags: DemandFlags;
-  search: Search;
+  search: Pick<FoundOffers, "error" | "pausedUntilMs">;
   /** `heldUp` is the gate's refusal, when it keeps every outdated machine from being replaced. */
   rollout: Rollout & { heldUp: Refusal | null };
-  /** False during a pause in which a breached cap raises an alert but releases nothing. */
-  capsHold: boolean;
-  /** What a second installation with our label has rented, until the operator resumes. */
-  twinRentals: Pick<Instance, "vastId">[];
   /** For how long a condition has held without a break, counting this tick; negative when it does not hold. */
   minutesHeld(key: Condition, holds: boolean): number;
   heldBefore(key: Condition): boolean;
