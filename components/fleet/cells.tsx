@@ -18,7 +18,7 @@ export function hardware({
 }
 
 /** "RTX 4090", or "RTX 4090, bid". */
-export function rented(machine: Parameters<typeof hardware>[0] & { rental_type: string }): string {
+export function rented(machine: Parameters<typeof hardware>[0] & Pick<InstanceView, "rental_type">): string {
   return `${hardware(machine)}${machine.rental_type === "bid" ? ", bid" : ""}`;
 }
 
@@ -33,7 +33,7 @@ export function Named({ name, detail }: { name: ReactNode; detail: ReactNode }):
 }
 
 export function InstanceName({ instance }: { instance: InstanceView }): ReactNode {
-  return <Named name={instance.vast_id ?? "New rental"} detail={hardware(instance)} />;
+  return <Named name={instance.vast_id ?? "New rental"} detail={rented(instance)} />;
 }
 
 /** A machine in trouble is never shown as plainly running. */
@@ -45,6 +45,7 @@ export function Stage({ instance: { state, diagnosis } }: { instance: InstanceVi
 
 /** How far a start-up has come, or what a ready worker is doing. */
 export function Progress({ instance }: { instance: InstanceView }): ReactNode {
+  if (instance.outbid) return <Status of="rental" is="outbid" />;
   if (instance.overdue) return <Status of="worker" is="overdue" />;
   if (instance.due_at !== null) return <Startup dueAt={instance.due_at} progress={instance.progress} />;
   if (!isInService(instance)) {

@@ -23,6 +23,11 @@ export function Cost({ instance, dollars }: CostProps): ReactNode {
             <Money amount={instance.dollars_per_hour} per="h" />
           </Fact>
         )}
+        {instance.rental_type === "bid" && (
+          <Fact label="Bid, against">
+            <Money amount={instance.on_demand_dollars_per_hour} per="h" /> on demand
+          </Fact>
+        )}
         <Fact label="Rate">
           <Quantity value={instance.jobs_per_hour} unit="jobs/h" />
         </Fact>

@@ -3,6 +3,7 @@ import { approve } from "@/server/actions/approvals";
 import { petition } from "@/server/actions/gate";
 import { brakesFact } from "@/server/health/brakes";
 import { fleetDollarsPerHour } from "@/server/money/costs";
+import { fleetReport } from "@/server/reports/fleet";
 import { createHarness } from "@/test/harness";
 
 async function fleetOfBids(machines: number, settings = {}, world = {}) {
@@ -80,6 +81,9 @@ it("counts an outbid machine at its running price until it is destroyed, since i
   const instances = await h.instances();
   expect(fleetDollarsPerHour(instances)).toBeCloseTo(0.298);
   expect(instances[0].dollarsSpent - dollarsSpent).toBeCloseTo(0.005, 3);
+  expect((await fleetReport(h.ctx)).instances).toMatchObject([
+    { rental_type: "bid", outbid: true, on_demand_dollars_per_hour: expect.closeTo(0.5) },
+  ]);
   const waiting = async () => (await h.actions()).filter(({ status }) => status === "awaiting_approval");
   expect(await waiting()).toMatchObject([{ kind: "destroy", args: { cause: "outbid" } }]);
 

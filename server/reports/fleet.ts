@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
+import { isOutbid } from "@/server/db/instance-state";
 import { type Diagnosis, Finding, type Instance, InstanceState } from "@/server/db/types";
 import { latestDiagnoses } from "@/server/diagnosis/latest";
 import { isOverdue } from "@/server/health/deadlines";
@@ -21,7 +22,12 @@ const instanceSchema = z.object({
   pool: z.string().nullable().describe("Null for an instance that is not managed"),
   state: z.enum(InstanceState),
   managed: z.boolean(),
-  dollars_per_hour: z.number().describe("What it may be billing now: only its disk, once it has stopped"),
+  dollars_per_hour: z
+    .number()
+    .describe("What it may be billing now: only its disk once it has stopped, unless it is a bid"),
+  rental_type: z.enum(["on_demand", "bid"]),
+  on_demand_dollars_per_hour: z.number().nullable().describe("What a bid of ours would have cost on demand"),
+  outbid: z.boolean().describe("Another renter has taken it, and it has not run since"),
   state_since: timeSchema,
   rented_at: timeSchema,
   rented_by: z.string().nullable(),
@@ -87,6 +93,9 @@ export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: D
     state: instance.state,
     managed: instance.managed,
     dollars_per_hour: hourlyCost(instance),
+    rental_type: instance.bidDollarsPerHour === null ? "on_demand" : "bid",
+    on_demand_dollars_per_hour: instance.onDemandDollarsPerHour,
+    outbid: isOutbid(instance),
     state_since: instance.stateSince.toISOString(),
     rented_at: instance.rentedAt.toISOString(),
     rented_by: instance.rentedBy,
