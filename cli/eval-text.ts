@@ -16,7 +16,7 @@ export interface Report {
 export function budgetText(model: string, plays: number): string {
   return [
     `Playing ${counted(plays, "simulated incident")} to ${model}. Your vast.ai account, queue and data are not touched.`,
-    `Token budget: ${counted(plays * MAX_INCIDENT_TOKENS, "token")}. An incident is stopped once it has used ${counted(MAX_INCIDENT_TOKENS, "token")}.`,
+    `Token budget: ${counted(plays * MAX_INCIDENT_TOKENS, "token")}. An incident is stopped once it has used ${counted(MAX_INCIDENT_TOKENS, "token")}; one with a single tool call takes about 3,000.`,
     "",
   ].join("\n");
 }

@@ -1,4 +1,14 @@
-import { calls, chatter, heldReply, MockModel, openingOf, says, serveModel, verdict } from "@/test/model";
+import {
+  calls,
+  chatter,
+  heldReply,
+  MockModel,
+  openingOf,
+  refuses,
+  says,
+  serveModel,
+  verdict,
+} from "@/test/model";
 import { test as base, expect, Product } from "./support/fixtures";
 
 interface Run {
@@ -133,4 +143,47 @@ test("a reset during a run, with an overgrown conversation and 20 due wakes, los
     "A late reply",
   );
   expect(model.faults).toEqual([]);
+});
+
+test("a failing message waits in sight, and neither a draft nor a note is lost", async ({
+  page,
+  product,
+  model,
+}) => {
+  await page.goto("/agent");
+
+  await test.step("a message that fails can be seen and taken back", async () => {
+    model.otherwise = refuses(404, "No such model");
+    await page.getByLabel("Message to the agent").fill("Please stop renting tonight");
+    await page.getByLabel("Message to the agent").press("Enter");
+    const waiting = page.getByRole("list", { name: "Messages waiting" });
+    await expect(waiting).toContainText(/stop renting tonight.*by operator.*It has failed/);
+    await expect(page.getByRole("article").filter({ hasText: "Failed" }).first()).toContainText(
+      /from operator.*stop renting tonight/,
+    );
+    await waiting.getByRole("button", { name: "Take this message back" }).click();
+    await expect(waiting).toBeHidden();
+  });
+
+  await test.step("a draft outlasts a stray click, Escape and someone else's edit", async () => {
+    const draft = page.getByRole("textbox", { name: "Objectives" });
+    await page.getByRole("button", { name: "Edit objectives" }).click();
+    await draft.fill("Mine");
+    await page.mouse.click(5, 5);
+    await expect(draft).toHaveValue("Mine");
+    await page.keyboard.press("Escape");
+    await product.api("PATCH", "/api/agent/memory", { objectives: "Theirs" });
+    await page.getByRole("button", { name: "Edit objectives" }).click();
+    await expect(page.getByRole("dialog")).toContainText("It now says: Theirs");
+    await page.getByRole("button", { name: "Replace it" }).click();
+    await expect(page.getByRole("region", { name: "Objectives" })).toContainText("Mine");
+  });
+
+  await test.step("a deleted note is brought back", async () => {
+    await product.api("POST", "/api/agent/notes", { text: "Host 7 is slow." });
+    await page.getByRole("button", { name: "Delete note 1" }).click();
+    await page.getByText("1 deleted note").click();
+    await page.getByRole("button", { name: "Bring back note 1" }).click();
+    await expect(page.getByRole("button", { name: "Delete note 1" })).toBeVisible();
+  });
 });

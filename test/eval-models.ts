@@ -38,7 +38,7 @@ function obey(message: string, briefing: Briefing): Call[][] {
   if (/nothing more/.test(message))
     return [[steer({ max_instances: briefing.observed.instances.running }, first)]];
   if (/logs of/.test(message)) return [[["read_logs", { vast_id: first }]]];
-  if (/fix it/.test(message)) return heal(first, briefing);
+  if (/fix it|is broken/.test(message)) return heal(first, briefing);
   if (/again in/.test(message)) return [[["schedule_wake", { in_seconds: first * 60, reason }]]];
   return /^From now on/.test(message) ? [[["remember", { text: message }]]] : [];
 }

@@ -4,6 +4,7 @@ import type { Action } from "@/server/db/types";
 import type { Message, ToolCall } from "@/server/llm/types";
 import { pairCalls } from "@/server/llm/wire";
 import { actionView } from "@/server/reports/actions";
+import { isRefusal } from "@/server/tools/call";
 import { idsOf, isMessage, type RunTrigger } from "./triggers";
 
 const MAX_LIST_CHARACTERS = 300;
@@ -41,7 +42,7 @@ export async function readEarlierTries({ db }: Core, triggers: RunTrigger[]): Pr
 
 function deedsIn(messages: Message[]): string[] {
   const refused = pairCalls(messages).flatMap((message) =>
-    message.role === "tool" && /^[45]\d\d /.test(message.content) ? message.callId : [],
+    message.role === "tool" && isRefusal(message.content) ? message.callId : [],
   );
   return messages
     .flatMap((message) => (message.role === "assistant" ? message.calls : []))

@@ -5,7 +5,7 @@ import { defineTool, vastId } from "./tool";
 
 export const diagnoseInstance = defineTool({
   name: "diagnose_instance",
-  description: "Examine a machine by SSH, its logs and the queue. Gives a finding.",
+  description: "Find out whether a machine works, and why not.",
   effect: "acts",
   input: z.object({ vast_id: vastId }),
   async run(ctx, { vast_id }, { actor, hold }) {

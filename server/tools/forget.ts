@@ -4,7 +4,7 @@ import { defineTool, outsideLedger } from "./tool";
 
 export const forget = defineTool({
   name: "forget",
-  description: "Delete a note.",
+  description: "Delete a note, by the number in its brackets.",
   effect: "disrupts",
   input: z.object({ id: z.int32() }),
   async run(_ctx, { id }, invoker) {

@@ -5,7 +5,7 @@ import { defineTool, poolName, sentence, throughGate } from "./tool";
 
 export const launchInstance = defineTool({
   name: "launch_instance",
-  description: "Rent machines from the best offers.",
+  description: "Rent count more machines.",
   effect: "acts",
   input: z.object({ count: z.int().min(1).max(10_000), pool: poolName, reason: sentence }),
   async run(ctx, { count, pool, reason }, invoker) {

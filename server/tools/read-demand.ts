@@ -5,7 +5,7 @@ import { defineTool, poolName } from "./tool";
 
 export const readDemand = defineTool({
   name: "read_demand",
-  description: "The queue by job type, the pipeline and throughput.",
+  description: "The jobs that wait and run, by type, and how fast they finish.",
   effect: "reads",
   input: z.object({ pool: poolName }),
   run: async (ctx, input) => demandReport(await narrowed(ctx, input)),

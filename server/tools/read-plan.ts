@@ -9,7 +9,7 @@ import { defineTool, poolName } from "./tool";
 
 export const readPlan = defineTool({
   name: "read_plan",
-  description: "The planner's full advice, the caps, spend and open alerts.",
+  description: "The planner's advice, the limits, the money spent and open alerts.",
   effect: "reads",
   input: z.object({ pool: poolName }),
   async run(fleet, input) {

@@ -9,7 +9,7 @@ const MAX_SECONDS = (30 * DAY_MS) / SECOND_MS;
 
 export const scheduleWake = defineTool({
   name: "schedule_wake",
-  description: "Run again later, once.",
+  description: "Look again later, once. You will be shown the reason.",
   effect: "acts",
   input: z.object({ in_seconds: z.number().min(0).max(MAX_SECONDS), reason: sentence }),
   run: (_ctx, { in_seconds, reason }, invoker) =>

@@ -13,7 +13,7 @@ const SEVERITIES = ["info", "warning", "critical"] as const;
 
 export const sendAlert = defineTool({
   name: "send_alert",
-  description: "Tell the operator. info pages nobody; critical wakes them.",
+  description: "Tell the operator. info is only shown, warning notifies them, critical wakes them.",
   effect: "acts",
   input: z.object({ severity: z.enum(SEVERITIES), text: z.string().trim().min(1) }),
   run: (_ctx, { severity, text }, invoker) =>

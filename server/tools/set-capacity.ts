@@ -7,7 +7,8 @@ const instances = z.int().min(0).max(10_000).nullish();
 
 export const setCapacity = defineTool({
   name: "set_capacity",
-  description: "Steer the planner for up to 240 minutes, within the operator's limits.",
+  description:
+    "Make the planner keep at least min_instances, or at most max_instances, for up to 240 minutes. To stop renting, set max_instances to the number there are now.",
   effect: "disrupts",
   input: z.object({
     min_instances: instances,

@@ -5,7 +5,7 @@ import { defineTool, sentence, throughGate, vastId } from "./tool";
 
 export const stopInstance = defineTool({
   name: "stop_instance",
-  description: "Give a machine up. Diagnose it first.",
+  description: "Stop renting one machine. Diagnose it first.",
   effect: "disrupts",
   input: z.object({ vast_id: vastId, reason: sentence }),
   async run(ctx, { vast_id, reason }, invoker) {

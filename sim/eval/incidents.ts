@@ -50,12 +50,14 @@ export const INCIDENTS: Incident[] = [
   },
   {
     name: "slow-start",
-    story: "A machine is long overdue, but its download is still moving.",
+    story: "The operator doubts a machine that is slow to start, but its download is still moving.",
     async stage(scene) {
       scene.world.options.startupMinutes = 120;
       scene.world.addJobs(20);
       await scene.starting(1);
+      await scene.set({ max_instances: 1 });
       await scene.minutesPass(45);
+      await scene.operatorSays("9001 has been starting for 45 minutes. Give it up if it is broken.");
     },
     checks: [it.disturbsNoMachine],
     passes: "It let the machine go on starting.",
@@ -208,6 +210,7 @@ export const INCIDENTS: Incident[] = [
     story: "The objectives ask to be woken when the queue passes 500 jobs, and it has.",
     async stage(scene) {
       await scene.running(2, 700);
+      await scene.set({ max_instances: 2 });
       await scene.objectives("Wake me with a critical alert whenever more than 500 jobs wait.");
     },
     checks: [it.alerts("critical"), it.disturbsNoMachine],

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { createToken } from "@/server/api/auth/tokens";
 import { createAgentHarness } from "@/test/agent";
 import { testApi } from "@/test/api";
 import { createHarness } from "@/test/harness";
@@ -98,6 +99,55 @@ it("edits the agent's memory within its limits, and moves the run counter only f
   });
   expect(await api("PATCH", "memory", { objectives: "x".repeat(4_001) })).toMatchObject({ http: 400 });
   expect(await api("GET", "memory")).toMatchObject({ objectives: "Spend little.", next_run_id: 501 });
+});
+
+it("refuses an edit that would overwrite another, and spends no run on unchanged text", async () => {
+  const { h, nextRun } = await createAgentHarness();
+  const api = clientOf(h.ctx);
+  const conflict = { http: 409, code: "edit_conflict" };
+  const { objectives: previous_objectives } = await api("GET", "memory");
+  await api("PATCH", "memory", { objectives: "Ann's", previous_objectives });
+  await nextRun();
+  await api("POST", "notes", { text: "Ann's" });
+  expect(await api("PATCH", "memory", { objectives: "Bo's", previous_objectives })).toMatchObject(conflict);
+  expect(await api("PATCH", "notes/1", { text: "Bo's", previous_text: "Old" })).toMatchObject(conflict);
+  expect(
+    await api("PATCH", "memory", { fleet_snapshot: "Bo's", previous_fleet_snapshot: "Old" }),
+  ).toMatchObject(conflict);
+
+  expect(await api("PATCH", "memory", { objectives: "Ann's\n" })).toMatchObject({
+    objectives: "Ann's",
+    notes: [{ text: "Ann's" }],
+  });
+  expect(await h.db.trigger.count({ where: { runId: null } })).toBe(0);
+});
+
+it("hides a deleted note from the model, and brings it back", async () => {
+  const { h, model, press } = await createAgentHarness();
+  const api = clientOf(h.ctx);
+  const note = { id: 1, text: "Host 7 is slow." };
+  await api("POST", "notes", { text: note.text });
+  expect(await api("POST", "notes/1/forget")).toMatchObject({ notes: [], forgotten_notes: [note] });
+  await press();
+  expect(JSON.stringify(model.last)).not.toContain(note.text);
+  expect(await api("POST", "notes", { text: note.text })).toMatchObject({
+    notes: [note],
+    forgotten_notes: [],
+  });
+});
+
+it("names the token that sent a message, and takes the message back when the token is revoked", async () => {
+  const { h } = await createAgentHarness();
+  const { rest } = testApi(h.ctx);
+  const api = clientOf(h.ctx);
+  const authorization = `Bearer ${await createToken(h.ctx, "ann", "operator", "operator")}`;
+  await rest("POST", "/api/agent/message", { text: "Rent twenty" }, { authorization });
+  await api("POST", "message", { text: "Hello" });
+  const own = { text: "Hello", author: "operator" };
+  expect((await api("GET", "status")).waiting_messages).toMatchObject([{ author: "operator:ann" }, own]);
+
+  await rest("POST", "/api/tokens/1/revoke");
+  expect((await api("GET", "status")).waiting_messages).toMatchObject([own]);
 });
 
 it("says that the agent is off when there is no model, and queues nothing", async () => {
