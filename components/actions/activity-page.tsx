@@ -6,6 +6,7 @@ import { createSerializer, parseAsInteger, parseAsString, parseAsStringLiteral, 
 import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
 import { useSettled } from "@/components/client/use-settled";
+import { PoolPicker } from "@/components/pools/pool-picker";
 import { LOOKS } from "@/components/status/map";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -37,6 +38,7 @@ const FILTER = {
   status: parseAsStringLiteral(Object.keys(STATUSES) as ActionStatus[]),
   kind: parseAsStringLiteral(Object.keys(KINDS) as ActionKind[]),
   actor: parseAsString,
+  pool: parseAsString,
 };
 const withFilter = createSerializer(FILTER);
 
@@ -47,6 +49,7 @@ export function ActivityPage(): ReactNode {
     status: filter.status ?? undefined,
     kind: filter.kind ?? undefined,
     actor: filter.actor ?? undefined,
+    pool: filter.pool || undefined,
     before: before ?? undefined,
     limit: PAGE_ROWS,
   };
@@ -63,7 +66,12 @@ export function ActivityPage(): ReactNode {
     <Page
       title="Activity"
       description="Every request that reached the gate, and what became of it."
-      actions={exportLink}
+      actions={
+        <>
+          <PoolPicker />
+          {exportLink}
+        </>
+      }
     >
       <div className="flex flex-wrap gap-2">
         <SearchBox

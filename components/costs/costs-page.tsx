@@ -7,6 +7,8 @@ import type { ReactNode } from "react";
 import { BarChart } from "@/components/charts/bar-chart";
 import { api, trpc } from "@/components/client/trpc";
 import { PerJob } from "@/components/client/workload";
+import { PoolPicker } from "@/components/pools/pool-picker";
+import { usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { download } from "@/components/ui/download";
@@ -20,6 +22,7 @@ import type { CostsReport } from "@/server/reports/costs";
 import { CAUSES, percent } from "./causes";
 import { Charges } from "./charges";
 import { MachineCosts } from "./machine-costs";
+import { PoolCosts } from "./pool-costs";
 import { Statement } from "./statement";
 
 function utcWords(date: string, parts: Intl.DateTimeFormatOptions): string {
@@ -29,13 +32,21 @@ function utcWords(date: string, parts: Intl.DateTimeFormatOptions): string {
 export function CostsPage(): ReactNode {
   const [month, setMonth] = useQueryState("month");
   const query = useQuery(
-    trpc.costs.month.queryOptions({ month: month ?? undefined }, { placeholderData: keepPreviousData }),
+    trpc.costs.month.queryOptions(
+      { month: month ?? undefined, pool: usePool() },
+      { placeholderData: keepPreviousData },
+    ),
   );
   return (
     <Page
       title="Costs"
       description="What the fleet cost, and what the money went on. Days and months are UTC."
-      actions={query.data && <Controls report={query.data} onMonth={setMonth} />}
+      actions={
+        <>
+          <PoolPicker />
+          {query.data && <Controls report={query.data} onMonth={setMonth} />}
+        </>
+      }
     >
       <Loaded query={query}>{(report) => <Month report={report} />}</Loaded>
     </Page>
@@ -44,9 +55,10 @@ export function CostsPage(): ReactNode {
 
 function Controls({ report, onMonth }: { report: CostsReport; onMonth: (month: string) => void }): ReactNode {
   const { month, months } = report;
+  const pool = usePool();
   const exportCsv = useMutation({
-    mutationFn: () => api.costs.csv.query({ month }),
-    onSuccess: (csv) => download(`fleetwarden-costs-${month}.csv`, "text/csv", csv),
+    mutationFn: () => api.costs.csv.query({ month, pool }),
+    onSuccess: (csv) => download(`fleetwarden-costs-${pool ? `${pool}-` : ""}${month}.csv`, "text/csv", csv),
   });
   return (
     <>
@@ -115,6 +127,7 @@ function Month({ report }: { report: CostsReport }): ReactNode {
         <Statement report={report} />
         <Charges month={report.month} />
       </div>
+      <PoolCosts report={report} />
       <MachineCosts report={report} />
     </>
   );

@@ -5,6 +5,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { PerJob } from "@/components/client/workload";
 import { Named, rented } from "@/components/fleet/cells";
+import { usePoolColumn } from "@/components/pools/pool-column";
 import { Status } from "@/components/status/status";
 import { Card } from "@/components/ui/card";
 import { Money, Quantity } from "@/components/ui/money";
@@ -74,7 +75,7 @@ export function MachineCosts({ report: { machines, total } }: { report: CostsRep
       <Table
         label="Costs by machine"
         rows={machines}
-        columns={COLUMNS}
+        columns={usePoolColumn(COLUMNS)}
         rowId={({ id }) => id}
         empty={<Empty icon={Server} title="No machine was rented in this month" />}
       />

@@ -7,6 +7,9 @@ import { parseAsInteger, parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { trpc } from "@/components/client/trpc";
 import { Rollouts } from "@/components/go-live/rollout";
+import { usePoolColumn } from "@/components/pools/pool-column";
+import { PoolPicker } from "@/components/pools/pool-picker";
+import { usePool } from "@/components/pools/use-pool";
 import { StageWord } from "@/components/status/status";
 import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -55,11 +58,12 @@ export function FleetPage(): ReactNode {
   const [stage, setStage] = useQueryState("stage", { defaultValue: "" });
   const [openId, setOpenId] = useQueryState("instance", parseAsInteger);
 
-  const fleet = useQuery(trpc.fleet.list.queryOptions());
+  const pool = usePool();
+  const fleet = useQuery(trpc.fleet.list.queryOptions({ pool }));
   const current = fleet.data?.instances.find((instance) => instance.id === openId);
   // If an instance is destroyed while its pane is open, look for it among the past instances.
   const needsPast = view === "past" || (openId !== null && fleet.isSuccess && !current);
-  const past = useQuery(trpc.fleet.past.queryOptions(undefined, { enabled: needsPast }));
+  const past = useQuery(trpc.fleet.past.queryOptions({ pool }, { enabled: needsPast }));
   const open = current ?? past.data?.find((instance) => instance.id === openId);
 
   const list = {
@@ -70,6 +74,7 @@ export function FleetPage(): ReactNode {
   return (
     <Page
       title="Fleet"
+      actions={<PoolPicker />}
       description={fleet.data ? describe(fleet.data) : "The instances on the vast.ai account."}
     >
       <Rollouts />
@@ -146,7 +151,7 @@ function Managed({ instances, isShown, onOpen }: ListProps): ReactNode {
       <Table
         label="Managed instances"
         rows={rows}
-        columns={MANAGED_COLUMNS}
+        columns={usePoolColumn(MANAGED_COLUMNS)}
         rowId={rowId}
         onOpen={onOpen}
         selection={{ ids, onChange: setIds }}
@@ -183,7 +188,7 @@ function Past({ instances, isShown, onOpen }: ListProps): ReactNode {
       <Table
         label="Past instances"
         rows={instances.filter(isShown)}
-        columns={PAST_COLUMNS}
+        columns={usePoolColumn(PAST_COLUMNS)}
         rowId={(row) => row.id}
         onOpen={onOpen}
         empty={instances.length > 0 ? NO_MATCH : <Empty icon={History} title="No rental has ended yet" />}

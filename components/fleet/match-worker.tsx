@@ -9,9 +9,17 @@ import { Field, Select } from "@/components/ui/form";
 import { PaneSection } from "@/components/ui/side-pane";
 
 /** Lets the operator match an instance to a worker whose name we cannot recognise. */
-export function MatchWorker({ vastId, pinned }: { vastId: number; pinned: boolean }): ReactNode {
+export function MatchWorker({
+  vastId,
+  pool,
+  pinned,
+}: {
+  vastId: number;
+  pool: string | null;
+  pinned: boolean;
+}): ReactNode {
   const workers = useQuery(trpc.demand.workers.queryOptions()).data?.filter(
-    (worker) => worker.vast_id === null,
+    (worker) => worker.vast_id === null && worker.pool === pool,
   );
   const match = useMutation(trpc.fleet.match.mutationOptions());
   const readOnly = useReadOnlyReason();

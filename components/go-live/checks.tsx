@@ -5,6 +5,7 @@ import { Stethoscope } from "lucide-react";
 import type { ReactNode } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
+import { usePool } from "@/components/pools/use-pool";
 import { Status } from "@/components/status/status";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -14,6 +15,7 @@ import { Time } from "@/components/ui/time";
 import type { Checkup } from "@/server/setup/readiness/run";
 
 export function Checks({ checkup }: { checkup: Checkup | null }): ReactNode {
+  const pool = usePool();
   const run = useMutation(trpc.readiness.check.mutationOptions());
   const button = (
     <Button
@@ -22,7 +24,7 @@ export function Checks({ checkup }: { checkup: Checkup | null }): ReactNode {
       icon={Stethoscope}
       busy={run.isPending}
       disabledReason={useReadOnlyReason()}
-      onClick={() => run.mutate()}
+      onClick={() => run.mutate({ pool })}
     >
       Run the checks
     </Button>

@@ -5,6 +5,7 @@ import { Play, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
+import { useHasPools, usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import type { PoolRollout } from "@/server/reports/rollout";
@@ -17,10 +18,11 @@ const HEADINGS = {
 
 /** A notice for each pool that has outdated machines, or whose new launch has failed. */
 export function Rollouts(): ReactNode {
-  const rollouts = useQuery(trpc.readiness.rollouts.queryOptions()).data?.rollouts ?? [];
+  const hasPools = useHasPools();
+  const rollouts = useQuery(trpc.readiness.rollouts.queryOptions({ pool: usePool() })).data?.rollouts ?? [];
   return rollouts
     .filter(({ status, left_alone }) => status !== "done" || left_alone > 0)
-    .map((rollout) => <Rollout key={rollout.pool} rollout={rollout} namesPool={rollouts.length > 1} />);
+    .map((rollout) => <Rollout key={rollout.pool} rollout={rollout} namesPool={hasPools} />);
 }
 
 function Rollout({ rollout, namesPool }: { rollout: PoolRollout; namesPool: boolean }): ReactNode {

@@ -8,6 +8,7 @@ import { describeFailure } from "@/components/client/errors";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { useWorkload } from "@/components/client/workload";
+import { usePool } from "@/components/pools/use-pool";
 import { LOOKS } from "@/components/status/map";
 import { Status } from "@/components/status/status";
 import { Button } from "@/components/ui/button";
@@ -88,6 +89,7 @@ function Course({ trial }: { trial: Trial }): ReactNode {
 
 function TrialDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [amount, setAmount] = useState(SUGGESTED_DOLLARS);
+  const pool = usePool();
   const start = useMutation(
     trpc.readiness.trial.mutationOptions({ onSuccess: onClose, meta: { quiet: true } }),
   );
@@ -101,7 +103,7 @@ function TrialDialog({ onClose }: { onClose: () => void }): ReactNode {
       description={`The best offer is rented now, even while Fleetwarden only observes.${warning}`}
       confirmLabel="Rent"
       busy={start.isPending}
-      onConfirm={() => start.mutate({ max_dollars: Number(amount) })}
+      onConfirm={() => start.mutate({ max_dollars: Number(amount), pool })}
       onClose={onClose}
     >
       <Field

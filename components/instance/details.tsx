@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { MatchWorker } from "@/components/fleet/match-worker";
+import { useHasPools } from "@/components/pools/use-pool";
 import { Status } from "@/components/status/status";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -18,6 +19,7 @@ export function Details({ report, vastId }: { report: InstanceReport; vastId: nu
   const { instance, ssh_host_key, min_jobs_per_hour } = report;
   const ours = instance.managed && instance.state !== "gone";
   const keyInDoubt = ours && ssh_host_key !== null && report.findings[0]?.ssh_error?.includes(ssh_host_key);
+  const hasPools = useHasPools();
   const addresses = instance.ssh_addresses.map(({ host, port }) => `${host}:${port}`).join(" or ");
   return (
     <Card title="Details">
@@ -25,6 +27,7 @@ export function Details({ report, vastId }: { report: InstanceReport; vastId: nu
         <Fact label="Rented">
           <Time at={instance.rented_at} /> {instance.rented_by && `by ${instance.rented_by}`}
         </Fact>
+        {hasPools && <Fact label="Pool">{instance.pool}</Fact>}
         <Fact label="Host">{instance.host_id}</Fact>
         <Fact label="Location">{instance.location}</Fact>
         <Fact label="RAM">
@@ -54,7 +57,7 @@ export function Details({ report, vastId }: { report: InstanceReport; vastId: nu
       <div className="mt-4 flex flex-col gap-4 empty:hidden">
         {keyInDoubt && <TrustNewKey vastId={vastId} />}
         {ours && (instance.worker_id === null || instance.worker_pinned) && (
-          <MatchWorker vastId={vastId} pinned={instance.worker_pinned} />
+          <MatchWorker pool={instance.pool} vastId={vastId} pinned={instance.worker_pinned} />
         )}
       </div>
     </Card>

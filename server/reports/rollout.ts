@@ -12,7 +12,7 @@ import {
   toReplace,
 } from "@/server/pools/rollout";
 import type { Launch } from "@/server/settings/launch";
-import { readPools } from "@/server/settings/pools";
+import { poolsInView } from "./scope";
 
 export const rolloutSchema = z
   .object({
@@ -33,7 +33,7 @@ export type PoolRollout = RolloutReport & { pool: string };
 
 export async function poolRollouts(core: Core): Promise<{ rollouts: PoolRollout[] }> {
   const rollouts: PoolRollout[] = [];
-  for (const { name, settings, deleting } of await readPools(core))
+  for (const { name, settings, deleting } of await poolsInView(core))
     if (!deleting) rollouts.push({ pool: name, ...(await rolloutReport(inPool(core, name), settings)) });
   return { rollouts };
 }

@@ -101,7 +101,11 @@ export function poolFields(topLevel: Partial<Settings>, overrides: Partial<Setti
   const defaults = maskedSettings({ ...poolSettings(topLevel, overrides), ...Object.fromEntries(inherited) });
   return settingFields(overrides, defaults)
     .filter(({ key }) => isPoolKey(key))
-    .map((field) => ({ ...field, varies: true }));
+    .map((field) => ({
+      ...field,
+      varies: true,
+      main: field.main || field.chosen || field.key === "priority",
+    }));
 }
 
 export interface SettingChangeView {

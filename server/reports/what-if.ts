@@ -4,12 +4,14 @@ import { after, DAY_MS, MINUTE_MS, msSince } from "@/server/core/clock";
 import { describeError, Problem } from "@/server/core/errors";
 import { poolOf } from "@/server/db/core";
 import { recordedArrivals } from "@/server/demand/history";
+import { demandOf } from "@/server/demand/pool-source";
+import type { DemandSource } from "@/server/demand/types";
 import { pastBids } from "@/server/market/bids";
 import { hoursUntilOutbid, OVER_FLOOR, RENTAL_TYPES, type RentalType } from "@/server/planner/bids";
 import type { Policy } from "@/server/planner/types";
 import { toPolicy } from "@/server/pools/snapshot";
 import { planFact } from "@/server/pools/stored-plan";
-import { poolChoice, poolInView } from "./scope";
+import { hasSeveralPools, poolChoice, poolInView } from "./scope";
 
 /** The figures that the replay assumes for every machine. */
 export interface TypicalMachine {
@@ -196,15 +198,22 @@ async function pastDemand(
   return { from, arrivals };
 }
 
+/** A source's own history is not divided by job type, so it cannot speak for one pool among several. */
+export async function sourceWithHistory(ctx: Context): Promise<DemandSource | null> {
+  const source = demandOf(ctx);
+  return source?.pastArrivals && !(await hasSeveralPools(ctx)) ? source : null;
+}
+
 async function queueHistory(ctx: Context, from: Date, to: Date): Promise<{ at: Date; jobs: number }[]> {
-  if (!ctx.demand?.pastArrivals) {
+  const source = await sourceWithHistory(ctx);
+  if (!source?.pastArrivals) {
     throw new Problem(
       400,
       "no_queue_history",
-      "This queue keeps no history of its own. Use the recorded demand.",
+      "This queue keeps no history of its own, or shares it among pools. Use the recorded demand.",
     );
   }
-  return ctx.demand.pastArrivals(from, to).catch((error: unknown) => {
+  return source.pastArrivals(from, to).catch((error: unknown) => {
     throw new Problem(
       502,
       "demand_unreadable",

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { openAlerts } from "@/server/alerts/list";
 import { liveInstances } from "@/server/instances/lookup";
+import { readSpending } from "@/server/money/costs";
 import type { StoredPlan } from "@/server/pools/stored-plan";
-import { costsReport, currentMonth } from "@/server/reports/costs";
 import { readPoolStates } from "@/server/reports/pool-state";
 import { narrowed } from "@/server/reports/scope";
 import { defineTool, poolName } from "./tool";
@@ -18,7 +18,8 @@ export const readPlan = defineTool({
     const pools = await readPoolStates(ctx, instances);
     const [{ settings, plan }] = pools;
     const isSeveral = pools.length > 1;
-    const { total, days } = await costsReport(ctx, currentMonth(ctx));
+    const spending = await readSpending(ctx);
+    const spend = input.pool ? spending.of(input.pool) : spending.fleet;
     const vastIds = new Map(instances.map((each) => [each.id, each.vastId]));
     return {
       advice:
@@ -35,8 +36,8 @@ export const readPlan = defineTool({
       max_instances: settings.max_instances,
       max_dollars_per_hour: settings.max_dollars_per_hour,
       max_dollars_per_day: settings.max_dollars_per_day,
-      dollars_today: Number((days.at(-1)?.dollars ?? 0).toFixed(2)),
-      dollars_this_month: Number(total.dollars.toFixed(2)),
+      dollars_today: Number(spend.todayDollars.toFixed(2)),
+      dollars_this_month: Number(spend.monthDollars.toFixed(2)),
       alerts: (await openAlerts(ctx)).map((alert) => alert.title),
       // These come last, because it is the end of a long result that gets cut.
       ...(isSeveral && { pools: Object.fromEntries(pools.map((pool) => [pool.name, reasonsOf(pool.plan)])) }),

@@ -66,7 +66,7 @@ it("shows a read-only token neither a pool's secrets nor its scripts", async () 
 it("refuses an unknown pool on every route that lists or sums", async () => {
   const { call, rest } = await apiWithBatch();
   const routes =
-    "overview demand fleet fleet/billing actions actions.csv alerts costs costs/charges offers settings";
+    "overview demand fleet fleet/billing actions actions.csv alerts costs costs/charges offers settings readiness rollouts";
   for (const path of ["/metrics", ...routes.split(" ").map((route) => `/api/${route}`)]) {
     expect((await rest("GET", `${path}?pool=batch`)).status, path).toBe(200);
     const refused = { status: 404, body: { code: "no_such_pool" } };

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { DEFAULT_POOL } from "@/server/core/pool-name";
-import { inPool } from "@/server/db/core";
 import { goBack, resumeRollout } from "@/server/pools/rollout";
 import { poolRollouts, rolloutsSchema } from "@/server/reports/rollout";
+import { inExistingPool, narrowed, poolChoice, poolFilter } from "@/server/reports/scope";
 import { progressSchema, readProgress } from "@/server/setup/readiness/progress";
 import { checkupSchema, runChecks } from "@/server/setup/readiness/run";
 import { startTrial } from "@/server/setup/readiness/trial";
@@ -10,7 +9,7 @@ import { previewTakeover, takeOver } from "@/server/setup/takeover/take-over";
 import { answerSchema, replyWith } from "../answer";
 import { readProcedure, router, writeProcedure } from "../trpc";
 
-const onePool = z.object({ pool: z.string().default(DEFAULT_POOL) }).prefault({});
+const onePool = poolChoice.prefault({});
 
 const savedReply = z.union([z.string(), z.array(z.unknown())]).optional();
 
@@ -26,15 +25,19 @@ export const readinessRouter = router({
     .meta({
       rest: { method: "GET", path: "/api/readiness", summary: "The latest checks, trial and rollout" },
     })
+    .input(onePool)
     .output(progressSchema)
-    .query(({ ctx: { ctx } }) => readProgress(ctx)),
+    .query(async ({ ctx: { ctx }, input }) => readProgress(await inExistingPool(ctx, input))),
 
   check: writeProcedure
     .meta({
       rest: { method: "POST", path: "/api/readiness/check", summary: "Run the checks; nothing is rented" },
     })
+    .input(onePool)
     .output(checkupSchema)
-    .mutation(({ ctx }) => runChecks(ctx.ctx, ctx.workerListener())),
+    .mutation(async ({ ctx, input }) =>
+      runChecks(await inExistingPool(ctx.ctx, input), ctx.workerListener()),
+    ),
 
   trial: writeProcedure
     .meta({
@@ -46,13 +49,13 @@ export const readinessRouter = router({
       },
     })
     .input(
-      z.object({
+      poolChoice.extend({
         max_dollars: z.number().positive().max(1_000).describe("The most that it may cost in all"),
       }),
     )
     .output(answerSchema)
     .mutation(async ({ ctx: { ctx, actor }, input }) =>
-      replyWith(await startTrial(ctx, input.max_dollars, actor)),
+      replyWith(await startTrial(await inExistingPool(ctx, input), input.max_dollars, actor)),
     ),
 
   rollouts: readProcedure
@@ -63,8 +66,9 @@ export const readinessRouter = router({
         summary: "How far each pool is with replacing its outdated machines",
       },
     })
+    .input(poolFilter.prefault({}))
     .output(rolloutsSchema)
-    .query(({ ctx: { ctx } }) => poolRollouts(ctx)),
+    .query(async ({ ctx: { ctx }, input }) => poolRollouts(await narrowed(ctx, input))),
 
   resumeRollout: writeProcedure
     .meta({
@@ -77,7 +81,7 @@ export const readinessRouter = router({
     .input(onePool)
     .output(progressSchema)
     .mutation(async ({ ctx: { ctx }, input }) => {
-      const core = inPool(ctx, input.pool);
+      const core = await inExistingPool(ctx, input);
       await resumeRollout(core);
       return readProgress(core);
     }),
@@ -93,7 +97,7 @@ export const readinessRouter = router({
     .input(onePool)
     .output(progressSchema)
     .mutation(async ({ ctx: { ctx, actor }, input }) => {
-      const core = inPool(ctx, input.pool);
+      const core = await inExistingPool(ctx, input);
       await goBack(core, actor);
       return readProgress(core);
     }),

@@ -1,5 +1,5 @@
 import { narrowed, poolChoice } from "@/server/reports/scope";
-import { questionSchema, whatIf, whatIfBasis } from "@/server/reports/what-if";
+import { questionSchema, sourceWithHistory, whatIf, whatIfBasis } from "@/server/reports/what-if";
 import { readProcedure, router } from "../trpc";
 
 export const whatIfRouter = router({
@@ -7,7 +7,7 @@ export const whatIfRouter = router({
     const ctx = await narrowed(api.ctx, input);
     const { policy, rentalType, machine } = await whatIfBasis(ctx);
     return {
-      has_queue_history: Boolean(ctx.demand?.pastArrivals),
+      has_queue_history: (await sourceWithHistory(ctx)) !== null,
       current: {
         wait_target_minutes: policy.waitTargetMinutes,
         min_instances: policy.minInstances,

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { Core } from "@/server/db/core";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
+import { type Core, inPool } from "@/server/db/core";
 import { actionSchema, listActions } from "@/server/reports/actions";
 import { rolloutReport, rolloutSchema } from "@/server/reports/rollout";
 import { readSettings } from "@/server/settings/read";
@@ -27,8 +28,9 @@ export type Progress = z.infer<typeof progressSchema>;
 
 /** Reports which steps of going live are done. It calls no outside service. */
 export async function readProgress(core: Core): Promise<Progress> {
+  // Autonomy is granted to all pools at once, so the caps to show beside it are the fleet's.
   const { autonomy, max_instances, max_dollars_per_hour, max_dollars_per_day, max_dollars_per_month } =
-    await readSettings(core);
+    await readSettings(inPool(core, DEFAULT_POOL));
   return {
     checkup: await checkupFact.read(core),
     autonomy,
