@@ -2,9 +2,11 @@ import { describe, expect, it } from "vitest";
 import { approve } from "@/server/actions/approvals";
 import { Secrets } from "@/server/core/secrets";
 import { rolloutReport } from "@/server/reports/rollout";
+import { changeSettings } from "@/server/settings/update";
 import { testApi } from "@/test/api";
 import { actionsOf, ask, dropMinimum, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { scripts } from "@/test/harness";
+import { pooledFleet } from "@/test/pools";
 import { goBack, readRollout, resumeRollout } from "./rollout";
 import { rolloutFact } from "./rollout-memory";
 
@@ -147,6 +149,36 @@ describe("a rollout at a cap", () => {
     await h.set({ worker_image: NEW, offer_filter: "num_gpus>=64" });
     await h.runUntil(() => openAlert(h, "rollout_held"), 15, 120);
     expect(await inState(h, "running")).toHaveLength(2);
+  });
+});
+
+describe("a rollout in one of several pools", () => {
+  const setImage = (h, pool) => changeSettings(h.ctx, [{ pool, set: { worker_image: NEW } }], "operator");
+  const imagesIn = async (h, name) =>
+    (await live(h)).flatMap(({ pool, image }) => (pool === name ? image : []));
+
+  it("leaves the other pools alone, and can go back", async () => {
+    const { h, waiting, sizes } = await pooledFleet({ a: { max_instances: 2 }, b: { max_instances: 1 } });
+    Object.assign(waiting, { a: 5_000, b: 5_000 });
+    await h.runUntil(async () => (await sizes("running")).a === 2, 10);
+    await setImage(h, "a");
+    await h.runUntil(async () => (await imagesIn(h, "a")).join() === [NEW, NEW].join(), 30);
+    expect((await testApi(h.ctx).rest("POST", "/api/rollout/back?pool=a")).status).toBe(200);
+    await h.runUntil(async () => (await imagesIn(h, "a")).join() === [OLD, OLD].join(), 30);
+    expect((await h.instances()).filter(({ pool }) => pool === "b")).toMatchObject([
+      { image: OLD, state: "running" },
+    ]);
+  });
+
+  it("gives up no second machine when another pool has taken the room of the first", async () => {
+    const { h, waiting, sizes } = await pooledFleet({ a: {}, b: {} }, { settings: { max_instances: 4 } });
+    waiting.a = 5_000;
+    await h.runUntil(async () => (await sizes("running")).a === 4, 10);
+    Object.assign(waiting, { a: 1, b: 5_000 });
+    await setImage(h, "a");
+    await h.run(18, 90);
+    expect(await sizes()).toEqual({ a: 3, b: 1 });
+    expect(await openAlert(h, "rollout_held")).toMatchObject({ pool: "a" });
   });
 });
 

@@ -1,5 +1,7 @@
+import { max } from "date-fns/max";
 import { fitsInPlaceOf } from "@/server/actions/room";
 import type { Answer, Refusal } from "@/server/actions/types";
+import { poolOf } from "@/server/db/core";
 import { isStarting, isStaying } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { nameOf } from "@/server/instances/lookup";
@@ -14,6 +16,8 @@ const BUDGET_SHARE = 1 / 4;
 
 /** The gate's refusals that the release of a machine may lift. */
 const NO_ROOM = ["cap_reached", "capacity_set"];
+
+const TO_MAKE_ROOM = "It is outdated, and the caps leave no room beside it for its replacement.";
 
 /**
  * Replaces the pool's outdated machines: one until the launch has worked, and then the rest within the budget.
@@ -47,20 +51,38 @@ export async function rollOut(
     `To replace ${next.map(nameOf).join(", ")}, launched with settings that have changed.`,
   );
   if (answer?.outcome !== "refused" || underWay > 0) return null;
-  if (!NO_ROOM.includes(answer.code)) return answer;
+  return NO_ROOM.includes(answer.code) ? makeRoom(tick, rollout, next, answer) : answer;
+}
 
-  // Inside the caps a machine goes before its replacement comes, so the last replacement must be at work first.
+/** Releases one outdated machine before its replacement comes. Returns the refusal if that cannot help. */
+async function makeRoom(
+  tick: Tick,
+  rollout: Rollout,
+  next: Instance[],
+  refusal: Refusal,
+): Promise<Refusal | null> {
+  const instances = await tick.instances();
   const isComing = (each: Instance): boolean =>
     isStaying(each) && !isOutdated(each, rollout.stamp) && !hasJoined(each, tick);
   if (instances.some((each) => isComing(each) || each.state === "destroying")) return null;
-  const [first] = [...old.filter((each) => each.state === "stopped" && !isHeld(each, tick.now)), ...next];
-  if (!first || !(await fitsInPlaceOf(tick.ctx, first))) return answer;
-  const room = await release(
-    tick,
-    first,
-    "It is outdated, and the caps leave no room beside it for its replacement.",
+  if (await hasLostRoom(tick, instances)) return refusal;
+
+  const stopped = toReplace(rollout, instances).filter(
+    (each) => each.state === "stopped" && !isHeld(each, tick.now),
   );
-  return room?.outcome === "refused" ? room : null;
+  for (const instance of [...stopped, ...next]) {
+    if (!(await fitsInPlaceOf(tick.ctx, instance))) continue;
+    const answer = await release(tick, instance, TO_MAKE_ROOM);
+    return answer?.outcome === "refused" ? answer : null;
+  }
+  return refusal;
+}
+
+/** Whether the pool has rented nothing since it last made room, as when another pool has taken the place. */
+async function hasLostRoom({ ctx }: Tick, instances: readonly Instance[]): Promise<boolean> {
+  const lastRentedAt = max(instances.map(({ rentedAt }) => rentedAt));
+  const where = { pool: poolOf(ctx), goneReason: TO_MAKE_ROOM, goneAt: { gt: lastRentedAt } };
+  return (await ctx.db.instance.count({ where })) > 0;
 }
 
 /**
