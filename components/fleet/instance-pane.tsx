@@ -55,7 +55,7 @@ export function InstancePane({
         <Rental instance={instance} />
       </PaneSection>
       {vast_id !== null && (unmatched || instance.worker_pinned) && (
-        <MatchWorker vastId={vast_id} pinned={instance.worker_pinned} />
+        <MatchWorker vastId={vast_id} pool={instance.pool} pinned={instance.worker_pinned} />
       )}
     </SidePane>
   );
