@@ -54,7 +54,7 @@ function notes({ env, mode, plan }: Setup, ctx: Context): string[] {
       source !== "QUEUE_URL" &&
       `QUEUE_URL is ignored, because ${source} is set.`,
     plan && plan.skipped.length > 0 && `A rehearsal skips ${plan.skipped.join(", ")}.`,
-    !ctx.demand && `Nothing is rented without a demand source. ${SET_A_SOURCE}`,
+    !ctx.demand && !ctx.ownQueues?.size && `Nothing is rented without a demand source. ${SET_A_SOURCE}`,
     !env.OPENAI_MODEL &&
       (env.OPENAI_API_KEY || env.OPENAI_BASE_URL) &&
       "Your model is not used until OPENAI_MODEL is set.",

@@ -7,7 +7,7 @@ import type { Core } from "@/server/db/core";
 import type { Database } from "@/server/db/database";
 import { ensureInstallation } from "@/server/db/installation";
 import { openDatabase } from "@/server/db/open";
-import { sourcesInUse } from "@/server/demand/source";
+import { queueSourcesOf } from "@/server/demand/source";
 import { createSignalHub } from "@/server/jobs/signal-hub";
 import type { Closers } from "./closers";
 import type { Environment } from "./environment/variables";
@@ -72,10 +72,7 @@ function configOf(env: Environment, mode: Mode): Config {
     workerUrl: env.FLEETWARDEN_WORKER_URL ?? null,
     vastUrl: env.VAST_URL,
     tunnels: mode === "live" ? env.FLEETWARDEN_TUNNELS : [],
-    queueSources: {
-      shared: mode === "sandbox" ? "DEMAND_URL" : (sourcesInUse((name) => env[name])[0] ?? null),
-      own: {},
-    },
+    queueSources: mode === "sandbox" ? { shared: "DEMAND_URL", own: {} } : queueSourcesOf(env),
     registryLogin:
       mode === "live" && user && token ? { registry: env.FLEETWARDEN_REGISTRY, user, token } : null,
     sandboxUrl: null,

@@ -1,7 +1,7 @@
 import type { Context } from "@/server/context";
 import type { Core } from "@/server/db/core";
 import { databasePacer } from "@/server/db/pace";
-import { createDemandSource, type SourceAddresses } from "@/server/demand/source";
+import { createDemandSource, createOwnQueues, type SourceAddresses } from "@/server/demand/source";
 import { createLlmClient } from "@/server/llm/client";
 import { createVastClient } from "@/server/providers/vast/client";
 import { createSshClient } from "@/server/ssh/client";
@@ -45,12 +45,14 @@ export async function connectOutside(
 ): Promise<Context> {
   const { clock, random, secrets } = core;
   const demand = createDemandSource(addresses.demand, { fetch });
-  closers.add(() => demand?.close());
+  const ownQueues = createOwnQueues(addresses.demand, { fetch });
+  for (const source of [demand, ...ownQueues.values()]) closers.add(() => source?.close());
   return {
     ...core,
     fetch,
     shutdown,
     demand,
+    ownQueues,
     provider: createVastClient({
       ...addresses.vast,
       fetch,

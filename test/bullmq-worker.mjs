@@ -4,7 +4,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "bullmq";
 import { Redis } from "ioredis";
 
-const connection = { host: "127.0.0.1", port: 6379, maxRetriesPerRequest: null };
+const connection = {
+  host: "127.0.0.1",
+  port: Number(process.env.REDIS_PORT ?? 6379),
+  maxRetriesPerRequest: null,
+};
 const redis = new Redis(connection).on("error", () => {});
 
 async function perform(job) {
@@ -13,6 +17,6 @@ async function perform(job) {
   while (job.name === "long" && !(await redis.get("go-on")));
 }
 
-const worker = new Worker("render", perform, { connection, lockDuration: 600_000 });
+const worker = new Worker(process.env.QUEUE ?? "render", perform, { connection, lockDuration: 600_000 });
 worker.on("error", (error) => console.error(error.message));
 process.once("SIGTERM", () => worker.close().then(() => process.exit(0)));

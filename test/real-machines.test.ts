@@ -32,7 +32,7 @@ function eventually(check) {
 }
 
 /** Starts the built command in live mode, with a real Redis and machines on isolated networks. */
-async function install({ expect, onTestFinished, onTestFailed }: TestContext, settings = {}) {
+async function install({ expect, onTestFinished, onTestFailed }: TestContext, settings = {}, chatRedis?) {
   const redis = await startRedis();
   const market = await openMarketplace(launchWalled);
   const queue = new Queue("render", { connection: { url: redis.url } });
@@ -42,6 +42,10 @@ async function install({ expect, onTestFinished, onTestFailed }: TestContext, se
       VAST_URL: market.url,
       QUEUE_URL: redis.readOnlyUrl,
       FLEETWARDEN_TUNNELS: `6379:127.0.0.1:${redis.port}`,
+      ...(chatRedis && {
+        QUEUE_URL_LIVE_CHAT: chatRedis.readOnlyUrl,
+        FLEETWARDEN_TUNNELS: `6379:127.0.0.1:${redis.port},6380:127.0.0.1:${chatRedis.port}`,
+      }),
     },
   });
   onTestFailed(() => console.error(product.stderr));
@@ -61,16 +65,12 @@ async function install({ expect, onTestFinished, onTestFailed }: TestContext, se
   };
 }
 
-async function serveJobs(context: TestContext, halfWay = async (_product: Product) => {}) {
+async function serveJobs(context: TestContext) {
   const { expect } = context;
   const { redis, market, queue, product, get, rented } = await install(context);
   const names = ["long", ...Array(SHORT_JOBS).fill("short")];
   const [long] = await queue.addBulk(names.map((name) => ({ name, data: {} })));
 
-  await eventually(async () =>
-    expect(await queue.getCompletedCount()).toBeGreaterThanOrEqual(SHORT_JOBS / 2),
-  );
-  await halfWay(product);
   await eventually(async () => expect(await queue.getCompletedCount()).toBe(SHORT_JOBS));
 
   const { host } = (await queue.getJob(long!.id!))!.progress as { host: string };
@@ -88,6 +88,59 @@ async function serveJobs(context: TestContext, halfWay = async (_product: Produc
   expect(jobs.map((job) => job.attemptsStarted)).toEqual(names.map(() => 1));
   expect(market.world.state.destroyed.length).toBeGreaterThan(1);
   expect(market.world.state.destroyed.length).toBeLessThanOrEqual(SETTINGS.max_instances);
+}
+
+/** The pool `default` fills the cap. A higher pool's jobs then arrive on another Redis, and Fleetwarden is killed. */
+async function serveTwoPools(context: TestContext) {
+  const { expect, onTestFinished } = context;
+  const chatRedis = await startRedis();
+  const chat = new Queue("chat", { connection: { url: chatRedis.url } });
+  onTestFinished(() => chat.close().then(chatRedis.close));
+  const { redis, market, queue, product, get, rented } = await install(
+    context,
+    { max_instances: 2, tunnel_ports: [6379] },
+    chatRedis,
+  );
+  const pool = {
+    priority: 1,
+    max_instances: 1,
+    tunnel_ports: [6380],
+    worker_vars: { QUEUE: "chat", REDIS_PORT: "6380" },
+  };
+  expect((await product.api("PUT", "/api/pools/live-chat", pool)).ok).toBe(true);
+  let most = 0;
+  const counting = setInterval(() => {
+    most = Math.max(most, rented().length);
+  }, 100);
+  onTestFinished(() => clearInterval(counting));
+  const jobs = (count, name) => Array(count).fill({ name, data: {} });
+
+  // These jobs last until `go-on` is set, so the queue cannot empty and give up a machine by itself.
+  await queue.addBulk([...jobs(2, "long"), ...jobs(20, "short")]);
+  await eventually(async () => expect(await queue.getActiveCount()).toBe(2));
+  await chat.addBulk(jobs(10, "short"));
+  const drains = async () => (await get("/api/actions")).actions.filter(({ kind }) => kind === "drain");
+  await eventually(async () =>
+    expect(await drains()).toMatchObject([
+      { reason: expect.stringContaining("live-chat has a higher priority") },
+    ]),
+  );
+  await product.stop("SIGKILL");
+  await product.start();
+  expect(await queue.getActiveCount()).toBe(2);
+  await redis.admin.set("go-on", "yes");
+
+  await eventually(async () =>
+    expect([await queue.getCompletedCount(), await chat.getCompletedCount()]).toEqual([22, 10]),
+  );
+  await eventually(() => expect(rented()).toEqual([]));
+  expect(most).toBe(2);
+  const done = [...(await queue.getCompleted()), ...(await chat.getCompleted())];
+  expect(done.map((job) => job.attemptsStarted)).toEqual(done.map(() => 1));
+  const chatHosts = market.world.state.destroyed
+    .filter(({ label }) => label?.endsWith("-live-chat"))
+    .map(({ id }) => `C.${id}`);
+  for (const job of done) expect(chatHosts.includes(job.progress.host)).toBe(job.queueName === "chat");
 }
 
 const isInstalled = findProgram("redis-server") && canBuildWalls();
@@ -115,11 +168,10 @@ describeWith(`redis-server, and ${WALLS_NEED}`, isInstalled, "machines that real
     serveJobs(context),
   );
 
-  it("do so when Fleetwarden is killed half way", SLOW, (context) =>
-    serveJobs(context, async (product) => {
-      await product.stop("SIGKILL");
-      await product.start();
-    }),
+  it(
+    "serve two queues under one cap, by priority, although Fleetwarden is killed half way",
+    SLOW,
+    serveTwoPools,
   );
 
   it("destroy themselves after Fleetwarden is killed, which ends the billing", SLOW, async (context) => {

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { parse } from "dotenv";
 import { decodeFile } from "@/server/core/encoding";
 import { describeError } from "@/server/core/errors";
+import { isQueueVariable } from "@/server/demand/source";
 import { VARIABLES } from "./variables";
 
 const MAX_FILE_BYTES = 1_000_000;
@@ -26,7 +27,7 @@ export function readEnvironmentFile(path: string): Record<string, string> {
  */
 function checkLine(line: string, index: number): void {
   const [, name, rest = ""] = /^\s*(?:export\s+)?(\w+)(.*)$/.exec(line) ?? [];
-  if (!name || !Object.hasOwn(VARIABLES, name)) return;
+  if (!name || !(Object.hasOwn(VARIABLES, name) || isQueueVariable(name))) return;
   const place = `line ${index + 1}, ${name}`;
   const value = /^(?:\s*=|:\s)\s*(.*)$/.exec(rest)?.[1];
   if (value === undefined) throw new Error(`${place}, needs an = between the name and the value.`);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import type { Secrets } from "@/server/core/secrets";
-import { sourcesInUse } from "@/server/demand/source";
+import { isQueueVariable, sourcesInUse } from "@/server/demand/source";
 import { readEnvironmentFile } from "./file";
 import { type Environment, VARIABLES, type Variable } from "./variables";
 
@@ -36,6 +36,10 @@ export function parseEnvironment(source: Source, secrets: Secrets): Environment 
     const result = schema.safeParse(text);
     if (result.success) values[name] = result.data;
     else faults.push(`${name} ${result.error.issues[0]?.message}.`);
+  }
+  for (const name of Object.keys(source).filter(isQueueVariable)) {
+    values[name] = clean(source[name]);
+    secrets.add(...passwordsIn(clean(source[name])));
   }
   faults.push(...conflicts(given));
   if (faults.length > 1) throw new Error(["The environment has several faults:", ...faults].join("\n  "));

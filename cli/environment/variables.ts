@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { describeError } from "@/server/core/errors";
-import { SOURCES, type SourceVariable } from "@/server/demand/source";
+import { SOURCES, type SourceAddresses, type SourceVariable } from "@/server/demand/source";
 import type { SourceDefinition } from "@/server/demand/types";
 import { DOCKER_HUB, registryName } from "@/server/instances/image-registry";
 import { TUNNELLED_LISTENER_PORT } from "@/server/instances/on-machine";
@@ -221,4 +221,7 @@ export const VARIABLES = {
   ...inngest,
 };
 
-export type Environment = { [Name in keyof typeof VARIABLES]: z.output<(typeof VARIABLES)[Name]["schema"]> };
+/** `QUEUE_URL_NAME` is the queue of the pool NAME. */
+export type Environment = {
+  [Name in keyof typeof VARIABLES]: z.output<(typeof VARIABLES)[Name]["schema"]>;
+} & SourceAddresses;

@@ -1,6 +1,7 @@
 import type { Context } from "@/server/context";
 import { isOperator } from "@/server/core/actor";
 import { minutesSince } from "@/server/core/clock";
+import { inPool } from "@/server/db/core";
 import type { Diagnosis } from "@/server/db/types";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
 import { isUp } from "@/server/providers/status";
@@ -25,9 +26,10 @@ export interface Examination extends Opinion {
 }
 
 /** Collects the evidence, applies the rules and consults the sub-agent. It stores nothing. */
-export async function examine(ctx: Context, request: Diagnosis): Promise<Examination> {
+export async function examine(fleet: Context, request: Diagnosis): Promise<Examination> {
+  const instance = await fleet.db.instance.findUniqueOrThrow({ where: { id: request.instanceId } });
+  const ctx = inPool(fleet, instance.pool);
   const settings = await readSettings(ctx);
-  const instance = await ctx.db.instance.findUniqueOrThrow({ where: { id: request.instanceId } });
   const previous = (await latestDiagnoses(ctx, [instance.id])).get(instance.id);
 
   const { hostKey, ...seen } = await collect(ctx, instance, settings, request.id);

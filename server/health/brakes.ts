@@ -80,7 +80,10 @@ export async function findFailedStarts(
 }
 
 /** Failures that come in a row say more about the image than about the hosts, so their bans are lifted. */
-export async function excuseHosts(tx: Core, { instanceIds }: FailedStarts): Promise<void> {
+export async function excuseHosts(
+  tx: Core,
+  { instanceIds }: Pick<FailedStarts, "instanceIds">,
+): Promise<void> {
   const excused: Pick<Instance, "hostId">[] = await tx.db.instance.updateManyAndReturn({
     where: { id: { in: instanceIds }, startOutcome: "dud" },
     data: { startOutcome: "excused" },

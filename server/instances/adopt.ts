@@ -1,9 +1,11 @@
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
+import { poolOf } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import type { Instance } from "@/server/db/types";
 import { ProviderError } from "@/server/providers/types";
+import { ownPool, readPools } from "@/server/settings/pools";
 import { instanceByVastId } from "./lookup";
 import { saveInstance } from "./save";
 
@@ -13,13 +15,19 @@ export interface Adoption {
   sshKeyError: string | null;
 }
 
-/** Takes over an instance that we did not rent, without restarting it. */
+/** Takes over an instance that we did not rent into the context's pool, without restarting it. */
 export async function adoptInstance(ctx: Context, vastId: number, actor: Actor): Promise<Adoption> {
   const instance = await withFleetLock(ctx, async (tx) => {
     const found = await instanceByVastId(tx, vastId);
     if (found.state === "gone")
       throw new Problem(409, "instance_gone", `Instance ${vastId} no longer exists.`);
     if (found.managed) return found;
+    if (ownPool(tx, await readPools(tx)).deleting)
+      throw new Problem(
+        409,
+        "pool_deleting",
+        `The pool ${poolOf(tx)} has been deleted, so it gets no machine.`,
+      );
 
     const now = tx.clock.now();
     const readyAt = found.state === "running" ? now : null;
@@ -27,6 +35,7 @@ export async function adoptInstance(ctx: Context, vastId: number, actor: Actor):
     await tx.db.action.create({
       data: {
         kind: "adopt",
+        pool: poolOf(tx),
         status: "done",
         actor,
         reason: "Adopted as it stood.",
@@ -44,6 +53,7 @@ export async function adoptInstance(ctx: Context, vastId: number, actor: Actor):
       ...found,
       ...clocks,
       managed: true,
+      pool: poolOf(tx),
       ...(found.state === "stopped" && { stoppedByUs: true, heldBy: actor }),
     });
   });

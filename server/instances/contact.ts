@@ -14,6 +14,7 @@ const NO_CONTAINER: readonly ContainerStatus[] = ["provisioning", "booting", "st
 const FIELDS = {
   id: true,
   vastId: true,
+  pool: true,
   bootedAt: true,
   sshAddresses: true,
   sshHostKey: true,

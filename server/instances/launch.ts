@@ -3,6 +3,7 @@ import type { Core } from "@/server/db/core";
 import type { Instance } from "@/server/db/types";
 import type { CreateRequest } from "@/server/providers/types";
 import { withUnixLines } from "@/server/settings/launch";
+import { tunnelsOf } from "@/server/settings/pool-tunnels";
 import type { Settings } from "@/server/settings/schema";
 import { ONSTART_PREFIXES } from "@/server/workloads/all";
 import { workerToken } from "./identity";
@@ -23,6 +24,7 @@ export type LaunchSettings = Pick<
   | "worker_vars"
   | "min_jobs_per_hour"
   | "max_unattended_minutes"
+  | "tunnel_ports"
 >;
 export type LaunchConfig = Pick<Config, "workerUrl" | "vastUrl" | "tunnels">;
 
@@ -105,7 +107,7 @@ function scriptVariables(config: LaunchConfig, settings: LaunchSettings): Record
     ...packedVariables({
       command: withUnixLines(settings.worker_command),
       readyCommand: withUnixLines(settings.worker_ready_command ?? ""),
-      tunnelPorts: config.tunnels.map(({ rentalPort }) => rentalPort),
+      tunnelPorts: tunnelsOf(config, settings).map(({ rentalPort }) => rentalPort),
     }),
   };
 }

@@ -4,7 +4,7 @@ import { NOT_GONE } from "@/server/db/instance-state";
 import { type Instance, MAX_INT } from "@/server/db/types";
 
 /** The labels that we make. Only these must be unique, since adopted instances may share a label. */
-const OUR_LABELS = /^fw-\w+-\w{14,}$/;
+const OUR_LABELS = /^fw-\w+-\w{14,}(-[a-z0-9-]+)?$/;
 
 /** Everything that is not gone, unmanaged instances included, oldest first. */
 export function liveInstances({ db }: Pick<Core, "db">): Promise<Instance[]> {

@@ -5,7 +5,8 @@ import { NOT_GONE } from "@/server/db/instance-state";
 import { acquireLease } from "@/server/db/lease";
 import { isContactDue, type Rental, runningRentals } from "@/server/instances/contact";
 import { twinRentals } from "@/server/instances/twin";
-import { readSettings } from "@/server/settings/read";
+import { tunnelsOf } from "@/server/settings/pool-tunnels";
+import { ownPool, type Pool, readPools } from "@/server/settings/pools";
 import { createForwards } from "./links/forwards";
 import { type News, recordNews, tunnelErrorOf } from "./links/record";
 import { RentalLink } from "./links/rental-link";
@@ -37,16 +38,19 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
   }
 
   /** Tells the rental's link what is wanted, and returns what it has found since the last pass. */
-  function tend(rental: Rental, limitMinutes: number, takesOver: boolean): News | [] {
+  function tend(rental: Rental, { settings }: Pool, takesOver: boolean): News | [] {
+    const limitMinutes = settings.max_unattended_minutes ?? 0;
+    const tunnels = tunnelsOf(ctx.config, settings);
     const link = links.get(rental.id) ?? new RentalLink(ctx, loop.wake);
     links.set(rental.id, link);
-    const forwards = forwardsOf(rental);
+    const forwards = forwardsOf(rental, tunnels);
     const { contact, newHostKey: hostKey, problem } = link;
     const isDue = !contact && isContactDue(rental, limitMinutes, ctx.clock.now());
     link.tend({ rental, forwards, takesOver, unattendedMinutes: isDue ? limitMinutes : null });
 
     // Keep the stored problem until the first attempt ends, so that our restart does not make it look new.
-    const found = problem === undefined ? rental.tunnelError : tunnelErrorOf(ctx, problem ?? targets.problem);
+    const found =
+      problem === undefined ? rental.tunnelError : tunnelErrorOf(ctx, problem ?? targets.problemOf(tunnels));
     const tunnelError = forwards.length > 0 ? found : null;
     const isNews = contact || hostKey || tunnelError !== rental.tunnelError;
     return isNews ? { instanceId: rental.id, contact, hostKey, tunnelError } : [];
@@ -59,11 +63,11 @@ export function startLinks(ctx: Context, signal: AbortSignal, listener: Listener
     keepOnly(lease ? rentals : []);
     if (!lease) return;
 
-    const limitMinutes = (await readSettings(ctx)).max_unattended_minutes ?? 0;
+    const pools = await readPools(ctx);
     // If two installations each took the tunnels from the other, every worker would be cut off repeatedly.
     const takesOver = (await twinRentals(ctx)).length === 0;
     targets.recheck(signal);
-    const news = [...over, ...rentals.flatMap((rental) => tend(rental, limitMinutes, takesOver))];
+    const news = [...over, ...rentals.flatMap((rental) => tend(rental, ownPool(rental, pools), takesOver))];
     if (news.length === 0) return;
     await recordNews(ctx, lease, news);
     for (const stored of news) links.get(stored.instanceId)?.forget(stored);

@@ -3,14 +3,8 @@ import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { plainText } from "@/server/core/text";
 import { type Core, inPool, poolOf } from "@/server/db/core";
 import { type Instance, Prisma } from "@/server/db/types";
-import {
-  noSuchPool,
-  type Pool,
-  type Pools,
-  poolNamed,
-  poolSettings,
-  readPools,
-} from "@/server/settings/pools";
+import { poolSettings } from "@/server/settings/pool-keys";
+import { noSuchPool, type Pool, type Pools, poolNamed, readPools } from "@/server/settings/pools";
 
 // A report covers the whole fleet, unless its core has been narrowed to one pool.
 

@@ -5,8 +5,8 @@ import { plainText, truncate } from "@/server/core/text";
 import { defaultsFor, withDefaults } from "./defaults";
 import { unmask } from "./mask";
 import { invalid, parsePatch } from "./parse";
-import { isPoolKey } from "./pool-keys";
-import { noSuchPool, poolSettings, poolsFrom } from "./pools";
+import { isPoolKey, poolSettings } from "./pool-keys";
+import { noSuchPool, poolsFrom } from "./pools";
 import { byName, type Choices, type StoredPool } from "./read";
 import { SETTINGS, type SettingKey, type Settings } from "./schema";
 

@@ -3,7 +3,7 @@ import { withFleetLock } from "@/server/db/fleet-lock";
 import { addressesOf, isContactDue, runningRentals, withContact } from "@/server/instances/contact";
 import { contactCommand } from "@/server/instances/on-machine";
 import { changeInstance } from "@/server/instances/save";
-import { readSettings } from "@/server/settings/read";
+import { ownPool, readPools } from "@/server/settings/pools";
 import type { SshClient } from "@/server/ssh/client";
 import { createMemorySsh } from "@/sim/hosts/memory-ssh";
 import { hearFromFleetwarden } from "@/sim/world/watch";
@@ -31,9 +31,11 @@ export function sshInto(world: World): SshClient {
 export async function makeContacts(ctx: Context): Promise<void> {
   const rentals = await runningRentals(ctx, "watched");
   if (rentals.length === 0) return;
-  const unattendedMinutes = (await readSettings(ctx)).max_unattended_minutes ?? 0;
+  const pools = await readPools(ctx);
   const at = ctx.clock.now();
-  for (const rental of rentals.filter((each) => isContactDue(each, unattendedMinutes, at))) {
+  for (const rental of rentals) {
+    const unattendedMinutes = ownPool(rental, pools).settings.max_unattended_minutes ?? 0;
+    if (!isContactDue(rental, unattendedMinutes, at)) continue;
     const visit = await ctx.ssh.visit({
       addresses: addressesOf(rental),
       hostKey: rental.sshHostKey,

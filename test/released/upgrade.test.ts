@@ -10,6 +10,7 @@ import { program } from "@/cli/program";
 import { changedBy, readSettingsFile } from "@/components/settings/file";
 import { defaultOperatorToken } from "@/server/api/auth/tokens";
 import { openDatabase } from "@/server/db/open";
+import { readPools } from "@/server/settings/pools";
 import { restoreBackup } from "@/server/setup/backup/restore";
 import { STAGE } from "@/server/setup/backup/stage";
 import { chooseFirstWorkload } from "@/server/setup/first-workload";
@@ -103,6 +104,9 @@ async function expectNothingDisturbed({ h, changes, rest }) {
     worker_command: null,
     max_unattended_minutes: null,
   });
+  expect((await readPools(h.ctx)).map(({ name }) => name)).toEqual(["default"]);
+  const rows = [...(await h.instances()), ...(await h.actions()), ...(await h.db.spend.findMany())];
+  expect(new Set(rows.map(({ pool }) => pool))).toEqual(new Set(["default"]));
   const watched = (await h.instances()).filter((each) => each.supervised || each.unattendedMinutes !== null);
   expect(watched).toEqual([]);
 }

@@ -1,5 +1,5 @@
 import { Problem } from "@/server/core/errors";
-import type { Core } from "@/server/db/core";
+import { type Core, inPool } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { failedBenchmark, isStarting } from "@/server/db/instance-state";
 import type { Instance, InstanceState } from "@/server/db/types";
@@ -20,7 +20,7 @@ export function register(
   return withFleetLock(core, async (tx) => {
     const found = alive(await instanceByLabel(tx, sender, label));
     const asked = minRate ?? found.minJobsPerHour ?? 0;
-    const minJobsPerHour = asked > 0 ? asked : await unnamedMinimum(tx);
+    const minJobsPerHour = asked > 0 ? asked : await unnamedMinimum(inPool(tx, found.pool));
     const instance = await registered(tx, sender, found.workerUuid ? found : { ...found, minJobsPerHour });
     return save(tx, found, advance(instance, "parameters", tx.clock.now()));
   });
@@ -41,7 +41,7 @@ export async function reportBenchmark(
   uuid: string,
   rate: number,
 ): Promise<Instance> {
-  const minimum = await unnamedMinimum(core);
+  const minimum = await unnamedMinimum(inPool(core, (await instanceByUuid(core, sender, uuid)).pool));
   return change(core, sender, uuid, (instance, now) => ({
     ...advance(instance, "benchmark", now),
     benchmarkJobsPerHour: rate,

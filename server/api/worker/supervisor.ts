@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { type AlertInput, clearAlert, raiseAlert } from "@/server/alerts/raise";
+import { type AlertInput, clearAlert, ofPool, raiseAlert } from "@/server/alerts/raise";
 import { msSince, SECOND_MS } from "@/server/core/clock";
-import type { Core } from "@/server/db/core";
+import { keyInPool } from "@/server/core/pool-name";
+import { type Core, inPool } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
@@ -9,6 +10,7 @@ import { markReady } from "@/server/instances/lifecycle";
 import { unattendedSeconds } from "@/server/instances/on-machine";
 import { changeInstance } from "@/server/instances/save";
 import { isCrashLooping, latestReport, type SupervisorStatus } from "@/server/instances/supervisor";
+import { readPools } from "@/server/settings/pools";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 
@@ -36,7 +38,7 @@ export interface SupervisorReply extends WatchReply {
 
 /** Records a check-in from the watch script, which runs on a machine that has no supervisor. */
 export async function hearWatch(core: Core, instance: Instance): Promise<WatchReply> {
-  const settings = await readSettings(core);
+  const settings = await readSettings(inPool(core, instance.pool));
   await withFleetLock(core, (tx) =>
     changeInstance(tx, instance.id, (current, now) => inContact(current, settings, now)),
   );
@@ -50,7 +52,7 @@ export async function hearSupervisor(
   status: SupervisorStatus,
   upSeconds: number,
 ): Promise<SupervisorReply> {
-  const settings = await readSettings(core);
+  const settings = await readSettings(inPool(core, found.pool));
   const apply = (current: Instance, now: Date): Instance =>
     inContact(
       awaitsReboot(current, upSeconds, now) ? current : withStatus(current, status, now),
@@ -127,8 +129,9 @@ async function announce(tx: Core, before: Instance, after: Instance): Promise<vo
     tx.signals.nudge("reconcile");
   }
   if (is?.died_on_term === was?.died_on_term) return;
-  if (is?.died_on_term === true) await raiseAlert(tx, diesOnTerm(after));
-  if (is?.died_on_term === false) await clearAlert(tx, DIES_ON_TERM);
+  if (is?.died_on_term === true)
+    await raiseAlert(tx, ofPool(diesOnTerm(after), after.pool, (await readPools(tx)).length > 1));
+  if (is?.died_on_term === false) await clearAlert(tx, keyInPool(after.pool, DIES_ON_TERM));
 }
 
 function diesOnTerm({ vastId }: Instance): AlertInput {

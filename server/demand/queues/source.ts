@@ -11,27 +11,28 @@ type KindName = NonNullable<QueueSettings["queue_kind"]>;
 const KINDS: Record<KindName, QueueKind> = { bullmq, celery, rq, rabbitmq, sql };
 
 export const queue: SourceDefinition = {
-  help: "A queue of the kind in `queue_kind`: `redis://`, `rediss://`, RabbitMQ's management address, or `postgres://`. Beside another source it is ignored.",
+  help: "A queue of the kind in `queue_kind`: `redis://`, `rediss://`, RabbitMQ's management address, or `postgres://`. Beside another source it is ignored. `QUEUE_URL_NAME` gives the pool NAME an address of its own.",
   // The valid form depends on `queue_kind`, so a bad address fails each reading instead of stopping the server.
   checkAddress: () => {},
   open: queueSource,
 };
 
-/** The queues that Fleetwarden reads by itself (docs/queues.md). */
-export function queueSource(address: string, tools: SourceTools): DemandSource {
+/** The queues that Fleetwarden reads by itself (docs/queues.md). `variable` is the one that holds the address. */
+export function queueSource(address: string, tools: SourceTools, variable = "QUEUE_URL"): DemandSource {
   const readers = new Map<string, QueueReader>();
   return {
-    troubleshooting: "Check `QUEUE_URL`, `queue_kind` and `queue_names` against docs/queues.md.",
+    troubleshooting: `Check \`${variable}\`, \`queue_kind\` and \`queue_names\` against docs/queues.md.`,
     cordonDelaySeconds: 0,
     async read(now, settings, share) {
-      const kind = chosenKind(address, settings.queue_kind);
+      const kind = chosenKind(address, settings.queue_kind, variable);
       try {
         const key = `${kind.title} ${share?.pool}`;
         const reader = readers.get(key) ?? kind.open(address, tools);
         readers.set(key, reader);
         return await reader.read(now, settings, share?.except);
       } catch (cause) {
-        throw new Error(`${kind.title} could not be read`, { cause });
+        const where = variable === "QUEUE_URL" ? "" : ` at ${variable}`;
+        throw new Error(`${kind.title}${where} could not be read`, { cause });
       }
     },
     async close() {
@@ -41,17 +42,17 @@ export function queueSource(address: string, tools: SourceTools): DemandSource {
 }
 
 /** No message quotes the address, which holds a password. */
-function chosenKind(address: string, name: KindName | null): QueueKind {
+function chosenKind(address: string, name: KindName | null, variable: string): QueueKind {
   const scheme = /^[\w+]+:/.exec(address)?.[0].toLowerCase() ?? "";
   const kind = name && KINDS[name];
   if (!kind) {
     const fitting = Object.entries(KINDS).filter(([, each]) => each.address.schemes.includes(scheme));
     const choices = (fitting.length > 0 ? fitting : Object.entries(KINDS)).map(([each]) => each);
-    throw new Error(`QUEUE_URL is set, but queue_kind is not. Set it to ${choices.join(" or ")}.`);
+    throw new Error(`${variable} is set, but queue_kind is not. Set it to ${choices.join(" or ")}.`);
   }
   // A PostgreSQL socket's address has a user and no host, which `URL` refuses.
   if (kind.address.schemes.includes(scheme) && URL.canParse(address.replace("@/", "@socket/"))) return kind;
   throw new Error(
-    `With queue_kind ${name}, QUEUE_URL must look like ${kind.address.example}, with special characters in the password percent-encoded.`,
+    `With queue_kind ${name}, ${variable} must look like ${kind.address.example}, with special characters in the password percent-encoded.`,
   );
 }

@@ -19,9 +19,14 @@ export class Targets {
 
   constructor(private readonly listener: ListenerPorts | null) {}
 
-  /** Why some targets cannot be reached, or null if none has refused. */
-  get problem(): string | null {
-    return [...this.refusals.values()].sort().join("; ") || null;
+  /** Why some of these tunnels' targets cannot be reached, or null if none has refused. */
+  problemOf(tunnels: readonly Tunnel[]): string | null {
+    return (
+      tunnels
+        .flatMap((tunnel) => this.refusals.get(tunnel) ?? [])
+        .sort()
+        .join("; ") || null
+    );
   }
 
   async dialListener(signal: AbortSignal): Promise<Socket> {

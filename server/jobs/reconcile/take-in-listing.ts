@@ -2,9 +2,11 @@ import type { Core } from "@/server/db/core";
 import type { Change } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { applyAbsence, applyRow, discovered, type Listing } from "@/server/instances/apply-listing";
+import { labelledPool } from "@/server/instances/identity";
 import { noteOutbid } from "@/server/instances/outbid";
 import { createInstances } from "@/server/instances/save";
 import type { ProviderInstance } from "@/server/providers/types";
+import { readPools } from "@/server/settings/pools";
 
 /** Matches each row of a good listing to its record, creates the missing records, and returns the changes. */
 export async function takeInListing(
@@ -22,7 +24,12 @@ export async function takeInListing(
   if (strangers.length > 0) {
     records.push(...(await longGone(tx, strangers, stored)));
     ({ paired, strangers } = pair(records, rows));
-    const fields = strangers.map((row) => discovered(row, tx.installation, now));
+    const pools = await readPools(tx);
+    const fields = strangers.map((row) => ({
+      ...discovered(row, tx.installation, now),
+      // A pool that was created after the backup is unknown here, and its machines fall to `default`.
+      pool: pools.find(({ name }) => name === labelledPool(tx.installation, row.label))?.name,
+    }));
     records.push(...(await createInstances(tx, fields)));
     ({ paired } = pair(records, rows));
   }

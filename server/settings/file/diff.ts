@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
-import { type Pool, type Pools, poolSettings } from "../pools";
+import { poolSettings } from "../pool-keys";
+import type { Pool, Pools } from "../pools";
 import { SETTINGS, type SettingKey, type Settings } from "../schema";
 import { shown } from "./export";
 

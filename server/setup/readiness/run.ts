@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Context } from "@/server/context";
 import { describeError } from "@/server/core/errors";
-import { defineFact } from "@/server/db/facts";
+import { definePoolFact } from "@/server/db/facts";
 import { timeSchema } from "@/server/reports/wire";
 import { readSettings } from "@/server/settings/read";
 import type { Check, Result, Subject } from "./check";
@@ -38,7 +38,7 @@ export const checkupSchema = z.object({
 
 export type Checkup = z.infer<typeof checkupSchema>;
 
-export const checkupFact = defineFact("checkup", checkupSchema.nullable(), null);
+export const checkupFact = definePoolFact("checkup", checkupSchema.nullable(), null);
 
 /** Tests all that a rental depends on, rents nothing, and keeps the results for the console. */
 export async function runChecks(ctx: Context, workerListener: Subject["workerListener"]): Promise<Checkup> {

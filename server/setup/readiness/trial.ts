@@ -5,7 +5,7 @@ import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
 import { dollars } from "@/server/core/format";
-import type { Core } from "@/server/db/core";
+import { type Core, poolOf } from "@/server/db/core";
 import { type Instance, InstanceState } from "@/server/db/types";
 import { latestReport } from "@/server/instances/supervisor";
 import { iso, timeSchema } from "@/server/reports/wire";
@@ -76,5 +76,8 @@ export async function latestTrial(core: Core): Promise<Trial | null> {
 }
 
 function latestTrialInstance(core: Core): Promise<Instance | null> {
-  return core.db.instance.findFirst({ where: { trialDollars: { not: null } }, orderBy: { id: "desc" } });
+  return core.db.instance.findFirst({
+    where: { pool: poolOf(core), trialDollars: { not: null } },
+    orderBy: { id: "desc" },
+  });
 }

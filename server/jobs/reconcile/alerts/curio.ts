@@ -1,6 +1,7 @@
 import type { AlertInput } from "@/server/alerts/raise";
 import { after, MINUTE_MS } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
+import { tunnelsOf } from "@/server/settings/pool-tunnels";
 import { missingTunnels, REMOVED_AFTER_MINUTES, threatenedUrl } from "@/server/workloads/curio/storage";
 import { clusterVersions, releaseOf } from "@/server/workloads/curio/version";
 import { alert, listIds, type Standing } from "./standing";
@@ -39,8 +40,8 @@ function failingStorage({ tick, instances, minutesHeld, heldBefore }: Standing):
 }
 
 /** With no tunnels configured, the rentals are assumed to reach the storage some other way. */
-function unreachedStorage({ tick: { ctx, picture } }: Standing): AlertInput[] {
-  const { tunnels } = ctx.config;
+function unreachedStorage({ tick: { ctx, picture, settings } }: Standing): AlertInput[] {
+  const tunnels = tunnelsOf(ctx.config, settings);
   const missing = missingTunnels(picture.demand.reading?.storage?.urls ?? [], tunnels);
   if (tunnels.length === 0 || missing.length === 0) return [];
   const detail = `Rentals must reach every storage URL. If these are your storage nodes, add them to FLEETWARDEN_TUNNELS and restart: ${missing.slice(0, 20).join(",")}`;

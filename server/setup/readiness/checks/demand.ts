@@ -1,13 +1,15 @@
 import { describeError } from "@/server/core/errors";
 import { counted } from "@/server/core/format";
+import { demandOf, shareOf } from "@/server/demand/pool-source";
 import { SET_A_SOURCE } from "@/server/demand/source";
 import type { DemandReading, SourceFinding } from "@/server/demand/types";
+import { ownPool, readPools } from "@/server/settings/pools";
 import type { Check } from "../check";
 
 export const demand: Check = {
   title: "Demand source",
   async run({ ctx, settings }) {
-    const source = ctx.demand;
+    const source = demandOf(ctx);
     if (!source) {
       return {
         status: "fail",
@@ -17,9 +19,10 @@ export const demand: Check = {
     }
     // An error here is ignored, because the read below fails in the same way and reports it.
     const inspected = (await source.inspect?.(ctx.clock.now(), settings).catch(() => [])) ?? [];
+    const pools = await readPools(ctx);
     let reading: DemandReading;
     try {
-      reading = await source.read(ctx.clock.now(), settings);
+      reading = await source.read(ctx.clock.now(), settings, shareOf(ctx, ownPool(ctx, pools), pools));
     } catch (error) {
       const fix = [source.troubleshooting, ...inspected.map((finding) => finding.fix)].join(" ");
       return { status: "fail", message: describeError(error), fix };

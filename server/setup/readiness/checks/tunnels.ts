@@ -2,7 +2,9 @@ import type { Context } from "@/server/context";
 import type { Tunnel } from "@/server/core/config";
 import { describeError } from "@/server/core/errors";
 import { counted } from "@/server/core/format";
+import { demandOf } from "@/server/demand/pool-source";
 import type { DemandSettings } from "@/server/demand/types";
+import { tunnelsOf } from "@/server/settings/pool-tunnels";
 import { dial } from "@/server/ssh/dial";
 import { targetOf } from "@/server/ssh/tunnels";
 import { missingTunnels } from "@/server/workloads/curio/storage";
@@ -11,7 +13,7 @@ import type { Check } from "../check";
 export const tunnels: Check = {
   title: "Tunnels",
   async run({ ctx, settings }) {
-    const all = ctx.config.tunnels;
+    const all = tunnelsOf(ctx.config, settings);
     if (all.length === 0)
       return { status: "pass", message: "None is set, so workers reach their queue by themselves." };
 
@@ -45,7 +47,8 @@ async function refusalOf(ctx: Context, tunnel: Tunnel): Promise<string[]> {
 }
 
 /** A demand source that cannot be read is ignored here, because the demand check reports it. */
-async function storageUrls({ demand, clock }: Context, settings: DemandSettings): Promise<string[]> {
-  const reading = demand?.hasStorage ? await demand.read(clock.now(), settings).catch(() => null) : null;
+async function storageUrls(ctx: Context, settings: DemandSettings): Promise<string[]> {
+  const demand = demandOf(ctx);
+  const reading = demand?.hasStorage ? await demand.read(ctx.clock.now(), settings).catch(() => null) : null;
   return reading?.storage?.urls ?? [];
 }

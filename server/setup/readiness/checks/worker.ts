@@ -2,6 +2,7 @@ import type { Context } from "@/server/context";
 import { describeError } from "@/server/core/errors";
 import { HttpStatusError, request } from "@/server/core/http";
 import { isLoopback } from "@/server/core/loopback";
+import { tunnelsOf } from "@/server/settings/pool-tunnels";
 import type { Check } from "../check";
 
 export const worker: Check = {
@@ -47,7 +48,9 @@ export const worker: Check = {
       };
     }
     const needsTunnel = isLoopback(new URL(url).hostname) && ctx.config.mode === "live";
-    const isTunnelled = ctx.config.tunnels.some(({ rentalPort }) => String(rentalPort) === new URL(url).port);
+    const isTunnelled = tunnelsOf(ctx.config, settings).some(
+      ({ rentalPort }) => String(rentalPort) === new URL(url).port,
+    );
     if (needsTunnel && supervised && !isTunnelled) {
       return {
         status: "warn",
