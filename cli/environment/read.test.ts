@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, it } from "vitest";
 import { Secrets } from "@/server/core/secrets";
-import { sourcesInUse } from "@/server/demand/source";
+import { queueSourcesOf, sourcesInUse } from "@/server/demand/source";
 import { readEnvironmentFile } from "./file";
 import { misspeltVariables, parseEnvironment } from "./read";
 
@@ -20,6 +20,25 @@ function fromFile(content: string | Buffer) {
 function parse(source: Record<string, string>) {
   return parseEnvironment(source, new Secrets());
 }
+
+it("gives each pool the queue in its own variable, and hides that password too", () => {
+  const [first, second] = ["redis://127.0.0.1:1", "redis://user:a-long-password@127.0.0.1:2"];
+  const secrets = new Secrets();
+  const source = {
+    QUEUE_URL: first,
+    QUEUE_URL_SAME: ` "${first}"`,
+    QUEUE_URL_LIVE_CHAT: second,
+    QUEUE_URL_UNSET: "",
+  };
+  expect(queueSourcesOf(parseEnvironment(source, secrets))).toEqual({
+    shared: "QUEUE_URL",
+    own: { same: "QUEUE_URL", "live-chat": "QUEUE_URL_LIVE_CHAT" },
+  });
+  expect(secrets.clean(second, 100)).not.toContain("a-long-password");
+  expect(() => fromFile("QUEUE_URL_A=redis://:cut#short@127.0.0.1")).toThrow(
+    "has a # that would start a comment",
+  );
+});
 
 describe("a .env file", () => {
   const values = { VAST_API_KEY: "0123abcd", PORT: "8080", DEMAND_URL: "http://127.0.0.1:9/queue?a=1&b=$2" };

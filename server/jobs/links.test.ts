@@ -16,7 +16,7 @@ import type { Core } from "@/server/db/core";
 import { runningRentals } from "@/server/instances/contact";
 import { createInstances, type NewInstance } from "@/server/instances/save";
 import { DEFAULT_SETTINGS } from "@/server/settings/schema";
-import { updateSettings } from "@/server/settings/update";
+import { changeSettings, updateSettings } from "@/server/settings/update";
 import { tunnels as tunnelsCheck } from "@/server/setup/readiness/checks/tunnels";
 import { createSshClient } from "@/server/ssh/client";
 import { dial } from "@/server/ssh/dial";
@@ -88,6 +88,28 @@ describeSshd("tunnels through a real OpenSSH server", () => {
     await echoes(tunnel.rentalPort);
     expect(wire.connections()).toBe(3);
   }, 90_000);
+
+  it("gives a rental only its pool's tunnels, and takes one away when the setting changes", async () => {
+    const { core } = await rental({ pool: "a" });
+    const target = await echoServer();
+    const tunnels = [await tunnelTo(target), await tunnelTo(target)];
+    const [first, second] = tunnels.map(({ rentalPort }) => rentalPort);
+    const allow = (port) =>
+      changeSettings(
+        core,
+        [{ pool: "a", action: "put", set: { queue_names: ["a"], tunnel_ports: [port] } }],
+        "operator",
+      );
+    const answers = (port) => exchange(port, "ping").then(String, () => "");
+    await allow(first);
+    run(core, tunnels);
+    await echoes(first);
+    expect(await answers(second)).toBe("");
+
+    await allow(second);
+    await echoes(second);
+    expect(await answers(first)).toBe("");
+  }, 60_000);
 
   it("goes by the proxy while the direct address hangs, and attaches a refused key again", async () => {
     const { core, sshd, wire } = await rental({}, { key: publicKeyOf(generatePrivateKey()) });

@@ -1,8 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { approve } from "@/server/actions/approvals";
 import { requestAction } from "@/server/actions/gate";
+import { stopAll } from "@/server/actions/stop-all";
+import { hearWatch } from "@/server/api/worker/supervisor";
 import { inPool } from "@/server/db/core";
 import { readDemand } from "@/server/demand/status";
+import { adoptInstance } from "@/server/instances/adopt";
+import { newLabel } from "@/server/instances/identity";
 import { activeBans, banHost } from "@/server/market/bans";
 import { pastRentals } from "@/server/market/history";
 import { findOffers } from "@/server/market/offers";
@@ -177,6 +181,46 @@ describe("what pools share", () => {
     h.world.options.searchRowsPerDay = 0;
     expect((await findOffers(inPool(h.ctx, "c"))).error).not.toBeNull();
     expect(await findOffers(inPool(h.ctx, "d"))).toMatchObject({ searchedAtMs: null, error: null });
+  });
+});
+
+describe("a machine's pool", () => {
+  it("is read from its label by a database that has not heard of it", async () => {
+    const { h, sizes } = await pooledFleet({ "a-b": {} }, { settings: { paused: true } });
+    for (const pool of ["a-b", "unknown", "default"])
+      h.world.addForeignInstance(newLabel(inPool(h.ctx, pool)));
+    await h.tick();
+    expect(await sizes()).toEqual({ "a-b": 1, default: 2 });
+  });
+
+  it("is the one that adopts it", async () => {
+    const { h, sizes } = await pooledFleet({ a: {} });
+    const { id } = h.world.addForeignInstance("training");
+    await h.tick();
+    await expect(adoptInstance(inPool(h.ctx, "gone"), id, "operator")).rejects.toMatchObject({
+      code: "pool_deleting",
+    });
+    await adoptInstance(inPool(h.ctx, "a"), id, "operator");
+    expect(await sizes()).toEqual({ a: 1 });
+    expect(await actionsOf(h, "adopt")).toMatchObject([{ pool: "a" }]);
+  });
+
+  it("gives it its launch and its time limits, and stop-all reaches every pool", async () => {
+    const own = { worker_vars: { MODEL: "small" }, worker_disk_gb: 40, max_unattended_minutes: 33 };
+    const { h } = await pooledFleet({ a: own, b: {} });
+    await rent(h, "a", 1);
+    await rent(h, "b", 1);
+    await h.run(8);
+    expect(h.world.rentals.map(({ diskGb, env }) => [diskGb, env.MODEL])).toEqual([
+      [40, "small"],
+      [250, undefined],
+    ]);
+    const [first] = await h.instances();
+    expect(await hearWatch(h.ctx, first)).toEqual({ unattended_seconds: 33 * 60 });
+
+    await stopAll(h.ctx, "operator", false);
+    await h.run(2);
+    expect(h.world.rentals).toEqual([]);
   });
 });
 

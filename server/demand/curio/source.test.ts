@@ -68,6 +68,8 @@ describePostgres("Curio's database", (server) => {
     const readOnly = (name) => open(curio.url).read(NOW, { ...DEFAULT_SETTINGS, queue_names: [name] });
     expect(await readOnly("UpdateProve")).toMatchObject({ pending: 2, upcoming: [] });
     expect(await readOnly("PoRep")).toMatchObject({ pending: 6, upcoming: [{ jobs: 1 }] });
+    const rest = open(curio.url).read(NOW, DEFAULT_SETTINGS, { pool: "default", except: ["PoRep"] });
+    expect(await rest).toMatchObject({ pending: 2, upcoming: [] });
     expect(await failureOf(readOnly("porep"))).toContain('Did you mean "PoRep"?');
   });
 

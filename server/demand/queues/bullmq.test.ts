@@ -1,8 +1,10 @@
 import * as bullmq6 from "bullmq";
 import * as bullmq5 from "bullmq5";
 import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { DEFAULT_SETTINGS } from "@/server/settings/schema";
 import { openQueue } from "@/test/queues";
 import { describeRedis } from "@/test/redis";
+import { queueSource } from "./source";
 
 describeRedis("BullMQ", (redis) => {
   beforeEach(async () => {
@@ -29,6 +31,17 @@ describeRedis("BullMQ", (redis) => {
         await (await worker.getNextJob("token")).moveToCompleted("done", "token", false);
       }
     }
+
+    it("leaves out the queues that other pools name", async () => {
+      await queueOf("render").addBulk(jobs(2));
+      await queueOf("chat").addBulk(jobs(5));
+      const source = queueSource(redis.readOnlyUrl, { fetch });
+      onTestFinished(() => source.close());
+      const settings = { ...DEFAULT_SETTINGS, queue_kind: "bullmq" };
+      expect(await source.read(new Date(), settings, { pool: "default", except: ["chat"] })).toMatchObject({
+        pending: 2,
+      });
+    });
 
     it("counts waiting, running, completed and delayed jobs for a user that may only read", async () => {
       const queue = queueOf("render");

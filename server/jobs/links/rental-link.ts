@@ -44,6 +44,7 @@ export class RentalLink {
   contact: Contact | null = null;
 
   private link: Link | null = null;
+  private forwards: readonly Forward[] = [];
   private readonly stopping = new AbortController();
   private isBusy = false;
   private triedAtMs = Number.NEGATIVE_INFINITY;
@@ -57,6 +58,10 @@ export class RentalLink {
 
   /** Starts whatever connection, tunnel or contact is missing, unless a try is under way or was just made. */
   tend(wish: Wish): void {
+    // A tunnel that has been taken from the pool ends with the connection, and the others are opened again.
+    if (!this.forwards.every((forward) => wish.forwards.includes(forward)))
+      this.link?.close("its tunnels have changed");
+    this.forwards = wish.forwards;
     const { link } = this;
     const isWhole = link && wish.forwards.every(({ rentalPort }) => link.isForwarding(rentalPort));
     if (this.isBusy || (isWhole && wish.unattendedMinutes === null)) return;
