@@ -67,7 +67,7 @@ async function install({ expect, onTestFinished, onTestFailed }: TestContext, se
 
 async function serveJobs(context: TestContext) {
   const { expect } = context;
-  const { redis, market, queue, product, get, rented } = await install(context);
+  const { redis, market, queue, get, rented } = await install(context);
   const names = ["long", ...Array(SHORT_JOBS).fill("short")];
   const [long] = await queue.addBulk(names.map((name) => ({ name, data: {} })));
 
