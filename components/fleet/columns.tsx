@@ -9,7 +9,7 @@ import { Time } from "@/components/ui/time";
 import type { InstanceState } from "@/server/db/types";
 import type { InstanceView } from "@/server/reports/fleet";
 import { AdoptButton } from "./adopt-button";
-import { InstanceName, Progress } from "./cells";
+import { InstanceName, Progress, Stage } from "./cells";
 
 type InstanceColumn = Column<InstanceView>;
 
@@ -26,7 +26,7 @@ const stage: InstanceColumn = {
   header: "Stage",
   cell: (row) => (
     <span className="flex flex-wrap gap-1">
-      <Status of="instance" is={row.state} />
+      <Stage instance={row} />
       {row.outdated && <Status of="worker" is="outdated" />}
     </span>
   ),
@@ -50,7 +50,12 @@ const spent: InstanceColumn = {
 export const MANAGED_COLUMNS: InstanceColumn[] = [
   name,
   stage,
-  { header: "Progress", from: "sm", cell: (row) => <Progress instance={row} /> },
+  {
+    header: "Progress",
+    from: "sm",
+    cell: (row) => <Progress instance={row} />,
+    narrow: (row) => <Progress instance={row} />,
+  },
   {
     header: "Diagnosis",
     from: "xl",
@@ -96,7 +101,12 @@ export const PAST_COLUMNS: InstanceColumn[] = [
     cell: (row) => <Time at={row.state_since} />,
     sortBy: (row) => Date.parse(row.state_since),
   },
-  { header: "Why", from: "md", cell: (row) => row.gone_reason ?? <Unknown /> },
+  {
+    header: "Why",
+    from: "md",
+    cell: (row) => row.gone_reason ?? <Unknown />,
+    narrow: (row) => row.gone_reason,
+  },
   {
     header: "Jobs",
     numeric: true,

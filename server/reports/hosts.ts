@@ -55,7 +55,7 @@ export async function hostRecords({ db }: Core): Promise<HostRecord[]> {
   return rows.map(({ busySeconds, jobsCompleted, benchmarkJobsPerHour, rentedAt, ...record }) => ({
     ...record,
     jobs_per_hour: measuredJobsPerHour({ busySeconds, jobsCompleted, benchmarkJobsPerHour }),
-    dollars_per_job: ratio(record.dollars_spent, Math.floor(jobsCompleted)),
+    dollars_per_job: ratio(record.dollars_spent, jobsCompleted),
     last_rented_at: rentedAt.toISOString(),
   }));
 }
