@@ -1,30 +1,17 @@
 import { execFile } from "node:child_process";
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, it, vi } from "vitest";
 import { PACKAGE_ROOT, VERSION } from "@/server/core/package";
 import { NOWHERE, Product } from "./product";
+import { runTheWeek } from "./week";
 
 const TIMEOUT_MS = 2_400_000;
 
 const scratch = mkdtempSync(join(tmpdir(), "fleetwarden-install-"));
-const products: Product[] = [];
-
-afterAll(async () => {
-  for (const product of products) await product.remove();
-  rmSync(scratch, { recursive: true, force: true });
-});
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 /** Optional install scripts fetch Prisma's engine and compile ssh2's add-ons. We need neither, and here both fail. */
 const env = {
@@ -40,28 +27,6 @@ const env = {
 
 async function run(folder: string, program: string, ...args: string[]) {
   return (await promisify(execFile)(program, args, { cwd: folder, env, maxBuffer: 1e8 })).stdout;
-}
-
-interface Installed {
-  command: string;
-  root: string;
-}
-
-const INSTALL = ["install", "--prefer-offline", "--no-audit"];
-
-async function installGlobally(source: string): Promise<Installed> {
-  const prefix = join(scratch, "global");
-  await run(scratch, "npm", ...INSTALL, "--global", "--prefix", prefix, source);
-  return { command: join(prefix, "bin/fleetwarden"), root: join(prefix, "lib/node_modules/fleetwarden") };
-}
-
-async function installInFolder(source: string): Promise<Installed> {
-  const folder = join(scratch, "folder");
-  mkdirSync(folder);
-  writeFileSync(join(folder, "package.json"), "{}");
-  await run(folder, "npm", ...INSTALL, source);
-  const modules = join(folder, "node_modules");
-  return { command: join(modules, ".bin/fleetwarden"), root: join(modules, "fleetwarden") };
 }
 
 /** The working tree as a repository of its own, so that changes not yet committed are tested too. */
@@ -89,50 +54,61 @@ function filesOf(root: string) {
   return Object.fromEntries(paths.map((path) => [path, statSync(join(root, path)).mtimeMs]));
 }
 
-async function expectToDoTheMainJob({ command, root }: Installed) {
-  const installed = filesOf(root);
-  expect(
-    Object.keys(installed).filter((path) => /^(server|app|cli|\.env|\.next\/cache)\b|\.test\.ts$/.test(path)),
-  ).toEqual([]);
+const prefix = join(scratch, "global");
+const command = join(prefix, "bin/fleetwarden");
+const root = join(prefix, "lib/node_modules/fleetwarden");
+let installed: ReturnType<typeof filesOf>;
 
-  const product = new Product({
-    command: [command],
-    env: { FLEETWARDEN_DATA_DIR: "" },
-  });
-  products.push(product);
-  expect((await product.run(["--version"])).stdout).toBe(`${VERSION}\n`);
-  await product.start();
+// One install covers both ways in: npm builds the package from a git URL, and installs the tarball that it made.
+beforeAll(async () => {
+  const quietly = ["--prefer-offline", "--no-audit"];
+  await run(scratch, "npm", "pack", ...quietly, `git+file://${await commitWorkingTree()}`);
+  await run(
+    scratch,
+    "npm",
+    "install",
+    ...quietly,
+    "--global",
+    "--prefix",
+    prefix,
+    `./fleetwarden-${VERSION}.tgz`,
+  );
+  installed = filesOf(root);
+}, TIMEOUT_MS);
 
-  const page = await (await product.api("GET", "/fleet")).text();
-  const assets = [...new Set(page.match(/\/_next\/static\/[^"\\]+\.(js|css)/g))];
-  expect(assets.length).toBeGreaterThan(1);
-  for (const asset of assets) expect((await fetch(product.url + asset)).status, asset).toBe(200);
-
-  // Machines were rented, came up, and are finishing jobs.
-  const completed = async () =>
-    (await (await product.api("GET", "/api/demand")).json()).throughput.completed_last_15m;
-  // `expect.poll` loses track of its test when two run at once.
-  await vi.waitUntil(async () => (await completed()) > 0, { timeout: 180_000, interval: 500 });
-  expect(JSON.parse((await product.run(["status", "--json"])).stdout).dollars_per_hour).toBeGreaterThan(0);
-  expect(await product.stop()).toBe(0);
-
-  const dataFolder = /Data: +(.+)/.exec(product.stdout)[1];
-  expect(dataFolder.startsWith(product.folder) && existsSync(dataFolder), dataFolder).toBe(true);
-  expect(filesOf(root)).toEqual(installed);
-}
-
-// These tests run together, since each mostly waits for npm or for the sandbox's machines.
+// These tests run together, since each mostly waits for its machines.
 describe.concurrent("installed outside the checkout, with no build at first start", {
   timeout: TIMEOUT_MS,
 }, () => {
-  it("runs from the tarball", async () => {
-    // `npm test` has built the package already, and building again would delete dist while other tests use
-    // it.
-    await run(PACKAGE_ROOT, "npm", "pack", "--ignore-scripts", "--pack-destination", scratch);
-    await expectToDoTheMainJob(await installGlobally(join(scratch, `fleetwarden-${VERSION}.tgz`)));
+  it("runs an operator's week from the command alone", async (context) => {
+    await runTheWeek(command, root, context);
+    context.expect(filesOf(root)).toEqual(installed);
   });
 
-  it("runs from a git URL", async () => {
-    await expectToDoTheMainJob(await installInFolder(`git+file://${await commitWorkingTree()}`));
+  it("holds no source, serves the console, and runs the sandbox", async ({ expect, onTestFinished }) => {
+    const isSource = (path: string) => /^(server|app|cli|\.env|\.next\/cache)\b|\.test\.ts$/.test(path);
+    expect(Object.keys(installed).filter(isSource)).toEqual([]);
+
+    const product = new Product({ command: [command], env: { FLEETWARDEN_DATA_DIR: "" } });
+    onTestFinished(() => product.remove());
+    expect((await product.run(["--version"])).stdout).toBe(`${VERSION}\n`);
+    await product.start();
+
+    const page = await (await product.api("GET", "/fleet")).text();
+    const assets = [...new Set(page.match(/\/_next\/static\/[^"\\]+\.(js|css)/g))];
+    expect(assets.length).toBeGreaterThan(1);
+    for (const asset of assets) expect((await fetch(product.url + asset)).status, asset).toBe(200);
+
+    // Machines were rented, came up, and are finishing jobs.
+    const completed = async () =>
+      (await (await product.api("GET", "/api/demand")).json()).throughput.completed_last_15m;
+    // `expect.poll` loses track of its test when two run at once.
+    await vi.waitUntil(async () => (await completed()) > 0, { timeout: 180_000, interval: 500 });
+    expect(JSON.parse((await product.run(["status", "--json"])).stdout).dollars_per_hour).toBeGreaterThan(0);
+    expect(await product.stop()).toBe(0);
+
+    const dataFolder = /Data: +(.+)/.exec(product.stdout)[1];
+    expect(dataFolder.startsWith(product.folder) && existsSync(dataFolder), dataFolder).toBe(true);
+    expect(filesOf(root)).toEqual(installed);
   });
 });

@@ -56,8 +56,8 @@ export class Product {
   }
 
   /** Resolves once it serves. A later start has the same ports and data. */
-  async start(): Promise<this> {
-    const server = this.spawn(["start", ...(this.options.args ?? [])]);
+  async start(args = this.options.args ?? []): Promise<this> {
+    const server = this.spawn(["start", ...args]);
     this.server = server;
     const from = { stdout: this.stdout.length, stderr: this.stderr.length };
     server.stdout.on("data", (text) => {
@@ -116,7 +116,8 @@ export class Product {
     return { status, ...output };
   }
 
-  private spawn(args: string[], env: Record<string, string | undefined> = {}) {
+  /** Starts a command, for a test that reads its output as it comes. */
+  spawn(args: string[], env: Record<string, string | undefined> = {}) {
     const [program = "", ...first] = this.options.command ?? [
       process.execPath,
       join(PACKAGE_ROOT, "bin/fleetwarden.js"),

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "@/server/core/package";
-import type { Settings } from "@/server/settings/schema";
 
 const EXAMPLE = join(PACKAGE_ROOT, "examples/curio");
 const MANUAL = join(PACKAGE_ROOT, "docs/curio.md");
@@ -14,10 +13,4 @@ export function roleSql(): string {
 export function workerExample(): string {
   const dockerfile = readFileSync(join(EXAMPLE, "Dockerfile"), "utf8").trim();
   return `${dockerfile}\n\n# Its other files are in ${EXAMPLE}.\n# ${MANUAL} says how to build it, and which tunnels it needs.`;
-}
-
-/** The example's other settings, if the command is the example's. */
-export function exampleSettings({ worker_command }: Partial<Settings>): Partial<Settings> {
-  const example: Partial<Settings> = JSON.parse(readFileSync(join(EXAMPLE, "settings.json"), "utf8"));
-  return example.worker_command === worker_command ? example : {};
 }

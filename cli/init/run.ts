@@ -4,7 +4,7 @@ import type { Settings } from "@/server/settings/schema";
 import { QUEUE_KINDS, QUEUES, type QueueKind } from "@/server/setup/interview/questions";
 import { rehearsalQuestion } from "../rehearsal/plan";
 import { formatSettingsFile } from "../settings-file/write";
-import { exampleSettings, roleSql, workerExample } from "./curio";
+import { roleSql, workerExample } from "./curio";
 import { Dialogue } from "./dialogue";
 import { planEnvironmentFile, planSettingsFile } from "./files";
 import { type Given, Interview } from "./interview";
@@ -38,7 +38,7 @@ export async function init(options: InitOptions): Promise<boolean> {
   const tester = options.skipTests ? null : new Tester();
   const interview = new Interview(kind, answersIn(options), dialogue, tester);
   await interview.run().finally(() => tester?.close());
-  const settings = { ...exampleSettings(interview.settings), ...interview.settings };
+  const { settings } = interview;
   if (!(await writeFiles(dialogue, settings, interview.variables, options))) return false;
 
   const key = interview.variables.VAST_API_KEY ? "" : "put VAST_API_KEY in .env, and ";

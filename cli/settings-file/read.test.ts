@@ -24,6 +24,11 @@ it.each([
   expect(read(content)).toEqual({ queue_names: ["render"], max_instances: 2 });
 });
 
+it("lets pools share settings through an anchor", () => {
+  const { pools } = read("pools:\n  a: &shared {priority: 1}\n  b: {<<: *shared, max_instances: 2}");
+  expect(pools.b).toEqual({ priority: 1, max_instances: 2 });
+});
+
 it("fills in variables as values, never as YAML, and keeps a variable's text as it was typed", () => {
   const file = `max_instances: \${MAX}
 worker_image: acme/worker:\${TAG}
@@ -76,9 +81,12 @@ it.each([
   ["paused: true\npaused: false", /line 2, paused: it is given twice/],
   ["paused: true\n---\npaused: false", /line 2: A second document/],
   ["worker_env:\n  TOKEN: ${UNSET}", /line 2, worker_env.TOKEN: the variable UNSET is not set/],
-  ["worker_env: {TOKEN: ${UNSET}}", /line 1: .*Put the variable in quotes/],
+  ["worker_env: {TOKEN: ${UNSET}}", /line 1: .*put the variable in quotes/],
   ["worker_command: run ${PORT:-80}", /line 1, worker_command: .*write \$\$\{/],
   ["worker_command: “run a-secret”", /line 1, worker_command: it is in curly quotes/],
+  ["worker_command: node\u00a0worker.mjs", /line 1, worker_command: it has a no-break space/],
+  ["```yaml\npaused: true\n```", /line 1: Remove Markdown/],
+  ['// Ours\n{"paused": true}', /line 1: A comment must begin with #/],
   ["worker_env:\n\tTOKEN: a-secret", /line 2: Tabs/],
   ["worker_env: {TOKEN: a-secret: b}", /line 1/],
   ["worker_env:\n  TOKEN: *a-secret", /line 2/],

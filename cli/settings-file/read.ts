@@ -23,6 +23,15 @@ import { resolveScalar } from "./scalars";
 
 const MAX_FILE_BYTES = 1_000_000;
 
+/** Common causes of a line that cannot be parsed, which the library's own words would not reveal. */
+const SLIPS: [RegExp, string][] = [
+  [/^---/, "A second document begins here"],
+  [/^```/, "Remove Markdown's ``` from around the settings"],
+  [/^\s*\/[/*]/, "A comment must begin with #"],
+  [/\u00a0/, "It has a no-break space. Type an ordinary one"],
+  [/[[{,](?:\s*\w+:)?\s*\$\{/, "Between brackets or braces, put the variable in quotes"],
+];
+
 export interface SettingsFile {
   content: Content;
   /** The environment's variables that were filled in. */
@@ -67,13 +76,10 @@ function parse(path: string, lineCounter: LineCounter): Document {
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
     const { line } = lineCounter.linePos(error.pos[0]);
-    const hint = /[[{].*[^"']\$\{/.test(text.split("\n")[line - 1] ?? "")
-      ? ". Put the variable in quotes"
-      : "";
+    const typed = text.split("\n")[line - 1] ?? "";
+    const slip = SLIPS.find(([pattern]) => pattern.test(typed))?.[1];
     // After a colon the library quotes the file, which may hold a secret.
-    const cause =
-      error.code === "MULTIPLE_DOCS" ? "A second document begins" : error.message.split(/: |\n/)[0];
-    throw new Error(`line ${line}: ${cause}${hint}`);
+    throw new Error(`line ${line}: ${slip ?? error.message.split(/: |\n/)[0]}`);
   }
   if (isMap(document.contents)) return document;
   throw new Error("it must hold settings as its top-level keys, such as `queue_kind: bullmq`");
@@ -87,6 +93,8 @@ function resolveScalars(
   const faults: Fault[] = [];
   const keysTo = (ancestors: readonly unknown[]): string[] =>
     ancestors.filter(isPair).map(({ key }) => String(key));
+  const anchors = new Set<string | undefined>();
+  visit(document, { Value: (_, { anchor }) => void anchors.add(anchor) });
   visit(document, {
     Map(_, { items }, ancestors) {
       const seen = new Set<string>();
@@ -95,9 +103,9 @@ function resolveScalars(
         seen.add(key);
       }
     },
-    Alias(_, alias, ancestors) {
+    Alias(_, { source }, ancestors) {
       const message = "a value that begins with * needs quotes, unless it names an anchor";
-      if (!alias.resolve(document)) faults.push({ path: keysTo(ancestors), message });
+      if (!anchors.has(source)) faults.push({ path: keysTo(ancestors), message });
     },
     Scalar(role, scalar, ancestors) {
       if (role === "key") return;

@@ -23,6 +23,7 @@ export function resolveScalar(
     throw new Error("it is in curly quotes. Use straight ones");
 
   const isScript = SCRIPTS.some((script) => script === key);
+  if (isScript && value.includes("\u00a0")) throw new Error("it has a no-break space. Type an ordinary one");
   const [, onlyName] = /^\$\{(\w+)\}$/.exec(value) ?? [];
   // An export hides a whole script in this way. Without the variable, the stored script stays.
   if (isScript && onlyName?.endsWith(key.toUpperCase()) && !variables[onlyName]) return REDACTED;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { withDefaults } from "@/server/settings/defaults";
+import { readPools } from "@/server/settings/pools";
 import { readChosen } from "@/server/settings/read";
 import { updateSettings } from "@/server/settings/update";
 import { judgeBudget, judgeWait, lookAtMarket } from "@/server/setup/interview/market";
@@ -14,7 +15,7 @@ const answered = z.object({ kind: z.enum(QUEUE_KINDS), answers: z.record(z.strin
 export const interviewRouter = router({
   /** The kinds of queue that fit the demand source. Null once there is an image, and so nothing to ask. */
   queues: readProcedure.query(async ({ ctx: { ctx } }) => {
-    if ((await readChosen(ctx)).worker_image) return null;
+    if ((await readPools(ctx)).some(({ settings }) => settings.worker_image)) return null;
     const { shared } = ctx.config.queueSources;
     return QUEUE_KINDS.filter((kind) => shared === null || QUEUES[kind].variable === shared).map((kind) => ({
       kind,

@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { z } from "zod";
+import { PACKAGE_ROOT } from "@/server/core/package";
 import type { SourceVariable } from "@/server/demand/source";
 import { defaultsFor } from "@/server/settings/defaults";
 import { invalid } from "@/server/settings/parse";
@@ -54,6 +57,8 @@ export type Answers = Partial<Record<QuestionKey, string>>;
 /** The default price limit suits a card with this much memory. It rises in proportion for a larger one. */
 const USUAL_GPU_GB = 16;
 
+const CURIO_EXAMPLE_COMMAND = "start-curio";
+
 /** The questions for a kind of queue, in the order in which they are asked. */
 export function questionsFor(kind: QueueKind): [QuestionKey, Question][] {
   const isCurio = kind === "curio";
@@ -86,11 +91,12 @@ export function questionsFor(kind: QueueKind): [QuestionKey, Question][] {
     worker_command: {
       label: "Which command runs the worker?",
       help: "It must stay in the foreground.",
-      suggested: isCurio ? "start-curio" : null,
-      read: (answer) => setting("worker_command", answer),
+      suggested: isCurio ? CURIO_EXAMPLE_COMMAND : null,
+      read: (answer) =>
+        isCurio && answer === CURIO_EXAMPLE_COMMAND ? curioExample() : setting("worker_command", answer),
     },
     gpu_memory: {
-      label: "How much GPU memory does a job need?",
+      label: "How much GPU memory is needed?",
       help: "In gigabytes.",
       suggested: String(USUAL_GPU_GB),
       read: (answer) => ({
@@ -150,6 +156,11 @@ function setting(key: keyof Settings, value: unknown): Partial<Settings> {
   const result = (SETTINGS[key].schema as z.ZodType).safeParse(value);
   if (!result.success) throw new Error(`That cannot be used: ${result.error.issues[0]?.message}.`);
   return { [key]: result.data };
+}
+
+/** The example's command needs the example's other settings. */
+function curioExample(): Partial<Settings> {
+  return JSON.parse(readFileSync(join(PACKAGE_ROOT, "examples/curio/settings.json"), "utf8"));
 }
 
 function minutes(answer: string): number {
