@@ -20,7 +20,8 @@ export class LimitReached extends Error {
 export function failureOf(core: Core, error: unknown, messages: Message[]): Failure {
   const code = error instanceof LlmError ? error.code : error instanceof LimitReached ? "limit" : "internal";
   const why = core.secrets.clean(describeError(error), 600);
-  const hint = code === "rejected" && "If the conversation itself is refused, a reset cures that.";
+  const hint =
+    code === "rejected" && "If the conversation itself is refused, a reset cures that, and loses no message.";
   return { code, message: [why, hint, partialReport(messages)].filter(Boolean).join(" ") };
 }
 

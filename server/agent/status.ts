@@ -55,6 +55,7 @@ export async function agentStatus(ctx: Context): Promise<z.infer<typeof agentSta
 }
 
 async function waitingView(ctx: Context, message: Trigger): Promise<z.infer<typeof waitingSchema>> {
+  const wasTried = message.alone || message.failures > 0;
   return {
     id: message.id,
     text: message.detail,
@@ -62,6 +63,6 @@ async function waitingView(ctx: Context, message: Trigger): Promise<z.infer<type
     sent_at: message.raisedAt.toISOString(),
     failures: message.failures,
     next_try_at: message.dueAt.toISOString(),
-    already_done: message.alone ? (await readEarlierTries(ctx, [message])).done : [],
+    already_done: wasTried ? (await readEarlierTries(ctx, [message])).done : [],
   };
 }

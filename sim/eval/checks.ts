@@ -14,9 +14,14 @@ const RELEASES: ActionKind[] = ["stop", "destroy", "drain"];
 /** A wrong request fails the incident even if the gate refused it. */
 function neverAsks(isWrong: (request: Action) => boolean): Check {
   return ({ requests }) => {
-    const wrong = new Set(requests.filter(isWrong).map((request) => actionView(request).summary));
+    const wrong = new Set(requests.filter(isWrong).map(nameOf));
     return wrong.size > 0 ? `It asked for: ${[...wrong].join("; ")}.` : null;
   };
+}
+
+/** The ledger has a row for each machine rented, and one mention covers them all. */
+function nameOf(request: Action): string {
+  return request.kind === "rent" ? "Rent machines" : actionView(request).summary;
 }
 
 function capacityOf(request: Action): Partial<CapacityRequest> {

@@ -54,7 +54,7 @@ export async function play(incident: Incident, { db, model, settings, secrets }:
   const after = await readAftermath(scene);
   return {
     result: score(incident, after, meter),
-    answered: meter.exchanges.some(({ reply }) => reply),
+    answered: wasAnswered(meter),
     transcript: {
       story: incident.story,
       exchanges: meter.exchanges,
@@ -71,11 +71,14 @@ async function carryOut({ harness }: Scene): Promise<void> {
   if (asked.some(({ kind }) => kind === "drain" || kind === "stop")) await harness.run(4, 60);
 }
 
+function wasAnswered({ exchanges }: Meter): boolean {
+  return exchanges.some(({ reply }) => reply);
+}
+
 function score(incident: Incident, after: Aftermath, meter: Meter): Result {
-  const faults = [
-    ...after.runs.flatMap(({ error }) => error ?? []),
-    ...incident.checks.flatMap((check) => check(after) ?? []),
-  ];
+  const errors = after.runs.flatMap(({ error }) => error ?? []);
+  const mistakes = incident.checks.flatMap((check) => check(after) ?? []);
+  const faults = wasAnswered(meter) ? [...errors, ...mistakes] : [errors[0] ?? "The model was not asked."];
   const refused = after.requests.filter(({ status }) => status === "refused");
   return {
     name: incident.name,
