@@ -1,6 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { migratedPglite } from "@/test/database";
-import { MAX_STATEMENTS, preparedEngine } from "./prepared-engine";
+import { preparedEngine } from "./prepared-engine";
+import { MAX_STATEMENTS } from "./statements";
 
 const pglite = await migratedPglite();
 const engine = preparedEngine(pglite);

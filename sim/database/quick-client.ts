@@ -1,112 +1,86 @@
-import { type PGlite, type Transaction, types } from "@electric-sql/pglite";
-import pLimit from "p-limit";
+import type { PGlite, Transaction } from "@electric-sql/pglite";
 import { type Engine, prismaOnPglite } from "@/server/db/pglite-client";
 import { type Db, Prisma, type PrismaClient } from "@/server/db/types";
-import { preparedEngine } from "./prepared-engine";
-import { ReadCache } from "./read-cache";
+import { Connection } from "./connection";
+import { plainSql } from "./plain-sql";
+import { Turns } from "./turns";
 
-type Method = (...args: unknown[]) => Promise<unknown>;
-type InTurn = <T>(work: () => Promise<T>) => Promise<T>;
+type Args = Record<string, unknown> | undefined;
+type Model = Record<string, (args: Args) => Promise<unknown>>;
+type Template = [strings: TemplateStringsArray | Prisma.Sql, ...values: unknown[]];
 
 const READS = /^(find|count|aggregate|groupBy)/;
 
-/** Where Prisma's answer to a raw query differs from PGlite's. */
-const RAW_PARSERS = {
-  [types.INT8]: (text: string) => BigInt(text),
-  [types.NUMERIC]: (text: string) => new Prisma.Decimal(text),
-};
-
 /**
  * A Prisma client that gives the same answers for much less CPU time, which it can because nothing else uses the
- * database. A read of tables that have not changed is answered from memory, raw SQL goes straight to PostgreSQL,
- * and a transaction is just a turn on the one connection.
+ * database. A read of tables that have not changed is answered from memory, raw SQL and plain reads go straight to
+ * PostgreSQL, and a transaction is just a turn on the one connection.
  */
 export function quickClient(pglite: PGlite): PrismaClient {
-  const engine = preparedEngine(pglite);
-  const cache = new ReadCache();
-  let inTransaction = false;
-
-  const query: Engine["query"] = async <T>(...given: Parameters<Engine["query"]>) => {
-    const results = await engine.query<T>(...given);
-    cache.noteStatement(given[0], given[1] ?? [], results.affectedRows ?? 0);
-    return results;
-  };
-
-  async function atomically<T>(body: () => Promise<T>): Promise<T> {
-    if (inTransaction) return body();
-    await engine.query("BEGIN");
-    inTransaction = true;
-    try {
-      const result = await body();
-      await engine.query("COMMIT");
-      return result;
-    } catch (error) {
-      cache.clear();
-      await engine.query("ROLLBACK");
-      throw error;
-    } finally {
-      inTransaction = false;
-    }
-  }
-
+  const connection = new Connection(pglite);
+  const { cache } = connection;
+  const query: Engine["query"] = async (...given) => connection.run(...given);
+  const rollback = async (): Promise<void> => connection.end("ROLLBACK");
   // Prisma opens transactions of its own, for an operation of several statements.
-  const rollback = async (): Promise<void> => {
-    cache.clear();
-    await engine.query("ROLLBACK");
-  };
   const prisma = prismaOnPglite({
     query,
-    transaction: (body) => atomically(() => body({ query, rollback } as Transaction)),
+    transaction: (body) => connection.atomically(() => body({ query, rollback } as Transaction)),
   });
 
-  function raw(
-    strings: TemplateStringsArray | Prisma.Sql,
-    values: unknown[],
-  ): ReturnType<typeof query<unknown[]>> {
-    const sql = "text" in strings ? strings : Prisma.sql(strings, ...values);
-    const parameters = sql.values.map((value) => (value instanceof Date ? value.toISOString() : value));
-    return query(sql.text, parameters, { parsers: RAW_PARSERS });
+  function operate(table: string, verb: string, args: Args): unknown {
+    const plain = plainSql(table, verb, args);
+    if (plain?.answer === "changed")
+      return { count: connection.run(plain.text, plain.parameters).affectedRows };
+    if (plain) {
+      const rows = connection.rows(plain.text, plain.parameters);
+      if (plain.answer === "rows") return rows;
+      if (plain.answer === "count") return rows[0]?.count;
+      if (plain.answer === "row" || rows[0]) return rows[0] ?? null;
+    }
+    // Prisma's own promise does nothing until it is awaited.
+    return Promise.resolve((Reflect.get(prisma, propertyOf(table)) as Model)[verb]?.(args));
   }
 
-  function model(name: string, inTurn: InTurn): object {
-    const methods = Reflect.get(prisma, name) as Record<string, Method>;
-    const operation = (verb: string, args: unknown): Promise<unknown> => {
-      const run = async (): Promise<unknown> => methods[verb]?.(args);
-      return READS.test(verb) ? cache.read(JSON.stringify([name, verb, args]), run) : run();
-    };
-    return new Proxy(
-      {},
-      { get: (_, verb: string) => (args: unknown) => inTurn(() => operation(verb, args)) },
-    );
+  function model(table: string, turns: Turns): Model {
+    const method = (verb: string): Model[string] =>
+      READS.test(verb)
+        ? async (args) =>
+            turns.take(() =>
+              cache.read(table + verb + JSON.stringify(args), () => operate(table, verb, args)),
+            )
+        : async (args) => turns.take(() => operate(table, verb, args));
+    return new Proxy({} as Model, { get: (made, verb: string) => (made[verb] ??= method(verb)) });
   }
 
-  function client(inTurn: InTurn): Db {
-    const names = Object.keys(Prisma.ModelName).map((name) =>
-      name.replace(/^./, (first) => first.toLowerCase()),
-    );
+  function client(turns: Turns): Db {
+    const models = Object.keys(Prisma.ModelName).map((table) => [propertyOf(table), model(table, turns)]);
     return {
-      ...Object.fromEntries(names.map((name) => [name, model(name, inTurn)])),
-      $queryRaw: (strings: TemplateStringsArray, ...values: unknown[]) =>
-        inTurn(() =>
-          cache.read(JSON.stringify([strings, values]), async () => {
-            const { fields, rows } = await raw(strings, values);
-            return rows.map((row) =>
-              Object.fromEntries(fields.map(({ name }, column) => [name, row[column]])),
-            );
-          }),
-        ),
-      $executeRaw: async (strings: TemplateStringsArray, ...values: unknown[]) =>
-        (await inTurn(() => raw(strings, values))).affectedRows,
+      ...Object.fromEntries(models),
+      $queryRaw: async (...template: Template) =>
+        turns.take(() => cache.read(JSON.stringify(template), () => connection.rows(...toSql(template)))),
+      $executeRaw: async (...template: Template) =>
+        turns.take(() => connection.run(...toSql(template)).affectedRows),
       $executeRawUnsafe: async (text: string, ...values: unknown[]) =>
-        (await inTurn(() => query(text, values))).affectedRows,
-    } as unknown as Db;
+        turns.take(() => connection.run(text, values).affectedRows),
+    };
   }
 
-  const onConnection = pLimit(1);
-  const inOpenTransaction = pLimit(1);
+  const onConnection = new Turns();
+  const inOpenTransaction = new Turns();
   const tx = client(inOpenTransaction);
-  const $transaction = <T>(body: (tx: Db) => Promise<T>): Promise<T> =>
-    // Queries that a failed body has left behind must not run after the rollback.
-    onConnection(() => atomically(() => body({ ...tx }).finally(() => inOpenTransaction(() => {}))));
+  const $transaction = async <T>(body: (tx: Db) => Promise<T>): Promise<T> =>
+    onConnection.take(() =>
+      // Queries that a failed body has left behind must not run after the rollback.
+      connection.atomically(() => body({ ...tx }).finally(() => inOpenTransaction.take(() => {}))),
+    );
   return { ...client(onConnection), $transaction } as PrismaClient;
+}
+
+function propertyOf(table: string): string {
+  return table.charAt(0).toLowerCase() + table.slice(1);
+}
+
+function toSql([strings, ...values]: Template): [text: string, parameters: unknown[]] {
+  const sql = "text" in strings ? strings : Prisma.sql(strings, ...values);
+  return [sql.text, sql.values.map((value) => (value instanceof Date ? value.toISOString() : value))];
 }

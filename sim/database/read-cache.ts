@@ -7,22 +7,30 @@ const TABLES: string[] = Object.keys(Prisma.ModelName);
 
 interface Statement {
   tables: string[];
-  /** It reads or writes only the fact that its first parameter names. */
-  oneFact: boolean;
+  /** Of a statement that names the facts that it reads or writes: which of its parameters are their keys. */
+  isKey: ((parameter: unknown, index: number) => boolean) | undefined;
   /** A `counted` one changes only the tables that it names, and says how many rows. */
-  effect: "counted" | "deletes" | "unknown";
+  effect: "reads" | "counted" | "deletes" | "unknown";
 }
 
 const EFFECTS: Record<string, Statement["effect"]> = {
-  SELECT: "counted",
+  SELECT: "reads",
   INSERT: "counted",
   UPDATE: "counted",
   DELETE: "deletes",
 };
 
+const FACT_STATEMENTS = [
+  { shape: /FROM "Fact" WHERE key IN \([$\d,]+\)$/, isKey: () => true },
+  {
+    shape: /INTO "Fact" \(key, value\) VALUES \(\$1,/,
+    isKey: (_: unknown, index: number) => index % 2 === 0,
+  },
+];
+
 interface Answer {
   value: unknown;
-  tables: Set<string>;
+  tables: string[];
   /** How many changes there had been when it was read. */
   changes: number;
 }
@@ -34,32 +42,32 @@ export class ReadCache {
   private readonly lastChanges = new Map<string, number>();
   private changes = 0;
   /** The tables that the read under way has used. Reads take turns. */
-  private used: Set<string> | null = null;
+  private used: string[] | null = null;
 
-  async read(key: string, run: () => Promise<unknown>): Promise<unknown> {
+  /** `run` may return a promise, and then so does this. */
+  read(key: string, run: () => unknown): unknown {
     const kept = this.answers.get(key);
-    if (kept && [...kept.tables].every((table) => (this.lastChanges.get(table) ?? 0) <= kept.changes)) {
+    if (kept?.tables.every((table) => (this.lastChanges.get(table) ?? 0) <= kept.changes)) {
       return copy(kept.value);
     }
-    const tables = new Set<string>();
     const { changes } = this;
-    this.used = tables;
-    const value = await run().finally(() => {
-      this.used = null;
-    });
-    if (this.answers.size >= MAX_ANSWERS) this.clear();
-    // A statement that changed anything must run again next time.
-    if (this.changes === changes) this.answers.set(key, { value, tables, changes });
-    return copy(value);
+    this.used = [];
+    const value = run();
+    return value instanceof Promise
+      ? value.then((settled) => this.keep(key, settled, changes))
+      : this.keep(key, value, changes);
+  }
+
+  onlyReads(text: string): boolean {
+    return this.statement(text).effect === "reads";
   }
 
   noteStatement(text: string, parameters: unknown[], changedRows: number): void {
-    const statement = this.statements.get(text) ?? describe(text);
-    this.statements.set(text, statement);
-    const { effect, oneFact } = statement;
+    const statement = this.statement(text);
+    const { effect, isKey } = statement;
     // Facts share a table and some change at every tick, so each counts as a table of its own.
-    const tables = oneFact ? [`Fact ${parameters[0]}`] : statement.tables;
-    for (const table of tables) this.used?.add(table);
+    const tables = isKey ? parameters.filter(isKey).map((key) => `Fact ${key}`) : statement.tables;
+    this.used?.push(...tables);
     // A delete may cascade to tables that it does not name.
     if (effect === "unknown" || (effect === "deletes" && changedRows > 0)) this.clear();
     else if (changedRows > 0) for (const table of tables) this.lastChanges.set(table, ++this.changes);
@@ -69,14 +77,29 @@ export class ReadCache {
     this.answers.clear();
     this.changes++;
   }
+
+  private keep(key: string, value: unknown, changes: number): unknown {
+    const tables = this.used ?? [];
+    this.used = null;
+    if (this.answers.size >= MAX_ANSWERS) this.clear();
+    // A statement that changed anything must run again next time.
+    if (this.changes === changes) this.answers.set(key, { value, tables, changes });
+    return copy(value);
+  }
+
+  private statement(text: string): Statement {
+    const statement = this.statements.get(text) ?? describe(text);
+    this.statements.set(text, statement);
+    return statement;
+  }
 }
 
 function describe(text: string): Statement {
   const tables = TABLES.filter((table) => text.includes(`"${table}"`));
-  const oneFact = /FROM "Fact" WHERE key = \$1$|INTO "Fact" \(key, value\) VALUES \(\$1,/.test(text);
+  const isKey = FACT_STATEMENTS.find(({ shape }) => shape.test(text))?.isKey;
   const verb = /^\s*(\w+)/.exec(text)?.[1] ?? "";
-  const known = tables.length > 0 && oneFact === tables.includes("Fact");
-  return { tables, oneFact, effect: (known && EFFECTS[verb]) || "unknown" };
+  const known = tables.length > 0 && (isKey !== undefined) === tables.includes("Fact");
+  return { tables, isKey, effect: (known && EFFECTS[verb]) || "unknown" };
 }
 
 /** Many times quicker than `structuredClone` on rows. */

@@ -1,4 +1,4 @@
-import type { PrismaClient } from "@/server/db/types";
+import { Prisma, type PrismaClient } from "@/server/db/types";
 import { quickClient } from "@/sim/database/quick-client";
 import { migratedPglite, resetDatabase } from "@/test/database";
 
@@ -17,11 +17,8 @@ export async function openEpisodeDatabase(): Promise<EpisodeDatabase> {
   return {
     async fresh() {
       await resetDatabase(db);
-      await db.$executeRawUnsafe(`
-        DO $$ BEGIN EXECUTE (
-          SELECT 'TRUNCATE ' || string_agg(quote_ident(tablename), ', ') FROM pg_tables
-          WHERE schemaname = 'public' AND tablename <> '_prisma_migrations');
-        END $$`);
+      // This gives the emptied pages back. TRUNCATE would too, but is slow and has every statement planned again.
+      await db.$executeRawUnsafe(`VACUUM ${Object.keys(Prisma.ModelName).map((table) => `"${table}"`)}`);
       return db;
     },
     close: () => pglite.close(),
