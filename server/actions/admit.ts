@@ -1,7 +1,7 @@
 import { isAgent } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
-import { isInService } from "@/server/db/instance-state";
+import { contractHasEnded, isInService } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { stoppedByItself } from "@/server/health/condition";
 import { isDrained } from "@/server/instances/drained";
@@ -125,7 +125,8 @@ function intended(subject: InstanceCase, action: Action): Instance {
         jobsHeld: null,
       };
     default: {
-      const unhealthy = hasFailed(subject) || causeOf(subject) === "unhealthy";
+      const unhealthy =
+        (hasFailed(subject) || causeOf(subject) === "unhealthy") && !contractHasEnded(instance, now);
       const dud = unhealthy && instance.firstReadyAt === null && instance.rentedBy !== null;
       const outcome = instance.startOutcome ?? (dud ? "dud" : null);
       // A failure that a broken tunnel caused is not held against the host.

@@ -1,4 +1,5 @@
 import { type Core, inPool } from "@/server/db/core";
+import { contractHasEnded } from "@/server/db/instance-state";
 import { excuseHosts } from "@/server/health/brakes";
 import { recentDeaths } from "@/server/health/deaths";
 import { banHost, liftPlannerBans } from "@/server/market/bans";
@@ -12,7 +13,7 @@ export async function blameHost(tx: Core, subject: InstanceCase): Promise<void> 
   const { instance } = subject.target;
   const { id, hostId, firstReadyAt } = instance;
   const { brakes, settings } = subject.situation;
-  if (hostId === null || !hasFailed(subject)) return;
+  if (hostId === null || !hasFailed(subject) || contractHasEnded(instance, subject.situation.now)) return;
 
   // Several recent deaths point to a job that kills its worker, so the hosts are not to blame.
   const dead = await recentDeaths(tx, settings, null);

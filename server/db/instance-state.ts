@@ -35,6 +35,11 @@ export function isOutbid({
   return outbidAt !== null && outbidAt >= bootedAt && !isStarting({ state }) && !isInService({ state });
 }
 
+/** vast.ai stops a machine on the date that its host had announced, which is no failure. */
+export function contractHasEnded({ contractEndsAt }: Pick<Instance, "contractEndsAt">, now: Date): boolean {
+  return contractEndsAt !== null && contractEndsAt <= now;
+}
+
 export function failedBenchmark({
   benchmarkJobsPerHour,
   minJobsPerHour,

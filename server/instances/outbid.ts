@@ -1,4 +1,4 @@
-import { type Change, isOutbid } from "@/server/db/instance-state";
+import { type Change, contractHasEnded, isOutbid } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { providerStatus } from "@/server/providers/status";
 import { moveTo } from "./lifecycle";
@@ -12,7 +12,7 @@ export function noteOutbid({ before, after }: Change, now: Date): Instance {
   if (!after.managed || after.bidDollarsPerHour === null || after.stoppedByUs || isOutbid(after))
     return after;
   if (before.state === "stopped" || after.state === "destroying" || after.state === "gone") return after;
-  if (after.contractEndsAt !== null && after.contractEndsAt <= now) return after;
+  if (contractHasEnded(after, now)) return after;
   const { container, meantToRun, abandoned } = providerStatus(after);
   if (!abandoned && (container !== "stopped" || meantToRun)) return after;
   return {

@@ -12,6 +12,9 @@ import { attempt, ifStillOpen, retryLater } from "./retry";
 const MAX_ATTEMPTS = 5;
 const BUSY_HOST_BAN_HOURS = 0.5;
 
+/** Refusals that say nothing about the host. */
+const OF_THE_ACCOUNT = ["key_refused", "rate_limited", "insufficient_credit"];
+
 type PowerKind = "stop" | "start" | "reboot";
 
 /** Stops, starts or reboots. The listing, not the reply, then shows whether it happened. */
@@ -58,7 +61,8 @@ export async function callOffStart(
   code: string,
 ): Promise<void> {
   await conclude(tx, action.id, "failed", why, code);
-  if (instance.hostId !== null) {
+  if (code === "no_such_instance") return;
+  if (instance.hostId !== null && !OF_THE_ACCOUNT.includes(code)) {
     await banHost(tx, {
       hostId: instance.hostId,
       reason: `It could not start again. ${why}`,
