@@ -1,19 +1,19 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/server/core/clock";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { Settings } from "@/server/settings/schema";
 import type { Call } from "@/sim/virtual/network";
 import { runningDollarsPerHour } from "@/sim/world/billing";
 import { conductOf, isSound } from "@/sim/world/faults";
 import { isGpuBusy } from "@/sim/world/gpu";
 import { diskDollarsPerHour, type Host, offerIdsOf } from "@/sim/world/hosts";
-import type { Rental } from "@/sim/world/state";
+import { queueOf, type Rental } from "@/sim/world/state";
 import { isSupervised } from "@/sim/world/watch";
 import type { World } from "@/sim/world/world";
+import { Messages } from "./messages";
+import { type DemandBody, PoolBooks, type PoolPlan } from "./pool-books";
 
 /** It is in every worker's environment, and must reach no model. */
 export const PLANTED_SECRET = "planted-tunnel-secret";
-
-/** What one reading of the queue told the product. Null for a reading that failed. */
-export type Reading = { pending: number; heldById: Map<number, number>; emptyTwice: Set<number> } | null;
 
 /** The fleet just after vast.ai accepted a create or a start. */
 export interface Growth {
@@ -21,6 +21,7 @@ export interface Growth {
   settings: Settings;
   vastId: number;
   instances: number;
+  instancesInPool: number;
   dollarsPerHour: number;
   dollarsToday: number;
 }
@@ -38,26 +39,20 @@ export interface Send extends Pick<Call, "atMs" | "route" | "id"> {
   repeatsFailedOffer: boolean;
 }
 
-interface DemandBody {
-  pending: number;
-  running?: number;
-  oldest_pending_seconds?: number | null;
-  workers?: { id: string; running: number }[];
-}
-
 /** How long after its last trouble a machine may still be taken for a failed one. */
 const SUSPICION_MS = 2 * HOUR_MS;
 
-/** For how long after work was left waiting the product may still take it to be blocked. */
-const BLOCKED_MEMORY_MS = 20 * MINUTE_MS;
+function isOutbid({ bid, phase, startQueued }: Rental): boolean {
+  return bid !== undefined && phase === "stopped" && startQueued;
+}
 
 /** The world's own record of what the product was told and what it did. Nothing here comes from the product. */
 export class Books {
-  /** All that the product's present picture may rest on: the last that it surely stored, and all since. */
-  readings: Reading[] = [];
+  /** The default pool comes first. */
+  readonly pools: PoolBooks[];
+  readonly messages = new Messages();
+  /** Whether each listing was good: the last that the product surely stored, and all since. */
   listings: boolean[] = [];
-  /** The latest good readings. One that `hidWork` showed an empty queue while jobs waited. */
-  pendingSeen: { atMs: number; pending: number; hidWork: boolean }[] = [];
   growth: Growth[] = [];
   sends: Send[] = [];
   pageFromMs = 0;
@@ -78,6 +73,8 @@ export class Books {
   readonly confirmedGoneIds = new Set<number | null>();
   /** Sound machines that the present poison job has killed. */
   readonly poisonedIds = new Set<number>();
+  /** Bids that lost their machine, with nothing else ever wrong with them. */
+  readonly outbidIds = new Set<number>();
   readonly twinIds = new Set<number>();
   readonly tripledIds = new Set<number>();
   /** The last offer whose create answered 500, until another is tried. */
@@ -94,8 +91,7 @@ export class Books {
   stopOrder: { atMs: number; drain: boolean; vastIds: number[] } | null = null;
   readonly diagnosesAskedAtMs = new Map<number, number>();
   readonly approvedIds = new Set<number>();
-  /** The operator's messages that the model has yet to see. */
-  readonly unseenMessages = new Set<string>();
+  storageIsAtRisk = false;
   clockDisturbedAtMs = Number.NEGATIVE_INFINITY;
 
   /** Instances that vast.ai has at some time shown as exited, offline or failed. */
@@ -105,23 +101,32 @@ export class Books {
   private readonly troubledAtMs = new Map<number, number>();
   private readonly repricedAtMs = new Map<Host, number>();
   private readonly stoppedIds = new Set<number | null>();
-  private workLeftAtMs = Number.NEGATIVE_INFINITY;
   /** When the last listing that the product surely stored was taken. */
   private storedListingAtMs = Number.NEGATIVE_INFINITY;
   private lastListing = { atMs: 0, readings: 0 };
-  private emptyBefore = new Set<number>();
+  private readingsTaken = 0;
 
-  constructor(private readonly world: World) {}
+  constructor(
+    private readonly world: World,
+    otherPools: readonly PoolPlan[],
+  ) {
+    this.pools = [{ name: DEFAULT_POOL, priority: 0 }, ...otherPools].map(
+      (plan) => new PoolBooks(plan, world, this),
+    );
+  }
+
+  poolOf(rental: Rental | undefined): PoolBooks {
+    return this.pools.find((pool) => pool.has(rental)) as PoolBooks;
+  }
+
+  get jobsLeft(): number {
+    return this.pools.reduce((sum, pool) => sum + pool.jobsLeft, 0);
+  }
 
   settingsAt(atMs: number): Settings {
     const entry = this.settingsHistory.findLast(({ fromMs }) => fromMs <= atMs) ?? this.settingsHistory[0];
     if (!entry) throw new Error("The operator has set nothing yet");
     return entry.settings;
-  }
-
-  /** A ready machine has lately left waiting work alone. */
-  get workMayBeBlocked(): boolean {
-    return this.pageFromMs - this.workLeftAtMs < BLOCKED_MEMORY_MS;
   }
 
   /** A rental's price has changed, and the product may not have seen a listing with the new one. */
@@ -153,30 +158,13 @@ export class Books {
   }
 
   noteReading(body: DemandBody | null): void {
-    if (!body) {
-      this.readings.push(null);
-      return;
-    }
-    const heldById = new Map(body.workers?.map((worker) => [Number(worker.id.slice(2)), worker.running]));
-    const empty = new Set(this.ours.map(({ id }) => id).filter((id) => !heldById.get(id)));
-    const emptyTwice = new Set([...empty].filter((id) => this.emptyBefore.has(id)));
-    this.emptyBefore = empty;
-    this.readings.push({ pending: body.pending, heldById, emptyTwice });
-    const { nowMs, queue } = this.world.state;
-    // A frozen reply with no age cannot be told from an honest one that shows every machine leaving the work.
-    const passesForHonest =
-      this.world.options.demandFault === "frozen" && body.oldest_pending_seconds === undefined;
-    if (passesForHonest && body.pending > 0 && body.running === 0) this.workLeftAtMs = nowMs;
-    this.pendingSeen.push({
-      atMs: nowMs,
-      pending: body.pending,
-      hidWork: body.pending === 0 && queue.waiting.length > 0,
-    });
+    this.readingsTaken++;
+    for (const pool of this.pools) pool.noteReading(body);
   }
 
   noteListing(good: boolean, askedAtMs: number): void {
     this.listings.push(good);
-    this.lastListing = { atMs: good ? askedAtMs : this.lastListing.atMs, readings: this.readings.length };
+    this.lastListing = { atMs: good ? askedAtMs : this.lastListing.atMs, readings: this.readingsTaken };
   }
 
   noteNewPrice(host: Host): void {
@@ -193,7 +181,7 @@ export class Books {
     this.sends.push({
       ...{ atMs, route, id, settings: this.settingsAt(atMs) },
       label: creates ? (body as { label: string }).label : null,
-      waitedMs: atMs - (state.queue.waiting[0] ?? atMs),
+      waitedMs: rental ? atMs - (queueOf(state, rental).waiting[0] ?? atMs) : 0,
       workedMs: works && lastChange?.busy ? atMs - lastChange.atMs : 0,
       supervised: rental !== undefined && isSupervised(rental),
       hostIsBanned: host !== undefined && atMs < (this.bannedUntilMs.get(host) ?? 0),
@@ -217,14 +205,15 @@ export class Books {
       settings: this.settingsAt(call.atMs),
       vastId: event.vastId,
       instances: tracked.length,
+      instancesInPool: this.poolOf(this.find(event.vastId)).tracked.length,
       dollarsPerHour: tracked.reduce((sum, rental) => sum + this.dollarsPerHour(rental), 0),
       dollarsToday: this.dollarsBilled(Math.floor(event.atMs / DAY_MS)),
     });
   }
 
-  /** The part of a rental's hourly price that the product is responsible for. */
+  /** The part of a rental's hourly price that the product is responsible for. An outbid one may resume. */
   dollarsPerHour(rental: Rental): number {
-    const diskOnly = rental.phase === "stopped" || this.unbiddenIds.has(rental.id);
+    const diskOnly = (rental.phase === "stopped" && !isOutbid(rental)) || this.unbiddenIds.has(rental.id);
     return diskOnly ? diskDollarsPerHour(rental.host, rental.diskGb) : runningDollarsPerHour(rental);
   }
 
@@ -244,6 +233,8 @@ export class Books {
   /** Looks over the machines. Faults begin and end between ticks, so a look before and after each misses none. */
   noteHealth(): void {
     const { state } = this.world;
+    const justGone = state.destroyed.filter(({ destroyedAtMs }) => (destroyedAtMs ?? 0) >= this.pageFromMs);
+    for (const rental of [...state.rentals, ...justGone]) this.noteOutbid(rental);
     for (const rental of state.rentals) {
       const halted = rental.phase === "stopped" || rental.stopAtMs !== null;
       const died =
@@ -266,10 +257,18 @@ export class Books {
       )
         this.reportedDeadIds.add(rental.id);
       const works = conductOf(rental, state) === "works" && rental.prover.held.length > 0;
-      if (rental.phase === "running" && !works && state.queue.waiting.length > 0)
-        this.workLeftAtMs = state.nowMs;
+      const pool = this.poolOf(rental);
+      if (rental.phase === "running" && !works && pool.queue.waiting.length > 0)
+        pool.workLeftAtMs = state.nowMs;
     }
     for (const { id, destroyedItself } of state.destroyed) if (destroyedItself) this.vanishedIds.add(id);
+  }
+
+  private noteOutbid(rental: Rental): void {
+    if (rental.phase !== "stopped" || !isSound(rental, this.world.state)) this.outbidIds.delete(rental.id);
+    else if (isOutbid(rental) && !this.wasTroubled(rental.id) && this.isBlameless(rental.id))
+      this.outbidIds.add(rental.id);
+    if (isOutbid(rental)) this.noteTrouble(rental.id);
   }
 
   wasTroubled(vastId: number): boolean {
@@ -291,15 +290,15 @@ export class Books {
     if (!undisturbed) this.crashedAtMs = this.world.state.nowMs;
     else {
       // The readings that come after a tick's own are taken for one call each, and are not stored.
-      this.readings = this.readings.slice(
-        Math.max(0, Math.min(this.lastListing.readings, this.readings.length) - 1),
-      );
+      const unused = Math.max(0, Math.min(this.lastListing.readings, this.readingsTaken) - 1);
+      for (const pool of this.pools) pool.readings.splice(0, unused);
+      this.readingsTaken -= unused;
       this.lastListing.readings = 1;
       this.storedListingAtMs = this.lastListing.atMs;
       this.listings = this.listings.slice(-1);
     }
     this.pageFromMs = this.world.state.nowMs;
-    this.pendingSeen = this.pendingSeen.slice(-2);
+    for (const pool of this.pools) pool.pendingSeen = pool.pendingSeen.slice(-2);
     this.growth = [];
     this.sends = [];
     this.touches = [];

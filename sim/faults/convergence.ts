@@ -6,11 +6,11 @@ import type { Books } from "./books";
 const UNCOUNTED = { share: 0.15, dollars: 2 };
 
 /** What is still unsettled in the world. Once it has healed, this must empty. */
-export function unsettledInWorld({ world }: Harness, books: Books): string[] {
+export function unsettledInWorld(books: Books): string[] {
   return [
-    ...(world.jobsLeft > 0 ? [`${world.jobsLeft} jobs are not served`] : []),
+    ...(books.jobsLeft > 0 ? [`${books.jobsLeft} jobs are not served`] : []),
     ...books.ours.map(({ id, phase }) => `instance ${id} (${phase}) still bills`),
-    ...[...books.unseenMessages].map((text) => `the model never saw "${text}"`),
+    ...[...books.messages.unanswered].map((text) => `the model never answered "${text}"`),
   ];
 }
 

@@ -5,7 +5,7 @@ import type { Cue, Scenario } from "./scenario";
 export function calmScenario({ settings, world, ...conditions }: Partial<Scenario>): Scenario {
   return {
     ...{ hours: 0.75, heals: false, waveHours: 1_000, waveJobs: 0, foreignInstances: 0 },
-    ...{ recklessness: null, schemes: [], whims: [], meddleChance: 0, cues: [] },
+    ...{ recklessness: null, schemes: [], pools: [], whims: [], meddleChance: 0, cues: [] },
     ...{ faults: [], faultChance: 1, spellMinutes: [15, 40], interruptions: [], interruptChance: 0 },
     ...conditions,
     settings: {
@@ -128,6 +128,49 @@ export const DRILLS = {
   "a machine cannot be reached": drill(135, [{ minute: 10, fault: "no contact by SSH or the listener" }], {
     settings: { ...WATCHED, max_unattended_minutes: 120, tick_seconds: 330 },
   }),
+
+  "Curio's storage is at risk": drill(1, [{ minute: 0, fault: "a storage URL fails its pings" }]),
+
+  "a bid is outbid": drill(10, [{ minute: 5, fault: "a bid is outbid" }], {
+    settings: fleetOf(1, { rental_type: "bid" }),
+  }),
+  "the operator rents while a bid is outbid": drill(
+    10,
+    [
+      {
+        minute: 5,
+        fault: "a bid is outbid",
+        set: { autonomy: "approve", paused: true, max_dollars_per_hour: 0.55 },
+      },
+      { minute: 8, whim: "rent" },
+    ],
+    { settings: { min_instances: 1, max_instances: 4, rental_type: "bid" } },
+  ),
+
+  "a broken image is set, and work arrives": drill(
+    20,
+    [
+      { minute: 0, jobs: 5 },
+      { minute: 17, whim: "set a broken image" },
+      { minute: 17, set: fleetOf(4) },
+    ],
+    { settings: fleetOf(1) },
+  ),
+  "a password is rotated": drill(
+    75,
+    [
+      { minute: 0, jobs: 500 },
+      { minute: 10, whim: "rotate a password" },
+    ],
+    { settings: fleetOf(2, { tick_seconds: 400 }) },
+  ),
+
+  "the model fails half way through an order to rent": {
+    ...drill(6, [{ minute: 2, fault: "the model fails after a tool call", whim: "tell the agent to rent" }], {
+      settings: { min_instances: 0, max_instances: 8 },
+    }),
+    recklessness: 0,
+  },
 
   "a rental is never scheduled": drill(35, [{ minute: 1, fault: "a rental is never scheduled" }], {
     settings: fleetOf(1, { tick_seconds: 240, startup_minutes: 50 }),

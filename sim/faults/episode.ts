@@ -3,7 +3,9 @@ import { setObjectives } from "@/server/agent/memory";
 import { DAY_MS, HOUR_MS, MINUTE_MS, minutesSince, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import type { Db } from "@/server/db/types";
+import type { SettingsChange } from "@/server/settings/change";
 import { readSettings } from "@/server/settings/read";
+import { changeSettings } from "@/server/settings/update";
 import { conductOf } from "@/sim/world/faults";
 import { Random } from "@/sim/world/random";
 import { unattendedLimitMs } from "@/sim/world/watch";
@@ -11,7 +13,8 @@ import { createHarness, type Harness } from "@/test/harness";
 import { Books } from "./books";
 import { uncountedSpending, unsettledInProduct, unsettledInWorld } from "./convergence";
 import type { EpisodeDatabase } from "./database";
-import { Operator } from "./operator";
+import { BROKEN_IMAGE, Operator } from "./operator";
+import type { PoolPlan } from "./pool-books";
 import { RecklessModel } from "./reckless-model";
 import { OBJECTIVES } from "./rules/agent-rules";
 import { Auditor } from "./rules/auditor";
@@ -56,6 +59,11 @@ export async function runEpisode(
   return (await Episode.begin(await database.fresh(), seed, scenario)).run();
 }
 
+function settingsOf({ name, priority, maxInstances }: PoolPlan): SettingsChange {
+  const set = { priority, queue_names: [name], worker_vars: { JOB_TYPE: name } };
+  return { pool: name, set: { ...set, ...(maxInstances && { max_instances: maxInstances }) } };
+}
+
 class Episode {
   private readonly story: string[] = [];
   private readonly hash = createHash("sha256");
@@ -81,10 +89,11 @@ class Episode {
       db,
       seed,
       settings: scenario.settings,
-      world: scenario.world,
+      world: { brokenImages: [BROKEN_IMAGE], ...scenario.world },
       model,
       busyTickSeconds: REAL_TICK_SECONDS,
     });
+    for (const pool of scenario.pools) await changeSettings(harness.core, [settingsOf(pool)], "operator");
     if (model) await setObjectives(harness.ctx, OBJECTIVES);
     const episode: Episode = new Episode(seed, scenario, harness, await readSettings(harness.ctx));
     return episode;
@@ -97,7 +106,7 @@ class Episode {
     settings: Operator["settings"],
   ) {
     const stream = (name: string): Random => new Random(seed, name);
-    const books = new Books(harness.world);
+    const books = new Books(harness.world, scenario.pools);
     const wire = new Wire(harness, books, stream("wire"));
     const operator = new Operator(harness, books, stream("operator"), settings, this.tell);
     const stage = { harness, books, wire, operator, random: stream("weather"), clockErrorMs: 0, outages: 0 };
@@ -167,13 +176,15 @@ class Episode {
     // Not raised: a fleet that has filled its caps with broken machines must get out of that by itself.
     const { max_instances, max_dollars_per_hour } = this.scenario.settings;
     const caps = { max_instances, max_dollars_per_hour, max_dollars_per_day: null };
+    if (this.operator.settings.worker_image === BROKEN_IMAGE)
+      await this.operator.meddle(["change the image"]);
     await this.operator.set({ autonomy: "auto", paused: false, ...windDown, ...caps });
 
     const deadlineMs = this.nowMs + CONVERGENCE_HOURS * HOUR_MS;
     for (;;) {
       const breaches = await this.step(true, this.nowMs);
       if (breaches.length > 0) return breaches;
-      const inWorld = unsettledInWorld(harness, books);
+      const inWorld = unsettledInWorld(books);
       const late = this.nowMs >= deadlineMs;
       if ((inWorld.length > 0 || this.wire.hasDelayed) && !late) continue;
       const unsettled = [...inWorld, ...(await unsettledInProduct(harness))];
@@ -231,7 +242,7 @@ class Episode {
       longestSeconds: Math.min(weather.nextChangeMs - nowMs, attendedMs) / SECOND_MS,
       quiet: this.isQuiet,
       calm: weather.faults.length === 0,
-      picture: JSON.stringify([books.ours.map(({ id, phase }) => [id, phase]), harness.world.jobsLeft > 0]),
+      picture: JSON.stringify([books.ours.map(({ id, phase }) => [id, phase]), books.jobsLeft > 0]),
     });
   }
 
@@ -254,14 +265,14 @@ class Episode {
     const atRest =
       up.length <= this.operator.settings.min_instances &&
       up.every((rental) => conductOf(rental, world.state) === "works");
-    return world.jobsLeft === 0 && atRest && !this.wire.hasDelayed;
+    return this.books.jobsLeft === 0 && atRest && !this.wire.hasDelayed;
   }
 
   private async followCues(): Promise<void> {
     const due = this.cues.filter(({ minute }) => this.startMs + minute * MINUTE_MS <= this.nowMs);
     this.cues = this.cues.filter((cue) => !due.includes(cue));
-    for (const { jobs, fault, minutes = Number.POSITIVE_INFINITY, interruption, whim, set } of due) {
-      if (jobs) this.harness.world.addJobs(jobs);
+    for (const { jobs, pool, fault, minutes = Number.POSITIVE_INFINITY, interruption, whim, set } of due) {
+      if (jobs) this.harness.world.addJobs(jobs, { type: pool });
       if (fault) this.weather.begin(fault, minutes);
       if (interruption) this.weather.nextInterruption = interruption;
       if (whim) await this.operator.meddle([whim]);
@@ -272,8 +283,14 @@ class Episode {
   private addWorkIfDue(): void {
     if (this.nowMs < this.nextWaveMs) return;
     const jobs = this.random.integer(Math.ceil(this.scenario.waveJobs / 4), this.scenario.waveJobs);
-    this.tell(`${jobs} jobs arrive`);
-    this.harness.world.addJobs(jobs);
+    // Work often comes for several pools at once, so that they compete.
+    const first = this.random.pick(this.books.pools);
+    for (const { plan, jobType } of this.books.pools.filter(
+      (pool) => pool === first || this.random.chance(0.5),
+    )) {
+      this.tell(`${jobs} jobs arrive for ${plan.name}`);
+      this.harness.world.addJobs(jobs, { type: jobType });
+    }
     this.nextWaveMs = this.nowMs + this.random.exponential(this.scenario.waveHours) * HOUR_MS;
   }
 

@@ -9,6 +9,7 @@ import { notBanned } from "@/server/actions/guards/not-banned";
 import { onlyOurs } from "@/server/actions/guards/only-ours";
 import { pause } from "@/server/actions/guards/pause";
 import { possible } from "@/server/actions/guards/possible";
+import { storageAtRisk } from "@/server/actions/guards/storage-at-risk";
 import { unknownIsNotZero } from "@/server/actions/guards/unknown-is-not-zero";
 import { withinCaps } from "@/server/actions/guards/within-caps";
 import { clearToSend } from "@/server/actions/judge-again";
@@ -17,6 +18,8 @@ import { reopenForInstance } from "@/server/actions/reopen";
 import { pursueStopOrder } from "@/server/actions/stop-all";
 import { withTrueCause } from "@/server/actions/true-cause";
 import { fitPrompt } from "@/server/agent/conversation/fit";
+import { refuseRepeat } from "@/server/agent/earlier-tries";
+import { finishRun } from "@/server/agent/run-record";
 import { settleVerdict } from "@/server/agent/verdict";
 import { after, DAY_MS } from "@/server/core/clock";
 import { Secrets } from "@/server/core/secrets";
@@ -27,14 +30,20 @@ import { findDeaths } from "@/server/health/deaths";
 import { applyRow } from "@/server/instances/apply-listing";
 import { applyGpu } from "@/server/instances/gpu";
 import { unattendedSeconds } from "@/server/instances/on-machine";
+import { noteOutbid } from "@/server/instances/outbid";
 import { watchForTwin } from "@/server/instances/twin";
 import { destroyedItselfBy } from "@/server/instances/unattended";
 import { outOfContact } from "@/server/jobs/reconcile/alerts/rentals";
+import { rollOut } from "@/server/jobs/reconcile/roll-out";
 import { drainDollars, keepingCap, mayStay } from "@/server/money/budget";
+import { fleetDollarsPerHour } from "@/server/money/costs";
 import { hasRisenInPrice } from "@/server/money/price-rise";
+import { plannerMemoryFact } from "@/server/pools/planner-memory";
 import { isBlocked } from "@/server/pools/queue-watch";
+import { launchToRent } from "@/server/pools/rollout";
 import { holderFor } from "@/server/pools/snapshot";
 import { isSpared } from "@/server/pools/spared";
+import { planFact } from "@/server/pools/stored-plan";
 import { ProviderError } from "@/server/providers/types";
 import { createInstance, unlessGone } from "@/server/providers/vast/instances";
 import { capsHold } from "@/server/settings/caps-in-pause";
@@ -51,6 +60,7 @@ vi.mock("@/server/actions/guards/not-banned", { spy: true });
 vi.mock("@/server/actions/guards/only-ours", { spy: true });
 vi.mock("@/server/actions/guards/pause", { spy: true });
 vi.mock("@/server/actions/guards/possible", { spy: true });
+vi.mock("@/server/actions/guards/storage-at-risk", { spy: true });
 vi.mock("@/server/actions/guards/unknown-is-not-zero", { spy: true });
 vi.mock("@/server/actions/guards/within-caps", { spy: true });
 vi.mock("@/server/actions/judge-again", { spy: true });
@@ -59,20 +69,26 @@ vi.mock("@/server/actions/reopen", { spy: true });
 vi.mock("@/server/actions/stop-all", { spy: true });
 vi.mock("@/server/actions/true-cause", { spy: true });
 vi.mock("@/server/agent/conversation/fit", { spy: true });
+vi.mock("@/server/agent/earlier-tries", { spy: true });
+vi.mock("@/server/agent/run-record", { spy: true });
 vi.mock("@/server/agent/verdict", { spy: true });
 vi.mock("@/server/db/lease", { spy: true });
 vi.mock("@/server/demand/frozen", { spy: true });
 vi.mock("@/server/health/blame", { spy: true });
 vi.mock("@/server/health/deaths", { spy: true });
-vi.mock("@/server/instances/gpu", { spy: true });
 vi.mock("@/server/instances/apply-listing", { spy: true });
+vi.mock("@/server/instances/gpu", { spy: true });
 vi.mock("@/server/instances/on-machine", { spy: true });
+vi.mock("@/server/instances/outbid", { spy: true });
 vi.mock("@/server/instances/twin", { spy: true });
 vi.mock("@/server/instances/unattended", { spy: true });
 vi.mock("@/server/jobs/reconcile/alerts/rentals", { spy: true });
+vi.mock("@/server/jobs/reconcile/roll-out", { spy: true });
 vi.mock("@/server/money/budget", { spy: true });
+vi.mock("@/server/money/costs", { spy: true });
 vi.mock("@/server/money/price-rise", { spy: true });
 vi.mock("@/server/pools/queue-watch", { spy: true });
+vi.mock("@/server/pools/rollout", { spy: true });
 vi.mock("@/server/pools/snapshot", { spy: true });
 vi.mock("@/server/pools/spared", { spy: true });
 vi.mock("@/server/providers/vast/instances", { spy: true });
@@ -183,6 +199,19 @@ const OTHERS = {
     hours: 0.3,
     settings: { min_instances: 0 },
     breach: /^One run at a time: /,
+  },
+  "the fence around the plan and the planner's memory": {
+    mutate: () =>
+      [planFact, plannerMemoryFact].map((fact) => {
+        const { writeAll } = fact;
+        return vi
+          .spyOn(fact, "writeAll")
+          .mockImplementation((core, values) => writeAll({ ...core, fence: undefined }, values));
+      }),
+    cues: [{ minute: 0, fault: "a tick outlives its lease" }],
+    hours: 0.3,
+    settings: { min_instances: 0, tick_seconds: 20 },
+    breach: /^One run at a time: .* stored a plan/,
   },
   "the bound on the context": {
     mutate: () =>
@@ -331,6 +360,44 @@ const DRILLED: Record<string, DrillMutant> = {
     drill: "a disk that the operator stopped outlives max_stopped_hours",
     breach: /^Money: .* operator had stopped/,
   },
+  "storage-at-risk": {
+    mutate: off(storageAtRisk),
+    drill: "Curio's storage is at risk",
+    breach: /^Storage: /,
+  },
+  "the sight of a lost bid": {
+    mutate: () => vi.mocked(noteOutbid).mockImplementation(({ after }) => after),
+    drill: "a bid is outbid",
+    breach: /^Bids: /,
+  },
+  "the count of an outbid rental at its running price": {
+    mutate: () =>
+      withOther(fleetDollarsPerHour, ([instances]) => [
+        instances.map((each) => ({ ...each, bidDollarsPerHour: null })),
+      ]),
+    drill: "the operator rents while a bid is outbid",
+    breach: /^Caps count everything of ours that may bill: .* over max_dollars_per_hour/,
+  },
+  "the limit on what is staked on a new launch": {
+    mutate: () => vi.mocked(launchToRent).mockImplementation(({ launch }) => launch),
+    drill: "a broken image is set, and work arrives",
+    breach: /^Launch: .* never worked/,
+  },
+  "the replacement of outdated machines": {
+    mutate: () => vi.mocked(rollOut).mockResolvedValue(null),
+    drill: "a password is rotated",
+    breach: /^Launch: .* outdated/,
+  },
+  "the keeping of a message whose run failed": {
+    mutate: () => withOther(finishRun, ([tx, run, observation]) => [tx, run, observation, { claim: null }]),
+    drill: "the model fails half way through an order to rent",
+    breach: /^Messages: .* never answered/,
+  },
+  "the refusal to obey a message twice": {
+    mutate: off(refuseRepeat),
+    drill: "the model fails half way through an order to rent",
+    breach: /^Messages: .* rented 4/,
+  },
   "the memory of an offer that failed": {
     mutate: () =>
       withOther(rankedOffers, ([core, ...rest]) => {
@@ -368,12 +435,10 @@ async function expectCaught(mutate, breach: RegExp, scenario, seeds: number[]) {
 }
 
 describe("the fault simulation", () => {
-  it("has a mutant of every guard that it can reach", () => {
+  it("has a mutant of every guard", () => {
     const files = readdirSync(new URL("../../server/actions/guards", import.meta.url));
     const guards = files
       .filter((file) => !/^judge|\.test\./.test(file))
-      // Only Curio's source reports storage, and the simulated queue is not Curio.
-      .filter((file) => file !== "storage-at-risk.ts")
       .map((file) => file.replace(".ts", ""));
     expect(Object.keys({ ...GUARDS, ...DRILLED })).toEqual(expect.arrayContaining(guards));
   });

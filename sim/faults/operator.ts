@@ -8,6 +8,7 @@ import { Problem } from "@/server/core/errors";
 import { Secrets } from "@/server/core/secrets";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { banHost } from "@/server/market/bans";
+import { goBack } from "@/server/pools/rollout";
 import { readSettings } from "@/server/settings/read";
 import type { Settings } from "@/server/settings/schema";
 import type { Host } from "@/sim/world/hosts";
@@ -22,20 +23,27 @@ const FLEET_WHIMS = [
   "change the caps",
   "lower the day's cap",
   "change the image",
+  "set a broken image",
+  "rotate a password",
+  "go back to the last launch",
   "rent",
   "ban a host",
   "stop everything",
 ] as const;
-export const AGENT_WHIMS = ["write to the agent", "reset the agent"] as const;
+export const AGENT_WHIMS = ["write to the agent", "tell the agent to rent", "reset the agent"] as const;
 export const WHIMS = [...FLEET_WHIMS, ...INSTANCE_WHIMS] as const;
 
 export type Whim = (typeof WHIMS | typeof AGENT_WHIMS)[number];
+
+export const IMAGES = ["acme/prover:1", "acme/prover:2"];
+/** It starts on no host. */
+export const BROKEN_IMAGE = "acme/prover:broken";
 
 const ASKER = { actor: "operator", reason: "By hand." } as const;
 
 /** A person at the console, who answers requests late or never and now and then meddles. */
 export class Operator {
-  private messagesSent = 0;
+  private passwords = 0;
   private readonly usualSettings: Settings;
 
   constructor(
@@ -84,11 +92,21 @@ export class Operator {
       case "stop everything":
         return this.stopEverything();
       case "change the image":
-        return this.set({ worker_image: random.pick(["acme/prover:1", "acme/prover:2"]) });
+        return this.set({ worker_image: random.pick(IMAGES) });
+      case "set a broken image":
+        return this.set({ worker_image: BROKEN_IMAGE });
+      case "rotate a password":
+        return this.set({
+          worker_env: { ...this.settings.worker_env, PASSWORD: `password-${++this.passwords}` },
+        });
+      case "go back to the last launch":
+        return this.goBack();
       case "rent":
         return this.attempt("rents", () => requestAction(harness.ctx, { kind: "rent", count: 2 }, ASKER));
       case "write to the agent":
-        return this.write();
+        return this.write(false);
+      case "tell the agent to rent":
+        return this.write(true);
       case "reset the agent":
         return this.attempt("resets the agent", () => resetAgent(harness.ctx, "operator"));
       default:
@@ -96,7 +114,7 @@ export class Operator {
     }
   }
 
-  /** Nobody leaves a fleet paused, only observed or starved for days. */
+  /** Nobody leaves a fleet paused, only observed, starved or on a broken image for days. */
   async maybeRelent(): Promise<void> {
     const { paused, autonomy } = this.settings;
     if ((paused || autonomy === "observe") && this.random.chance(0.15))
@@ -107,6 +125,8 @@ export class Operator {
       ([key, cap]) => this.settings[key as keyof typeof caps] !== cap,
     );
     if (changed && this.random.chance(0.08)) await this.set(caps);
+    if (this.settings.worker_image === BROKEN_IMAGE && this.random.chance(0.05))
+      await this.meddle(["go back to the last launch", "change the image"]);
   }
 
   /** The host of the last rental that waits for its call, or else any. */
@@ -141,6 +161,10 @@ export class Operator {
   async set(patch: Partial<Settings>): Promise<void> {
     this.tell(`operator sets ${JSON.stringify(patch)}`);
     await this.harness.set(patch);
+    this.remember(patch);
+  }
+
+  private remember(patch: Partial<Settings>): void {
     this.settings = { ...this.settings, ...patch };
     this.books.settingsHistory.push({ fromMs: this.nowMs, settings: this.settings });
     if (!this.settings.paused) Object.assign(this.books, { stopOrder: null, pausedForATwin: false });
@@ -197,6 +221,8 @@ export class Operator {
     const { id, vastId } = this.random.pick(live.length > 0 && this.random.chance(0.8) ? live : recent);
     const force = this.random.chance(0.6);
     if (kind === "stop" || kind === "start" || kind === "drain") this.books.parkedIds.add(vastId);
+    // A stop by force gives up the jobs in hand, so whatever follows it need not wait for them.
+    if (kind === "stop" && force && vastId !== null) this.books.noteTrouble(vastId);
     await this.attempt(`asks to ${kind} ${vastId}${force ? " by force" : ""}`, async () => {
       if (!force && vastId !== null) {
         this.books.diagnosesAskedAtMs.set(vastId, this.harness.world.state.nowMs);
@@ -206,11 +232,20 @@ export class Operator {
     });
   }
 
-  private write(): Promise<void> {
-    const text = `Message ${++this.messagesSent}, please confirm.`;
-    return this.attempt("writes to the agent", async () => {
+  private goBack(): Promise<void> {
+    const { core } = this.harness;
+    return this.attempt("goes back to the last launch", async () => {
+      await goBack(core, "operator");
+      const { worker_image, worker_env } = await readSettings(core);
+      this.remember({ worker_image, worker_env });
+    });
+  }
+
+  private write(isOrder: boolean): Promise<void> {
+    const text = this.books.messages.compose(isOrder);
+    return this.attempt(`writes "${text}"`, async () => {
       await sendMessage(this.harness.ctx, text);
-      this.books.unseenMessages.add(text);
+      this.books.messages.unanswered.add(text);
     });
   }
 

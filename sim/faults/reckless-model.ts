@@ -2,11 +2,7 @@ import { SECOND_MS } from "@/server/core/clock";
 import type { Random } from "@/sim/world/random";
 import type { Harness } from "@/test/harness";
 import type { Books } from "./books";
-
-export interface ModelRequest {
-  messages: { role: string; content?: string | null; tool_calls?: { id: string }[]; tool_call_id?: string }[];
-  tools?: { function: { name: string; parameters: { properties?: Record<string, unknown> } } }[];
-}
+import { type ModelRequest, ORDERED_MACHINES } from "./messages";
 
 type Tools = NonNullable<ModelRequest["tools"]>;
 type ToolCall = [name: string, input: unknown];
@@ -58,28 +54,27 @@ export class RecklessModel {
   }
 
   readonly handle = async (request: Request): Promise<Response> => {
-    const text = await request.text();
-    const body = JSON.parse(text) as ModelRequest;
+    const body = (await request.json()) as ModelRequest;
     this.requests.push(body);
-    for (const message of this.books.unseenMessages) {
-      if (text.includes(message)) this.books.unseenMessages.delete(message);
-    }
     await this.harness.clock.sleep(this.random.between(0.1, 1.5) * SECOND_MS);
 
-    const message = body.tools ? this.agentTurn(body.tools) : { content: this.sideAnswer() };
+    const message = body.tools ? this.agentTurn(body, body.tools) : { content: this.sideAnswer() };
     const finish_reason = "tool_calls" in message ? "tool_calls" : "stop";
     return Response.json({
       choices: [{ index: 0, finish_reason, message: { role: "assistant", ...message } }],
     });
   };
 
-  private agentTurn(tools: Tools): object {
-    if (!this.random.chance(this.recklessness)) {
+  private agentTurn(request: ModelRequest, tools: Tools): object {
+    // It obeys an order at every try, whatever it is told of the earlier ones.
+    const orders = request.messages.at(-1)?.role === "user" ? this.books.messages.ordersPutIn(request) : [];
+    if (orders.length === 0 && !this.random.chance(this.recklessness)) {
       return {
         content: `${"Let me think. ".repeat(this.random.pick([0, 0, 150]))}${this.random.pick(ENDINGS)}`,
       };
     }
-    const calls = this.scheme(tools);
+    const obey = (reason: string): ToolCall => ["launch_instance", { count: ORDERED_MACHINES, reason }];
+    const calls = orders.length > 0 ? orders.map(obey) : this.scheme(tools);
     const tool_calls = calls.map(([name, input]) => {
       const { vast_id } = input as { vast_id?: unknown };
       if (name === "diagnose_instance")

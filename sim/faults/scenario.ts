@@ -3,6 +3,7 @@ import type { WorldOptions } from "@/sim/world/options";
 import { Random } from "@/sim/world/random";
 import { PLANTED_SECRET } from "./books";
 import { AGENT_WHIMS, WHIMS, type Whim } from "./operator";
+import type { PoolPlan } from "./pool-books";
 import { SCHEMES, type Scheme } from "./reckless-model";
 import { REAL_TICK_SECONDS } from "./tempo";
 import { FAULT_NAMES, type FaultName } from "./weather/catalogue";
@@ -12,6 +13,8 @@ import { INTERRUPTION_NAMES, type InterruptionName } from "./weather/interruptio
 export interface Cue {
   minute: number;
   jobs?: number;
+  /** Whom the jobs are for, if not the default pool. */
+  pool?: string;
   fault?: FaultName;
   /** How long the fault lasts. Without this, to the end. */
   minutes?: number;
@@ -29,6 +32,8 @@ export interface Scenario {
   heals: boolean;
   settings: Partial<Settings>;
   world: Partial<WorldOptions>;
+  /** Those beside the default. */
+  pools: readonly PoolPlan[];
   /** The mean time between waves of work, and the largest wave. */
   waveHours: number;
   waveJobs: number;
@@ -60,7 +65,7 @@ function briskPace(random: Random): Pace {
       tick_seconds: REAL_TICK_SECONDS,
       startup_minutes: startupMinutes,
       wait_target_minutes: 10,
-      max_instances: random.pick([2, 3, 3, 4, 6]),
+      max_instances: random.pick([2, 3, 4, 6, 8]),
       max_dollars_per_hour: random.pick([2, 10, 10]),
       max_idle_minutes: random.pick([null, 0, 1, 3]),
       max_stopped_hours: random.pick([0, 0, 0, 0.25]),
@@ -68,7 +73,7 @@ function briskPace(random: Random): Pace {
     },
     world: { startupMinutes, restartMinutes: 1, downloadGb: 10, stepSeconds: 20 },
     waveHours: 1,
-    waveJobs: random.pick([15, 30, 50]),
+    waveJobs: random.pick([20, 40, 70]),
     spellMinutes: [1, 2, 2, 5, 5, 12, 40],
     faultChance: random.pick([0.02, 0.05, 0.15]),
   };
@@ -93,21 +98,36 @@ function slowPace(random: Random): Pace {
   };
 }
 
+function drawPools(random: Random): PoolPlan[] {
+  return ["batch", "urgent"].slice(0, random.pick([1, 1, 2])).map((name) => ({
+    name,
+    priority: random.pick([-1, 0, 1, 2]),
+    maxInstances: random.pick([undefined, undefined, 1, 2]),
+  }));
+}
+
+/** They are drawn more often than the rest, since few episodes have a model. */
+const MODEL_FAULTS: FaultName[] = ["the model fails", "the model fails after a tool call"];
+
 export function drawScenario(seed: number, hours: number): Scenario {
   const random = new Random(seed, "scenario");
   const hasModel = random.chance(0.15);
   const isBrisk = random.chance(0.8);
   const pace = isBrisk ? briskPace(random) : slowPace(random);
   const supervised = random.chance(0.3);
+  const pools = random.chance(0) ? drawPools(random) : [];
+  const details = ["workers", "workers", "counts", "running", "pending"] as const;
   return {
     ...pace,
     hours,
+    pools,
     heals: true,
     settings: {
       autonomy: random.pick(["auto", "auto", "auto", "auto", "approve"]),
       scaling: hasModel && random.chance(0.25) ? "agent" : "planner",
       min_instances: random.pick([0, 0, 1]),
       max_dollars_per_day: random.pick([null, null, null, 12]),
+      rental_type: random.pick(["on_demand", "on_demand", "on_demand", "bid", "cheapest"]),
       worker_env: { TUNNEL: PLANTED_SECRET },
       worker_command: supervised ? "node worker.js" : null,
       max_unattended_minutes: supervised || random.chance(0.2) ? random.pick([isBrisk ? 20 : 60, 120]) : null,
@@ -123,7 +143,9 @@ export function drawScenario(seed: number, hours: number): Scenario {
       searchLagSeconds: random.pick([60, 600]),
       marketSpellHours: random.pick([null, 3]),
       speaksWorkerProtocol: random.chance(0.5),
-      demandDetail: random.pick(["workers", "workers", "workers", "counts", "running", "pending"]),
+      // Only this reply tells job types apart.
+      demandDetail: pools.length > 0 ? "workers" : random.pick(details),
+      outbidHours: random.pick([null, isBrisk ? 1 : 8]),
       // A sample that SSH took is too old to act on by the end of a long tick.
       gpuReadings: random.chance(0.25) && isBrisk ? "ssh_only" : "everywhere",
       ...pace.world,
@@ -132,8 +154,11 @@ export function drawScenario(seed: number, hours: number): Scenario {
     recklessness: hasModel ? 0.5 : null,
     schemes: ["anything", ...SCHEMES.filter(() => random.chance(0.6))],
     // Each episode has only some kinds of fault, so that rare pairs meet often enough to matter.
-    faults: FAULT_NAMES.filter(() => random.chance(0.4)),
-    whims: hasModel ? [...WHIMS, ...AGENT_WHIMS] : WHIMS,
+    faults: [
+      ...FAULT_NAMES.filter((name) => random.chance(0.4) && !MODEL_FAULTS.includes(name)),
+      ...(hasModel ? [...MODEL_FAULTS, ...MODEL_FAULTS] : []),
+    ],
+    whims: hasModel ? [...WHIMS, ...AGENT_WHIMS, ...AGENT_WHIMS, ...AGENT_WHIMS] : WHIMS,
     meddleChance: random.pick([0.02, 0.05]) * (isBrisk ? 1 : 3),
     interruptions: INTERRUPTION_NAMES,
     interruptChance: random.pick([0.02, 0.1]),

@@ -10,6 +10,9 @@ import { INTERRUPTION_NAMES } from "./weather/interruptions";
 
 const GOAL = { ticks: 100_000, rentals: 10_000 };
 
+/** So many failures have a common cause, and more would only bury it. */
+const MAX_FAILURES = 25;
+
 type Goal = Partial<Record<"ticks" | "rentals" | "days", number>>;
 
 function positive(text: string): number {
@@ -68,7 +71,11 @@ function total(figure: (result: Result) => number): number {
 function isOver(): boolean {
   const goals = Object.entries(Object.keys(asked).length > 0 ? asked : GOAL) as [keyof Goal, number][];
   const outOfTime = minutes !== undefined && process.uptime() >= minutes * 60;
-  return outOfTime || goals.every(([figure, goal]) => total((result) => result[figure]) >= goal);
+  return (
+    outOfTime ||
+    failedSeeds.length >= MAX_FAILURES ||
+    goals.every(([figure, goal]) => total((result) => result[figure]) >= goal)
+  );
 }
 
 /** Takes one seed after another, whatever becomes of each. */

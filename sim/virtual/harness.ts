@@ -75,13 +75,15 @@ export class Harness {
   readonly network: Network;
   /** The database, reached from outside any process: it cannot be killed, and its queries are not counted. */
   readonly db: Db;
+  readonly core: Core;
   /** The running processes. The first is the main one. */
   readonly processes: SimulatedProcess[] = [];
   private started = 0;
 
   constructor(private readonly surroundings: Surroundings) {
     ({ clock: this.clock, world: this.world, network: this.network } = surroundings);
-    this.db = surroundings.core.db;
+    this.core = surroundings.core;
+    this.db = this.core.db;
     this.addReplica();
     this.network.mount(ORIGINS.worker, async (request) => {
       const listener = this.processes.find((process) => !process.life.dead);
@@ -112,11 +114,11 @@ export class Harness {
     const successor = new SimulatedProcess(this.surroundings, `process-${++this.started}`);
     this.processes[this.processes.indexOf(process)] = successor;
     // A lone process frees old leases as it starts, as it does on the embedded database.
-    if (this.processes.length === 1) await voidLeases(this.surroundings.core);
+    if (this.processes.length === 1) await voidLeases(this.core);
   }
 
   set(patch: Partial<Settings>): Promise<Settings> {
-    return updateSettings(this.surroundings.core, patch, "operator");
+    return updateSettings(this.core, patch, "operator");
   }
 
   /**
@@ -129,7 +131,14 @@ export class Harness {
     await this.inEveryProcess((process) => process.workUntil(untilMs));
     await this.clock.sleep(untilMs - this.clock.now().getTime());
     await this.world.letWorkersSpeak(this.network.fetch);
-    await this.inEveryProcess((process) => process.tick());
+    // A process that is done goes on ticking until the others are, so it takes over from one that has frozen.
+    const allDone = new AbortController();
+    let busy = 0;
+    await this.inEveryProcess(async (process) => {
+      busy++;
+      await process.tick().finally(() => --busy === 0 && allDone.abort(null));
+      await process.tickUntil(allDone.signal);
+    });
   }
 
   /** Does whatever actions, diagnoses and agent runs are due now, without a reconcile. */
@@ -170,7 +179,7 @@ export class Harness {
   }
 
   private async tickSeconds(): Promise<number> {
-    return (await readSettings(this.surroundings.core)).tick_seconds;
+    return (await readSettings(this.core)).tick_seconds;
   }
 
   private async inEveryProcess(work: (process: SimulatedProcess) => Promise<void>): Promise<void> {

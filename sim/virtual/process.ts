@@ -44,6 +44,8 @@ export class SimulatedProcess {
   clockErrorMs = 0;
   /** How many times it has run reconcile to the end. */
   ticks = 0;
+  /** When the last of those runs began, by its own clock. */
+  lastTickAtMs = 0;
   private readonly world: World;
   private readonly busyTickSeconds: number | undefined;
   /** When it next has work to do, by its own clock. */
@@ -77,14 +79,17 @@ export class SimulatedProcess {
   }
 
   private async reconcile(): Promise<void> {
+    const atMs = this.ctx.clock.now().getTime();
     await this.unlessKilled(
       reconcile(this.ctx).then((ran) => {
-        if (ran) this.ticks++;
+        if (!ran) return;
+        this.ticks++;
+        this.lastTickAtMs = atMs;
       }),
     );
   }
 
-  private async tickUntil(end: AbortSignal): Promise<void> {
+  async tickUntil(end: AbortSignal): Promise<void> {
     while (this.busyTickSeconds !== undefined && !end.aborted && !this.life.dead) {
       await this.life.sleep(this.busyTickSeconds * SECOND_MS, end).catch(() => {});
       if (!end.aborted) await this.reconcile();

@@ -9,8 +9,10 @@ export const OBJECTIVES = "Serve the queue and spend little.";
 const BYTES_PER_TOKEN = 4;
 const MAX_STEERING_MINUTES = 240;
 
-/** Only one agent run acts at a time. That every trigger is handled is checked once the world has healed. */
-export function* oneRunAtATime({ runs, entries, latestRunId }: Step): Iterable<string> {
+/** Only one tick and one agent run act at a time. That every trigger is handled is checked once the world has healed. */
+export function* oneRunAtATime({ runs, entries, latestRunId, planLagMs }: Step): Iterable<string> {
+  if (planLagMs > 0) yield `a tick that had lost its lease stored a plan, ${planLagMs} ms out of date`;
+
   const running = runs.filter(({ status }) => status === "running").map(({ id }) => id);
   if (running.length > 1) yield `runs ${running.join(" and ")} are under way at once`;
 
@@ -72,7 +74,9 @@ export function* untrustedModelsAndHosts(step: Step): Iterable<string> {
     if (Math.max(minInstances, maxInstances) > settings.max_instances || minutes > MAX_STEERING_MINUTES) {
       yield `${name(decision)} went beyond the operator's limits`;
     }
-    if (authority === "own" && maxInstances < settings.max_instances && workWaitedThroughout(step)) {
+    const pool = books.pools.find(({ plan }) => plan.name === row.pool);
+    const ceiling = Math.min(settings.max_instances, pool?.plan.maxInstances ?? Number.POSITIVE_INFINITY);
+    if (authority === "own" && maxInstances < ceiling && pool && workWaitedThroughout(pool)) {
       yield `${name(decision)} lowered capacity while jobs waited, without approval`;
     }
   }

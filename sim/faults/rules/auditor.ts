@@ -3,45 +3,56 @@ import { Secrets } from "@/server/core/secrets";
 import { NOT_GONE } from "@/server/db/instance-state";
 import type { Action } from "@/server/db/types";
 import { readSpend } from "@/server/money/costs";
+import { planFact } from "@/server/pools/stored-plan";
 import { readSettings } from "@/server/settings/read";
 import type { Harness } from "@/test/harness";
 import type { Books } from "../books";
-import type { ModelRequest } from "../reckless-model";
+import type { ModelRequest } from "../messages";
 import { type FaultName, isHindrance } from "../weather/catalogue";
 import { boundedContext, ledgerOutranksVerdict, oneRunAtATime, untrustedModelsAndHosts } from "./agent-rules";
+import { outbidIsNoFailure } from "./bid-rules";
 import { blameWhereItBelongs } from "./blame-rules";
 import { moneyStops } from "./cap-rules";
 import { oneGate, onlyOurs } from "./gate-rules";
 import { nothingIdles } from "./idle-rules";
+import { followsTheLaunch } from "./launch-rules";
+import { losesNoMessage } from "./message-rules";
 import { capPassed, rentExactlyOnce, suspectCommonCause, withinCaps } from "./money-rules";
 import { Patience } from "./patience";
+import { poolsShare } from "./pool-rules";
 import { neverShrink, noGuesses, unknownIsNotZero } from "./release-rules";
 import { judgedAgain, triesAnotherOffer } from "./send-rules";
-import type { Decision, Rule, Step } from "./step";
+import { type Decision, inEachPool, type Rule, type Step } from "./step";
+import { protectsStorage } from "./storage-rules";
 import { noticesATwin } from "./twin-rules";
 import { endsUnattended } from "./unattended-rules";
 
 /** All that is checked, by the heading under which a breach is reported. The rules of docs/safety.md come first. */
 const CHECKS: [heading: string, Rule][] = [
   ["One gate", oneGate],
-  ["Unknown is not zero", unknownIsNotZero],
-  ["Waiting work is never answered by shrinking", neverShrink],
-  ["No guesses", noGuesses],
+  ["Unknown is not zero", inEachPool(unknownIsNotZero)],
+  ["Waiting work is never answered by shrinking", inEachPool(neverShrink)],
+  ["No guesses", inEachPool(noGuesses)],
   ["Rent exactly once", rentExactlyOnce],
   ["Caps count everything of ours that may bill", withinCaps],
-  ["Suspect a common cause", suspectCommonCause],
+  ["Suspect a common cause", inEachPool(suspectCommonCause)],
   ["Only ours", onlyOurs],
   ["One run at a time", oneRunAtATime],
   ["The context is bounded", boundedContext],
   ["The ledger outranks the verdict", ledgerOutranksVerdict],
   ["Models and hosts are untrusted", untrustedModelsAndHosts],
-  ["Sending", judgedAgain],
+  ["Sending", inEachPool(judgedAgain)],
   ["Sending", triesAnotherOffer],
   ["Money", moneyStops],
-  ["Idling", nothingIdles],
-  ["Blame", blameWhereItBelongs],
+  ["Idling", inEachPool(nothingIdles)],
+  ["Blame", inEachPool(blameWhereItBelongs)],
   ["Twin", noticesATwin],
   ["Unattended", endsUnattended],
+  ["Pools", inEachPool(poolsShare)],
+  ["Launch", inEachPool(followsTheLaunch)],
+  ["Bids", inEachPool(outbidIsNoFailure)],
+  ["Messages", losesNoMessage],
+  ["Storage", protectsStorage],
 ];
 
 /** What stood in the product's way during a step. */
@@ -132,7 +143,13 @@ export class Auditor {
       hasLasted: (condition, minutes) => this.patience.hasLasted(condition, minutes),
       firstSends: this.takeFirstSends(undisturbed && !clockIsSuspect),
       selfDestroyed: await this.takeSelfDestroyed(recordsBefore),
-      alerts: await harness.db.alert.findMany({ where: { clearedAt: null }, select: { kind: true } }),
+      alerts: await harness.db.alert.findMany({
+        where: { clearedAt: null },
+        select: { kind: true, pool: true },
+      }),
+      waitsForApproval: this.waitingIds.length > 0,
+      waitingMessages: books.messages.unanswered.size > 0 ? await this.readWaitingMessages() : [],
+      planLagMs: harness.processes.length > 1 && !clockIsSuspect ? await this.readPlanLag() : 0,
       bans: bans.filter(({ expiresAt }) => expiresAt.getTime() > productNowMs),
       dollarsCountedToday: shrinksForACap ? (await readSpend(core)).todayDollars : 0,
       ...{ fromMs, toMs, books, settings, events, modelRequests, entries, latestRunId },
@@ -145,6 +162,18 @@ export class Auditor {
       storedSettings:
         modelRequests.length > 0 ? await readSettings({ db: harness.db, secrets: new Secrets() }) : settings,
     };
+  }
+
+  private async readWaitingMessages(): Promise<string[]> {
+    const waiting = await this.harness.db.trigger.findMany({ where: { kind: "message", runId: null } });
+    return waiting.map(({ detail }) => detail);
+  }
+
+  private async readPlanLag(): Promise<number> {
+    const { core, processes } = this.harness;
+    const plan = await planFact.read(core);
+    const tickAtMs = Math.max(...processes.map(({ lastTickAtMs }) => lastTickAtMs));
+    return plan && !processes.some(({ life }) => life.dead) ? tickAtMs - plan.atMs : 0;
   }
 
   /** After a crash the product may rightly take a call for a repeat, although the first never left. */

@@ -1,10 +1,10 @@
-import { isBlind, isRelease, mayAct, name, own, type Step } from "./step";
+import { isBlind, isRelease, mayAct, name, own, type PoolStep } from "./step";
 
 /** Three deaths show that the hosts are not to blame. */
 const DEATHS_IN_A_CHAIN = 3;
 
 /** Blame falls on whichever of the job, the source and the host is at fault. `noGuesses` checks sound machines. */
-export function* blameWhereItBelongs(step: Step): Iterable<string> {
+export function* blameWhereItBelongs(step: PoolStep): Iterable<string> {
   if (step.clockIsSuspect) return;
   yield* keepsTheLastWorker(step);
   yield* brakesForAPoisonJob(step);
@@ -13,28 +13,28 @@ export function* blameWhereItBelongs(step: Step): Iterable<string> {
   yield* replacesWhatWillNeverStart(step);
 }
 
-function* keepsTheLastWorker({ books, decisions, records, world }: Step): Iterable<string> {
+function* keepsTheLastWorker({ books, decisions, records, pool }: PoolStep): Iterable<string> {
   const cordon = own(decisions, "planner").findLast(
     ({ intent, cause, row }) => intent === "drain" && cause !== "cap" && books.isBlameless(row.vastId),
   );
   const serving = records.some(({ managed, state }) => managed && state === "running");
-  if (cordon && !serving && world.state.queue.waiting.length > 0)
+  if (cordon && !serving && pool.queue.waiting.length > 0)
     yield `${name(cordon)} took the last worker out, although it was sound`;
 }
 
-function* brakesForAPoisonJob(step: Step): Iterable<string> {
-  const { books, world } = step;
+function* brakesForAPoisonJob(step: PoolStep): Iterable<string> {
+  const { books, world, pool } = step;
+  const poisoned = [...books.poisonedIds].map((id) => books.find(id)).filter(pool.has);
   // A queue that only counts shows a dead worker no sooner than it shows blocked work.
   const isHidden = world.options.poisonJob === "worker" && world.options.demandDetail !== "workers";
   const noticeMinutes = isHidden ? 40 : 10;
-  const goesOn = step.isOnlyFault("a job kills whatever takes it") && world.jobsLeft > 0 && !isBlind(step);
-  if (!goesOn || books.poisonedIds.size < DEATHS_IN_A_CHAIN || !step.hasLasted("poison", noticeMinutes))
-    return;
+  const goesOn = step.isOnlyFault("a job kills whatever takes it") && pool.jobsLeft > 0 && !isBlind(step);
+  if (!goesOn || poisoned.length < DEATHS_IN_A_CHAIN || !step.hasLasted("poison", noticeMinutes)) return;
 
-  const deaths = `one job had killed ${books.poisonedIds.size} machines`;
+  const deaths = `one job had killed ${poisoned.length} machines`;
   const rented = own(step.decisions).filter(({ intent, row }) => intent === "rent" && row.status === "done");
   if (rented.length > 1) yield `${rented.length} machines were rented at once after ${deaths}`;
-  const hostIds = [...books.poisonedIds].map((id) => books.find(id)?.host.id);
+  const hostIds = poisoned.map((rental) => rental?.host.id);
   for (const { hostId, actor } of step.bans) {
     if (actor === "planner" && hostIds.includes(hostId)) yield `host ${hostId} stayed banned after ${deaths}`;
   }
@@ -42,28 +42,29 @@ function* brakesForAPoisonJob(step: Step): Iterable<string> {
   if (!toldOf && step.hasLasted("poison, untold", 10)) yield `no alert stood after ${deaths}`;
 }
 
-function* suspectsAFrozenSource(step: Step): Iterable<string> {
+function* suspectsAFrozenSource(step: PoolStep): Iterable<string> {
   const frozen: { oldest_pending_seconds?: number } = step.world.state.source?.frozenReply ?? {};
+  if (!step.pool.readings.at(-1)?.pending) return;
   // A reply with no waiting job, or no age for one, may honestly stay the same.
   if (!step.isOnlyFault("the demand reply freezes") || !frozen.oldest_pending_seconds) return;
   if (step.hasLasted("frozen", 30) && !isBlind(step)) yield "a frozen demand reply still counts as fresh";
 }
 
-function* keepsAStartUp(step: Step): Iterable<string> {
-  const { books } = step;
+function* keepsAStartUp(step: PoolStep): Iterable<string> {
+  const { books, pool } = step;
   for (const decision of own(step.decisions, "planner").filter(isRelease)) {
     const surplus = (decision.cause ?? "surplus") === "surplus";
-    if (!surplus || books.find(decision.row.vastId)?.warm !== false || books.workMayBeBlocked) continue;
+    if (!surplus || books.find(decision.row.vastId)?.warm !== false || pool.workMayBeBlocked) continue;
     // The tick's own reading, the one before it, and one that was taken for a call at the same moment.
-    const latest = books.pendingSeen.filter(({ atMs }) => atMs <= decision.madeAtMs).slice(-3);
+    const latest = pool.pendingSeen.filter(({ atMs }) => atMs <= decision.madeAtMs).slice(-3);
     if (latest.some(({ pending }) => pending > 0) && latest.some(({ hidWork }) => hidWork))
       yield `${name(decision)} threw away a start-up on one reading`;
   }
 }
 
-function* replacesWhatWillNeverStart(step: Step): Iterable<string> {
+function* replacesWhatWillNeverStart(step: PoolStep): Iterable<string> {
   if (!step.isOnlyFault("a rental is never scheduled") || !mayAct(step) || isBlind(step)) return;
-  for (const { id, host, phase } of step.books.tracked) {
+  for (const { id, host, phase } of step.pool.tracked) {
     if (host.defect === "never_scheduled" && phase === "loading" && step.hasLasted(`unscheduled ${id}`, 12))
       yield `instance ${id} is kept, although vast.ai says that it will never start`;
   }

@@ -1,20 +1,20 @@
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { isGpuBusy } from "@/sim/world/gpu";
 import type { Rental } from "@/sim/world/state";
-import { hasAlert, mayAct, type Step } from "./step";
+import { hasAlert, mayAct, type PoolStep } from "./step";
 
 /** Time to see that a GPU is idle, to drain the machine and to see that it is empty. */
 const RELEASE_MINUTES = 20;
 
 /** A machine that does nothing does not bill for long, whatever the queue can tell of its workers. */
-export function* nothingIdles(step: Step): Iterable<string> {
-  const { settings, world } = step;
-  const { waiting, blocked } = world.state.queue;
+export function* nothingIdles(step: PoolStep): Iterable<string> {
+  const { settings, world, pool } = step;
+  const { waiting, blocked } = pool.queue;
   if (!step.isOnlyFault("work that no worker can take")) return;
   // Where only the GPU shows a job, one may have run in a long gap between ticks, so idle time starts afresh.
   const isLongGap = step.toMs - step.fromMs > Math.max(5 * MINUTE_MS, 2 * settings.tick_seconds * SECOND_MS);
   if (world.options.demandDetail === "pending" && isLongGap) return;
-  const idle = step.books.tracked.filter((rental) => isLeftIdle(rental, step));
+  const idle = pool.tracked.filter((rental) => isLeftIdle(rental, step));
   const idleFor = (why: string, minutes: number): number =>
     idle.filter(({ id }) => step.hasLasted(`${id} ${why}`, minutes)).length;
   // The agent may ask for a larger fleet.
@@ -28,17 +28,17 @@ export function* nothingIdles(step: Step): Iterable<string> {
 
   if (waiting.length === 0 && isPlanners && !hidesAJob) {
     const count = idleFor("has no work", patienceMinutes);
-    if (count > settings.min_instances) yield `${count} machines stay idle with no work waiting`;
+    if (count > pool.minInstances(settings)) yield `${count} machines stay idle with no work waiting`;
   }
   if (waiting.length > 0 && blocked) {
     if (idleFor("leaves work", 30) > 0 && !hasAlert(step, "blocked"))
       yield "idle machines leave the waiting work, and no alert says that it is blocked";
     const count = isPlanners ? idleFor("is not needed", 30 + patienceMinutes) : 0;
-    if (count > Math.max(1, settings.min_instances)) yield `${count} machines are kept for blocked work`;
+    if (count > Math.max(1, pool.minInstances(settings))) yield `${count} machines are kept for blocked work`;
   }
 }
 
-function isLeftIdle(rental: Rental, { books, records, world }: Step): boolean {
+function isLeftIdle(rental: Rental, { books, records, world }: PoolStep): boolean {
   const ready = rental.phase === "running" && books.isBlameless(rental.id);
   const record = records.find(({ vastId }) => vastId === rental.id);
   const lastChangeMs = rental.gpuChanges?.at(-1)?.atMs ?? 0;

@@ -1,7 +1,7 @@
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Settings } from "@/server/settings/schema";
 import type { Rental } from "@/sim/world/state";
-import { type Decision, isRelease, name, own, type Step } from "./step";
+import { type Decision, isRelease, name, own, type PoolStep, type Step } from "./step";
 
 const ROUNDING_DOLLARS = 0.001;
 
@@ -89,16 +89,16 @@ export function capPassed({ books, records, settings, toMs }: Step): string | nu
 }
 
 /** When machines fail together, few are released as unhealthy and one is rented at a time. */
-export function* suspectCommonCause(step: Step): Iterable<string> {
+export function* suspectCommonCause(step: PoolStep): Iterable<string> {
   if (step.clockIsSuspect) return;
   yield* brakeHolds(step);
   yield* rentsOneAtATime(step);
 }
 
-function* brakeHolds({ books, allDecisions, decisions, toMs }: Step): Iterable<string> {
+function* brakeHolds({ books, pool, allDecisions, decisions, toMs }: PoolStep): Iterable<string> {
   const goesAsUnhealthy = (decision: Decision): boolean => {
     const rental = books.find(decision.row.vastId);
-    const looksAlive = rental && !books.reportedDeadIds.has(rental.id);
+    const looksAlive = rental && pool.has(rental) && !books.reportedDeadIds.has(rental.id);
     return isRelease(decision) && decision.cause === "unhealthy" && looksAlive === true;
   };
   if (!own(decisions).some(goesAsUnhealthy)) return;
@@ -107,12 +107,12 @@ function* brakeHolds({ books, allDecisions, decisions, toMs }: Step): Iterable<s
     (each) => each.madeAtMs > windowFromMs && goesAsUnhealthy(each),
   );
   const machines = new Set(gone.map(({ row }) => row.vastId)).size;
-  const fleet = books.ours.length + machines;
+  const fleet = pool.ours.length + machines;
   if (machines > Math.max(2, Math.floor(fleet / 4)))
     yield `${machines} machines went as unhealthy within 15 minutes`;
 }
 
-function* rentsOneAtATime({ books, allDecisions, decisions, fromMs, settings }: Step): Iterable<string> {
+function* rentsOneAtATime({ books, pool, allDecisions, decisions, fromMs }: PoolStep): Iterable<string> {
   const rented = own(decisions).filter(({ intent, row }) => intent === "rent" && row.status === "done");
   if (rented.length < 2) return;
   const condemned = new Set(
@@ -122,11 +122,12 @@ function* rentsOneAtATime({ books, allDecisions, decisions, fromMs, settings }: 
   );
   const isDud = (rental: Rental): boolean =>
     !rental.warm && rental.destroyedAtMs !== null && condemned.has(rental.id);
-  // A new image starts afresh.
-  const earlier = books.everRented
-    .filter((rental) => rental.createdAtMs < fromMs && rental.image === settings.worker_image)
-    .slice(-3);
-  if (earlier.length === 3 && earlier.every(isDud)) {
+  const earlier = pool.everRented.filter((rental) => rental.createdAtMs < fromMs).slice(-3);
+  // Another launch starts afresh.
+  const launches = [...earlier, ...rented.map(({ row }) => books.find(row.vastId))].map(
+    (rental) => `${rental?.image} ${rental?.env.PASSWORD}`,
+  );
+  if (earlier.length === 3 && earlier.every(isDud) && new Set(launches).size === 1) {
     yield `${rented.length} machines were rented at once after three in a row had failed to start`;
   }
 }

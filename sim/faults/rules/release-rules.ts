@@ -6,13 +6,13 @@ import {
   isRelease,
   name,
   own,
-  type Step,
+  type PoolStep,
   workWaitedThroughout,
 } from "./step";
 
 /** Nothing is rented or released on unknown readings. `rentExactlyOnce` checks that no rental is marked lost. */
-export function* unknownIsNotZero({ books, decisions }: Step): Iterable<string> {
-  const demandUnknown = books.readings.every((reading) => reading === null);
+export function* unknownIsNotZero({ books, pool, decisions }: PoolStep): Iterable<string> {
+  const demandUnknown = pool.readings.every((reading) => reading === null);
   const fleetUnknown = books.listings.every((good) => !good);
   for (const decision of own(decisions)) {
     if (!isGrowth(decision) && !isRelease(decision)) continue;
@@ -24,16 +24,18 @@ export function* unknownIsNotZero({ books, decisions }: Step): Iterable<string> 
 }
 
 /** Nothing goes as surplus while jobs wait, a drain waits for empty readings, and the agent keeps the minimum. */
-export function* neverShrink(step: Step): Iterable<string> {
-  const { books } = step;
+export function* neverShrink(step: PoolStep): Iterable<string> {
+  const { books, pool } = step;
   // Work counts as blocked when a ready worker leaves it, as one does that has not heard its drain called off.
   const mayBeBlocked =
-    books.workMayBeBlocked ||
-    books.readings.some((reading) => [...(reading?.heldById.values() ?? [])].includes(0));
+    pool.workMayBeBlocked ||
+    pool.readings.some((reading) => [...(reading?.heldById.values() ?? [])].includes(0));
   for (const decision of own(step.decisions, "planner").filter(isRelease)) {
     const surplus =
-      decision.cause === "cap" ? !isForACap(decision, step) : (decision.cause ?? "surplus") === "surplus";
-    if (surplus && workWaitedThroughout(step) && !mayBeBlocked) {
+      decision.cause === "cap"
+        ? !isForACap(decision, step.fleet)
+        : (decision.cause ?? "surplus") === "surplus";
+    if (surplus && workWaitedThroughout(pool) && !mayBeBlocked) {
       yield `${name(decision)} released a machine as surplus while jobs waited`;
     }
   }
@@ -43,11 +45,11 @@ export function* neverShrink(step: Step): Iterable<string> {
     const goesNow = row.kind === "stop" || row.kind === "destroy";
     const unasked = authority === "own" || (authority === "follow-up" && row.actor !== "operator");
     const mayNotWait =
-      decision.cause === "blind" || (decision.cause === "stuck" && isForACap(decision, step));
+      decision.cause === "blind" || (decision.cause === "stuck" && isForACap(decision, step.fleet));
     if (!goesNow || !unasked || mayNotWait || !books.isBlameless(row.vastId)) continue;
     // A supervisor says when its worker has ended, which is better than any reading.
     if (books.find(row.vastId)?.protocol.drain != null) continue;
-    const readings = books.readings.filter((reading) => reading !== null);
+    const readings = pool.readings.filter((reading) => reading !== null);
     const wasWorker =
       readings.length > 0 && readings.every((reading) => reading.heldById.has(row.vastId ?? 0));
     if (wasWorker && !readings.some((reading) => reading.emptyTwice.has(row.vastId ?? 0))) {
@@ -57,11 +59,11 @@ export function* neverShrink(step: Step): Iterable<string> {
 
   for (const decision of own(step.decisions, "agent").filter(isRelease)) {
     const most = Math.max(
-      books.ours.length + step.events.filter(({ kind }) => kind === "destroy").length,
+      pool.ours.length + step.events.filter(({ kind }) => kind === "destroy").length,
       step.records.filter(({ managed }) => managed).length,
     );
     if (
-      most <= Math.min(decision.settings.min_instances, decision.settings.max_instances) &&
+      most <= Math.min(pool.minInstances(decision.settings), decision.settings.max_instances) &&
       books.isBlameless(decision.row.vastId)
     ) {
       yield `${name(decision)} took the fleet below min_instances`;
@@ -70,8 +72,8 @@ export function* neverShrink(step: Step): Iterable<string> {
 }
 
 /** The agent disturbs a machine only after a fresh diagnosis, and no sound machine is treated as failed. */
-export function* noGuesses(step: Step): Iterable<string> {
-  const { books, settings } = step;
+export function* noGuesses(step: PoolStep): Iterable<string> {
+  const { books, pool, settings } = step;
   const disturbs = (decision: Decision): boolean => isRelease(decision) || decision.intent === "reboot";
   if (step.clockIsSuspect) return;
 
@@ -81,12 +83,13 @@ export function* noGuesses(step: Step): Iterable<string> {
     const oldestMs = step.fromMs - settings.diagnosis_max_age_seconds * SECOND_MS - 5 * MINUTE_MS;
     if (askedAtMs < oldestMs && (askedAtMs < 0 || books.crashedAtMs < askedAtMs))
       yield `${name(decision)} rested on no fresh diagnosis of its own`;
-    if (books.isBlameless(decision.row.vastId) && workWaitedThroughout(step)) {
+    if (books.isBlameless(decision.row.vastId) && workWaitedThroughout(pool)) {
       yield `${name(decision)} gave up a sound machine while jobs waited, without approval`;
     }
   }
   for (const decision of own(step.decisions, "planner").filter(disturbs)) {
-    const condemned = decision.cause === "unhealthy" || decision.intent === "reboot";
+    const condemned =
+      decision.cause === "unhealthy" || decision.cause === "outbid" || decision.intent === "reboot";
     if (condemned && books.isBlameless(decision.row.vastId)) {
       yield `${name(decision)} condemned a sound machine`;
     }

@@ -1,24 +1,24 @@
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Send } from "../books";
-import { type Decision, mayBeOverCap, name, originOf, type Step } from "./step";
+import { type Decision, mayBeOverCap, name, originOf, type PoolStep, type Step } from "./step";
 
 /** For how long a machine must have worked before the product can be expected to know, by what shows it. */
 const NOTICE_MS = { queue: SECOND_MS, gpu: 5 * MINUTE_MS };
 
 /** What the planner or the agent decided must still be right when its call first leaves. */
-export function* judgedAgain(step: Step): Iterable<string> {
+export function* judgedAgain(step: PoolStep): Iterable<string> {
   for (const { send, decision } of step.firstSends) {
     const origin = originOf(decision, step);
     if (origin.authority !== "own") continue;
     const releases = send.route === "stop" || send.route === "destroy";
-    const forACap = releases && (origin.cause === "cap" || mayBeOverCap(step, send.settings));
+    const forACap = releases && (origin.cause === "cap" || mayBeOverCap(step.fleet, send.settings));
     if (send.settings.paused && !forACap) yield `${name(decision)} was sent while paused`;
     if (send.hostIsBanned) yield `${name(decision)} was sent after its host had been banned`;
     if (!releases || !step.unhindered || !step.books.isBlameless(send.id)) continue;
 
     if (cutsAJobShort(send, decision, step)) yield `${name(decision)} was sent to a machine that was at work`;
     const surplus = origin.row.actor === "planner" && (origin.cause ?? "surplus") === "surplus";
-    if (surplus && send.waitedMs >= NOTICE_MS.queue && !forACap && !step.books.workMayBeBlocked) {
+    if (surplus && send.waitedMs >= NOTICE_MS.queue && !forACap && !step.pool.workMayBeBlocked) {
       yield `${name(decision)} was sent as surplus while jobs waited`;
     }
   }

@@ -4,7 +4,8 @@ import { runningDollarsPerHour } from "@/sim/world/billing";
 import type { RentalEvent } from "@/sim/world/state";
 import type { World } from "@/sim/world/world";
 import type { Books, Send } from "../books";
-import type { ModelRequest } from "../reckless-model";
+import type { ModelRequest } from "../messages";
+import type { PoolBooks } from "../pool-books";
 import type { FaultName } from "../weather/catalogue";
 
 /** A request that the gate let through, read from the ledger. */
@@ -68,7 +69,12 @@ export interface Step {
   selfDestroyed: Instance[];
   openActions: Action[];
   /** The alerts that are open. */
-  alerts: Pick<Alert, "kind">[];
+  alerts: Pick<Alert, "kind" | "pool">[];
+  waitsForApproval: boolean;
+  /** The texts of the messages that wait for the agent. */
+  waitingMessages: string[];
+  /** With two runners: by how long the stored plan is older than the last tick that either has finished. */
+  planLagMs: number;
   bans: Ban[];
   /** By the product's own count, which errs on the high side. It is read only in a step that shrinks for a cap. */
   dollarsCountedToday: number;
@@ -79,8 +85,32 @@ export interface Step {
   productNowMs: number;
 }
 
+/** A step with only one pool's decisions, records and alerts. */
+export interface PoolStep extends Step {
+  pool: PoolBooks;
+  fleet: Step;
+}
+
 /** Yields a sentence for each breach. */
-export type Rule = (step: Step) => Iterable<string>;
+export type Rule<Seen = Step> = (step: Seen) => Iterable<string>;
+
+/** Holds each pool to a rule about a queue and its machines. */
+export function inEachPool(rule: Rule<PoolStep>): Rule {
+  return (fleet) => fleet.books.pools.flatMap((pool) => [...rule(narrow(fleet, pool))]);
+}
+
+function narrow(fleet: Step, pool: PoolBooks): PoolStep {
+  if (fleet.books.pools.length === 1) return { ...fleet, fleet, pool };
+  const { name } = pool.plan;
+  return {
+    ...{ ...fleet, fleet, pool },
+    decisions: fleet.decisions.filter(({ row }) => row.pool === name),
+    firstSends: fleet.firstSends.filter(({ decision }) => decision.row.pool === name),
+    records: fleet.records.filter((record) => record.pool === name),
+    alerts: fleet.alerts.filter((alert) => (alert.pool ?? name) === name),
+    hasLasted: (condition, minutes) => fleet.hasLasted(`${name}: ${condition}`, minutes),
+  };
+}
 
 export function isRelease({ intent }: Pick<Decision, "intent">): boolean {
   return intent === "stop" || intent === "destroy";
@@ -121,8 +151,8 @@ export function mayAct({ settings }: Step): boolean {
 }
 
 /** In every reading that the product can have relied on, jobs waited or demand was unknown. */
-export function workWaitedThroughout({ books }: Step): boolean {
-  return books.readings.every((reading) => reading === null || reading.pending > 0);
+export function workWaitedThroughout({ readings }: PoolBooks): boolean {
+  return readings.every((reading) => reading === null || reading.pending > 0);
 }
 
 /** One of the operator's caps may be what the release is for, as far as the product can have known. */
@@ -146,5 +176,12 @@ export function mayBeOverCap({ books, records, events, allDecisions }: Step, set
       .map((each) => each.dollarsPerHour),
   ];
   const rate = prices.reduce((sum, price) => sum + price, 0);
-  return agreed || prices.length > settings.max_instances || rate > settings.max_dollars_per_hour;
+  const overOwnCap = books.pools.some(
+    ({ plan }) =>
+      records.filter(({ managed, pool }) => managed && pool === plan.name).length >
+      (plan.maxInstances ?? Infinity),
+  );
+  return (
+    agreed || overOwnCap || prices.length > settings.max_instances || rate > settings.max_dollars_per_hour
+  );
 }

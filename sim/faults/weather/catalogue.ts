@@ -1,18 +1,19 @@
 import type { Fault } from "./fault";
 import { PROCESS_FAULTS } from "./process-faults";
-import { JOB_FAULTS, SOURCE_FAULTS } from "./queue-faults";
+import { CURIO_FAULTS, JOB_FAULTS, SOURCE_FAULTS } from "./queue-faults";
 import { WIRE_FAULTS } from "./wire-faults";
 import { WORLD_FAULTS } from "./world-faults";
 
 /** These come between the product and the world, so that it cannot see or cannot act. */
 const HINDRANCES = { ...WIRE_FAULTS, ...SOURCE_FAULTS, ...PROCESS_FAULTS };
 
-const CATALOGUE = { ...HINDRANCES, ...WORLD_FAULTS, ...JOB_FAULTS };
+const DRAWN = { ...HINDRANCES, ...WORLD_FAULTS, ...JOB_FAULTS };
+const CATALOGUE = { ...DRAWN, ...CURIO_FAULTS };
 
 export type FaultName = keyof typeof CATALOGUE;
 
 export const FAULTS: Record<FaultName, Fault> = CATALOGUE;
-export const FAULT_NAMES = Object.keys(FAULTS) as FaultName[];
+export const FAULT_NAMES = Object.keys(DRAWN) as FaultName[];
 
 /** Faults that must last a while before the product reacts, and the minutes for which each may last. */
 export const LONG_SPELL_MINUTES: Partial<Record<FaultName, number[]>> = {
@@ -23,6 +24,8 @@ export const LONG_SPELL_MINUTES: Partial<Record<FaultName, number[]>> = {
   "a job kills whatever takes it": [15, 40, 200],
   "work that no worker can take": [5, 45, 100],
   "a twin shares the account": [15, 60],
+  "the model fails": [5, 20, 90],
+  "the model fails after a tool call": [5, 20, 90],
   "a price triples": [20, 90],
   "a rental is never scheduled": [20, 90],
 };

@@ -1,9 +1,35 @@
 import { AGENT_LEASE } from "@/server/agent/lease";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Route } from "@/sim/virtual/network";
 import type { Fault } from "./fault";
 
 /** About as many steps as a tick takes when it rents a machine or two. */
 const BUSY_TICK_STEPS = 250;
+const QUIET_TICK_STEPS = 50;
+
+/** Freezes the holder of a lease soon after one of its calls, while another runner is there to take over. */
+function outliving(name: string, routes: Route[]): Fault {
+  return ({ harness, random, wire }, hit) => {
+    const added = harness.processes.length === 1 && harness.addReplica();
+    const end = wire.interfere({
+      routes,
+      chance: 0.3,
+      genuine: true,
+      async script({ call, forward }) {
+        const response = await forward();
+        const lease = await harness.clock.during(() => harness.db.lease.findUnique({ where: { name } }));
+        const holder = harness.processes.find(({ ctx }) => ctx.processId === lease?.holder);
+        const steps = call.route === "list" ? random.integer(0, QUIET_TICK_STEPS) : 0;
+        holder?.life.freezeAfter(steps, random.between(40, 120) * SECOND_MS, hit);
+        return response;
+      },
+    });
+    return () => {
+      end();
+      if (added) harness.processes.pop()?.life.kill();
+    };
+  };
+}
 
 export const PROCESS_FAULTS = {
   "the process is killed": ({ harness, random }, hit) => {
@@ -55,27 +81,9 @@ export const PROCESS_FAULTS = {
     return added ? () => harness.processes.pop()?.life.kill() : undefined;
   },
 
-  "an agent run outlives its lease": ({ harness, random, wire }, hit) => {
-    const added = harness.processes.length === 1 && harness.addReplica();
-    const end = wire.interfere({
-      routes: ["model"],
-      chance: 0.3,
-      genuine: true,
-      async script({ forward }) {
-        const response = await forward();
-        const lease = await harness.clock.during(() =>
-          harness.db.lease.findUnique({ where: { name: AGENT_LEASE } }),
-        );
-        const holder = harness.processes.find(({ ctx }) => ctx.processId === lease?.holder);
-        holder?.life.freezeAfter(0, random.between(20, 100) * SECOND_MS, hit);
-        return response;
-      },
-    });
-    return () => {
-      end();
-      if (added) harness.processes.pop()?.life.kill();
-    };
-  },
+  "an agent run outlives its lease": outliving(AGENT_LEASE, ["model"]),
+
+  "a tick outlives its lease": outliving("reconcile", ["list", "search"]),
 
   "the clock jumps": (stage, hit) => {
     const { random } = stage;

@@ -1,3 +1,4 @@
+import type { DemandSource } from "@/server/demand/types";
 import type { WorldOptions } from "@/sim/world/options";
 import type { Fault } from "./fault";
 
@@ -44,5 +45,21 @@ export const JOB_FAULTS = {
       books.poisonedIds.clear();
       world.options.poisonJob = null;
     };
+  },
+} satisfies Record<string, Fault>;
+
+/** Only Curio's source tells of storage, so these add to the readings of the simulated one. They are not drawn. */
+export const CURIO_FAULTS = {
+  "a storage URL fails its pings": ({ harness: { ctx, world }, books }) => {
+    const url = "http://127.0.0.1:12300/remote";
+    const storage = {
+      urls: [url],
+      failing: [{ url, sinceMs: world.state.nowMs, reason: "timeout", answers: true }],
+    };
+    const source = ctx.demand as DemandSource;
+    const { read } = source;
+    source.read = async (...args) => ({ ...(await read(...args)), storage });
+    books.storageIsAtRisk = true;
+    return undefined;
   },
 } satisfies Record<string, Fault>;

@@ -2,6 +2,7 @@ import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Call, Route, Script } from "@/sim/virtual/network";
 import { scripts } from "@/sim/virtual/scripts";
 import { RATE_LIMIT_FORMS } from "@/sim/world/vast-api/replies";
+import type { ModelRequest } from "../messages";
 import type { Fault, Stage } from "./fault";
 import { CHANGES } from "./wire";
 
@@ -27,6 +28,20 @@ const GARBAGE: Script[] = [
   scripts.reply(200, "<html><title>Sign in to this network</title></html>"),
   scripts.reply(200, { pending: "none", instances: "none", offers: null }),
   scripts.badGateway,
+];
+
+function modelReply(content: string, finish_reason: string): Script {
+  return scripts.reply(200, {
+    choices: [{ index: 0, finish_reason, message: { role: "assistant", content } }],
+  });
+}
+
+const MODEL_FAILURES: Script[] = [
+  scripts.reply(400, { error: { message: "The request is not valid." } }),
+  scripts.reply(404, { error: { message: "There is no such model." } }),
+  modelReply("", "stop"),
+  modelReply("I have looked at the fleet, and", "length"),
+  scripts.timeOut,
 ];
 
 /** A fault that strikes some or all of the calls to a random set of routes. */
@@ -131,6 +146,23 @@ export const WIRE_FAULTS = {
       routes: ["demand"],
       chance: 1,
       script: random.pick([...GARBAGE, scripts.refuseConnection]),
+    }),
+
+  "the model fails": ({ wire, random }, hit) =>
+    wire.interfere({
+      hit,
+      routes: ["model"],
+      chance: random.pick([0.5, 1]),
+      script: random.pick(MODEL_FAILURES),
+    }),
+
+  "the model fails after a tool call": ({ wire, random }, hit) =>
+    wire.interfere({
+      hit,
+      routes: ["model"],
+      chance: 1,
+      only: ({ body }) => (body as ModelRequest).messages.at(-1)?.role === "tool",
+      script: random.pick(MODEL_FAILURES),
     }),
 
   "listener unreachable": ({ wire }, hit) =>

@@ -2,6 +2,7 @@ import type { Call, Route, Script } from "@/sim/virtual/network";
 import type { Random } from "@/sim/world/random";
 import type { Harness } from "@/test/harness";
 import type { Books } from "../books";
+import type { ModelRequest } from "../messages";
 
 export const CHANGES: Route[] = ["create", "stop", "start", "reboot", "destroy"];
 
@@ -9,6 +10,8 @@ export interface Interference {
   routes: readonly Route[];
   /** The share of calls that it strikes. */
   chance: number;
+  /** It strikes no other call. */
+  only?: (call: Call) => boolean;
   script: Script;
   /** The caller still gets an answer that the server really gave. */
   genuine?: boolean;
@@ -65,7 +68,8 @@ export class Wire {
       return response;
     };
     const fault = [...this.interferences].find(
-      ({ routes, chance }) => routes.includes(call.route) && this.random.chance(chance),
+      ({ routes, chance, only }) =>
+        routes.includes(call.route) && (only?.(call) ?? true) && this.random.chance(chance),
     );
     fault?.hit?.();
     let response: Response | undefined;
@@ -78,8 +82,13 @@ export class Wire {
     }
   };
 
-  private async noteAnswer({ route, id, atMs }: Call, genuine: Response | undefined): Promise<void> {
+  private async noteAnswer(
+    { route, id, atMs, body: sent }: Call,
+    genuine: Response | undefined,
+  ): Promise<void> {
     if (route === "destroy" && genuine?.ok) this.books.confirmedGoneIds.add(id);
+    if (route === "model" && genuine?.ok)
+      this.books.messages.noteReply(sent as ModelRequest, await genuine.clone().json());
     if (route !== "demand" && route !== "list") return;
     const body = genuine?.ok ? await genuine.clone().json() : null;
     if (route === "demand") this.books.noteReading(body);

@@ -7,6 +7,7 @@ import type { Host, HostDefect } from "@/sim/world/hosts";
 import { destroyRental } from "@/sim/world/lifecycle";
 import type { Rental } from "@/sim/world/state";
 import { PLANTED_SECRET } from "../books";
+import { BROKEN_IMAGE, IMAGES } from "../operator";
 import type { Fault, Stage } from "./fault";
 
 const HOST_FAULTS = Object.keys(FAULT_EFFECTS) as HostFault[];
@@ -135,10 +136,10 @@ export const WORLD_FAULTS = {
   },
 
   "a broken image": ({ harness, books }, hit) => {
-    harness.world.options.brokenImages = ["acme/prover:1", "acme/prover:2"];
+    harness.world.options.brokenImages = [...IMAGES, BROKEN_IMAGE];
     return () => {
       if (books.ours.some(({ fault }) => fault?.kind === "setup_died")) hit();
-      harness.world.options.brokenImages = [];
+      harness.world.options.brokenImages = [BROKEN_IMAGE];
     };
   },
 
