@@ -61,7 +61,7 @@ export async function runEpisode(
 
 function settingsOf({ name, priority, maxInstances }: PoolPlan): SettingsChange {
   const set = { priority, queue_names: [name], worker_vars: { JOB_TYPE: name } };
-  return { pool: name, set: { ...set, ...(maxInstances && { max_instances: maxInstances }) } };
+  return { pool: name, action: "put", set: { ...set, ...(maxInstances && { max_instances: maxInstances }) } };
 }
 
 class Episode {

@@ -115,7 +115,7 @@ export function drawScenario(seed: number, hours: number): Scenario {
   const isBrisk = random.chance(0.8);
   const pace = isBrisk ? briskPace(random) : slowPace(random);
   const supervised = random.chance(0.3);
-  const pools = random.chance(0) ? drawPools(random) : [];
+  const pools = random.chance(0.3) ? drawPools(random) : [];
   const details = ["workers", "workers", "counts", "running", "pending"] as const;
   return {
     ...pace,
