@@ -1,5 +1,6 @@
 import { MINUTE_MS } from "@/server/core/clock";
 import { counted, dollars, duration } from "@/server/core/format";
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { truncate } from "@/server/core/text";
 import type { ActionView } from "@/server/reports/actions";
 import type { FleetReport, InstanceView } from "@/server/reports/fleet";
@@ -31,6 +32,7 @@ function noteOn({
 const INSTANCES: Columns<InstanceView> = {
   ID: ({ vast_id }) => vast_id,
   STATE: ({ state }) => state,
+  POOL: ({ pool }) => pool,
   GPU: ({ gpu_name }) => clipped(gpu_name, MAX_NAME_CHARACTERS),
   "$/H": ({ dollars_per_hour }) => dollars_per_hour.toFixed(3),
   AGE: ({ rented_at }) => duration(Math.max(0, Date.now() - Date.parse(rented_at)) / MINUTE_MS),
@@ -50,8 +52,10 @@ const APPROVALS: Columns<ActionView> = {
 
 export function formatFleet({ instances, dollars_per_hour }: FleetReport, approvals: ActionView[]): string {
   const ours = instances.filter(({ managed }) => managed).length;
+  const { POOL: _, ...withoutPool } = INSTANCES;
+  const hasPools = instances.some(({ pool }) => pool && pool !== DEFAULT_POOL);
   return [
-    instances.length > 0 && formatTable(instances, INSTANCES),
+    instances.length > 0 && formatTable(instances, hasPools ? INSTANCES : withoutPool),
     `${counted(ours, "machine")} of ours, at ${dollars(dollars_per_hour)} an hour.`,
     approvals.length > 0 &&
       `Waiting for \`fleetwarden approve ID\` or \`reject ID\`:\n${formatTable(approvals, APPROVALS)}`,

@@ -13,9 +13,11 @@ export const exportCommand = apiCommand("export")
     }
     const { withApi } = await import("../connect");
     const { formatSettingsFile } = await import("../settings-file/write");
-    const content = await withApi(options, ({ trpc }) =>
-      trpc.settingsFile.export.query({ scripts: options.scripts }),
-    );
+    const content = await withApi(options, async ({ trpc }) => {
+      if ((await trpc.system.health.query()).mode !== "live")
+        console.error("These settings are a sandbox's or a rehearsal's, not a live installation's.");
+      return trpc.settingsFile.export.query({ scripts: options.scripts });
+    });
     process.stdout.write(formatSettingsFile(content, options));
   });
 
