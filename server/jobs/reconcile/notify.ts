@@ -66,6 +66,7 @@ export async function notify(
   const account: Account = {
     tick: first,
     books,
+    instances: fleet,
     canDrain: ticks.some((tick) => tick.reading && tick.picture.instances.length > 0),
     runway: runwayOf(picture.credit.dollars, [...fleet, ...unmanaged], settings),
     capsHold: await capsHold(ctx, settings),

@@ -65,10 +65,10 @@ export async function shareOut(
   return shares.flatMap((share) =>
     entries
       .filter(({ claim }) => claim.pool === share.pool)
-      .map(({ draft, wants }) => ({
+      .map(({ draft, wants, claim }) => ({
         draft,
         decisions: allowed(draft, wants, share),
-        heldBack: share.shortfall && heldBack(share.pool, share.shortfall, fleet),
+        heldBack: claim.displaces && share.shortfall ? heldBack(share.pool, share.shortfall, fleet) : null,
       })),
   );
 }
@@ -140,6 +140,7 @@ function claimOf({ tick, books, snapshot, plan }: Draft, wants: readonly Want[])
   ]);
   const place = ({ id }: Machine): number =>
     plan.firstToGo.includes(id) ? plan.firstToGo.indexOf(id) : Infinity;
+  // A cheaper machine on trial, or one for work that follows capacity, is worth having only if there is room.
   const isOptional =
     plan.memory.replacement !== null || (snapshot.demand?.followsCapacity && plan.urgency === 0);
   return {
@@ -203,7 +204,7 @@ function heldBack(pool: string, shortfall: Shortfall, { settings }: Books): Held
   const message = [
     `The pool ${pool} needs ${counted(machines, "more machine")}, and ${cap}.`,
     roomHeldBy.length > 0 && `The room is taken by ${roomHeldBy.slice(0, 3).join(", ")}${others}.`,
-    makingRoom && "Machines are being released, which will make room.",
+    makingRoom && "Machines that are to be released will make room.",
   ];
   return { ...shortfall, value, message: message.filter(Boolean).join(" ") };
 }

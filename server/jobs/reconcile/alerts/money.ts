@@ -62,7 +62,7 @@ function overCap(standing: Standing | Account, books: Books, canDrain: boolean):
   const over = `${books.pool === undefined ? "The fleet" : "It"} is over a cap`;
   if (breach && unenforced)
     return alert("cap_reached", "warning", `${over}, ${unenforced[0]}`, `${breach} ${unenforced[1]}`);
-  if (breach && books.instances.some(({ state }) => state === "draining" || state === "destroying"))
+  if (breach && standing.instances.some(({ state }) => state === "draining" || state === "destroying"))
     return alert("cap_reached", "warning", `${over}, and drains to fit`, breach);
 
   const rate = fleetDollarsPerHour(books.instances);

@@ -33,6 +33,8 @@ export interface Account {
   tick: Tick<AlertSettings>;
   /** Null with one pool, whose own books are the fleet's. */
   books: Books | null;
+  /** As they stand after the tick's requests. */
+  instances: Instance[];
   /** Some pool that has machines can release them now. */
   canDrain: boolean;
   runway: Runway;
