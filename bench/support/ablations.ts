@@ -25,7 +25,7 @@ export const ABLATIONS: Partial<Record<WorldName, Record<string, PlannerOptions>
   blind: {
     "keeping idle machines": { settings: { maxIdleMinutes: 0 } },
     "the count of late jobs": forgetting(({ tally }) => ({ tally: { ...tally, lateJobs: 0 } })),
-    surges: forgetting(() => ({ surgeMinutes: 0 })),
+    "the past of the queue": forgetting(({ arrivals }) => ({ arrivals: { ...arrivals, counts: NOTHING } })),
   },
   notice: {
     "upcoming jobs": {

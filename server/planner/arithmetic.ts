@@ -22,12 +22,3 @@ export function groupBy<T, K>(items: readonly T[], key: (item: T) => K): Map<K, 
   }
   return groups;
 }
-
-export function weightedMedian(items: readonly { value: number; weight: number }[]): number {
-  let left = sum(items, ({ weight }) => weight) / 2;
-  for (const { value, weight } of items.toSorted((a, b) => a.value - b.value)) {
-    left -= weight;
-    if (left <= 0) return value;
-  }
-  return 0;
-}

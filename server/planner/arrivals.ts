@@ -7,6 +7,8 @@ export interface Arrivals {
   openJobs: number;
 }
 
+/** A spell is the time that a rental is planned for. It is counted in this many steps. */
+export const STEPS_PER_SPELL = 8;
 /** How many steps are kept: a little over two weeks at the default wait target. */
 const MAX_STEPS = 1_400;
 
@@ -40,7 +42,6 @@ export function recordArrivals(arrivals: Arrivals, jobs: number, elapsedMinutes:
 
 /** Recounts the history in steps of a new length, so that a change of settings does not erase it. */
 export function withStep(arrivals: Arrivals, stepMinutes: number): Arrivals {
-  if (arrivals.stepMinutes === stepMinutes) return arrivals;
   const recent = arrivals.counts.slice(-Math.ceil((MAX_STEPS * stepMinutes) / arrivals.stepMinutes));
   const closed = recent.reduce(
     (result, jobs) => recordArrivals(result, jobs, arrivals.stepMinutes),

@@ -1,7 +1,6 @@
 import memoizeOne from "memoize-one";
 import { sum } from "./arithmetic";
 import { dollarsPerJobOf, type Experience, learn } from "./experience";
-import { type Forecast, forecast } from "./forecast";
 import { remember } from "./memory";
 import { type Appraisal, appraise, appraiseOffers } from "./offers";
 import type { Candidate, Demand, Machine, PlannerMemory, Policy, Snapshot } from "./types";
@@ -18,8 +17,9 @@ export interface Assessment {
   offers: Appraisal[];
   /** What renting afresh would get: an offer near the top, or a stand-in when none is known. */
   nextRental: Appraisal;
+  /** False until there has been an offer or a machine to take a price from. */
+  knowsPrices: boolean;
   experience: Experience;
-  forecast: Forecast;
   memory: PlannerMemory;
 }
 
@@ -30,6 +30,9 @@ export interface Outlook extends Assessment {
 
 /** The second-best offer stands for the market, as machines are mostly rented several at a time. */
 const TYPICAL_PLACE = 1;
+
+/** Any guess gives the same fleet, since a late job is priced in start-ups. */
+const GUESSED_DOLLARS_PER_HOUR = 0.5;
 
 const rememberedAppraisals = memoizeOne(appraiseOffers<Candidate>);
 
@@ -64,15 +67,16 @@ export function assess(snapshot: Snapshot): Assessment {
     serving: [...fleet.ready, ...fleet.starting],
     offers,
     nextRental,
+    knowsPrices: Boolean(typical ?? memory.lastOffer ?? machines[0]),
     experience,
-    forecast: forecast(memory.arrivals, experience.jobsPerHour, policy.waitTargetMinutes),
     memory: typical ? { ...memory, lastOffer: anyLike(typical.offer) } : memory,
   };
 }
 
 /** Before the first search, the market is taken to be like our own machines. */
 function standInOffer(machines: readonly Machine[]): Candidate {
-  const dollarsPerHour = sum(machines, (machine) => machine.dollarsPerHour) / Math.max(1, machines.length);
+  const dollarsPerHour =
+    sum(machines, (machine) => machine.dollarsPerHour) / machines.length || GUESSED_DOLLARS_PER_HOUR;
   return anyLike({ gpuName: null, gpuCount: null, dollarsPerHour, downloadDollarsPerGb: 0 });
 }
 

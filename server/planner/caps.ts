@@ -2,7 +2,7 @@ import { counted, dollars } from "@/server/core/format";
 import { sum } from "./arithmetic";
 import type { Assessment } from "./assessment";
 import { firstToGo } from "./first-to-go";
-import type { Decision, Machine } from "./types";
+import type { Decision, Limit, Machine, Policy } from "./types";
 
 /** Allows for rounding in a sum of prices, so that a fleet that costs exactly its cap still fits. */
 const CENT_FRACTION = 1e-9;
@@ -24,6 +24,22 @@ export function roomBeside(machines: readonly Machine[], { policy }: Assessment)
   };
 }
 
+export function capOf(setting: Exclude<Limit["setting"], "gather_work">, policy: Policy): Limit {
+  const values = {
+    max_instances: policy.maxInstances,
+    max_dollars_per_hour: policy.maxDollarsPerHour,
+    max_starting: policy.maxStarting ?? 0,
+  };
+  return { setting, value: values[setting], untilMs: null };
+}
+
+/** The cap that the machines that stay are over, if any. */
+export function brokenCap(assessment: Assessment): Limit | null {
+  const room = roomBeside(assessment.machines.filter(isStaying), assessment);
+  if (room.instances < 0) return capOf("max_instances", assessment.policy);
+  return room.dollarsPerHour < 0 ? capOf("max_dollars_per_hour", assessment.policy) : null;
+}
+
 export function isStaying({ phase }: Machine): boolean {
   return phase !== "draining" && phase !== "leaving";
 }
@@ -33,9 +49,9 @@ export function isStaying({ phase }: Machine): boolean {
  */
 export function fitCaps(assessment: Assessment): Decision[] {
   const { policy } = assessment;
+  if (!brokenCap(assessment)) return [];
   const staying = firstToGo(assessment);
   const room = roomBeside(staying, assessment);
-  if (room.instances >= 0 && room.dollarsPerHour >= 0) return [];
   const reason =
     room.instances < 0
       ? `The fleet has ${counted(staying.length, "instance")}, over the cap of ${policy.maxInstances}.`

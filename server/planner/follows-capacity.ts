@@ -40,7 +40,8 @@ export function weighEarnings(outlook: Outlook): Earnings {
     (machine) => machine.phase === "ready" && machine.minutesInPhase >= TRIAL_MINUTES,
   );
   const { offer, prospect } = offers[0] ?? nextRental;
-  const expected = offer.dollarsPerHour / prospect.jobsPerHour;
+  // A guessed price must not rule out the search that would tell the real one.
+  const expected = outlook.knowsPrices ? offer.dollarsPerHour / prospect.jobsPerHour : 0;
   const grows = pauseMinutes === 0 && allJudged && work.waiting > 0 && expected < limit;
   return {
     earners,

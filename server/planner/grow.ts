@@ -1,9 +1,8 @@
+import { type Addition, type Additions, rentals } from "./additions";
 import type { Outlook } from "./assessment";
-import { isStaying, roomBeside } from "./caps";
-import { type Addition, type Additions, rentals } from "./size";
-import type { Decision } from "./types";
-
-export type Limit = "max_instances" | "max_spending" | "max_starting";
+import { capOf, isStaying, roomBeside } from "./caps";
+import type { Decision, Limit } from "./types";
+import { isUrgent } from "./urgency";
 
 export interface Growth {
   decisions: Decision[];
@@ -31,9 +30,10 @@ export function grow(outlook: Outlook, next: Additions, count: number, reason: s
       ? [roomToStay, 1, machine.dollarsPerHour]
       : [room, machine ? 0 : 1, addition.dollarsPerHour];
     let limit: Limit | null = null;
-    if (within.instances < instances) limit = "max_instances";
-    else if (within.dollarsPerHour < Math.max(dollarsPerHour, 1e-6)) limit = "max_spending";
-    else if (!draining && mayStart < 1) limit = "max_starting";
+    if (within.instances < instances) limit = capOf("max_instances", policy);
+    else if (within.dollarsPerHour < Math.max(dollarsPerHour, 1e-6))
+      limit = capOf("max_dollars_per_hour", policy);
+    else if (!draining && mayStart < 1) limit = capOf("max_starting", policy);
     if (limit) {
       growth.limitedBy = limit;
       if (machine || index < fleet.draining.length + fleet.stopped.length + outlook.offers.length) continue;
@@ -47,7 +47,7 @@ export function grow(outlook: Outlook, next: Additions, count: number, reason: s
     else rented += 1;
     growth.added.push(addition);
   }
-  if (rented > 0) growth.decisions.push({ kind: "rent", count: rented, reason });
+  if (rented > 0) growth.decisions.push({ kind: "rent", count: rented, reason, urgent: isUrgent(outlook) });
   if (growth.added.length === count) growth.limitedBy = null;
   return growth;
 }

@@ -1,14 +1,14 @@
 import { MINUTE_MS } from "@/server/core/clock";
 import { sum } from "./arithmetic";
-import { noArrivals, recordArrivals, withStep } from "./arrivals";
+import { noArrivals, recordArrivals, STEPS_PER_SPELL, withStep } from "./arrivals";
 import { type Experience, jobsPerHourOf } from "./experience";
 import { followQueue } from "./queue";
 import type { Demand, Machine, PlannerMemory, Policy, Reading, Snapshot } from "./types";
 
-const STEPS_PER_TARGET = 8;
-const TALLY_STEPS = 2_000;
-/** One reading adds at most this share of a start-up to a surge, so one batch after a long gap is not a surge. */
-const READING_SHARE = 0.02;
+/** The totals of jobs fade over about this long, so that old days count for less. */
+const TALLY_MINUTES = 21 * 1_440;
+/** The history is counted afresh only when its step is off by this factor, as each recount blurs it. */
+const STEP_TOLERANCE = 1.3;
 
 export function waitingJobs(demand: Demand): number {
   return sum(demand.backlog, (backlog) => backlog.waiting);
@@ -17,7 +17,8 @@ export function waitingJobs(demand: Demand): number {
 /** Adds the snapshot's reading of demand to what was remembered. */
 export function remember(snapshot: Snapshot, experience: Experience): PlannerMemory {
   const { policy, demand } = snapshot;
-  const memory = { ...blankMemory(policy), ...snapshot.memory };
+  const step = spellMinutes({ policy, experience }) / STEPS_PER_SPELL;
+  const memory = snapshot.memory ?? blankMemory(step);
   if (!demand) return memory;
 
   const reading: Reading = {
@@ -48,19 +49,17 @@ export function remember(snapshot: Snapshot, experience: Experience): PlannerMem
     ageMinutes > target && ageMinutes - elapsedMinutes <= target ? jobs : 0,
   );
   const { tally } = memory;
-  const fade = Math.exp(-elapsedMinutes / (TALLY_STEPS * stepMinutes(policy)));
+  const fade = Math.exp(-elapsedMinutes / TALLY_MINUTES);
+  const stepFits = Math.abs(Math.log(step / memory.arrivals.stepMinutes)) < Math.log(STEP_TOLERANCE);
   return {
     ...memory,
-    surgeMinutes: followSurge(
-      memory.surgeMinutes,
-      heardOf - completed,
-      elapsedMinutes,
-      policy,
-      experience.jobsPerHour,
-    ),
     reading,
     queue,
-    arrivals: recordArrivals(withStep(memory.arrivals, stepMinutes(policy)), heardOf, elapsedMinutes),
+    arrivals: recordArrivals(
+      stepFits ? memory.arrivals : withStep(memory.arrivals, step),
+      heardOf,
+      elapsedMinutes,
+    ),
     tally: {
       jobs: Math.max(0, tally.jobs * fade + heardOf),
       lateJobs: tally.lateJobs * fade + (demand.blocked ? 0 : turnedLate),
@@ -70,34 +69,22 @@ export function remember(snapshot: Snapshot, experience: Experience): PlannerMem
   };
 }
 
-/** For how many minutes in a row the queue has grown faster than the largest allowed fleet could work. */
-function followSurge(
-  minutesSoFar: number,
-  addedJobs: number,
-  elapsedMinutes: number,
-  policy: Policy,
-  jobsPerHour: number,
-): number {
-  const outrun = addedJobs * 60 > policy.maxInstances * jobsPerHour * elapsedMinutes;
-  return outrun ? minutesSoFar + Math.min(elapsedMinutes, READING_SHARE * policy.startupMinutes) : 0;
-}
-
-function blankMemory(policy: Policy): PlannerMemory {
+function blankMemory(stepMinutes: number): PlannerMemory {
   return {
     reading: null,
     queue: [],
-    arrivals: noArrivals(stepMinutes(policy)),
+    arrivals: noArrivals(stepMinutes),
     tally: { jobs: 0, lateJobs: 0, noticeJobMinutes: 0 },
-    surgeMinutes: 0,
+    request: null,
     replacement: null,
     lastOffer: null,
     unprofitablePauseMinutes: 0,
   };
 }
 
-/** The length of one step of history. It scales with the settings, to suit jobs of seconds and jobs of hours. */
-function stepMinutes(policy: Policy): number {
-  return Math.max(policy.waitTargetMinutes, 2 * policy.startupMinutes) / STEPS_PER_TARGET;
+/** The time that a rental is planned for. It scales the planner to suit jobs of seconds and jobs of hours. */
+export function spellMinutes({ policy, experience }: { policy: Policy; experience: Experience }): number {
+  return Math.max(policy.waitTargetMinutes, 2 * experience.startupMinutes);
 }
 
 function oldestWait({ backlog }: Demand): number | null {

@@ -1,16 +1,14 @@
 import { counted, duration } from "@/server/core/format";
-import { sum } from "./arithmetic";
+import { type Additions, endsSoon } from "./additions";
+import { clamp, sum } from "./arithmetic";
 import type { Outlook } from "./assessment";
-import { forecastBatches, knownBatches } from "./batches";
 import { machinesForDeadline } from "./deadlines";
-import { spellMinutes } from "./horizons";
-import { standbyMachines } from "./keep";
-import { graceMinutes, lateCost } from "./lateness";
+import { grow } from "./grow";
 import { waitingJobs } from "./memory";
-import type { Batch } from "./schedule";
-import { type Additions, endsSoon, machinesToAdd, machinesToClear, scheduleOn } from "./size";
+import { cheapestFleet } from "./size";
 import { jobsBy, type Source } from "./supply";
-import { isNewWave, isSurging } from "./surge";
+import type { Demand, Request } from "./types";
+import { claimedJobs } from "./work";
 
 /** A number of machines to add, and why. */
 export interface Need {
@@ -18,138 +16,114 @@ export interface Need {
   reason: string;
 }
 
-const NONE: Need = { count: 0, reason: "" };
-/**
- * Even jobs that are already late must be cleared within this many times the period that a rental is planned for.
- */
-const SPELLS_TO_CLEAR = 1.5;
+const NO_NEED: Need = { count: 0, reason: "" };
 /** Count up to this many machines past the cap, so that the plan can report that the cap is too low. */
 const BEYOND_CAP = 10;
+/** Nothing is rented for a job that is announced for later than this many start-ups from now. */
+const SOON_STARTUPS = 2;
+/** A rental cannot be undone, and the choice comes again in seconds, so it must save this share of a start-up. */
+const MARGIN_SHARE = 0.1;
 
-/** The largest of the needs, since the same machines meet them all. */
-export function greatestNeed(outlook: Outlook, sources: readonly Source[], next: Additions): Need {
-  const needs = outlook.demand.blocked
-    ? [forMinimum(outlook), forBlockedWork(outlook)]
-    : [
-        forMinimum(outlook),
-        forTarget(outlook, sources, next),
-        ...forBacklog(outlook, sources, next),
-        forStandby(outlook),
-        forSurge(outlook),
-      ];
-  return needs.reduce((greatest, each) => (each.count > greatest.count ? each : greatest), NONE);
+/**
+ * The machines to add for the wait target. While the last plan's request goes unanswered and nothing changes, it is
+ * made again as it was, so that a proposal stands still while the operator reads it.
+ */
+export function needForTarget(outlook: Outlook, sources: readonly Source[], next: Additions): Request | null {
+  const { policy, demand, fleet, memory } = outlook;
+  if (demand.blocked) return null;
+  const situation = (): string =>
+    JSON.stringify([
+      [memory.reading?.waiting, demand.running, memory.reading?.upcoming, demand.ownJobsPerHour > 0],
+      [fleet.ready.length, fleet.starting.length, policy.maxInstances],
+      [policy.waitTargetMinutes, policy.waitTargetMinutesByType, policy.jobsPerHour, policy.startupMinutes],
+    ]);
+  if (memory.request && memory.request.situation === situation()) return memory.request;
+  const need = cheapestAddition(outlook, sources, next);
+  return need.count > 0 ? { ...need, situation: situation() } : null;
 }
 
-function need(count: number, reason: () => string): Need {
-  return count > 0 ? { count, reason: reason() } : NONE;
+/** The machines that make the cheapest fleet, and one at least if jobs wait and none is up. */
+function cheapestAddition(outlook: Outlook, sources: readonly Source[], next: Additions): Need {
+  const { policy, demand, nextRental } = outlook;
+  const limit = Math.min(jobsWithoutMachine(outlook), policy.maxInstances + BEYOND_CAP);
+  if (limit < 1) return NO_NEED;
+  const candidates = {
+    fleetAt: (count: number): Source[] => {
+      const fleet = [...sources];
+      for (let index = 0; index < count; index++) fleet.push(next(index).source);
+      return fleet;
+    },
+    limit,
+    guess: clamp(machinesForYoungJobs(outlook, sources, next(0).source), 0, limit),
+    marginDollars: MARGIN_SHARE * nextRental.setupDollars,
+  };
+  let choice = cheapestFleet(outlook, candidates);
+  let count = grow(outlook, next, choice.count, "").added.length;
+  if (count < choice.count) {
+    // Going past a cap raises an alert and takes room from other pools, which a forecast alone should not do.
+    const forKnownWork = cheapestFleet(outlook, { ...candidates, knownWorkOnly: true });
+    if (forKnownWork.count > count) [choice, count] = [forKnownWork, forKnownWork.count];
+  }
+  if (count > 0) {
+    const target = duration(policy.waitTargetMinutes);
+    return { count, reason: `${describeWork(outlook)}. For the ${target} target, ${choice.sums(count)}.` };
+  }
+  const unserved = waitingJobs(demand) > 0 && sources.length === 0 && demand.ownJobsPerHour === 0;
+  return unserved
+    ? { count: 1, reason: `${describeWork(outlook)}, and no machine is ready or starting.` }
+    : NO_NEED;
 }
 
-function forMinimum(outlook: Outlook): Need {
-  const { policy, serving } = outlook;
+/** Roughly how many more like `rental` would start the jobs in sight in time, if none of them had waited yet. */
+function machinesForYoungJobs(outlook: Outlook, sources: readonly Source[], rental: Source): number {
+  const soon = announcedSoon(outlook);
+  const jobs = waitingJobs(outlook.demand) + sum(soon, (batch) => batch.jobs);
+  const meanInMinutes = sum(soon, (batch) => batch.jobs * batch.inMinutes) / Math.max(1, jobs);
+  const jobsOf = (source: Source): number => jobsBy(source, meanInMinutes + outlook.policy.waitTargetMinutes);
+  return Math.ceil((jobs - sum(sources, jobsOf)) / (1 + jobsOf(rental)));
+}
+
+function announcedSoon({ demand, experience }: Outlook): Demand["upcoming"] {
+  return demand.upcoming.filter(({ inMinutes }) => inMinutes <= SOON_STARTUPS * experience.startupMinutes);
+}
+
+/** What must be added whatever it costs: for the minimum, for a deadline, and to take back a drain. */
+export function firmNeeds(outlook: Outlook, sources: readonly Source[], next: Additions): Need[] {
+  const { policy, demand, fleet, serving } = outlook;
+  const needs: Need[] = [];
+  const add = (count: number, reason: () => string): void => {
+    if (count > 0) needs.push({ count, reason: reason() });
+  };
   const lasting = sum(serving, (machine) => Number(!endsSoon(machine, outlook)));
-  return need(
+  add(
     policy.minInstances - lasting,
     () => `The minimum is ${counted(policy.minInstances, "machine")}, and ${lasting} will be there.`,
   );
-}
-
-function forBlockedWork({ serving }: Outlook): Need {
-  return need(1 - serving.length, () => "The waiting work is blocked, which holds one machine.");
-}
-
-function forTarget(outlook: Outlook, sources: readonly Source[], next: Additions): Need {
-  const { policy, fleet, serving } = outlook;
-  const known = batchesToRentFor(outlook, sources);
-  const grace = graceMinutes(outlook);
-  // Under a limit on idling, a machine rented on a forecast alone would only be released and rented again.
-  const heedsForecast = policy.maxIdleMinutes === null || waitingJobs(outlook.demand) > 0;
-  const batches = [...known, ...(heedsForecast ? forecastBatches(outlook) : [])].map((batch) => ({
-    ...batch,
-    dueMinutes: batch.dueMinutes + grace,
-  }));
-  const jobs = sum(batches, (batch) => batch.jobs);
-  if (jobs === 0) return NONE;
-
-  const schedule = scheduleOn(batches, sources);
-  const late = schedule.lateJobs();
-  const cost = lateCost(outlook);
-  // A machine with no job to take helps nobody, however late the others are.
-  const useful = Math.min(Math.ceil(jobs - 1e-6) - fleet.starting.length, policy.maxInstances + BEYOND_CAP);
-  const count = machinesToAdd(schedule, next, cost, useful);
-  if (count === 0 && sources.length === 0 && known.length > 0)
-    return need(1, () => `${describeWork(outlook, jobs)}, and no machine is ready or starting.`);
-  if (isNewWave(outlook, count) && serving.length + count < policy.maxInstances)
-    return need(
-      policy.maxInstances - serving.length,
-      () =>
-        `${describeWork(outlook, jobs)}; the burst is still growing and needs ${serving.length + count} of the ${counted(policy.maxInstances, "machine")} allowed, so the rest could not be rented in time for more.`,
-    );
-  return need(
-    count,
-    () =>
-      `${describeWork(outlook, jobs)}; with ${counted(serving.length, "machine")} about ${Math.ceil(late)} would miss the ${duration(policy.waitTargetMinutes)} target.`,
-  );
-}
-
-/**
- * The jobs to rent for now. Announced jobs count once they are a median start-up away, since being a minute early
- * costs about as much as being a minute late.
- */
-function batchesToRentFor(outlook: Outlook, sources: readonly Source[]): Batch[] {
-  const { startupMinutes } = outlook.experience;
-  const near = knownBatches(outlook, startupMinutes);
-  if (outlook.demand.upcoming.length === 0) return near;
-  // If new machines will be busy as soon as they are ready, renting early wastes nothing, so look further ahead.
-  const findsWork =
-    sum(near, (batch) => batch.jobs) > sum(sources, (source) => jobsBy(source, startupMinutes).mean);
-  return findsWork ? knownBatches(outlook, 2 * startupMinutes) : near;
-}
-
-function forBacklog(outlook: Outlook, sources: readonly Source[], next: Additions): Need[] {
-  const { demand, fleet } = outlook;
-  const waiting = waitingJobs(demand);
-  if (waiting === 0) return [];
-  const useful = waiting - fleet.starting.length;
-  const clearMinutes = SPELLS_TO_CLEAR * spellMinutes(outlook);
-  const deadline = machinesForDeadline(outlook, sources, next);
-  return [
-    need(
-      Math.min(useful, machinesToClear(waiting, clearMinutes, sources, next)),
-      () => `${describeWork(outlook)}, more than the fleet can clear in ${duration(clearMinutes)}.`,
-    ),
-    need(
-      Math.min(useful, deadline.count),
+  if (demand.blocked) add(1 - serving.length, () => "The waiting work is blocked, which holds one machine.");
+  else if (waitingJobs(demand) > 0) {
+    const deadline = machinesForDeadline(outlook, sources, next);
+    add(
+      Math.min(waitingJobs(demand) - fleet.starting.length, deadline.count),
       () => `${describeWork(outlook)}, and a deadline in ${duration(deadline.inMinutes)} outranks cost.`,
-    ),
-    need(
+    );
+    add(
       fleet.draining.filter((_, index) => next(index).machine?.phase === "draining").length,
       () => `${describeWork(outlook)} again.`,
-    ),
-  ];
+    );
+  }
+  return needs;
 }
 
-function forSurge(outlook: Outlook): Need {
-  const { policy, serving, memory } = outlook;
-  return need(
-    isSurging(outlook) ? policy.maxInstances - serving.length : 0,
-    () =>
-      `${describeWork(outlook)}, and for ${duration(memory.surgeMinutes)} they have come faster than all ${counted(policy.maxInstances, "machine")} allowed could work.`,
-  );
+/** A machine is rented only for a job that is known, and that no starting or idle machine will take. */
+function jobsWithoutMachine(outlook: Outlook): number {
+  const { demand, fleet } = outlook;
+  const soon = sum(announcedSoon(outlook), ({ jobs }) => jobs);
+  const free = fleet.starting.length + sum(fleet.ready, (machine) => Number(machine.jobsHeld === 0));
+  return Math.ceil(waitingJobs(demand) + claimedJobs(outlook) + soon - free);
 }
 
-function forStandby(outlook: Outlook): Need {
-  const { policy, experience, serving } = outlook;
-  const wanted = standbyMachines(outlook);
-  return need(
-    wanted - serving.length,
-    () =>
-      `A start-up of ${duration(experience.startupMinutes)} is too slow for the ${duration(policy.waitTargetMinutes)} target, and past demand calls for ${counted(wanted, "machine")} standing ready.`,
-  );
-}
-
-function describeWork({ demand }: Outlook, jobs = 0): string {
-  const waiting = waitingJobs(demand);
-  const more = Math.round(jobs - waiting);
-  const head = `${counted(waiting, "job")} ${waiting === 1 ? "waits" : "wait"}`;
-  return more > 0 ? `${head} and ${counted(more, "more is", "more are")} claimed or expected` : head;
+export function describeWork(outlook: Outlook): string {
+  const waiting = counted(waitingJobs(outlook.demand), "job waits", "jobs wait");
+  const more = claimedJobs(outlook) + sum(outlook.demand.upcoming, ({ jobs }) => jobs);
+  return more > 0 ? `${waiting} and ${counted(more, "more is", "more are")} claimed or announced` : waiting;
 }

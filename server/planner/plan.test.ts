@@ -10,16 +10,10 @@ import {
   rented,
   snapshot,
 } from "@/test/planner";
-import { assess } from "./assessment";
-import { graceMinutes } from "./lateness";
 import { plan } from "./plan";
 
 const decide = (changes: Changes) => plan(snapshot(changes));
 const kinds = (changes: Changes) => decide(changes).decisions.map(({ kind }) => kind);
-const tallied = (jobs: number, lateJobs: number, noticeMinutes = 0) => ({
-  ...decide({}).memory,
-  tally: { jobs, lateJobs, noticeJobMinutes: jobs * noticeMinutes },
-});
 /** Twelve bursts of 200 jobs, one every so many hours, and the last one just served. */
 const burstsEvery = (hours: number) =>
   afterArrivals(Array.from({ length: 48 * hours + 1 }, (_, step) => (step % (4 * hours) === 0 ? 200 : 0)));
@@ -45,50 +39,44 @@ describe("sizing", () => {
 
   it("has machines ready for upcoming work, and not hours early", () => {
     const upcoming = (inMinutes: number) => ({ demand: demand(0, { upcoming: [{ inMinutes, jobs: 500 }] }) });
-    expect(rented(decide(upcoming(50)))).toBeOneOf([5, 6, 7]);
-    expect(kinds(upcoming(58))).toEqual([]);
+    // Rented 40 minutes ahead, a machine starts about 78 of them in time.
+    expect(rented(decide(upcoming(40)))).toBeOneOf([5, 6, 7]);
+    expect(kinds(upcoming(75))).toEqual([]);
     expect(kinds(upcoming(180))).toEqual([]);
-    expect(kinds({ ...upcoming(70), machines: [machine(1)] })).toEqual([]);
+    expect(kinds({ ...upcoming(70), machines: [machine(1)] })).not.toContain("destroy");
   });
 
-  it("rents ahead of steady demand only when the target is too short for a start-up", () => {
-    const past = { ...afterArrivals(new Array(200).fill(50)), offers: [offer(1)] };
+  it("rents for the stream that its past foretells, but never without a job to give", () => {
+    const policy = { waitTargetMinutes: 30 };
+    const past = { ...afterArrivals(new Array(200).fill(50)), offers: [offer(1)], policy };
     expect(kinds(past)).toEqual([]);
-    expect(rented(decide({ ...past, policy: { waitTargetMinutes: 30 } }))).toBeGreaterThan(1);
+    const forStream = rented(decide({ ...past, demand: demand(20) }));
+    expect(forStream).toBeGreaterThanOrEqual(4);
+    expect(forStream).toBeGreaterThan(rented(decide({ offers: [offer(1)], policy, demand: demand(20) })));
   });
 
-  it("takes the whole cap for a stream that outruns it, and not for one batch of that size", () => {
-    const after = (queue: number[]) =>
-      queue.reduce(
-        (last, waiting, minute) =>
-          decide({ nowMs: (minute + 1) * MINUTE_MS, memory: last.memory, demand: demand(waiting) }),
-        decide({}),
+  it("gives the sums for the fleet that it chose and for the fleet as it is", () => {
+    const result = decide({ demand: demand(520), offers: [offer(1)] });
+    const [chosen, asItIs] = result.summary
+      .split("against")
+      .map((half) =>
+        [...half.matchAll(/\$([\d.]+\d)/g)].reduce((total, [, amount]) => total + Number(amount), 0),
       );
-    expect(rented(after([100, 200, 300, 400]))).toBe(100);
-    expect(rented(after([400, 400, 400, 400]))).toBeLessThan(12);
-  });
-
-  it("takes the whole cap when a second wave brings a burst near it, unless the target has room", () => {
-    const machines = Array.from({ length: 50 }, (_, id) =>
-      machine(id, { phase: "starting", minutesInPhase: 0 }),
+    expect(result.summary).toMatch(
+      new RegExp(`with ${rented(result)} machines now, against .* late jobs with 0`),
     );
-    const after = (waiting: number, jobs: number, changes: Changes = { machines }) =>
-      rented(decide({ ...changes, demand: demand(waiting), memory: tallied(jobs, 0) }));
-    expect(after(4_000, 20_000)).toBe(50);
-    expect(after(3_000, 20_000)).toBeLessThan(15);
-    expect(after(4_000, 200_000)).toBeLessThan(35);
-    expect(after(4_000, 20_000, {})).toBeLessThan(85);
+    expect(chosen).toBeLessThan(asItIs);
+    expect(decide({ demand: demand(520) }).summary).toContain("at a guessed $0.50 an hour");
   });
 
-  it("lets the tail of announced work run a little late, only while few jobs have been", () => {
-    const withLate = (lateJobs: number, policy = {}) => {
-      const memory = tallied(1e6, lateJobs, 76);
-      return graceMinutes(assess(snapshot({ memory, policy })));
-    };
-    expect(withLate(0)).toBeCloseTo(6);
-    expect(withLate(25_000)).toBeCloseTo(0);
-    expect(withLate(0, { waitTargetMinutesByType: { snap: 30 } })).toBe(0);
-    expect(graceMinutes(assess(snapshot({ memory: tallied(1e6, 0) })))).toBe(0);
+  it("says how near the waiting work is to missing its target, and marks a rental for it as urgent", () => {
+    const after = (oldestWaitMinutes: number) =>
+      decide({ demand: demand(0, { backlog: [{ type: null, waiting: 10, oldestWaitMinutes }] }) });
+    expect(decide({}).urgency).toBe(0);
+    expect(after(0).urgency).toBeCloseTo((50 + 12) / 120);
+    expect(after(0).decisions).toMatchObject([{ kind: "rent", urgent: false }]);
+    expect(after(110).urgency).toBeCloseTo((110 + 50) / 120);
+    expect(after(110).decisions).toMatchObject([{ kind: "rent", urgent: true }]);
   });
 
   it("rents more readily once the late jobs have used up the target", () => {
@@ -139,7 +127,7 @@ describe("an idle machine", () => {
   it("is kept when work comes back within the hour, with the sums", () => {
     const { decisions, summary } = decide({ ...idle, ...burstsEvery(1), policy: {} });
     expect(decisions).toEqual([]);
-    expect(summary).toMatch(/keeping it costs \$0\.\d+, against \$\d\.\d+ for renting afresh/);
+    expect(summary).toMatch(/An idle one stays: .*\$\d.* with 1 machine now, against \$\d.* with 0 machines/);
   });
 
   it("is stopped when work comes back in hours, or destroyed if stopping is ruled out", () => {
@@ -161,15 +149,14 @@ describe("an idle machine", () => {
     expect(under(21, machines)).toEqual([]);
     expect(under(20, machines)).toEqual(["destroy"]);
     expect(under(20, [])).toEqual([]);
-    expect(under(null, [])).toContain("rent");
   });
 
-  it("is kept while announced work would keep it busy, although fewer could meet the target", () => {
+  it("is kept while announced work needs it", () => {
     const machines = [machine(1), machine(2), machine(3)];
-    const before = (inMinutes: number) =>
-      kinds({ machines, demand: demand(0, { upcoming: [{ inMinutes, jobs: 80 }] }) });
-    expect(before(5)).toEqual(["destroy"]);
-    expect(before(45)).toEqual(["destroy", "destroy"]);
+    const before = (jobs: number) =>
+      kinds({ machines, demand: demand(0, { upcoming: [{ inMinutes: 20, jobs }] }) });
+    expect(before(270)).toEqual([]);
+    expect(before(60)).toEqual(["destroy", "destroy"]);
   });
 
   it("goes dearest first, down to the minimum", () => {
@@ -283,11 +270,28 @@ describe("deadlines and caps", () => {
   });
 
   it.each([
-    [{ maxInstances: 3 }, "max_instances allows 3"],
-    [{ maxDollarsPerHour: 1 }, "the spending cap allows 2"],
-  ])("says when %o makes the target unreachable", (policy, words) => {
-    const { warnings } = decide({ demand: demand(520), offers: [offer(1)], policy });
+    [{ maxInstances: 3 }, "max_instances allows 3", "max_instances", 3],
+    [{ maxDollarsPerHour: 1 }, "the spending cap allows 2", "max_dollars_per_hour", 1],
+    [{ maxStarting: 1 }, "starting machines allows 1", "max_starting", 1],
+  ])("says when %o makes the target unreachable, and what it wanted", (policy, words, setting, value) => {
+    const { warnings, limit, wantedMachines } = decide({ demand: demand(520), offers: [offer(1)], policy });
     expect(warnings).toEqual([{ code: "target_unreachable", message: expect.stringContaining(words) }]);
+    expect(limit).toEqual({ setting, value, untilMs: null });
+    expect(wantedMachines).toBeOneOf([10, 11, 12]);
+  });
+
+  it("names no limit while none binds, nor when only a forecast would pass a cap", () => {
+    expect(decide({ demand: demand(520) }).limit).toBeNull();
+    const full = {
+      ...afterArrivals(new Array(200).fill(100)),
+      machines: [machine(1, { jobsHeld: 1 })],
+      demand: demand(90, { running: 1 }),
+    };
+    expect(kinds(full)).toEqual(["rent"]);
+    expect(decide({ ...full, policy: { maxInstances: 1 } })).toMatchObject({ warnings: [], limit: null });
+    expect(decide({ ...full, policy: { maxInstances: 0 } }).limit).toMatchObject({
+      setting: "max_instances",
+    });
   });
 });
 

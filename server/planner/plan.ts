@@ -1,22 +1,27 @@
+import { MINUTE_MS } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
+import { type Additions, additions } from "./additions";
 import { sum } from "./arithmetic";
 import { assess, type Outlook } from "./assessment";
-import { fitCaps } from "./caps";
+import { brokenCap, fitCaps } from "./caps";
 import { deadlineWarnings } from "./deadlines";
 import { firstToGo } from "./first-to-go";
 import { weighEarnings } from "./follows-capacity";
-import { grow, type Limit, rentOne } from "./grow";
+import { arrivalsPerHour } from "./futures";
+import { grow, rentOne } from "./grow";
 import { waitingJobs } from "./memory";
-import { greatestNeed, type Need } from "./need";
-import { clearUnusable, expireStopped, releaseSurplus } from "./release";
+import { describeWork, firmNeeds, type Need, needForTarget } from "./need";
+import { clearUnusable, releaseSurplus } from "./release";
 import { poorestMachine, proposeReplacement, settle, trialUnderWay } from "./replace";
-import { type Additions, additions, sourcesOf } from "./size";
-import type { Source } from "./supply";
-import type { Decision, Plan, Snapshot } from "./types";
+import { expireStopped } from "./stopping";
+import { machineSource, type Source } from "./supply";
+import type { Decision, Limit, Plan, Snapshot } from "./types";
+import { gatherMinutes, urgency } from "./urgency";
 
-const LIMIT_WORDS: Record<Limit, string> = {
+const LIMIT_WORDS: Record<Limit["setting"], string> = {
+  gather_work: "gather_work",
   max_instances: "max_instances",
-  max_spending: "the spending cap",
+  max_dollars_per_hour: "the spending cap",
   max_starting: "the limit on starting machines",
 };
 
@@ -26,7 +31,7 @@ const LIMIT_WORDS: Record<Limit, string> = {
  */
 export function plan(snapshot: Snapshot): Plan {
   const assessment = assess(snapshot);
-  const { experience, forecast, memory } = assessment;
+  const { experience, memory } = assessment;
   const { startupMinutes, jobsPerHour, dudRate } = experience;
   const overCaps = fitCaps(assessment);
   const result: Plan = {
@@ -34,10 +39,10 @@ export function plan(snapshot: Snapshot): Plan {
     wantedMachines: null,
     summary: overCaps[0]?.reason ?? "",
     warnings: [],
-    estimates: { startupMinutes, jobsPerHour, dudRate, arrivalsPerHour: forecast.jobsPerHour },
+    estimates: { startupMinutes, jobsPerHour, dudRate, arrivalsPerHour: arrivalsPerHour(memory.arrivals) },
     firstToGo: firstToGo(assessment).map(({ id }) => id),
     urgency: 0,
-    gatherMinutes: null,
+    limit: brokenCap(assessment),
     wantsOffers: false,
     memory,
   };
@@ -47,14 +52,31 @@ export function plan(snapshot: Snapshot): Plan {
   }
 
   const outlook: Outlook = { ...assessment, demand: snapshot.demand };
-  const sources = sourcesOf(outlook.serving, outlook);
+  const sources = outlook.serving.map((machine) => machineSource(machine, experience));
+  result.urgency = urgency(outlook, sources);
   const next = additions(outlook);
-  const need = greatestNeed(outlook, sources, next);
-  result.wantedMachines = outlook.serving.length + need.count;
-  if (overCaps.length > 0) return { ...result, warnings: deadlineWarnings(outlook, sources) };
+  const firm = firmNeeds(outlook, sources, next);
+  const gathering = firm.length + overCaps.length === 0 ? gatherMinutes(outlook) : null;
+  if (gathering !== null) return { ...result, ...gather(outlook, gathering, snapshot.nowMs) };
+
+  const request = needForTarget(outlook, sources, next);
+  // The same machines meet every need, so the greatest decides.
+  const [need] = [...firm, ...(request ? [request] : [])].sort((a, b) => b.count - a.count);
+  result.wantedMachines = outlook.serving.length + (need?.count ?? 0);
+  if (overCaps.length > 0) result.warnings = deadlineWarnings(outlook, sources);
+  else Object.assign(result, need ? meet(need, outlook, sources, next) : economise(outlook, sources));
+  return { ...result, memory: { ...result.memory, request } };
+}
+
+function gather(outlook: Outlook, minutes: number, nowMs: number): Partial<Plan> {
+  const untilMs = Math.round(nowMs + minutes * MINUTE_MS);
+  const until = new Date(untilMs).toISOString().slice(0, 16).replace("T", " ");
   return {
-    ...result,
-    ...(need.count > 0 ? meet(need, outlook, sources, next) : economise(outlook, sources)),
+    decisions: expireStopped(outlook),
+    wantedMachines: 0,
+    limit: { setting: "gather_work", value: true, untilMs },
+    summary: `${describeWork(outlook)}. Renting is put off until ${until} UTC, in ${duration(minutes)}, so that more work can share the start-up.`,
+    warnings: deadlineWarnings(outlook, []),
   };
 }
 
@@ -65,12 +87,13 @@ function meet(need: Need, outlook: Outlook, sources: Source[], next: Additions):
   const memory = { ...outlook.memory, replacement: null };
   if (!limitedBy) return { decisions, summary: need.reason, warnings, memory };
 
-  const summary = `${need.reason} That takes at least ${counted(need.count, "more machine")}, and ${LIMIT_WORDS[limitedBy]} allows ${added.length}.`;
+  const summary = `${need.reason} That takes at least ${counted(need.count, "more machine")}, and ${LIMIT_WORDS[limitedBy.setting]} allows ${added.length}.`;
   return {
     decisions: [...decisions, ...clearUnusable(outlook, need.count - added.length)],
     summary,
     warnings: [...warnings, { code: "target_unreachable", message: summary }],
-    wantsOffers: limitedBy === "max_spending" && sources.length === 0,
+    limit: limitedBy,
+    wantsOffers: limitedBy.setting === "max_dollars_per_hour" && sources.length === 0,
     memory,
   };
 }
@@ -80,10 +103,9 @@ function economise(outlook: Outlook, sources: Source[]): Partial<Plan> {
   const earnings = weighEarnings(outlook);
   const trial = trialUnderWay(outlook);
   const settled = trial && settle(trial, outlook);
-  const spared = new Set([...earnings.earners, ...(trial ? [trial.rival] : [])].map(({ id }) => id));
   const surplus = settled
     ? { decisions: [settled], keptBecause: null }
-    : releaseSurplus(outlook, spared, Number(trial !== null));
+    : releaseSurplus(outlook, earnings.earners, trial?.rival);
 
   const quiet = !trial && surplus.decisions.length === 0 && !outlook.demand.blocked;
   const poorest = quiet ? poorestMachine(outlook) : null;
@@ -112,9 +134,9 @@ function explainStaying(
   keptBecause: string | null,
 ): string {
   const work = `${counted(waitingJobs(demand), "job")} waiting and ${demand.running} running`;
-  if (sources.length === 0) return `${work}, so no machine is needed.`;
+  if (sources.length === 0 && demand.ownJobsPerHour === 0) return `${work}, so no machine is needed.`;
   if (demand.blocked) return `${work}, but idle workers leave them, so more machines would not help.`;
-  const rate = Math.round(sum(sources, (source) => source.jobsPerHour));
+  const rate = Math.round(demand.ownJobsPerHour + sum(sources, (source) => source.jobsPerHour));
   const fleet = `${counted(serving.length, "machine")}${demand.ownJobsPerHour > 0 ? " and your own workers" : ""}`;
   return `${work}; ${fleet} can do ${counted(rate, "job")} an hour, enough for the ${duration(policy.waitTargetMinutes)} target.${keptBecause ? ` ${keptBecause}` : ""}`;
 }

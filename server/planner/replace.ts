@@ -2,7 +2,8 @@ import { dollars, duration } from "@/server/core/format";
 import { sum } from "./arithmetic";
 import type { Outlook } from "./assessment";
 import { dollarsPerJobOf, jobsPerHourOf } from "./experience";
-import { spellMinutes } from "./horizons";
+import { arrivalsPerHour } from "./futures";
+import { spellMinutes } from "./memory";
 import type { Decision, Machine, PlannerMemory } from "./types";
 
 const MAX_STAY_MINUTES = 1_440;
@@ -63,7 +64,7 @@ export function proposeReplacement(machine: Machine, outlook: Outlook): Proposal
     offers: [best],
     experience,
     fleet,
-    forecast,
+    memory,
     machines,
   } = outlook;
   if (!best) return null;
@@ -77,7 +78,7 @@ export function proposeReplacement(machine: Machine, outlook: Outlook): Proposal
   );
   const load = Math.min(
     1,
-    forecast.jobsPerHour / sum(fleet.ready, (each) => jobsPerHourOf(each, experience)),
+    arrivalsPerHour(memory.arrivals) / sum(fleet.ready, (each) => jobsPerHourOf(each, experience)),
   );
   // A machine that is being kept pays its higher price whether or not it works.
   const jobs = ((machine.repriced ? 1 : load) * prospect.jobsPerHour * stayMinutes) / 60;

@@ -116,14 +116,21 @@ export interface PlannerMemory {
   arrivals: Arrivals;
   /** Running totals of jobs, late jobs and minutes of notice. They fade, so that old days count for less. */
   tally: { jobs: number; lateJobs: number; noticeJobMinutes: number };
-  /** For how long jobs have been arriving faster than the largest allowed fleet could work. */
-  surgeMinutes: number;
+  /** What the last plan asked for on account of the wait target. */
+  request: Request | null;
   /** A machine that goes once a newer one, with an id above `newestId`, is ready. */
   replacement: { machineId: number; newestId: number } | null;
   /** A typical offer of the last search, which stands for the market once that search has expired. */
   lastOffer: Candidate | null;
   /** Minutes until renting for work that follows capacity resumes, after a machine cost too much per job. */
   unprofitablePauseMinutes: number;
+}
+
+export interface Request {
+  count: number;
+  reason: string;
+  /** The queue, the fleet and the settings that it was made for. */
+  situation: string;
 }
 
 export interface Reading {
@@ -162,6 +169,15 @@ export interface Warning {
   message: string;
 }
 
+export interface Limit {
+  /** `max_dollars_per_hour` stands for whichever spending cap is the lowest, and `max_starting` for a brake. */
+  setting: "max_instances" | "max_dollars_per_hour" | "max_starting" | "gather_work";
+  /** As the policy gives it. */
+  value: number | boolean;
+  /** When it stops holding the plan back; null if the planner cannot know. */
+  untilMs: number | null;
+}
+
 export interface Plan {
   decisions: Decision[];
   /** Ready and starting machines that the demand calls for, before the caps; null when demand is unknown. */
@@ -176,8 +192,8 @@ export interface Plan {
    * needs over the time that it is allowed. It is 0 when nothing waits, and above 1 when jobs will be late.
    */
   urgency: number;
-  /** For how long `gather_work` will hold back the first rental; null when it holds none back. */
-  gatherMinutes: number | null;
+  /** What keeps the fleet smaller than the work calls for; null when nothing does. */
+  limit: Limit | null;
   /** The ids of the machines that stay, in the order in which they would go. */
   firstToGo: number[];
   /** A fresh search could change the plan, although it rents nothing now. */

@@ -23,7 +23,10 @@ const memorySchema = z.object({
     openJobs: figureSchema,
   }),
   tally: z.object({ jobs: figureSchema, lateJobs: figureSchema, noticeJobMinutes: figureSchema }),
-  surgeMinutes: figureSchema,
+  request: z
+    .object({ count: figureSchema, reason: z.string(), situation: z.string() })
+    .nullable()
+    .default(null),
   replacement: z.object({ machineId: z.number(), newestId: z.number() }).nullable(),
   lastOffer: z
     .object({

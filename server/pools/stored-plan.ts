@@ -41,6 +41,13 @@ const storedPlanSchema = z.object({
     dudRate: figureSchema,
     arrivalsPerHour: figureSchema,
   }),
+  limit: z
+    .object({
+      setting: z.enum(["max_instances", "max_dollars_per_hour", "max_starting", "gather_work"]),
+      value: z.union([figureSchema, z.boolean()]),
+      untilMs: z.number().nullable(),
+    })
+    .nullish(),
   atMs: z.number(),
   /** The agent is scaling, so the decisions are only advice. */
   advisory: z.boolean(),

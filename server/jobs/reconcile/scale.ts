@@ -83,8 +83,9 @@ async function refreshOffers(drafts: readonly Draft[]): Promise<void> {
 }
 
 function toStored(scaling: Scaling, advisory: boolean): StoredPlan {
-  const { decisions, wantedMachines, summary, warnings, estimates, heldBack, books, refusal } = scaling;
-  const stored = { decisions, wantedMachines, summary, warnings, estimates, heldBack, advisory };
+  const { decisions, wantedMachines, summary, warnings, estimates, limit, heldBack, books, refusal } =
+    scaling;
+  const stored = { decisions, wantedMachines, summary, warnings, estimates, limit, heldBack, advisory };
   return { ...stored, atMs: books.now.getTime(), refusal: refusal?.message ?? null };
 }
 

@@ -74,10 +74,10 @@ function workersDead(standing: Standing, reading: DemandReading): AlertInput | n
   const [first] = starting
     .map((each) => scaling.estimates.startupMinutes - minutesSince(each.bootedAt, tick.now))
     .sort((a, b) => a - b);
+  const none = isGathering(standing) ? "gather_work puts off renting." : "No machine is starting.";
   const help =
     first === undefined
-      ? (scaling.refusal?.message ??
-        (helpComing ? "A rental waits for approval." : "No machine is starting."))
+      ? (scaling.refusal?.message ?? (helpComing ? "A rental waits for approval." : none))
       : `${counted(starting.length, "machine is", "machines are")} starting, the first due ${first > 0 ? `in ${duration(first)}` : "now"}.`;
   const title = died
     ? "The workers have died, and jobs are waiting"
@@ -90,6 +90,10 @@ function workersDead(standing: Standing, reading: DemandReading): AlertInput | n
   );
 }
 
+function isGathering({ scaling }: Standing): boolean {
+  return scaling.limit?.setting === "gather_work";
+}
+
 function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertInput | null {
   const missed = missedTarget(reading, tick.settings);
   if (!missed) return null;
@@ -100,7 +104,8 @@ function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertI
 /** Catches what the other alerts miss, such as dead workers behind a source that does not list workers. */
 function nothingFinishing(standing: Standing, reading: DemandReading): AlertInput | null {
   const { demand, queueWatch } = standing.tick.picture;
-  const isExplained = !reading.running && (standing.flags.workersDead || isBlocked(queueWatch));
+  const isExplained =
+    !reading.running && (standing.flags.workersDead || isBlocked(queueWatch) || isGathering(standing));
   const stalled = reading.pending > 0 && reading.completedLast15m === 0 && !isExplained;
   const lasting = standing.minutesHeld("nothing_finishes", stalled) >= NOTHING_FINISHES_MINUTES;
   // While demand cannot be read, keep this alert but do not raise it, because jobs may be finishing unseen.
