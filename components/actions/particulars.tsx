@@ -13,6 +13,7 @@ const LABELS: Record<string, string> = {
   fleet_dollars_per_hour: "Fleet cost",
   spent_today: "Spent today",
   max_dollars_per_hour: "Price limit, each",
+  bid_dollars_per_hour: "Bid, without the disk",
   gpu: "GPU",
   offer_id: "Offer",
   host_id: "Host",

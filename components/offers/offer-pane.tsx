@@ -6,7 +6,7 @@ import { toast } from "sonner";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { PerJob } from "@/components/client/workload";
-import { hardware } from "@/components/fleet/cells";
+import { rented } from "@/components/fleet/cells";
 import { usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
@@ -28,7 +28,7 @@ interface OfferPaneProps {
 export function OfferPane({ offer, imageSet, onClose }: OfferPaneProps): ReactNode {
   return (
     <SidePane
-      title={`${hardware(offer)} on host ${offer.host_id}`}
+      title={`${rented(offer)} on host ${offer.host_id}`}
       description={`Offer ${offer.id}, ranked ${offer.rank}`}
       onClose={onClose}
       footer={
@@ -94,7 +94,7 @@ function RentButton({ offer, imageSet, onClose }: OfferPaneProps): ReactNode {
       {terms && (
         <ConfirmDialog
           title={`Rent offer ${terms.id}?`}
-          description={`${hardware(terms)} for ${dollars(terms.dollars_per_hour)} an hour, and ${dollars(terms.download_dollars)} of downloads. The planner leaves it alone until 30 minutes after it is ready.`}
+          description={`${rented(terms)} for ${dollars(terms.dollars_per_hour)} an hour, and ${dollars(terms.download_dollars)} of downloads. The planner leaves it alone until 30 minutes after it is ready.`}
           confirmLabel="Rent"
           busy={rent.isPending}
           onConfirm={() =>

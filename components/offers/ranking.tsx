@@ -7,7 +7,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { useReadOnlyReason, useSession } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
 import { PerJob, useWorkload } from "@/components/client/workload";
-import { hardware, Named } from "@/components/fleet/cells";
+import { Named, rented } from "@/components/fleet/cells";
 import { usePool } from "@/components/pools/use-pool";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -31,7 +31,7 @@ const COLUMNS: Column<Offer>[] = [
         <span className="min-w-5 whitespace-nowrap text-right text-subtle">{row.rank}</span>
         <span>
           <Named
-            name={hardware(row)}
+            name={rented(row)}
             detail={[`Host ${row.host_id}`, row.location].filter(Boolean).join(" · ")}
           />
         </span>

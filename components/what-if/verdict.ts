@@ -36,7 +36,7 @@ export function verdictOn(current: Scenario, changed: Scenario | undefined): Ver
 }
 
 function undone(settings: string, { jobs, jobs_left, rentals }: Scenario): Verdict {
-  const cause = rentals === 0 ? "No machine fits under the caps" : "The caps allow too few machines";
+  const cause = rentals === 0 ? "No machine fits under the caps" : "Too few machines get to work";
   return {
     tone: "bad",
     title: `${settings}, ${Math.ceil(jobs_left).toLocaleString("en-US")} of ${counted(Math.round(jobs + jobs_left), "job")} would never start.`,
