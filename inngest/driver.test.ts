@@ -154,7 +154,7 @@ describe("a function's output", () => {
     h.clock.advance(HOUR_MS);
     const output = await outputOf(handler, "agent-trigger", "agent");
     expect(output).toMatchObject({ status: "done", verdict: { action: false }, requests: [] });
-    expect(output.triggers).toContain("message");
+    expect(output.triggers).toMatchObject({ message: 1 });
     expect(JSON.stringify(output)).not.toMatch(" ");
     expect(await outputOf(handler, "agent-trigger", "agent")).toEqual({ status: "nothing_due" });
   });

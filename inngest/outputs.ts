@@ -55,7 +55,9 @@ async function agentOutput(ctx: Context, id: number): Promise<Output> {
   const select = { id: true, kind: true, status: true };
   return {
     run: id,
-    triggers: triggers.map(({ kind }) => kind),
+    triggers: Object.fromEntries(
+      triggers.map(({ kind }) => [kind, triggers.filter((each) => each.kind === kind).length]),
+    ),
     status,
     verdict,
     tool_calls: turns.flatMap(({ calls }) => calls).length,
