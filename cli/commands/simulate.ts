@@ -15,8 +15,9 @@ export const simulateCommand = new Command("simulate")
   .addOption(new Option("--policy <name>", "run only this one; hpa is the tuned one").choices(POLICIES))
   .option(
     "--wait-target <minutes>",
-    "95% of jobs should start within this (default: 120, or 15 in the fast world)",
+    "95% of jobs should start within this; the fast world's default is 15",
     numberUpTo(10_080),
+    STANDARD.waitTargetMinutes,
   )
   .option(
     "--wrong-guesses",
@@ -42,7 +43,9 @@ export const simulateCommand = new Command("simulate")
     new Option("--date-order <order>", "how to read a date such as 01/02/2026").choices(["dmy", "mdy"]),
   )
   .option("--json", "print JSON")
-  .action(async (trace: string | undefined, options: SimulateOptions) => {
+  .action(async (trace: string | undefined, options: SimulateOptions, command: Command) => {
     const { simulate } = await import("../simulate");
-    console.log(await simulate(trace, options));
+    const waitTarget =
+      command.getOptionValueSource("waitTarget") === "default" ? undefined : options.waitTarget;
+    console.log(await simulate(trace, { ...options, waitTarget }));
   });

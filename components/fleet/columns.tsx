@@ -75,8 +75,8 @@ export const MANAGED_COLUMNS: InstanceColumn[] = [
     label: <PerJob />,
     numeric: true,
     from: "md",
-    cell: (row) => <Money amount={row.dollars_per_job} />,
-    sortBy: (row) => row.dollars_per_job,
+    cell: (row) => <Money amount={row.spent_per_job} />,
+    sortBy: (row) => row.spent_per_job,
   },
   { ...spent, from: "xl" },
 ];

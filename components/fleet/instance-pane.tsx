@@ -71,7 +71,7 @@ function Work({ instance }: { instance: InstanceView }): ReactNode {
         <Quantity value={instance.jobs_per_hour} unit="jobs/h" />
       </Fact>
       <Fact label={<PerJob />}>
-        <Money amount={instance.dollars_per_job} />
+        <Money amount={instance.spent_per_job} />
       </Fact>
       <Fact label="Finished">
         <Quantity value={instance.jobs_completed} unit="jobs" />

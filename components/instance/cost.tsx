@@ -32,7 +32,7 @@ export function Cost({ instance, dollars }: CostProps): ReactNode {
           <Quantity value={instance.jobs_per_hour} unit="jobs/h" />
         </Fact>
         <Fact label={<PerJob />}>
-          <Money amount={instance.dollars_per_job} />
+          <Money amount={instance.spent_per_job} />
         </Fact>
         <Fact label="Spent">
           <Money amount={instance.dollars_spent} />

@@ -28,7 +28,7 @@ it("counts each change to the bill once, gives a job one cost, and finds all tha
 
   const worked = fleet.instances.find((each) => each.jobs_completed > 0);
   const booked = (await costsReport(h.ctx, "2026-03")).machines.find(({ id }) => id === worked.id);
-  expect(worked.dollars_per_job).toBeCloseTo(booked.dollars / booked.jobs, 6);
+  expect(worked.spent_per_job).toBeCloseTo(booked.dollars / booked.jobs, 6);
 
   for (const { id, summary } of await find({}))
     for (const search of [summary.toUpperCase(), `#${id}`, `request ${id}`])

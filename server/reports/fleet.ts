@@ -54,7 +54,11 @@ const instanceSchema = z.object({
   jobs_held: z.number().nullable(),
   jobs_completed: z.number(),
   jobs_per_hour: z.number().nullable(),
-  dollars_per_job: z.number().nullable().describe("All that it has cost, over the jobs that it has finished"),
+  dollars_per_job: z.number().nullable().describe("A forecast: its running price over its measured rate"),
+  spent_per_job: z
+    .number()
+    .nullable()
+    .describe("All that it has cost over the jobs that it has finished, as on every page"),
   dollars_spent: z.number(),
   gone_reason: z.string().nullable(),
   diagnosis: z
@@ -118,7 +122,8 @@ export function instanceView(instance: Instance, outlook: Outlook, diagnosis?: D
     jobs_held: instance.jobsHeld,
     jobs_completed: Math.round(instance.jobsCompleted),
     jobs_per_hour: jobsPerHour,
-    dollars_per_job: ratio(instance.dollarsSpent, instance.jobsCompleted),
+    dollars_per_job: jobsPerHour ? instance.dollarsPerHour / jobsPerHour : null,
+    spent_per_job: ratio(instance.dollarsSpent, instance.jobsCompleted),
     dollars_spent: instance.dollarsSpent,
     gone_reason: instance.goneReason,
     diagnosis: diagnosisView(instance, diagnosis),

@@ -111,6 +111,14 @@ async function expectNothingDisturbed({ h, changes, rest }) {
   expect(watched).toEqual([]);
 }
 
+/** The values that differ from the release's on purpose. */
+const CORRECTED = {
+  // Two drains and an approval repeated the cost of the rows that they led to.
+  "/api/actions": /^\/actions\/(1|8|15)\/dollars_per_hour: \S+ is now null$/,
+  // This is the planner's forecast, which is worked out for each request.
+  "/api/offers": /^\/offers\/\d+\/dollars_per_job: \S+ is now 0\.000\d+$/,
+};
+
 describe("the released data directory", () => {
   const dataDir = mkdtempSync(join(tmpdir(), "fleetwarden-released-"));
   let database;
@@ -144,7 +152,8 @@ describe("the released data directory", () => {
           : value,
       );
     const reply = await (await now.rest("GET", path)).json();
-    expect(losses(facts(RECORDED.replies[path]), facts(reply))).toEqual([]);
+    const changed = losses(facts(RECORDED.replies[path]), facts(reply));
+    expect(changed.filter((change) => !CORRECTED[path]?.test(change))).toEqual([]);
   });
 
   it("serves the same metrics and ledger columns", async () => {
