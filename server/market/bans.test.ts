@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { testApi } from "@/test/api";
 import { testCore } from "@/test/database";
 import { quickHarness } from "@/test/fleet";
 import { activeBans, banHost, liftPlannerBans } from "./bans";
@@ -32,4 +33,18 @@ it("keeps a person's reason and name on a ban, whoever bans the host again", asy
   expect(await ban("operator", 1)).toMatchObject({ actor: "operator", reason: "It overheats." });
   core.clock.advance(3_600_000);
   expect(await ban("operator", 1)).toMatchObject({ reason: "Banned by hand." });
+});
+
+it("offers a host again as soon as its ban is lifted", async () => {
+  const h = await quickHarness();
+  const { offers } = testApi(h.ctx).trpc;
+  const hosts = async () => (await offers.list({})).offers.map(({ host_id }) => host_id);
+  await offers.search({});
+  const [host_id] = await hosts();
+  await offers.ban({ host_id, hours: 24 });
+  h.clock.advance(60_000);
+  await offers.search({});
+  expect(await hosts()).not.toContain(host_id);
+  await offers.liftBan({ host_id });
+  expect(await hosts()).toContain(host_id);
 });

@@ -19,6 +19,8 @@ const searchSchema = z.object({
   searchedAtMs: z.number().nullable(),
   offers: z.array(offerSchema),
   removed: removedSchema,
+  /** The hosts that were left out for their bans. */
+  banned: z.array(z.number()).optional(),
   /** Why the latest search failed; null when it did not. */
   error: z.string().nullable(),
   /** No search is made before this time: the quota has run out, or the last one failed. */
@@ -106,8 +108,8 @@ function newest(own: Search, all: readonly Search[], settings: SearchSettings): 
     .filter(({ query }) => query === queryOf(settings))
     .sort((a, b) => (b.searchedAtMs ?? 0) - (a.searchedAtMs ?? 0));
   if (!best || best === own) return own;
-  const { query, searchedAtMs, offers, removed } = best;
-  return { ...own, query, searchedAtMs, offers, removed, error: null };
+  const { query, searchedAtMs, offers, removed, banned } = best;
+  return { ...own, query, searchedAtMs, offers, removed, banned, error: null };
 }
 
 async function searchAgain(
@@ -117,6 +119,7 @@ async function searchAgain(
   excluded: Set<number>,
 ): Promise<Search> {
   const excludeHostIds = [...excluded];
+  const banned = (await activeBans(ctx)).map(({ hostId }) => hostId);
   try {
     const found = await ctx.provider.search({
       filter: settings.offer_filter,
@@ -129,6 +132,7 @@ async function searchAgain(
     const used = { day: utcDay(now), rows: rowsUsedToday(last, now) + rows };
     return {
       ...found,
+      banned,
       query: queryOf(settings),
       searchedAtMs: now.getTime(),
       error: null,
@@ -161,7 +165,18 @@ export async function readMarket(
   return ({ name, settings }) => usable(searchOf(name), excluded, settings, core.clock.now().getTime());
 }
 
-/** Searches only on need: when the latest search is old, was for another filter, or has fewer than `atLeast` left. */
+/** Brings a host whose ban was lifted back into each search that left it out. */
+export async function findOffersOf(ctx: Context, hostId: number): Promise<void> {
+  const pools = await readPools(ctx);
+  const searchOf = await searchFact.readAll(ctx, pools);
+  for (const { name } of pools)
+    if (searchOf(name).banned?.includes(hostId)) await findOffers({ ...ctx, pool: name });
+}
+
+/**
+ * Searches only on need: when the latest search is old, was for another filter, left out a host whose ban has ended,
+ * or has fewer than `atLeast` left.
+ */
 export async function findOffers(
   ctx: Context,
   { atLeast = 1 }: { atLeast?: number } = {},
@@ -177,7 +192,8 @@ export async function findOffers(
 
   const ageMs = Math.abs(now.getTime() - (last.searchedAtMs ?? 0));
   const hosts = new Set(cached.offers.map((offer) => offer.hostId)).size;
-  const needed = last.query !== queryOf(settings) || ageMs >= (hosts < atLeast ? MIN_GAP_MS : FRESH_MS);
+  const isOutdated = last.query !== queryOf(settings) || last.banned?.some((hostId) => !excluded.has(hostId));
+  const needed = isOutdated || ageMs >= (hosts < atLeast ? MIN_GAP_MS : FRESH_MS);
   const search =
     needed && maySearch(last, all, now) ? await searchAgain(ctx, last, settings, excluded) : last;
   if (search === searchOf(name)) return cached;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { requestAction } from "@/server/actions/gate";
 import { banHost, liftBan } from "@/server/market/bans";
+import { findOffersOf } from "@/server/market/offers";
 import { refreshOffers } from "@/server/market/survey";
 import { banSchema, hostRecords, listBans } from "@/server/reports/hosts";
 import { offersReport, offersSchema } from "@/server/reports/offers";
@@ -76,6 +77,7 @@ export const offersRouter = router({
     .output(bans)
     .mutation(async ({ ctx: { ctx }, input }) => {
       await liftBan(ctx, input.host_id);
+      await findOffersOf(ctx, input.host_id);
       return { bans: await listBans(ctx) };
     }),
 });
