@@ -6,7 +6,6 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { useReadOnlyReason } from "@/components/client/session";
 import { trpc } from "@/components/client/trpc";
-import { useHasPools } from "@/components/pools/use-pool";
 import { Status } from "@/components/status/status";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Code } from "@/components/ui/code";
@@ -33,7 +32,6 @@ export function OpenAlerts({ alerts }: { alerts: AlertView[] }): ReactNode {
 
 function OpenAlert({ alert }: { alert: AlertView }): ReactNode {
   const readOnlyReason = useReadOnlyReason();
-  const hasPools = useHasPools();
   const acknowledge = useMutation(trpc.alerts.acknowledge.mutationOptions());
   return (
     <li className="flex flex-wrap items-start gap-x-4 gap-y-3 px-4 py-3">
@@ -44,8 +42,7 @@ function OpenAlert({ alert }: { alert: AlertView }): ReactNode {
         </div>
         <p className="wrap-anywhere mt-1.5 whitespace-pre-line text-[13px]">{alert.detail}</p>
         <p className="mt-1.5 text-subtle text-xs">
-          <Code>{alert.kind}</Code> raised {hasPools && alert.pool && `for the pool ${alert.pool} `}
-          <Time at={alert.raised_at} />
+          <Code>{alert.kind}</Code> raised <Time at={alert.raised_at} />
           {alert.acknowledged_at && (
             <>
               , acknowledged by {alert.acknowledged_by} <Time at={alert.acknowledged_at} />

@@ -58,6 +58,7 @@ export const queryClient: QueryClient = new QueryClient({
 
 export const trpc = createTRPCOptionsProxy<AppRouter>({ client: api, queryClient });
 
-export function isLive(query: Pick<Query, "meta">): boolean {
-  return query.meta?.live !== false;
+/** A query for a pool that does not exist is not repeated, since each try would hide its error. */
+export function isLive({ meta, state }: Pick<Query, "meta"> & { state: { error: unknown } }): boolean {
+  return meta?.live !== false && problemOf(state.error)?.code !== "no_such_pool";
 }
