@@ -34,11 +34,13 @@ interface Scrape extends Overview {
 /** One series for a single pool, and one with a `pool` label for each of several. */
 function byPool(read: (pool: PoolSummary) => Value | Series[]): Metric["read"] {
   return ({ pools, hasPools }) =>
-    pools.flatMap((pool) =>
-      seriesOf(read(pool)).map(
-        ([labels, value]): Series => [hasPools ? { pool: pool.name, ...labels } : labels, value],
-      ),
-    );
+    pools
+      .filter(({ unused }) => !unused)
+      .flatMap((pool) =>
+        seriesOf(read(pool)).map(
+          ([labels, value]): Series => [hasPools ? { pool: pool.name, ...labels } : labels, value],
+        ),
+      );
 }
 
 /** A figure that stands beside the fleet's own, so one pool has no need of it. */

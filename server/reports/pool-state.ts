@@ -11,6 +11,8 @@ export interface PoolState extends Pool {
   instances: Instance[];
   status: DemandStatus;
   plan: StoredPlan | null;
+  /** It is one of several, and has no image, machine or reading: `default`, when only named pools are used. */
+  unused: boolean;
 }
 
 export type PoolStates = [PoolState, ...PoolState[]];
@@ -21,24 +23,16 @@ export async function readPoolStates(core: Core, live: Instance[]): Promise<Pool
   const planOf = await planFact.readAll(core, pools);
   const states: PoolState[] = [];
   for (const pool of pools) {
-    states.push({
-      ...pool,
-      instances: ours(live).filter((instance) => instance.pool === pool.name),
-      status: await readDemand(inPool(core, pool.name), pool.settings),
-      plan: planOf(pool.name),
-    });
+    const instances = ours(live).filter((instance) => instance.pool === pool.name);
+    const status = await readDemand(inPool(core, pool.name), pool.settings);
+    const isBare = pool.settings.worker_image === null && instances.length === 0 && status.reading === null;
+    states.push({ ...pool, instances, status, plan: planOf(pool.name), unused: isBare && pools.length > 1 });
   }
   return states as PoolStates;
 }
 
-/**
- * The pools whose queues add up to the fleet's. One that is being deleted serves no queue any more, and one with no
- * image, no machine and no reading never has. The pool `default` is like that when only named pools are used.
- */
+/** The pools whose queues add up to the fleet's. One that is being deleted serves no queue any more. */
 export function servingPools(states: PoolStates): PoolStates {
-  const [first = states[0], ...others] = states.filter(
-    ({ deleting, settings, instances, status }) =>
-      !deleting && (settings.worker_image !== null || instances.length > 0 || status.reading !== null),
-  );
+  const [first = states[0], ...others] = states.filter(({ deleting, unused }) => !deleting && !unused);
   return [first, ...others];
 }

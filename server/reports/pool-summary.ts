@@ -51,6 +51,7 @@ export const poolSummarySchema = z.object({
   name: z.string(),
   priority: z.number(),
   deleting: z.boolean().describe("Its machines are being drained, and it goes with the last one"),
+  unused: z.boolean().describe("It has no image, no machine and no queue, so the totals leave it out"),
   held_back: z.string().nullable().describe("Why the shared caps give it fewer machines than it wants"),
   ...standingSchema.shape,
 });
@@ -66,6 +67,8 @@ export interface Shared {
   spend: RecentSpend[];
 }
 
+const UNUSED: Headline = { tone: "neutral", text: "It is not in use, since it has no image and no queue." };
+
 export function poolSummary(pool: PoolState, shared: Shared): PoolSummary {
   const { name, settings, instances, plan } = pool;
   const input = headlineInput(pool, shared);
@@ -74,8 +77,9 @@ export function poolSummary(pool: PoolState, shared: Shared): PoolSummary {
     name,
     priority: pool.priority,
     deleting: pool.deleting,
+    unused: pool.unused,
     held_back: heldBackOf(pool),
-    headline: pool.deleting ? farewell(instances.length) : headline(input),
+    headline: pool.deleting ? farewell(instances.length) : pool.unused ? UNUSED : headline(input),
     demand: demandView(pool),
     missed_target: missed && { waited_minutes: missed.waitedMinutes, target_minutes: missed.targetMinutes },
     instances: countByState(instances),

@@ -3,8 +3,7 @@ import type { Core } from "@/server/db/core";
 import { defaultsFor, defaultVaries } from "@/server/settings/defaults";
 import type { SettingDefinition } from "@/server/settings/define";
 import { maskedSettings } from "@/server/settings/mask";
-import { isPoolKey } from "@/server/settings/pool-keys";
-import { poolSettings } from "@/server/settings/pools";
+import { isPoolKey, poolSettings } from "@/server/settings/pool-keys";
 import { SETTING_GROUPS, type SettingKey, type Settings } from "@/server/settings/schema";
 import { settingWarnings } from "@/server/settings/warnings";
 
