@@ -17,7 +17,7 @@ import { readTrace } from "@/sim/benchmark/trace/read";
 import { wholeJobs } from "@/sim/benchmark/trace/scale";
 import { ABLATIONS } from "./support/ablations";
 
-// The tables of docs/benchmark.md, for a folder of traces.
+// The tables of docs/contributing/benchmark.md, for a folder of traces.
 interface Options {
   world: WorldName[];
   baseline: PolicyName[];
