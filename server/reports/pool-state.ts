@@ -1,3 +1,4 @@
+import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { type Core, inPool } from "@/server/db/core";
 import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
@@ -11,7 +12,7 @@ export interface PoolState extends Pool {
   instances: Instance[];
   status: DemandStatus;
   plan: StoredPlan | null;
-  /** It is one of several, and has no image, machine or reading: `default`, when only named pools are used. */
+  /** True for the pool `default` when the work is all in other pools, so it has no image, machine or queue. */
   unused: boolean;
 }
 
@@ -25,8 +26,9 @@ export async function readPoolStates(core: Core, live: Instance[]): Promise<Pool
   for (const pool of pools) {
     const instances = ours(live).filter((instance) => instance.pool === pool.name);
     const status = await readDemand(inPool(core, pool.name), pool.settings);
-    const isBare = pool.settings.worker_image === null && instances.length === 0 && status.reading === null;
-    states.push({ ...pool, instances, status, plan: planOf(pool.name), unused: isBare && pools.length > 1 });
+    const isBare = pool.settings.worker_image === null && instances.length === 0 && status.stale;
+    const unused = isBare && pool.name === DEFAULT_POOL && pools.length > 1;
+    states.push({ ...pool, instances, status, plan: planOf(pool.name), unused });
   }
   return states as PoolStates;
 }

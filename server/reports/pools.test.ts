@@ -1,5 +1,6 @@
 import { beforeAll, expect, it } from "vitest";
 import { buildObservation } from "@/server/agent/observation";
+import { pollPools } from "@/server/demand/status";
 import { countTokens } from "@/server/llm/tokens";
 import { readSettings } from "@/server/settings/read";
 import { changeSettings } from "@/server/settings/update";
@@ -105,4 +106,17 @@ it("keeps the observation small and the total unknown, when fifty pools have not
   );
   expect(JSON.parse(await observe())).toMatchObject({ pending: null, stale: true, demand_queued: true });
   expect(countTokens(await observe())).toBeLessThan(200);
+});
+
+it("leaves a pool `default` that is not in use out of the totals and the metrics", async () => {
+  const { ctx } = await quickHarness({ settings: { worker_image: null } });
+  const [, only] = await changeSettings(ctx, [poolOf("only", { worker_image: "acme/only:1" })], "operator");
+  await pollPools(ctx, [only]);
+  const { trpc, rest } = testApi(ctx);
+  expect(await trpc.overview.get()).toMatchObject({
+    demand: { pending: 0, stale: false },
+    needs: [],
+    pools: [{ name: "default", unused: true }, { unused: false }],
+  });
+  expect(await (await rest("GET", "/metrics")).text()).not.toContain('pool="default"');
 });
