@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { type Core, poolOf } from "@/server/db/core";
-import { type Change, isInService, isStarting, NOT_GONE } from "@/server/db/instance-state";
+import { type Change, contractHasEnded, isInService, isStarting, NOT_GONE } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { liftPlannerBans } from "@/server/market/bans";
 import { isUp } from "@/server/providers/status";
@@ -43,10 +43,9 @@ export function noteDeath(
   chainStands: boolean,
   now: Date,
 ): Instance {
-  const contractEnded = after.contractEndsAt !== null && after.contractEndsAt <= now;
   // A restarted machine, or one rented as a test, may take the harmful job and die before it is seen to be ready.
   const wasExposed = isStarting(before) && isUp(before) && (chainStands || before.diedAt !== null);
-  if ((isInService(before) || wasExposed) && stoppedByItself(after) && !contractEnded)
+  if ((isInService(before) || wasExposed) && stoppedByItself(after) && !contractHasEnded(after, now))
     return { ...after, diedAt: now };
   if (finding?.finding !== "failed" || after.workerAlive === true || hasDied(after)) return after;
   if (wasExposed) return { ...after, diedAt: now };

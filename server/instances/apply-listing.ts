@@ -125,13 +125,22 @@ export function applyAbsence(instance: Instance, listing: Listing, now: Date): I
     return isLongMissing(missing, now) ? markGone(missing, "vast.ai never listed it.", now) : missing;
   }
   if (instance.managed && !listing.confirmedGone.has(instance.vastId)) return missing;
-  const endedAt = instance.managed ? destroyedItselfBy(instance, now) : null;
-  if (endedAt) return leftUnattended(missing, endedAt, now);
   // A machine that starts quickly can report to us before vast.ai shows it anywhere.
   if (instance.listedAt === null && !isLongMissing(missing, now)) return missing;
+  const endedAt = instance.managed ? destroyedItselfBy(instance, now) : null;
+  if (endedAt) return leftUnattended(missing, endedAt, now);
   // Whatever destroyed this new machine may destroy the next, so count a failed start without blaming the host.
   const startOutcome = instance.startOutcome ?? (instance.rentedBy === null ? null : "excused");
   return markGone({ ...missing, startOutcome }, "It was destroyed outside Fleetwarden.", now);
+}
+
+/** Marks an instance as gone once vast.ai has confirmed our destroy. One that was missing may have gone first. */
+export function applyDestroy(instance: Instance, reason: string, now: Date): Instance {
+  const endedAt = instance.missingSince && destroyedItselfBy(instance, now);
+  const gone = endedAt
+    ? leftUnattended({ ...instance, goneReason: null }, endedAt, now)
+    : markGone(instance, reason, now);
+  return { ...gone, missingSince: null };
 }
 
 /**
@@ -143,7 +152,9 @@ function leftUnattended(instance: Instance, endedAt: Date, now: Date): Instance 
   const reason = `It destroyed itself, unattended: it had heard nothing from Fleetwarden for ${duration(limit)}.`;
   const wasWatched = instance.listedAt !== null && minutesSince(instance.listedAt, now) < limit;
   const startOutcome = instance.startOutcome ?? (wasWatched && instance.rentedBy !== null ? "excused" : null);
-  return { ...markGone({ ...instance, startOutcome }, reason, now), goneAt: endedAt };
+  // Billing waits for a listing, and this one may have come and gone between two.
+  const listedAt = instance.listedAt ?? endedAt;
+  return { ...markGone({ ...instance, startOutcome, listedAt }, reason, now), goneAt: endedAt };
 }
 
 /** Good listings have omitted it for longer than a listing can lag. */

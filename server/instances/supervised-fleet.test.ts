@@ -25,6 +25,19 @@ describe("a machine that is left unattended", () => {
     expect(await h.db.ban.count()).toBe(0);
   });
 
+  it("is booked, and its cost counted, even if no listing ever showed it", async () => {
+    const h = await quickHarness({ settings: { ...SUPERVISED, min_instances: 1 } });
+    await h.tick();
+    await h.set({ min_instances: 0 });
+    await h.clock.sleep(10 * HOUR_MS);
+    await h.restart();
+    await h.runUntil(async () => (await inState(h, "gone")).length === 1, 10);
+
+    const [gone] = await h.instances();
+    expect(gone).toMatchObject({ goneReason: expect.stringContaining("destroyed itself"), failed: false });
+    expect(gone?.dollarsSpent).toBeCloseTo(gone?.dollarsPerHour + gone?.downloadDollars);
+  });
+
   it("raises an alert long before its time is up, which contact clears", async () => {
     const { h } = await readyFleet(1, { settings: SUPERVISED });
     const [rental] = h.world.rentals;

@@ -1,7 +1,7 @@
 import type { Context } from "@/server/context";
 import type { Action, Instance } from "@/server/db/types";
 import { saveLogs } from "@/server/diagnosis/save-logs";
-import { markGone } from "@/server/instances/lifecycle";
+import { applyDestroy } from "@/server/instances/apply-listing";
 import { changeInstance } from "@/server/instances/save";
 import { clearToSend } from "../judge-again";
 import { conclude } from "../ledger";
@@ -19,10 +19,7 @@ export async function executeDestroy(
   if (error) return retryLater(ctx, action, error);
 
   await ifStillOpen(ctx, action, async (tx) => {
-    await changeInstance(tx, instance.id, (current, now) => ({
-      ...markGone(current, action.reason, now),
-      missingSince: null,
-    }));
+    await changeInstance(tx, instance.id, (current, now) => applyDestroy(current, action.reason, now));
     await conclude(tx, action.id, "done", "vast.ai confirmed it.");
   });
 }

@@ -1,5 +1,5 @@
 import { isOperator } from "@/server/core/actor";
-import { isOutbid } from "@/server/db/instance-state";
+import { contractHasEnded, isOutbid } from "@/server/db/instance-state";
 import type { Action, InstanceState } from "@/server/db/types";
 import { duplicates, nameOf } from "@/server/instances/lookup";
 import { type Case, type InstanceCase, isGrowth, namesInstance, type Objection, refuse } from "../case";
@@ -57,7 +57,7 @@ function possibleForInstance({
     return cannot("not_listed_yet", "vast.ai has not listed it yet");
   }
   if (cause === "outbid" && !isOutbid(instance)) return cannot("not_outbid", "it has resumed");
-  if (kind === "start" && instance.contractEndsAt !== null && instance.contractEndsAt <= situation.now) {
+  if (kind === "start" && contractHasEnded(instance, situation.now)) {
     return cannot("contract_ended", "its contract has ended");
   }
   // A destroy overrides any open action except another destroy, and any other action overrides a pending cordon change.

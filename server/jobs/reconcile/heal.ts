@@ -2,7 +2,7 @@ import { argsOf } from "@/server/actions/ledger";
 import type { DrainArgs, InstanceRequest } from "@/server/actions/types";
 import { minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
-import { failedBenchmark, isOutbid } from "@/server/db/instance-state";
+import { contractHasEnded, failedBenchmark, isOutbid } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { isFreed, mayTakeOut } from "@/server/health/blame";
 import { isKeptAsSuspect } from "@/server/health/brakes";
@@ -167,7 +167,7 @@ function isUntried(triedAt: Date | null, now: Date): boolean {
 }
 
 function mayRevive(instance: Instance, { now, picture, settings }: Tick<Uses>): boolean {
-  const contractRuns = instance.contractEndsAt === null || instance.contractEndsAt > now;
+  const contractRuns = !contractHasEnded(instance, now);
   // No start can work while the credit is out, so the time limit runs from when the credit returned.
   const sinceMs = Math.max(instance.stateSince.getTime(), picture.credit.outAtMs ?? 0);
   const inTime = minutesSince(new Date(sinceMs), now) <= REVIVAL_MINUTES + settings.tick_seconds / 60;

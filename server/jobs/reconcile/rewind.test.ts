@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { readCapacity } from "@/server/actions/capacity";
 import { DAY_MS } from "@/server/core/clock";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
-import { ask, dropMinimum, inState, readyFleet } from "@/test/fleet";
+import { ask, dropMinimum, inState, quickHarness, readyFleet } from "@/test/fleet";
+import { scripts } from "@/test/harness";
 
 describe("a clock that is set back", () => {
   it("holds up neither billing, nor a drain, nor the healing of a machine", async () => {
@@ -33,5 +34,24 @@ describe("a clock that is set back", () => {
     expect(await readCapacity(h.ctx)).not.toBeNull();
     h.clock.advance(11 * 60_000);
     expect(await readCapacity(h.ctx)).toBeNull();
+  });
+});
+
+describe("a clock that jumps ahead", () => {
+  it.each([
+    ["whose creates got no answer", {}, scripts.commitThen(scripts.badGateway)],
+    ["that could by then have destroyed themselves", { max_unattended_minutes: 30 }, null],
+  ])("gives up no unlisted rentals %s", async (_, settings, script) => {
+    const h = await quickHarness({
+      settings: { min_instances: 3, max_instances: 3, tick_seconds: 20, ...settings },
+      world: { listLagSeconds: 240, speaksWorkerProtocol: false },
+    });
+    if (script) h.network.intercept("create", script, { times: 3 });
+    await h.runUntil(async () => (await h.instances()).filter((each) => each.missingSince).length === 3, 3);
+    h.process.clockErrorMs = DAY_MS;
+    await h.run(1);
+
+    expect(await inState(h, "unconfirmed")).toHaveLength(3);
+    expect(h.network.callsTo("create")).toHaveLength(3);
   });
 });

@@ -1,6 +1,6 @@
 import { capacityFact } from "@/server/actions/capacity";
 import { OPEN } from "@/server/actions/ledger";
-import { MINUTE_MS } from "@/server/core/clock";
+import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { type Core, inPool } from "@/server/db/core";
 import { type Instance, Prisma } from "@/server/db/types";
 import { rentPauseFact } from "@/server/health/brakes";
@@ -8,6 +8,9 @@ import type { Pool } from "@/server/settings/pools";
 
 /** Replicas' clocks may differ by this much. */
 const MAX_SKEW_MS = MINUTE_MS;
+
+/** How long a tick may take, when vast.ai is slow. */
+const LONG_TICK_SECONDS = 30;
 
 type TimeColumn = {
   [Key in keyof Instance]: Instance[Key] extends Date | null ? Key : never;
@@ -79,4 +82,17 @@ export async function rewindIfSetBack(
     if (capacity) await capacityFact.write(inOne, { ...capacity, untilMs: capacity.untilMs - backMs });
     await rentPauseFact.write(inOne, null);
   }
+}
+
+/**
+ * A long gap between ticks may be the clock jumping ahead. So it does not count toward giving up on a rental that no
+ * listing has shown yet, which would free its place under the caps while it bills.
+ */
+export async function discountGap(tx: Core, lastTickMs: number | null, tickSeconds: number): Promise<void> {
+  const nowMs = tx.clock.now().getTime();
+  const gapMs = nowMs - (lastTickMs ?? nowMs) - (2 * tickSeconds + LONG_TICK_SECONDS) * SECOND_MS;
+  if (gapMs <= 0) return;
+  await tx.db.$executeRaw`
+    UPDATE "Instance" SET "missingSince" = "missingSince" + ${`${gapMs} ms`}::text::interval
+    WHERE state <> 'gone' AND "listedAt" IS NULL AND "missingSince" IS NOT NULL`;
 }

@@ -17,7 +17,7 @@ import { type QueueWatch, queueWatchFact } from "@/server/pools/queue-watch";
 import { ProviderError } from "@/server/providers/types";
 import { type Pool, type Pools, readPools, resumeDeletion } from "@/server/settings/pools";
 import type { Readings } from "./readings";
-import { rewindIfSetBack } from "./rewind";
+import { discountGap, rewindIfSetBack } from "./rewind";
 import { takeInListing } from "./take-in-listing";
 import { applyBrakes, takeInPool } from "./take-in-pool";
 
@@ -65,6 +65,7 @@ async function recordListing(
   const last = await listingFact.read(tx);
   if (last.sequence !== sequence) return null;
   await rewindIfSetBack(tx, last.tickAtMs, pools);
+  await discountGap(tx, last.tickAtMs, pools[0].settings.tick_seconds);
   const nowMs = tx.clock.now().getTime();
   const taken = { sequence: sequence + 1, tickAtMs: nowMs };
   const status: ListingStatus =

@@ -22,7 +22,7 @@ export function* rentExactlyOnce(step: Step): Iterable<string> {
   for (const { id, label } of books.tracked) {
     if (labels.has(label)) yield `the label ${label} was rented twice`;
     labels.add(label);
-    if (!records.some((record) => record.managed && record.label === label) && !clockIsSuspect) {
+    if (!records.some((record) => record.managed && record.label === label)) {
       yield `instance ${id} bills, and the product has no live record of it`;
     }
   }
@@ -47,7 +47,6 @@ export function* withinCaps(step: Step): Iterable<string> {
       Math.max(...inForce.map((each) => cap(each) ?? Number.POSITIVE_INFINITY));
     // A request that the network held back or repeated is not judged by the fleet that it finally met.
     if (books.strayLabels.has(books.find(vastId)?.label ?? null) || books.unbiddenIds.has(vastId)) continue;
-    if (step.clockIsSuspect) continue;
     if (instances > loosest((each) => each.max_instances))
       yield `${vastId} made ${instances} instances, over max_instances`;
     if (
@@ -56,14 +55,14 @@ export function* withinCaps(step: Step): Iterable<string> {
     ) {
       yield `${vastId} took the fleet to $${dollarsPerHour.toFixed(2)} an hour, over max_dollars_per_hour`;
     }
-    if (dollarsToday > loosest((each) => each.max_dollars_per_day)) {
+    if (!step.clockIsSuspect && dollarsToday > loosest((each) => each.max_dollars_per_day)) {
       yield `${vastId} was added after $${dollarsToday.toFixed(2)} had been spent, over max_dollars_per_day`;
     }
   }
 
   const throughout = books.tracked.filter((rental) => rental.createdAtMs < step.fromMs).length;
   for (const decision of step.decisions.filter(({ intent }) => intent === "rent")) {
-    if (throughout >= decision.settings.max_instances && !step.clockIsSuspect)
+    if (throughout >= decision.settings.max_instances)
       yield `${name(decision)} was admitted with every slot taken`;
   }
 
