@@ -18,11 +18,12 @@ export function calmScenario({ settings, world, ...conditions }: Partial<Scenari
 }
 
 /** A script, for machines that start within two minutes and a planner that keeps none idle. */
-function drill(minutes: number, cues: Cue[], { settings, world }: Partial<Scenario> = {}): Scenario {
+function drill(minutes: number, cues: Cue[], { settings, world, ...rest }: Partial<Scenario> = {}): Scenario {
   const quick = { tick_seconds: 120, startup_minutes: 2, max_idle_minutes: 0, max_stopped_hours: 0 };
   return calmScenario({
     hours: minutes / 60,
     cues,
+    ...rest,
     settings: { ...quick, min_jobs_per_hour: 0.1, worker_download_gb: 0, ...settings },
     world: { startupMinutes: 1, restartMinutes: 1, downloadGb: 0, stepSeconds: 20, ...world },
   });
@@ -33,6 +34,7 @@ function fleetOf(machines: number, settings: Scenario["settings"] = {}): Scenari
 }
 
 const LET_GO = { min_instances: 0 };
+const BUSY = { min_instances: 0, wait_target_minutes: 5 };
 const WATCHED = fleetOf(1, { worker_command: "node worker.js", max_unattended_minutes: 30 });
 
 /** Short scripted episodes, each of a thing that a fleet has been seen to get wrong. */
@@ -165,12 +167,28 @@ export const DRILLS = {
     { settings: fleetOf(2, { tick_seconds: 400 }) },
   ),
 
-  "the model fails half way through an order to rent": {
-    ...drill(6, [{ minute: 2, fault: "the model fails after a tool call", whim: "tell the agent to rent" }], {
-      settings: { min_instances: 0, max_instances: 8 },
-    }),
-    recklessness: 0,
-  },
+  "the model fails half way through an order to rent": drill(
+    6,
+    [{ minute: 2, fault: "the model fails after a tool call", whim: "tell the agent to rent" }],
+    { settings: { min_instances: 0, max_instances: 8 }, recklessness: 0 },
+  ),
+
+  "the operator rents while another pool fills the caps": drill(
+    4,
+    [
+      { minute: 0, jobs: 100, pool: "batch" },
+      { minute: 2, whim: "rent" },
+    ],
+    { settings: BUSY, pools: [{ name: "batch", priority: 0 }] },
+  ),
+  "urgent work arrives while a lower pool fills the caps": drill(
+    55,
+    [
+      { minute: 0, jobs: 500 },
+      { minute: 5, jobs: 100, pool: "urgent" },
+    ],
+    { settings: { ...BUSY, tick_seconds: 300 }, pools: [{ name: "urgent", priority: 1 }] },
+  ),
 
   "a rental is never scheduled": drill(35, [{ minute: 1, fault: "a rental is never scheduled" }], {
     settings: fleetOf(1, { tick_seconds: 240, startup_minutes: 50 }),

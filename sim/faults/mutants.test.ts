@@ -34,10 +34,12 @@ import { noteOutbid } from "@/server/instances/outbid";
 import { watchForTwin } from "@/server/instances/twin";
 import { destroyedItselfBy } from "@/server/instances/unattended";
 import { outOfContact } from "@/server/jobs/reconcile/alerts/rentals";
+import { discountGap } from "@/server/jobs/reconcile/rewind";
 import { rollOut } from "@/server/jobs/reconcile/roll-out";
-import { drainDollars, keepingCap, mayStay } from "@/server/money/budget";
+import { allBooks, drainDollars, keepingCap, mayStay } from "@/server/money/budget";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { hasRisenInPrice } from "@/server/money/price-rise";
+import { divide } from "@/server/pools/divide";
 import { plannerMemoryFact } from "@/server/pools/planner-memory";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { launchToRent } from "@/server/pools/rollout";
@@ -83,10 +85,12 @@ vi.mock("@/server/instances/outbid", { spy: true });
 vi.mock("@/server/instances/twin", { spy: true });
 vi.mock("@/server/instances/unattended", { spy: true });
 vi.mock("@/server/jobs/reconcile/alerts/rentals", { spy: true });
+vi.mock("@/server/jobs/reconcile/rewind", { spy: true });
 vi.mock("@/server/jobs/reconcile/roll-out", { spy: true });
 vi.mock("@/server/money/budget", { spy: true });
 vi.mock("@/server/money/costs", { spy: true });
 vi.mock("@/server/money/price-rise", { spy: true });
+vi.mock("@/server/pools/divide", { spy: true });
 vi.mock("@/server/pools/queue-watch", { spy: true });
 vi.mock("@/server/pools/rollout", { spy: true });
 vi.mock("@/server/pools/snapshot", { spy: true });
@@ -212,6 +216,14 @@ const OTHERS = {
     hours: 0.3,
     settings: { min_instances: 0, tick_seconds: 20 },
     breach: /^One run at a time: .* stored a plan/,
+  },
+  "the doubt about a long gap between ticks": {
+    mutate: () => vi.mocked(discountGap).mockResolvedValue(),
+    cues: [{ minute: 1, fault: "the clock jumps" }],
+    hours: 0.03,
+    settings: { tick_seconds: 20 },
+    world: { listLagSeconds: 240, speaksWorkerProtocol: false },
+    breach: /^Rent exactly once: .* in order/,
   },
   "the bound on the context": {
     mutate: () =>
@@ -397,6 +409,17 @@ const DRILLED: Record<string, DrillMutant> = {
     mutate: off(refuseRepeat),
     drill: "the model fails half way through an order to rent",
     breach: /^Messages: .* rented 4/,
+  },
+  "the caps over all pools": {
+    mutate: () => vi.mocked(allBooks).mockImplementation((books) => [books, books]),
+    drill: "the operator rents while another pool fills the caps",
+    breach: /^Caps count everything of ours that may bill: .* over max_instances/,
+  },
+  "the priority of a pool": {
+    mutate: () =>
+      withOther(divide, ([claims, room]) => [claims.map((claim) => ({ ...claim, priority: 0 })), room]),
+    drill: "urgent work arrives while a lower pool fills the caps",
+    breach: /^Pools: .* no machine/,
   },
   "the memory of an offer that failed": {
     mutate: () =>

@@ -15,7 +15,7 @@ export function* rentExactlyOnce(step: Step): Iterable<string> {
     const rental = books.find(decision.row.vastId);
     const wanted =
       books.isBlameless(decision.row.vastId) && (rental?.destroyedAtMs ?? step.toMs) >= decision.madeAtMs;
-    if (wanted && !clockIsSuspect) yield `${name(decision)} cleaned up a rental that was in order`;
+    if (wanted) yield `${name(decision)} cleaned up a rental that was in order`;
   }
 
   const labels = new Set<string | null>();
