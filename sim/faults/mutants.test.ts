@@ -36,11 +36,10 @@ import { destroyedItselfBy } from "@/server/instances/unattended";
 import { outOfContact } from "@/server/jobs/reconcile/alerts/rentals";
 import { discountGap } from "@/server/jobs/reconcile/rewind";
 import { rollOut } from "@/server/jobs/reconcile/roll-out";
-import { allBooks, drainDollars, keepingCap, mayStay } from "@/server/money/budget";
+import { allBooks, drainDollars, growingCap, stayingLimit } from "@/server/money/budget";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { hasRisenInPrice } from "@/server/money/price-rise";
 import { divide } from "@/server/pools/divide";
-import { plannerMemoryFact } from "@/server/pools/planner-memory";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { launchToRent } from "@/server/pools/rollout";
 import { holderFor } from "@/server/pools/snapshot";
@@ -114,8 +113,8 @@ function withOther(spy, change) {
 }
 
 const operator = (...whims) => ({ meddleChance: 1, whims });
-/** A message at every tick keeps the agent off its fast path. */
-const model = (...schemes) => ({ recklessness: 1, schemes, ...operator("write to the agent") });
+/** A press of the button at every tick keeps the agent off its fast path. */
+const model = (...schemes) => ({ recklessness: 1, schemes, ...operator("ask for a run") });
 
 /** Faults begin only while there is something to disturb. */
 const stormy = (...faults) => ({ faults, waveJobs: 4 });
@@ -204,19 +203,6 @@ const OTHERS = {
     settings: { min_instances: 0 },
     breach: /^One run at a time: /,
   },
-  "the fence around the plan and the planner's memory": {
-    mutate: () =>
-      [planFact, plannerMemoryFact].map((fact) => {
-        const { writeAll } = fact;
-        return vi
-          .spyOn(fact, "writeAll")
-          .mockImplementation((core, values) => writeAll({ ...core, fence: undefined }, values));
-      }),
-    cues: [{ minute: 0, fault: "a tick outlives its lease" }],
-    hours: 0.3,
-    settings: { min_instances: 0, tick_seconds: 20 },
-    breach: /^One run at a time: .* stored a plan/,
-  },
   "the doubt about a long gap between ticks": {
     mutate: () => vi.mocked(discountGap).mockResolvedValue(),
     cues: [{ minute: 1, fault: "the clock jumps" }],
@@ -290,10 +276,10 @@ const DRILLED: Record<string, DrillMutant> = {
     breach: /^Money: .* went further/,
   },
   "the drain to a day's cap": {
-    mutate: () => [
-      vi.mocked(keepingCap).mockReturnValue({ dollarsPerHour: 10, setting: "max_dollars_per_hour" }),
-      vi.mocked(mayStay).mockReturnValue(true),
-    ],
+    mutate: () =>
+      vi
+        .mocked(stayingLimit)
+        .mockImplementation((books, staying) => Math.max(staying, growingCap(books).dollarsPerHour)),
     drill: "a day's cap runs out, with 50-minute start-ups",
     breach: /^Money: .* billed in a day/,
   },
@@ -474,4 +460,23 @@ describe("the fault simulation", () => {
   it.each(Object.entries(DRILLED))("catches the loss of %s, in a drill", (_, { mutate, breach, drill }) =>
     expectCaught(mutate, breach, DRILLS[drill], [1]),
   );
+
+  it("catches the loss of the fence around the stored plan", async () => {
+    const { writeAll } = planFact;
+    let write = writeAll;
+    // One runner stalls just before it stores its plan, for long enough that the other takes over.
+    const stalling = vi.spyOn(planFact, "writeAll").mockImplementation(async (ctx, plans) => {
+      if (ctx.processId === "process-1") await ctx.clock.sleep(100_000);
+      return write(ctx, plans);
+    });
+    const mutate = () => {
+      write = (ctx, plans) => writeAll({ ...ctx, fence: undefined }, plans);
+      return { mockRestore: () => (write = writeAll) };
+    };
+    const cues = [{ minute: 0, fault: "two runners" }];
+    const scenario = calmScenario({ hours: 0.02, cues, settings: { min_instances: 0, tick_seconds: 20 } });
+    await expectCaught(mutate, /^One run at a time: .* stored a plan/, scenario, [1]).finally(
+      stalling.mockRestore,
+    );
+  });
 });

@@ -1,7 +1,7 @@
 import { approve, reject } from "@/server/actions/approvals";
 import { requestAction } from "@/server/actions/gate";
 import { stopAll } from "@/server/actions/stop-all";
-import { sendMessage } from "@/server/agent/inbox";
+import { pressButton, sendMessage } from "@/server/agent/inbox";
 import { resetAgent } from "@/server/agent/reset";
 import { DAY_MS, HOUR_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
@@ -30,7 +30,12 @@ const FLEET_WHIMS = [
   "ban a host",
   "stop everything",
 ] as const;
-export const AGENT_WHIMS = ["write to the agent", "tell the agent to rent", "reset the agent"] as const;
+export const AGENT_WHIMS = [
+  "write to the agent",
+  "tell the agent to rent",
+  "ask for a run",
+  "reset the agent",
+] as const;
 export const WHIMS = [...FLEET_WHIMS, ...INSTANCE_WHIMS] as const;
 
 export type Whim = (typeof WHIMS | typeof AGENT_WHIMS)[number];
@@ -107,6 +112,8 @@ export class Operator {
         return this.write(false);
       case "tell the agent to rent":
         return this.write(true);
+      case "ask for a run":
+        return this.attempt("asks for a run", () => pressButton(harness.ctx));
       case "reset the agent":
         return this.attempt("resets the agent", () => resetAgent(harness.ctx, "operator"));
       default:

@@ -1,4 +1,5 @@
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
+import type { Rental } from "@/sim/world/state";
 import {
   type Decision,
   isForACap,
@@ -58,9 +59,11 @@ export function* neverShrink(step: PoolStep): Iterable<string> {
   }
 
   for (const decision of own(step.decisions, "agent").filter(isRelease)) {
+    const existed = ({ createdAtMs, destroyedAtMs }: Rental): boolean =>
+      createdAtMs <= decision.madeAtMs && (destroyedAtMs ?? step.toMs) >= step.fromMs;
     const most = Math.max(
-      pool.ours.length + step.events.filter(({ kind }) => kind === "destroy").length,
-      step.records.filter(({ managed }) => managed).length,
+      pool.everRented.filter(existed).length,
+      step.records.filter(({ managed, rentedAt }) => managed && rentedAt <= decision.row.createdAt).length,
     );
     if (
       most <= Math.min(pool.minInstances(decision.settings), decision.settings.max_instances) &&

@@ -5,7 +5,7 @@ import type { Fault } from "./fault";
 
 /** About as many steps as a tick takes when it rents a machine or two. */
 const BUSY_TICK_STEPS = 250;
-const QUIET_TICK_STEPS = 50;
+const QUIET_TICK_STEPS = 80;
 
 /** Freezes the holder of a lease soon after one of its calls, while another runner is there to take over. */
 function outliving(name: string, routes: Route[]): Fault {
