@@ -15,10 +15,10 @@ import { compact } from "./conversation/compact";
 import { type Frame, fitPrompt } from "./conversation/fit";
 import { frameOf } from "./conversation/frame";
 import { readHistory, saveHistory } from "./conversation/history";
-import { refuseRepeat } from "./earlier-tries";
 import { failureOf, LimitReached } from "./failure";
 import type { Hold } from "./lease";
 import { readMemory } from "./memory";
+import { refuseRepeat } from "./repeats";
 import { type Ending, type Run, saveProgress } from "./run-record";
 import { type Claim, parseVerdict } from "./verdict";
 
@@ -72,13 +72,13 @@ async function takeTurns(ctx: Context, talk: Talk): Promise<Claim | null> {
       return parseVerdict(message.content);
     }
 
-    // Save before calling the tools, so that a crash leaves a record of what the run was about to do.
-    await save();
     for (const call of message.calls) {
+      // Save before each call, so that a crash leaves a record of what was done and what was about to be.
+      await save();
       hold.signal.throwIfAborted();
       // A slow tool may go on after an abort, but it cannot write once the run has lost its lease.
       const result =
-        refuseRepeat(call, run.triggers, run.earlier) ??
+        (await refuseRepeat(ctx, call, run)) ??
         (await unlessAborted(hold.signal, callTool(ctx, call, invoker)));
       run.messages.push({ role: "tool", callId: call.id, content: capTokens(result, budget.toolResult) });
     }

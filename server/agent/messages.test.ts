@@ -4,6 +4,7 @@ import { SECOND_MS } from "@/server/core/clock";
 import { readSettings } from "@/server/settings/read";
 import { createAgentHarness } from "@/test/agent";
 import {
+  type Call,
   calls,
   chatter,
   completion,
@@ -18,6 +19,7 @@ import {
 } from "@/test/model";
 import { watchAgent } from "./health";
 import { sendMessage, takeBackAll } from "./inbox";
+import { machinesOrdered } from "./repeats";
 import { resetAgent } from "./reset";
 import { agentStatus } from "./status";
 
@@ -92,6 +94,59 @@ describe("no message is lost", () => {
     for (let n = 0; n < 4; n++) expect(textsOf(await nextRun())).toEqual(["First"]);
     model.otherwise = ANSWER;
     expect([textsOf(await nextRun()), textsOf(await nextRun())]).toEqual([["First"], ["Second"]]);
+  });
+});
+
+describe("a retry finishes the work, and repeats none of it", () => {
+  const RENT_ONE: Call = ["launch_instance", { count: 1, reason: "Asked" }];
+  const wake = (in_seconds: number): Call => ["schedule_wake", { in_seconds, reason: "Rent 2" }];
+
+  it("rents the rest of the number that was named, and no more", async () => {
+    const { h, model, tell, nextRun } = await createAgentHarness();
+    await h.tick();
+    await tell("Rent 2 machines", calls(RENT_ONE), BAD);
+    await nextRun(calls(["launch_instance", { count: 2, reason: "Asked" }], RENT_ONE, RENT_ONE), ANSWER);
+    expect(latestResults(model.last)).toEqual([
+      expect.stringMatching(/^409 already_done.*only the other 1/),
+      expect.stringMatching(/^202 admitted/),
+      expect.stringMatching(/^409 already_done.*Tell the operator/),
+    ]);
+    expect(await h.instances()).toHaveLength(2);
+  });
+
+  it.each([
+    ["Rent 2", 2],
+    ["Please launch Two more machines for 3 hours.", 2],
+    ["rent 3, thanks", 3],
+    ["Rent 8 GPUs", 0],
+    ["Rent 4090s", 0],
+    ["Rent 1.5 TB of disk", 0],
+    ["Rent a machine for 3 hours", 0],
+    ["Don't rent 5. Rent 1.", 0],
+  ])("reads %j as an order for %i", (text, machines) => expect(machinesOrdered(text)).toBe(machines));
+
+  it("does not set the same wake twice, since each would rent", async () => {
+    const { h, model, tell, nextRun } = await createAgentHarness();
+    await tell("Rent 2 in an hour, and 2 in two hours", calls(wake(3_600)), BAD);
+    h.clock.advance(600 * SECOND_MS);
+    await h.db.trigger.updateMany({ where: { kind: "message" }, data: { dueAt: h.clock.now() } });
+    await nextRun(calls(wake(3_600), wake(3_000), wake(6_600)), ANSWER);
+    expect(latestResults(model.last).map((result) => result.slice(0, 4))).toEqual(["409 ", "409 ", "Wake"]);
+  });
+
+  it("does not count a call that the failed run never reached as done", async () => {
+    const { h, tell } = await createAgentHarness({ settings: { max_seconds_per_run: 20 } });
+    await h.tick();
+    h.network.intercept("vast", () => h.clock.sleep(25 * SECOND_MS).then(() => refuses(503, "Busy")));
+    const page: Call = ["send_alert", { severity: "critical", text: "Help" }];
+    await tell(
+      "Note it, rent, and page me",
+      calls(["remember", { text: "Noted" }], ["read_offers", {}], page),
+    );
+    expect(await h.alerts()).toEqual([]);
+    expect((await agentStatus(h.ctx)).waiting_messages).toMatchObject([
+      { already_done: ['remember {"text":"Noted"}'] },
+    ]);
   });
 });
 

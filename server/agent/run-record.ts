@@ -153,8 +153,9 @@ export async function cancelRunning(tx: Core, why: string, { kept }: { kept: boo
       inContext: kept,
       finishedAt: tx.clock.now(),
     });
-    // A retry may not repeat these requests, and that must not bind any other message.
-    if (requests === 0) continue;
+    // A retry may not repeat these requests or wakes, and that must not bind any other message.
+    const wakes = await tx.db.trigger.count({ where: { kind: "wake", raisedAt: { gte: run.startedAt } } });
+    if (requests + wakes === 0) continue;
     const ids = idsOf(run.triggers as unknown as RunTrigger[]);
     await tx.db.trigger.updateMany({ where: { ...WAITING_MESSAGE, id: { in: ids } }, data: { alone: true } });
   }
