@@ -72,3 +72,7 @@ it("sees a fact change, however it is written, and gives each reader its own cop
   await db.fact.updateMany({ data: { value: [4] } });
   expect(await fact.read({ db })).toEqual([4]);
 });
+
+it("reads by a BigInt, as the logs do", async () => {
+  expect(await db.logChunk.findMany({ where: { id: { gt: 0n } } })).toEqual([]);
+});

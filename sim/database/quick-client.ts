@@ -45,9 +45,7 @@ export function quickClient(pglite: PGlite): PrismaClient {
     const method = (verb: string): Model[string] =>
       READS.test(verb)
         ? async (args) =>
-            turns.take(() =>
-              cache.read(table + verb + JSON.stringify(args), () => operate(table, verb, args)),
-            )
+            turns.take(() => cache.read(table + verb + keyOf(args), () => operate(table, verb, args)))
         : async (args) => turns.take(() => operate(table, verb, args));
     return new Proxy({} as Model, { get: (made, verb: string) => (made[verb] ??= method(verb)) });
   }
@@ -57,7 +55,7 @@ export function quickClient(pglite: PGlite): PrismaClient {
     return {
       ...Object.fromEntries(models),
       $queryRaw: async (...template: Template) =>
-        turns.take(() => cache.read(JSON.stringify(template), () => connection.rows(...toSql(template)))),
+        turns.take(() => cache.read(keyOf(template), () => connection.rows(...toSql(template)))),
       $executeRaw: async (...template: Template) =>
         turns.take(() => connection.run(...toSql(template)).affectedRows),
       $executeRawUnsafe: async (text: string, ...values: unknown[]) =>
@@ -83,4 +81,8 @@ function propertyOf(table: string): string {
 function toSql([strings, ...values]: Template): [text: string, parameters: unknown[]] {
   const sql = "text" in strings ? strings : Prisma.sql(strings, ...values);
   return [sql.text, sql.values.map((value) => (value instanceof Date ? value.toISOString() : value))];
+}
+
+function keyOf(query: unknown): string {
+  return JSON.stringify(query, (_, value) => (typeof value === "bigint" ? `${value}n` : value));
 }
