@@ -12,7 +12,10 @@ const PING: ToolDefinition = {
  * Proves a whole round trip: the server accepts the definitions in `tools`, the model calls a test tool, and the
  * server accepts its result. No tool is run. Throws `LlmError`.
  */
-export async function checkToolCalling(ctx: ModelContext, tools: readonly ToolDefinition[]): Promise<void> {
+export async function checkToolCalling(
+  ctx: ModelContext,
+  tools: readonly ToolDefinition[] = [],
+): Promise<void> {
   const question = { system: "This is a connection test.", tools: [PING, ...tools], timeoutMs: MINUTE_MS };
   const opening: Message = { role: "user", content: 'Call ping with the word "fleet", then say "done".' };
   const { message } = await askModel(ctx, "doctor", { ...question, messages: [opening] });
