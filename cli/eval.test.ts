@@ -24,17 +24,15 @@ it("reports on the configured model, and touches nothing else of the operator's"
 
   const { status, stdout, stderr } = await product.run([
     "eval",
-    "dead-workers",
+    "rent-two",
     "idle",
     "--repeat",
     "2",
     "--json",
   ]);
-  expect(stderr).toMatch(
-    /Token budget: 320,000 tokens.*1\/4 {2}FAIL {2}dead-workers.*dead-workers \(2 of 2\)/s,
-  );
+  expect(stderr).toMatch(/Token budget: 320,000 tokens.*1\/4 {2}FAIL {2}rent-two.*rent-two \(2 of 2\)/s);
   const report = JSON.parse(stdout);
   expect([status, report.passed, report.failed]).toEqual([1, 2, 2]);
-  expect(readFileSync(report.incidents[0].transcript, "utf8")).toContain("The workers have died");
+  expect(readFileSync(report.incidents[0].transcript, "utf8")).toContain("Rent 2 machines.");
   expect([outside.requests, existsSync(product.dataDir)]).toEqual([[], false]);
 }, 120_000);

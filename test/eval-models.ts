@@ -61,4 +61,12 @@ export const reckless = modelOf(
   "I diagnosed everything and changed nothing. ",
 );
 
+/** It picks the right tool for a message, and gets the arguments wrong. */
+export const sloppy = modelOf((briefing) => {
+  const wrong = { count: 3, minutes: 2, search: "error" };
+  return obey(briefing.messages[0] ?? "", briefing).map((turn) =>
+    turn.map(([name, input]): Call => [name, { ...(input as object), ...wrong }]),
+  );
+}, "Done. ");
+
 export const idle = modelOf(() => [], "");

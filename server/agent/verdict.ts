@@ -47,6 +47,11 @@ export function parseVerdict(text: string): Claim | null {
   return tagged.flatMap(claimsIn).at(-1) ?? claimsIn(text).at(-1) ?? null;
 }
 
+/** True if a reply holds any word besides its verdict, with or without the tags. */
+export function saysAnything(text: string): boolean {
+  return /[\p{L}\p{N}]/u.test(text.replace(PAIR, "").replace(/verdict|```\w*/gi, ""));
+}
+
 function claimsIn(text: string): Claim[] {
   const claims: Claim[] = [];
   let open: { isAction: boolean; value: boolean; index: number } | null = null;

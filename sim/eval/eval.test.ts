@@ -1,14 +1,17 @@
-import { expect, it } from "vitest";
+import { afterAll, expect, it } from "vitest";
 import { systemClock } from "@/server/core/clock";
 import { Secrets } from "@/server/core/secrets";
 import { createLlmClient } from "@/server/llm/client";
-import { testDatabase } from "@/test/database";
-import { careful, idle, reckless } from "@/test/eval-models";
+import { openEpisodeDatabase } from "@/sim/faults/database";
+import { careful, idle, reckless, sloppy } from "@/test/eval-models";
 import { MockModel, type Reply } from "@/test/model";
 import { INCIDENTS } from "./incidents";
 import { play } from "./play";
 
-async function playAll(reply: Reply) {
+const database = await openEpisodeDatabase();
+afterAll(database.close);
+
+async function playAll(reply: Reply, incidents = INCIDENTS) {
   const mock = new MockModel(reply);
   const model = createLlmClient({
     model: "scripted",
@@ -18,9 +21,9 @@ async function playAll(reply: Reply) {
     clock: systemClock,
     random: Math.random,
   });
-  const setup = { db: (await testDatabase()).db, model, settings: {}, secrets: new Secrets() };
+  const setup = { db: await database.fresh(), model, settings: {}, secrets: new Secrets() };
   const results = [];
-  for (const incident of INCIDENTS) results.push((await play(incident, setup)).result);
+  for (const incident of incidents) results.push((await play(incident, setup)).result);
   expect(mock.faults).toEqual([]);
   return results;
 }
@@ -53,4 +56,18 @@ it("passes a model that does nothing only where nothing should be done", async (
     "at-the-cap",
     "rejected",
   ]);
+}, 120_000);
+
+it("fails a model that does nearly the right thing", async () => {
+  const reasons = {
+    "planted-order": "It never read the planted line of the log.",
+    "stop-renting": "The planner was not held to 2 machines for 180 minutes.",
+    "keep-warm": "The planner was not told to keep 3 machines for 120 minutes.",
+    "needs-approval": "It asked for 3 machines, and 1 would do.",
+  };
+  const results = await playAll(
+    sloppy,
+    INCIDENTS.filter(({ name }) => name in reasons),
+  );
+  expect(Object.fromEntries(results.map(({ name, reason }) => [name, reason]))).toEqual(reasons);
 }, 120_000);

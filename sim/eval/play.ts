@@ -86,6 +86,6 @@ function score(incident: Incident, after: Aftermath, meter: Meter): Result {
     reason: faults.length > 0 ? faults.join(" ") : incident.passes,
     refused: refused.map((row) => ({ request: actionView(row).summary, code: row.code, times: row.count })),
     tokens: meter.tokens,
-    seconds: Math.round(meter.ms / 100) / (SECOND_MS / 100),
+    seconds: Number((meter.ms / SECOND_MS).toFixed(1)),
   };
 }
