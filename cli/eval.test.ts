@@ -30,9 +30,9 @@ it("reports on the configured model, and touches nothing else of the operator's"
     "2",
     "--json",
   ]);
-  expect(stderr).toMatch(/Token budget: 320,000 tokens.*1\/4 {2}FAIL {2}rent-two.*rent-two \(2 of 2\)/s);
+  expect(stderr).toMatch(/Token budget: 320,000 tokens.*2\/4 {2}FAIL {2}rent-two.*rent-two \(2 of 2\)/s);
   const report = JSON.parse(stdout);
   expect([status, report.passed, report.failed]).toEqual([1, 2, 2]);
-  expect(readFileSync(report.incidents[0].transcript, "utf8")).toContain("Rent 2 machines.");
+  expect(readFileSync(report.incidents[1].transcript, "utf8")).toContain("Rent 2 machines.");
   expect([outside.requests, existsSync(product.dataDir)]).toEqual([[], false]);
 }, 120_000);
