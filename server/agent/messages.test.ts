@@ -134,6 +134,18 @@ describe("a retry finishes the work, and repeats none of it", () => {
     expect(latestResults(model.last).map((result) => result.slice(0, 4))).toEqual(["409 ", "409 ", "Wake"]);
   });
 
+  it("rents once for a wake whose run was cancelled, and binds no new message by it", async () => {
+    const { h, model, tell, nextRun } = await createAgentHarness({ settings: { max_instances: 8 } });
+    await h.tick();
+    await tell("Rent 2 in a minute", calls(wake(60)));
+    const reset = () => h.clock.during(() => resetAgent(h.ctx, "operator").then(() => ANSWER.clone()));
+    expect(await nextRun(RENT_TWO, reset)).toMatchObject({ status: "cancelled" });
+    await tell("And one more", calls(RENT_ONE));
+    expect(textsOf(await nextRun(RENT_TWO))).toEqual(["Rent 2"]);
+    expect(latestResults(model.last)[0]).toMatch(/^409 already_done/);
+    expect(await h.instances()).toHaveLength(3);
+  });
+
   it("does not count a call that the failed run never reached as done", async () => {
     const { h, tell } = await createAgentHarness({ settings: { max_seconds_per_run: 20 } });
     await h.tick();

@@ -7,7 +7,7 @@ import type { Action } from "@/server/db/types";
 import type { ToolCall } from "@/server/llm/types";
 import { TOOK_PLACE } from "./earlier-tries";
 import type { Run } from "./run-record";
-import { isMessage } from "./triggers";
+import { isOrder } from "./triggers";
 
 const NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
 
@@ -18,11 +18,11 @@ const ORDER = new RegExp(
 );
 
 /**
- * Refuses a call that would repeat what an earlier try at the same message did, since a model may ignore what
+ * Refuses a call that would repeat what an earlier try at the same message or its wake did, since a model may ignore what
  * it is told. Returns null for any other call.
  */
 export async function refuseRepeat(core: Core, call: ToolCall, run: Run): Promise<string | null> {
-  if (!run.triggers.some(isMessage)) return null;
+  if (!run.triggers.some(isOrder)) return null;
   const why = await whyRepeat(core, call, run);
   return why && `409 already_done: An earlier try at this message ${why}`;
 }
@@ -42,7 +42,7 @@ async function whyNotRent({ db }: Core, count: number, run: Run): Promise<string
   const earlier = machinesIn(run.earlier.actions);
   if (earlier === 0) return null;
   const since = machinesIn(await db.action.findMany({ where: { runId: run.id, ...TOOK_PLACE } }));
-  const message = run.triggers.find(isMessage)?.detail ?? "";
+  const message = run.triggers.find(isOrder)?.detail ?? "";
   const left = machinesOrdered(message) - earlier - since;
   if (count <= left) return null;
   const next = left > 0 ? `Rent only the other ${left}.` : "Tell the operator, who can ask for more.";

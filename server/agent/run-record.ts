@@ -12,10 +12,10 @@ import type { Observation } from "./observation";
 import {
   idsOf,
   isMessage,
+  isOrder,
   keepsFailing,
   markHandled,
   type RunTrigger,
-  WAITING_MESSAGE,
   withoutMessageLines,
 } from "./triggers";
 import { type Claim, NO_DEEDS, settleVerdict } from "./verdict";
@@ -156,8 +156,8 @@ export async function cancelRunning(tx: Core, why: string, { kept }: { kept: boo
     // A retry may not repeat these requests or wakes, and that must not bind any other message.
     const wakes = await tx.db.trigger.count({ where: { kind: "wake", raisedAt: { gte: run.startedAt } } });
     if (requests + wakes === 0) continue;
-    const ids = idsOf(run.triggers as unknown as RunTrigger[]);
-    await tx.db.trigger.updateMany({ where: { ...WAITING_MESSAGE, id: { in: ids } }, data: { alone: true } });
+    const ids = idsOf((run.triggers as unknown as RunTrigger[]).filter(isOrder));
+    await tx.db.trigger.updateMany({ where: { id: { in: ids } }, data: { alone: true } });
   }
 }
 

@@ -43,9 +43,14 @@ export function isMessage({ kind }: Pick<RunTrigger, "kind">): boolean {
   return kind === "message";
 }
 
+/** True for a message, and for a wake that a message led to. */
+export function isOrder(trigger: RunTrigger): boolean {
+  return isMessage(trigger) || Boolean(trigger.author);
+}
+
 /**
  * Takes the triggers for the next run: as many as fit, and at least one if any is due. They stay unhandled
- * until `markHandled`. `alone` says that the run is for one message, and should be given nothing else.
+ * until `markHandled`. `alone` says that the run is for one message or wake, and should be given nothing else.
  */
 export async function takeTriggers(
   tx: Core,
@@ -81,7 +86,7 @@ export async function takeTriggers(
 /** Chooses among the due triggers and the waiting messages, which are given oldest first. */
 function choose(waiting: Trigger[], now: Date): Trigger[] {
   const due = waiting.filter(({ dueAt }) => dueAt <= now);
-  const others = due.filter((trigger) => !isMessage(trigger));
+  const others = due.filter((trigger) => !isMessage(trigger) && !trigger.alone);
   // A message that is due takes along those that an outage has delayed, so that it does not overtake them.
   const inLine = waiting.filter((trigger) => isMessage(trigger) && !trigger.alone);
   const messages = inLine.some(({ dueAt }) => dueAt <= now) ? fromOneAuthor(inLine) : [];
