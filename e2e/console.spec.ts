@@ -38,12 +38,37 @@ test("a request is approved, and the next is rejected with a note", async ({ pag
   await live.set({ max_instances: 2 });
   await request.getByRole("button", { name: "Reject" }).click();
   await page.getByLabel("Note").fill("One is enough <b>tonight</b>");
-  await page.getByRole("dialog").getByRole("button", { name: "Reject" }).click();
+  // The planner replaces its proposal while the note is being written.
+  await live.set({ max_instances: 3 });
+  await expect(page.getByRole("dialog", { name: "Reject: Rent 2 machines" })).toBeVisible();
+  const rejections: string[] = [];
+  page.on("request", (sent) => sent.url().includes("actions.reject") && rejections.push(sent.url()));
+  await page.getByRole("dialog").getByRole("button", { name: "Reject" }).dblclick();
   await expect(earlier.getByRole("row").filter({ hasText: "Rejected" })).toContainText(
     "One is enough <b>tonight</b>",
   );
   await expect(page.getByText("Nothing waits for approval")).toBeVisible();
-  expect(live.world.rentals).toHaveLength(1);
+  expect([live.world.rentals.length, rejections.length]).toEqual([1, 1]);
+  await live.set({ max_instances: 2 });
+});
+
+test("banning a banned host keeps the ban's end and reason", async ({ page, live }) => {
+  await live.product.api("PUT", "/api/bans/77", { hours: 8_760, reason: "It overheats." });
+  await page.goto("/offers?view=hosts");
+  await page.getByRole("button", { name: "Ban a host" }).click();
+  await page.getByLabel("Host", { exact: true }).fill("77");
+  await expect(page.getByRole("dialog")).toContainText("already banned");
+  await page.getByRole("button", { name: "Change the ban" }).click();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+  const [ban] = (await live.get("/api/bans")).bans;
+  expect(ban.reason).toBe("It overheats.");
+  expect(Date.parse(ban.expires_at) - Date.now()).toBeGreaterThan(364 * 86_400_000);
+});
+
+test("a bad address has a way back", async ({ page }) => {
+  await page.goto("/costs?month=13");
+  await page.getByRole("link", { name: "Show the whole page" }).click();
+  await expect(page.getByLabel("Month")).toBeVisible();
 });
 
 test("an instance that is not ours stands apart until it is adopted", async ({ page, live }) => {
@@ -131,13 +156,19 @@ test("a bad setting is explained beside its field, and nothing is saved or lost"
   const cap = page.getByLabel("max_dollars_per_day", { exact: true });
   await cap.fill("40");
   await filter.fill("gpu_rom>12");
+  await page.getByLabel("max_instances", { exact: true }).fill("1e30");
+  await page.getByLabel("jobs_per_hour", { exact: true }).fill("many");
   await page.getByRole("button", { name: "Save", exact: true }).click();
   await expect(filter).toHaveAttribute("aria-invalid", "true");
   await expect(filter).toHaveAccessibleDescription(/gpu_rom/);
+  await expect(page.getByText("Nothing was saved: 3 errors")).toBeVisible();
+  await expect(page.getByText(/^must be at most/)).toBeVisible();
   await expect(cap).toHaveValue("40");
   expect(await live.get("/api/settings")).toMatchObject({ max_dollars_per_day: null });
 
   await filter.fill("gpu_ram>12");
+  await page.getByLabel("max_instances", { exact: true }).fill("2");
+  await page.getByLabel("jobs_per_hour", { exact: true }).fill("50");
   await page.getByRole("button", { name: "Save", exact: true }).click();
   await expect(page.getByRole("region", { name: "Unsaved changes" })).toHaveCount(0);
   await page.getByRole("radio", { name: "History" }).click();

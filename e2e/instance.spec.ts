@@ -35,6 +35,11 @@ test("an instance's page follows it from a healthy finding to a failed one, with
 
   await product.api("POST", "/api/sandbox/kill-workers");
   await expect(card("Diagnosis")).toContainText(/Failed.*It is no longer running curio and cuzk/, PATIENTLY);
+
+  const vastId = new URL(page.url()).pathname.split("/").at(-1);
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.goto("/fleet");
+  await expect(page.getByRole("row").filter({ hasText: vastId })).not.toContainText("Running");
 });
 
 test("an id that no instance has leads back to the fleet", async ({ page }) => {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Context } from "@/server/context";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, utcDay } from "@/server/core/clock";
-import { type Core, poolOf } from "@/server/db/core";
+import { type Core, inPool, poolOf } from "@/server/db/core";
 import { definePoolFact } from "@/server/db/facts";
 import { NOT_GONE } from "@/server/db/instance-state";
 import { dialect } from "@/server/providers/dialect";
@@ -170,7 +170,7 @@ export async function findOffersOf(ctx: Context, hostId: number): Promise<void> 
   const pools = await readPools(ctx);
   const searchOf = await searchFact.readAll(ctx, pools);
   for (const { name } of pools)
-    if (searchOf(name).banned?.includes(hostId)) await findOffers({ ...ctx, pool: name });
+    if (searchOf(name).banned?.includes(hostId)) await findOffers(inPool(ctx, name));
 }
 
 /**
