@@ -87,7 +87,7 @@ async function measure(count: number, load: keyof typeof LOADS): Promise<Record<
     pools: count,
     load,
     running: await h.db.instance.count({ where: { state: "running" } }),
-    "pools held back": pools.filter(({ name }) => planOf(name)?.heldBack).length,
+    "pools held back": pools.filter(({ name }) => planOf(name)?.constraint?.kind === "pool_share").length,
     "CPU ms": median(ticks.map((tick) => tick.cpuMs)),
     "elapsed ms": median(ticks.map((tick) => tick.wallMs)),
     queries: median(ticks.map((tick) => tick.queries)),

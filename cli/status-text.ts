@@ -1,3 +1,4 @@
+import { inFull } from "@/server/constraints/explanation";
 import type { Banner } from "@/server/api/banner";
 import type { Config } from "@/server/core/config";
 import { counted, dollars, duration } from "@/server/core/format";
@@ -24,7 +25,7 @@ export function formatStatus(status: Status): string {
     ["Queue", queueText(status.demand)],
     ["Fleet", fleetText(status)],
     ["Cost", costText(status)],
-    ["Planner", status.plan?.summary ?? "has not run yet"],
+    ...status.pools.flatMap((pool) => poolRows(pool, status.pools.length > 1)),
     ...(status.term_check ? [["On TERM", status.term_check.message] satisfies Row] : []),
     ["Needs you", needs[0] ?? "nothing"],
     ...needs.slice(1).map((need): Row => ["", need]),
@@ -32,6 +33,13 @@ export function formatStatus(status: Status): string {
   return [status.headline.text, "", ...rows.map(([label, text]) => label.padEnd(11) + oneLine(text))].join(
     "\n",
   );
+}
+
+function poolRows({ name, headline, plan, constraint }: Status["pools"][number], isOneOfMany: boolean): Row[] {
+  const first: Row = isOneOfMany
+    ? ["Pool", `${name}: ${headline.text}`]
+    : ["Planner", plan?.summary ?? "has not run yet"];
+  return constraint ? [first, ["Held back", inFull(constraint)]] : [first];
 }
 
 function modeText({ mode, rehearsal, autonomy, paused }: Status): string {

@@ -26,6 +26,7 @@ export const ORDER = [
   "workloads",
   "providers",
   "db",
+  "constraints",
   "core",
 ];
 

@@ -19,9 +19,14 @@ export const rejectCommand = apiCommand("reject")
   .description("reject a waiting request")
   .argument("<id>", ID_HELP, parseId)
   .option("--note <text>", "say why; the agent reads it")
-  .action(async (id: number, options: CommonOptions & { note?: string }) => {
+  .option("--undo", "undo its rejection, so that the planner may ask again at once")
+  .action(async (id: number, options: CommonOptions & { note?: string; undo?: boolean }) => {
     const { withApi } = await import("../connect");
     await withApi({ ...options, needsData: true }, async ({ trpc }) => {
+      if (options.undo) {
+        const action = await trpc.actions.undoRejection.mutate({ id });
+        return print(options, action, `The rejection of request ${id} is undone, so the planner may ask again.`);
+      }
       const action = await trpc.actions.reject.mutate({ id, note: options.note });
       print(options, action, `Rejected request ${id}: ${oneLine(action.summary)}.`);
     });

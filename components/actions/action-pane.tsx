@@ -11,7 +11,7 @@ import { PaneSection, SidePane } from "@/components/ui/side-pane";
 import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import type { ActionView } from "@/server/reports/actions";
-import { Decision } from "./decision";
+import { Decision, UndoRejection } from "./decision";
 import { billChange, Particulars } from "./particulars";
 import { who } from "./who";
 
@@ -21,7 +21,7 @@ export function ActionPane({ id, onClose }: { id: number; onClose: () => void })
     <SidePane
       title={query.data?.summary ?? "Action"}
       description={`Action ${id}`}
-      footer={query.data?.status === "awaiting_approval" && <Decision action={query.data} />}
+      footer={query.data && choicesFor(query.data)}
       onClose={onClose}
     >
       <Loaded query={query}>
@@ -39,6 +39,12 @@ export function ActionPane({ id, onClose }: { id: number; onClose: () => void })
       </Loaded>
     </SidePane>
   );
+}
+
+function choicesFor(action: ActionView): ReactNode {
+  if (action.status === "awaiting_approval") return <Decision action={action} />;
+  const silences = action.silent_until !== null && Date.parse(action.silent_until) > Date.now();
+  return silences && <UndoRejection id={action.id} />;
 }
 
 function linkTo(href: string, text: string | number): ReactNode {

@@ -1,7 +1,7 @@
 "use client";
 
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Check, X } from "lucide-react";
+import { Check, Undo2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { useReadOnlyReason } from "@/components/client/session";
@@ -46,6 +46,17 @@ export function Decision({ action }: { action: ActionView }): ReactNode {
   );
 }
 
+export function UndoRejection({ id }: { id: number }): ReactNode {
+  const readOnly = useReadOnlyReason();
+  const onSuccess = (): void => void toast.success("The planner may ask again.");
+  const undo = useMutation(trpc.actions.undoRejection.mutationOptions({ onSuccess }));
+  return (
+    <Button icon={Undo2} busy={undo.isPending} disabledReason={readOnly} onClick={() => undo.mutate({ id })}>
+      Undo the rejection
+    </Button>
+  );
+}
+
 interface DialogProps {
   action: ActionView;
   onClose: () => void;
@@ -84,7 +95,7 @@ function RejectDialog({ action: opened, onClose }: DialogProps): ReactNode {
     <ConfirmDialog
       title={`Reject: ${action.summary}`}
       description={
-        action.actor === "planner" ? "The planner will not ask this again for an hour." : "The agent is told."
+        action.actor === "planner" ? "The planner will not ask this again for an hour, unless you undo the rejection." : "The agent is told."
       }
       confirmLabel="Reject"
       busy={reject.isPending}

@@ -55,12 +55,12 @@ export function Observe({ progress }: { progress: Progress }): ReactNode {
 }
 
 export function HandOver({ progress }: { progress: Progress }): ReactNode {
-  const { autonomy, caps, trial } = progress;
+  const { autonomy, caps, cautions } = progress;
   const limit = (amount: number | null): ReactNode =>
     amount === null ? "No cap" : <Money amount={amount} />;
   const confirmation = [
     `It will rent up to ${counted(caps.max_instances, "machine")}, for up to ${dollars(caps.max_dollars_per_hour)} an hour, and destroy them, without asking.`,
-    trial?.outcome !== "passed" && "No trial rental has passed yet.",
+    ...cautions,
   ];
   const choices = (
     <>
@@ -69,7 +69,7 @@ export function HandOver({ progress }: { progress: Progress }): ReactNode {
         level="auto"
         current={autonomy}
         label="Act by itself"
-        confirm={confirmation.filter(Boolean).join(" ")}
+        confirm={confirmation.join(" ")}
       />
     </>
   );

@@ -1,5 +1,6 @@
 "use client";
 
+import { ConstraintNotice } from "./constraint";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
@@ -14,7 +15,7 @@ import { Figures } from "./figures";
 import { LatestRun } from "./latest-run";
 import { NeedsYou } from "./needs-you";
 import { Planner } from "./planner";
-import { HeldBack, Pools } from "./pools";
+import { Pools } from "./pools";
 import { RecentActivity } from "./recent-activity";
 
 const CHART_MINUTES = 360;
@@ -29,12 +30,9 @@ export function OverviewPage(): ReactNode {
         {(overview) => (
           <>
             <Headline headline={overview.headline} demand={overview.demand} />
+            {overview.pools.length === 1 && <ConstraintNotice constraint={overview.constraint} />}
             <Figures overview={overview} />
-            {overview.pools.length > 1 ? (
-              <Pools overview={overview} />
-            ) : (
-              overview.pools.map((each) => <HeldBack key={each.name} pool={each} />)
-            )}
+            {overview.pools.length > 1 && <Pools overview={overview} />}
             <div className="grid grid-cols-1 gap-4 md:grid-cols-2 xl:grid-cols-3">
               <NeedsYou needs={overview.needs} />
               <Card
@@ -44,7 +42,7 @@ export function OverviewPage(): ReactNode {
               >
                 <Loaded query={timeline}>{(data) => <QueueChart timeline={data} height={170} />}</Loaded>
               </Card>
-              {overview.pools.length === 1 && <Planner plan={overview.plan} />}
+              {overview.pools.length === 1 && <Planner plan={overview.plan} constraint={overview.constraint} />}
               <LatestRun />
               <RecentActivity
                 observing={overview.autonomy === "observe"}

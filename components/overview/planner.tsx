@@ -1,3 +1,4 @@
+import { inFull } from "@/server/constraints/explanation";
 import { ArrowRight, Calculator } from "lucide-react";
 import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
@@ -12,7 +13,7 @@ type Plan = NonNullable<Overview["plan"]>;
 
 const DECISIONS_SHOWN = 3;
 
-export function Planner({ plan }: { plan: Plan | null }): ReactNode {
+export function Planner({ plan, constraint }: Pick<Overview, "plan" | "constraint">): ReactNode {
   const when = plan && (
     <span className="text-[13px] text-subtle">
       {plan.advisory ? "Advice, " : ""}
@@ -21,12 +22,13 @@ export function Planner({ plan }: { plan: Plan | null }): ReactNode {
   );
   return (
     <Card title="The planner's reasoning" actions={when}>
-      {plan ? <Reasoning plan={plan} /> : <Empty icon={Calculator} title="No plan yet" />}
+      {plan ? <Reasoning plan={plan} shown={constraint && inFull(constraint)} /> : <Empty icon={Calculator} title="No plan yet" />}
     </Card>
   );
 }
 
-function Reasoning({ plan }: { plan: Plan }): ReactNode {
+/** `shown` is what the top of the page already says. */
+function Reasoning({ plan, shown }: { plan: Plan; shown: string | null }): ReactNode {
   const decisions = plan.decisions.filter((reason) => !plan.summary.includes(reason));
   const estimates = {
     Wanted: <Quantity value={plan.wanted_machines} />,
@@ -44,14 +46,14 @@ function Reasoning({ plan }: { plan: Plan }): ReactNode {
           {reason}
         </p>
       ))}
-      {plan.refusal && (
+      {plan.refusal && plan.refusal !== shown && (
         <Notice tone="warn" title="The gate refused.">
           {plan.refusal}
         </Notice>
       )}
-      {plan.warnings.map((warning) => (
+      {plan.warnings.filter((warning) => warning !== shown).map((warning) => (
         <Notice key={warning} tone="warn" title="Warning.">
-          {warning.replace(plan.summary, "") || warning}
+          {warning}
         </Notice>
       ))}
       <dl className="mt-auto flex flex-wrap justify-between gap-x-3 gap-y-2 border-t pt-3">

@@ -1,3 +1,4 @@
+import { ConstraintNotice } from "./constraint";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { withPool } from "@/components/pools/use-pool";
@@ -6,7 +7,6 @@ import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
 import { Money } from "@/components/ui/money";
-import { Notice } from "@/components/ui/notice";
 import { TONE_TEXT } from "@/components/ui/tone";
 import { counted, dollars } from "@/server/core/format";
 import type { Need } from "@/server/reports/needs";
@@ -47,7 +47,7 @@ function Row({ pool, needs }: { pool: PoolSummary; needs: Need[] }): ReactNode {
           <Icon role="img" aria-label={word} className={cn("mt-0.5 size-4 shrink-0", TONE_TEXT[tone])} />
           {pool.headline.text}
         </p>
-        <HeldBack pool={pool} />
+        <ConstraintNotice constraint={pool.constraint} />
       </div>
       <div className="text-right">
         <Money amount={pool.dollars_per_hour} per="h" />
@@ -65,14 +65,5 @@ function Row({ pool, needs }: { pool: PoolSummary; needs: Need[] }): ReactNode {
         )}
       </div>
     </li>
-  );
-}
-
-export function HeldBack({ pool }: { pool: PoolSummary }): ReactNode {
-  if (pool.held_back === null) return null;
-  return (
-    <Notice tone="warn" title="Held back.">
-      {pool.held_back}
-    </Notice>
   );
 }

@@ -87,7 +87,7 @@ export interface Selection {
   /** The gate's objection to renting these offers, or the reason why there are no offers. */
   objection: Objection | null;
   /** Why there are fewer offers than were asked for. */
-  shortfall: string | null;
+  shortfall: Objection | null;
 }
 
 /** Takes offers one by one, judging each as if those before it had been rented. */
@@ -99,7 +99,8 @@ export function selectOffers(subject: Case, request: RentRequest, list: Shortlis
   // The fleet's lock is held, so no two pools take one offer, whatever their searches showed.
   const taken = new Set([...instances, ...subject.situation.fleet.others].map(({ hostId }) => hostId));
   const offers: Deal[] = [];
-  let refusal = refuse(503, "no_offers", list.whyEmpty);
+  const { pool } = subject.situation;
+  let refusal = refuse(503, "no_offers", { kind: "no_offers", pool, detail: list.whyEmpty });
   for (const offer of list.offers) {
     if (offers.length >= Math.min(request.count, MAX_RENTALS_AT_ONCE)) break;
     if (taken.has(offer.hostId)) continue;
@@ -113,7 +114,7 @@ export function selectOffers(subject: Case, request: RentRequest, list: Shortlis
     }
   }
   if (offers.length === 0) return { offers, objection: refusal, shortfall: null };
-  return { offers, objection: outright, shortfall: offers.length < request.count ? refusal.message : null };
+  return { offers, objection: outright, shortfall: offers.length < request.count ? refusal : null };
 }
 
 function terms({ situation: { pool, settings, now } }: Case, offer: Deal) {

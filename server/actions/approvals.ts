@@ -1,3 +1,4 @@
+import { silentUntil } from "./proposals";
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
@@ -9,12 +10,22 @@ import { decide, offersFor, type Petition } from "./gate";
 import { amend, argsOf, conclude, ledgerText } from "./ledger";
 import type { Answer } from "./types";
 
-async function awaiting(core: Core, id: number): Promise<Action> {
+export interface Withdrawal {
+  message: string;
+  code: string | null;
+}
+
+async function actionWithId(core: Core, id: number): Promise<Action> {
   const action =
     Number.isInteger(id) && Math.abs(id) <= MAX_INT
       ? await core.db.action.findUnique({ where: { id } })
       : null;
   if (!action) throw new Problem(404, "no_such_action", `There is no action ${id}.`);
+  return action;
+}
+
+async function awaiting(core: Core, id: number): Promise<Action> {
+  const action = await actionWithId(core, id);
   const lapsed =
     action.status === "awaiting_approval" && (action.expiresAt ?? core.clock.now()) <= core.clock.now();
   if (action.status === "awaiting_approval" && !lapsed) return action;
@@ -72,14 +83,25 @@ export function reject(core: Core, id: number, actor: Actor, note?: string): Pro
   });
 }
 
+/** Lets the planner ask again at once. The request stays rejected in the ledger, with who undid that. */
+export function undoRejection(core: Core, id: number, actor: Actor): Promise<Action> {
+  return withFleetLock(core, async (tx) => {
+    const until = silentUntil(await actionWithId(tx, id));
+    if (!until || until <= tx.clock.now())
+      throw new Problem(409, "not_silenced", `Action ${id} is no rejection that still holds the planner back.`);
+    tx.signals.nudge("reconcile");
+    return amend(tx, id, { fingerprint: null, outcome: `The rejection was undone by ${actor}.` });
+  });
+}
+
 /**
- * Ends the requests that have expired or whose instance is going, and returns the rest. For each pool in
- * `stillWanted`, it also withdraws the planner's proposals that are not among that pool's.
+ * Ends the requests that have expired or whose instance is going, and returns the rest. It also withdraws each of the
+ * planner's proposals for which `whyDropped` has a reason.
  */
 export function sweepApprovals(
   core: Core,
   liveIds: ReadonlySet<number>,
-  stillWanted: ReadonlyMap<string, ReadonlySet<number>>,
+  whyDropped: (proposal: Action) => Withdrawal | null,
 ): Promise<Action[]> {
   return withFleetLock(core, async (tx) => {
     const waiting: Action[] = [];
@@ -87,12 +109,13 @@ export function sweepApprovals(
       where: { status: "awaiting_approval" },
       orderBy: { id: "asc" },
     })) {
+      const dropped = action.actor === "planner" ? whyDropped(action) : null;
       if (action.expiresAt !== null && action.expiresAt <= tx.clock.now()) {
         await conclude(tx, action.id, "expired", "Nobody answered in time.");
       } else if (action.instanceId !== null && !liveIds.has(action.instanceId)) {
         await conclude(tx, action.id, "withdrawn", "The instance is going anyway.");
-      } else if (action.actor === "planner" && stillWanted.get(action.pool)?.has(action.id) === false) {
-        await conclude(tx, action.id, "withdrawn", "The need has passed.");
+      } else if (dropped) {
+        await conclude(tx, action.id, "withdrawn", dropped.message, dropped.code);
       } else {
         waiting.push(action);
       }

@@ -1,3 +1,5 @@
+import type { Constraint } from "@/server/constraints/types";
+import type { Instance } from "@/server/db/types";
 import { z } from "zod";
 import type { Core } from "@/server/db/core";
 import { definePoolSafeguard } from "@/server/db/facts";
@@ -44,4 +46,13 @@ export function instanceLimits(
     minInstances: Math.min(Math.max(capacity?.minInstances ?? 0, settings.min_instances), maxInstances),
     maxInstances,
   };
+}
+
+/** The agent's maximum as a constraint. `value` is what `instanceLimits` has made of it. */
+export function steeringLimit(
+  { pool, instances }: { pool: string; instances: readonly Instance[] },
+  { untilMs }: Capacity,
+  value: number,
+): Constraint {
+  return { kind: "capacity_set", pool, value, inUse: instances.length, untilMs };
 }

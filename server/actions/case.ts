@@ -1,3 +1,6 @@
+import { explain } from "@/server/constraints/explain";
+import { inFull } from "@/server/constraints/explanation";
+import type { Constraint } from "@/server/constraints/types";
 import { isOperator } from "@/server/core/actor";
 import { failedBenchmark } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
@@ -27,14 +30,19 @@ export type OfferTerms = Pick<Instance, "hostId" | "gpuName" | "gpuCount" | "dol
 
 export type InstanceCase = Case & { request: InstanceRequest; target: Target };
 
-export type Objection =
-  ({ to: "refuse" } & Refusal) | { to: "ask" | "observe"; code: string; message: string };
+export type Objection = { constraint?: Constraint } & (
+  | ({ to: "refuse" } & Refusal)
+  | { to: "ask" | "observe"; code: string; message: string }
+);
 
 /** A pure check of one request. It returns null to let the request pass. */
 export type Guard = (subject: Case) => Objection | null;
 
-export function refuse(status: number, code: string, message: string): Objection {
-  return { to: "refuse", status, code, message };
+/** Refuses for a constraint, or with a sentence when the reason concerns only this request. */
+export function refuse(status: number, code: string, why: Constraint | string): Objection {
+  return typeof why === "string"
+    ? { to: "refuse", status, code, message: why }
+    : { to: "refuse", status, code, message: inFull(explain(why)), constraint: why };
 }
 
 /** Sends the request to the operator, unless the operator has made or approved it. */

@@ -7,11 +7,11 @@ import { transaction } from "@/server/db/transaction";
 import { nameOf } from "@/server/instances/lookup";
 import { admitCapacity, admitForInstance, costOf } from "./admit";
 import { admitRentals, type Shortlist, selectOffers, shortlist } from "./admit-rentals";
-import { type Case, namesInstance, type Objection } from "./case";
+import { type Case, namesInstance, type Objection, refuse } from "./case";
 import { entryFor } from "./entry";
 import { judge } from "./guards/judge";
 import { ledgerText, recordRepeatable } from "./ledger";
-import { propose, silenced } from "./proposals";
+import { approvalOf, propose, silenced } from "./proposals";
 import { readSituation, readTarget } from "./situation";
 import { withTrueCause } from "./true-cause";
 import type { ActionRequest, Answer, Asker, Mandate, RentRequest } from "./types";
@@ -109,8 +109,9 @@ async function decideRental(tx: Core, subject: Case, request: RentRequest, list:
     return holdBack(tx, { ...subject, offer: offers[0] ?? null }, objection, dollarsPerHour || null);
 
   const renting = `Renting ${counted(offers.length, "machine")} for ${dollars(dollarsPerHour)} an hour.`;
-  const message = shortfall ? `${renting} ${request.count} were asked for. ${shortfall}` : renting;
-  return { outcome: "admitted", message, actions: await admitRentals(tx, subject, request, offers) };
+  const message = shortfall ? `${renting} ${request.count} were asked for. ${shortfall.message}` : renting;
+  const actions = await admitRentals(tx, subject, request, offers);
+  return { outcome: "admitted", message, actions, constraint: shortfall?.constraint };
 }
 
 /** Records a request that is not carried out now: refused, only observed, or put to the operator. */
@@ -123,6 +124,7 @@ async function holdBack(
   const status = ({ refuse: "refused", observe: "observed", ask: "awaiting_approval" } as const)[
     objection.to
   ];
+  const { constraint } = objection;
   const message = ledgerText(tx, objection.message);
   const entry = { ...entryFor(tx, subject, status), code: objection.code, outcome: message, dollarsPerHour };
 
@@ -132,24 +134,20 @@ async function holdBack(
       status: objection.status,
       code: objection.code,
       message,
+      constraint: constraint ?? { kind: "refused", pool: subject.situation.pool, detail: message },
       actions: [await recordRepeatable(tx, entry)],
     };
   }
   if (objection.to === "observe")
-    return { outcome: "observed", message, actions: [await recordRepeatable(tx, entry)] };
+    return { outcome: "observed", message, constraint, actions: [await recordRepeatable(tx, entry)] };
 
   const silence = await silenced(tx, entry);
-  if (silence)
-    return holdBack(
-      tx,
-      subject,
-      { to: "refuse", status: 429, code: "silenced", message: silence },
-      dollarsPerHour,
-    );
+  if (silence) return holdBack(tx, subject, refuse(429, "silenced", silence), dollarsPerHour);
   const action = await propose(tx, entry, subject.request, subject.situation.settings.approval_minutes);
   return {
     outcome: "awaiting_approval",
     message: `It waits for the operator's approval. ${message}`,
+    constraint: approvalOf(action),
     actions: [action],
   };
 }

@@ -1,3 +1,4 @@
+import type { Constraint } from "@/server/constraints/types";
 import { isDeepStrictEqual } from "node:util";
 import { after, HOUR_MS, MINUTE_MS } from "@/server/core/clock";
 import { keyInPool } from "@/server/core/pool-name";
@@ -14,14 +15,24 @@ function subjectOf(entry: Entry): string {
   return keyInPool(poolOf(entry), `proposal ${entry.actor} ${entry.instanceId ?? entry.kind}`);
 }
 
+/** Until when a rejection keeps the planner from asking again. Null for any other action, and once it is undone. */
+export function silentUntil({ status, actor, fingerprint, updatedAt }: Action): Date | null {
+  const silences = status === "rejected" && actor === "planner" && fingerprint !== null;
+  return silences ? after(updatedAt, HOUR_MS) : null;
+}
+
+export function approvalOf({ id, pool, expiresAt, createdAt }: Action): Constraint {
+  return { kind: "approval", pool, actionId: id, untilMs: (expiresAt ?? createdAt).getTime() };
+}
+
 /** Returns why this request may not be put to the operator now, or null if it may. */
-export async function silenced(tx: Core, entry: Entry): Promise<string | null> {
-  const since = after(tx.clock.now(), -HOUR_MS);
+export async function silenced(tx: Core, entry: Entry): Promise<Constraint | string | null> {
   if (entry.actor === "planner") {
-    const where = { fingerprint: subjectOf(entry), status: "rejected", updatedAt: { gt: since } } as const;
-    return (await tx.db.action.count({ where })) > 0
-      ? "The operator rejected this within the last hour."
-      : null;
+    const where = { fingerprint: subjectOf(entry), status: "rejected" } as const;
+    const rejected = await tx.db.action.findFirst({ where, orderBy: { updatedAt: "desc" } });
+    const until = rejected && silentUntil(rejected);
+    if (!until || until <= tx.clock.now()) return null;
+    return { kind: "rejected", pool: rejected.pool, actionId: rejected.id, untilMs: until.getTime() };
   }
   const waiting = await tx.db.action.count({ where: { actor: entry.actor, status: "awaiting_approval" } });
   return waiting >= MAX_WAITING_FROM_AGENT ? `${waiting} requests already wait for the operator.` : null;

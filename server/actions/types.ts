@@ -1,3 +1,4 @@
+import type { Constraint } from "@/server/constraints/types";
 import type { Actor } from "@/server/core/actor";
 import type { Action } from "@/server/db/types";
 import type { ReleaseCause } from "@/server/planner/types";
@@ -88,7 +89,8 @@ export interface Refusal {
   message: string;
 }
 
-/** The gate's answer, with the ledger rows that record it. */
-export type Answer =
-  | { outcome: "admitted" | "awaiting_approval" | "observed"; message: string; actions: Action[] }
-  | ({ outcome: "refused"; actions: Action[] } & Refusal);
+/** The gate's answer, with the ledger rows that record it. `constraint` held back all of the request, or part. */
+export type Answer = { message: string; actions: Action[]; constraint?: Constraint } & (
+  | { outcome: "admitted" | "awaiting_approval" | "observed" }
+  | ({ outcome: "refused" } & Refusal)
+);

@@ -60,6 +60,7 @@ export async function buildObservation(
     trouble: firstFew(troubles),
     pools: pools.length > 1 ? pools.length : undefined,
     pools_in_trouble: firstFew(troubledPools),
+    held_back: heldBack(pools),
     planner: adviceOf(pools, advised ?? pools[0]),
   });
   return {
@@ -77,12 +78,19 @@ function firstFew(troubles: string[]): string[] | undefined {
   return [...troubles.slice(0, SHOWN_TROUBLES), ...more];
 }
 
+/** What binds in the first pool that is held back. `read_plan` has the figures, and the other pools. */
+function heldBack(pools: PoolStates): string | undefined {
+  const pool = pools.find(({ plan }) => plan?.constraint);
+  const summary = pool?.plan?.constraint?.summary;
+  return summary && pools.length > 1 ? `${pool.name}: ${summary}` : summary;
+}
+
 /** Names the pool and the gravest of its troubles, such as "batch held_back". */
 function troubleOfPool(pool: PoolState): string[] {
   const { name, status, settings, plan } = pool;
   if (status.stale) return [`${name} stale`];
   if (demandView(pool).workers_dead) return [`${name} workers_dead`];
-  if (plan?.heldBack) return [`${name} held_back`];
+  if (plan?.constraint?.kind === "pool_share") return [`${name} held_back`];
   return status.reading && missedTarget(status.reading, settings) ? [`${name} late`] : [];
 }
 

@@ -1,5 +1,5 @@
+import type { Cap, InstanceCap, SpendingCap } from "@/server/constraints/types";
 import { DAY_MS, HOUR_MS, minutesSince } from "@/server/core/clock";
-import { counted, dollars } from "@/server/core/format";
 import { ours } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
@@ -32,7 +32,7 @@ const RESERVE_MINUTES = { shrinkAt: DRAIN_PATIENCE_MINUTES + LAST_MINUTES, shrin
 /** An hourly limit, and the setting from which it comes. */
 export interface HourlyCap {
   dollarsPerHour: number;
-  setting: "max_dollars_per_hour" | "max_dollars_per_day" | "max_dollars_per_month";
+  setting: SpendingCap["setting"];
 }
 
 /** A set of caps, with the machines and the spending that count against it. */
@@ -56,30 +56,30 @@ export function allBooks(books: PoolBooks): [fleet: Books, own: Books] {
   return [{ settings, spend, instances: [...others, ...books.instances], now: books.now }, books];
 }
 
-/** Whose books these are, to begin a sentence. */
-export function ownerOf({ pool }: Books): string {
-  return pool === undefined ? "The fleet" : `The pool ${pool}`;
+/** The caps on a day and on a month, with what has been spent under each and when it ends. */
+function periodsOf({ spend, now }: Books) {
+  return [
+    ["max_dollars_per_day", spend.todayDollars, (Math.floor(now.getTime() / DAY_MS) + 1) * DAY_MS],
+    ["max_dollars_per_month", spend.monthDollars, Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1)],
+  ] as const;
 }
 
 /** The highest rate that the caps can bear for `hours`, after `extraDollars` and the downloads still to be billed. */
 function hourlyCap(
-  { settings, spend, instances, now }: Books,
+  books: Books,
   hours: number,
   extraDollars: number,
 ): HourlyCap {
+  const { settings, instances, now } = books;
   const owed = ours(instances)
     .filter((instance) => instance.listedAt === null)
     .reduce((sum, instance) => sum + instance.downloadDollars, extraDollars);
-  const periods = [
-    ["max_dollars_per_day", spend.todayDollars, (Math.floor(now.getTime() / DAY_MS) + 1) * DAY_MS],
-    ["max_dollars_per_month", spend.monthDollars, Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1)],
-  ] as const;
 
   let tightest: HourlyCap = {
     dollarsPerHour: settings.max_dollars_per_hour,
     setting: "max_dollars_per_hour",
   };
-  for (const [setting, spent, endMs] of periods) {
+  for (const [setting, spent, endMs] of periodsOf(books)) {
     const cap = settings[setting];
     if (cap === null) continue;
     const hoursLeft = (endMs - now.getTime()) / HOUR_MS;
@@ -146,10 +146,24 @@ export function cutsDrainShort(books: Books, { stateSince }: Pick<Instance, "sta
   return runsOut && minutesSince(stateSince, books.now) >= MIN_DRAIN_MINUTES;
 }
 
-export function describeCap({ dollarsPerHour, setting }: HourlyCap): string {
-  return setting === "max_dollars_per_hour"
-    ? `${setting} is ${dollars(dollarsPerHour)}`
-    : `what is left of ${setting} pays for ${dollars(dollarsPerHour)} an hour`;
+export function instanceCap({ pool, settings, instances }: Books): InstanceCap {
+  const inUse = ours(instances).length;
+  return { kind: "instance_cap", pool: pool ?? null, value: settings.max_instances, inUse };
+}
+
+/** An hourly limit as a constraint, with what is left of the setting from which it comes. */
+export function spendingCap(books: Books, { setting, dollarsPerHour }: HourlyCap): SpendingCap {
+  const value = books.settings[setting] ?? 0;
+  const period = periodsOf(books).find(([name]) => name === setting);
+  return {
+    kind: "spending_cap",
+    pool: books.pool ?? null,
+    setting,
+    value,
+    dollarsPerHour: fleetDollarsPerHour(books.instances),
+    allowedDollarsPerHour: dollarsPerHour,
+    period: period ? { leftDollars: Math.max(0, value - period[1]), endsAtMs: period[2] } : null,
+  };
 }
 
 /** At its present rate the fleet is about to pass a day's or a month's cap, which nobody can undo afterwards. */
@@ -161,15 +175,10 @@ function withoutHourlyCap(books: Books): Books {
   return { ...books, settings: { ...books.settings, max_dollars_per_hour: Number.POSITIVE_INFINITY } };
 }
 
-/** Says which cap the fleet is over, or returns null when it fits. */
-export function capBreach(books: Books): string | null {
-  const count = ours(books.instances).length;
-  if (count > books.settings.max_instances) {
-    return `${ownerOf(books)} has ${counted(count, "instance")}, and max_instances is ${books.settings.max_instances}.`;
-  }
-  const rate = fleetDollarsPerHour(books.instances);
-  const cap = keepingCap(books);
-  return rate > cap.dollarsPerHour
-    ? `${ownerOf(books)} costs ${dollars(rate)} an hour, and ${describeCap(cap)}.`
-    : null;
+/** The cap that the fleet is over, or null when it fits. */
+export function capBreach(books: Books): Cap | null {
+  const instances = instanceCap(books);
+  if (instances.inUse > instances.value) return instances;
+  const spending = spendingCap(books, keepingCap(books));
+  return spending.dollarsPerHour > spending.allowedDollarsPerHour ? spending : null;
 }

@@ -1,4 +1,3 @@
-import { counted, dollars } from "@/server/core/format";
 import { sum } from "./arithmetic";
 import type { Assessment } from "./assessment";
 import { firstToGo } from "./first-to-go";
@@ -48,14 +47,10 @@ export function isStaying({ phase }: Machine): boolean {
  * Destroys machines until the fleet fits its caps, even if jobs wait, a machine is held or the minimum is higher.
  */
 export function fitCaps(assessment: Assessment): Decision[] {
-  const { policy } = assessment;
   if (!brokenCap(assessment)) return [];
   const staying = firstToGo(assessment);
   const room = roomBeside(staying, assessment);
-  const reason =
-    room.instances < 0
-      ? `The fleet has ${counted(staying.length, "instance")}, over the cap of ${policy.maxInstances}.`
-      : `The fleet costs ${dollars(sum(staying, billedDollarsPerHour))} an hour, over the cap of ${dollars(policy.maxDollarsPerHour)}.`;
+  const reason = "Machines are released until the fleet fits its caps.";
   const decisions: Decision[] = [];
   for (const machine of staying) {
     if (room.instances >= 0 && room.dollarsPerHour >= 0) break;

@@ -270,12 +270,12 @@ describe("deadlines and caps", () => {
   });
 
   it.each([
-    [{ maxInstances: 3 }, "max_instances allows 3", "max_instances", 3],
-    [{ maxDollarsPerHour: 1 }, "the spending cap allows 2", "max_dollars_per_hour", 1],
-    [{ maxStarting: 1 }, "starting machines allows 1", "max_starting", 1],
-  ])("says when %o makes the target unreachable, and what it wanted", (policy, words, setting, value) => {
+    [{ maxInstances: 3 }, "max_instances", 3],
+    [{ maxDollarsPerHour: 1 }, "max_dollars_per_hour", 1],
+    [{ maxStarting: 1 }, "max_starting", 1],
+  ])("says when %o makes the target unreachable, and what it wanted", (policy, setting, value) => {
     const { warnings, limit, wantedMachines } = decide({ demand: demand(520), offers: [offer(1)], policy });
-    expect(warnings).toEqual([{ code: "target_unreachable", message: expect.stringContaining(words) }]);
+    expect(warnings).toEqual([{ code: "target_unreachable", message: expect.stringMatching(/at least \d+ more/) }]);
     expect(limit).toEqual({ setting, value, untilMs: null });
     expect(wantedMachines).toBeOneOf([10, 11, 12]);
   });

@@ -15,15 +15,8 @@ import { clearUnusable, releaseSurplus } from "./release";
 import { poorestMachine, proposeReplacement, settle, trialUnderWay } from "./replace";
 import { expireStopped } from "./stopping";
 import { machineSource, type Source } from "./supply";
-import type { Decision, Limit, Plan, Snapshot } from "./types";
+import type { Decision, Plan, Snapshot } from "./types";
 import { gatherMinutes, urgency } from "./urgency";
-
-const LIMIT_WORDS: Record<Limit["setting"], string> = {
-  gather_work: "gather_work",
-  max_instances: "max_instances",
-  max_dollars_per_hour: "the spending cap",
-  max_starting: "the limit on starting machines",
-};
 
 /**
  * Decides what to do with the fleet. It first fits the caps, then adds the machines that the work needs. Only when
@@ -70,12 +63,11 @@ export function plan(snapshot: Snapshot): Plan {
 
 function gather(outlook: Outlook, minutes: number, nowMs: number): Partial<Plan> {
   const untilMs = Math.round(nowMs + minutes * MINUTE_MS);
-  const until = new Date(untilMs).toISOString().slice(0, 16).replace("T", " ");
   return {
     decisions: expireStopped(outlook),
     wantedMachines: 0,
     limit: { setting: "gather_work", value: true, untilMs },
-    summary: `${describeWork(outlook)}. Renting is put off until ${until} UTC, in ${duration(minutes)}, so that more work can share the start-up.`,
+    summary: `${describeWork(outlook)}, and a machine can be rented later and still meet the target.`,
     warnings: deadlineWarnings(outlook, []),
   };
 }
@@ -87,7 +79,7 @@ function meet(need: Need, outlook: Outlook, sources: Source[], next: Additions):
   const memory = { ...outlook.memory, replacement: null };
   if (!limitedBy) return { decisions, summary: need.reason, warnings, memory };
 
-  const summary = `${need.reason} That takes at least ${counted(need.count, "more machine")}, and ${LIMIT_WORDS[limitedBy.setting]} allows ${added.length}.`;
+  const summary = `${need.reason} That takes at least ${counted(need.count, "more machine")}.`;
   return {
     decisions: [...decisions, ...clearUnusable(outlook, need.count - added.length)],
     summary,

@@ -23,7 +23,7 @@ const FLOOD = 5_000;
 
 const change = (h, pool, rest) => changeSettings(h.ctx, [{ pool, ...rest }], "operator");
 const rent = (h, pool, count) => requestAction(inPool(h.ctx, pool), { kind: "rent", count }, OPERATOR);
-const heldBack = async (h, pool) => (await planFact.read(inPool(h.ctx, pool))).heldBack;
+const heldBack = async (h, pool) => (await planFact.read(inPool(h.ctx, pool))).constraint;
 
 describe("the shared caps", () => {
   it("hold over the sum in the gate, as do a pool's own, and no host is rented twice", async () => {
@@ -31,11 +31,11 @@ describe("the shared caps", () => {
     await Promise.all([rent(h, "a", 5), rent(h, "b", 1)]);
 
     expect(await rent(h, "b", 1)).toMatchObject({
-      message: "The fleet has 3 instances, and max_instances is 3.",
+      message: "3 of 3 instances are in use under max_instances. Raise max_instances to allow more.",
       actions: [{ pool: "b" }],
     });
     await h.set({ max_instances: 9 });
-    expect((await rent(h, "a", 1)).message).toBe("The pool a has 2 instances, and max_instances is 2.");
+    expect((await rent(h, "a", 1)).message).toContain("2 of 2 instances are in use under max_instances of the pool a.");
     expect(new Set((await h.instances()).map(({ hostId }) => hostId)).size).toBe(3);
   });
 
@@ -50,13 +50,13 @@ describe("the shared caps", () => {
     waiting.chat = FLOOD;
     await h.tick();
     expect(await sizes("draining")).toEqual({ batch: 2 });
-    expect(await heldBack(h, "chat")).toMatchObject({ setting: "max_instances", value: 3, makingRoom: true });
+    expect(await heldBack(h, "chat")).toMatchObject({ setting: "max_instances", value: 3, lift: "Machines that are to be released will make room." });
     await h.runUntil(async () => {
       expect(h.world.rentals.length).toBeLessThanOrEqual(3);
       return (await sizes("running")).chat === 2;
     }, 15);
     expect(await sizes()).toEqual({ batch: 1, chat: 2 });
-    expect(await heldBack(h, "batch")).toMatchObject({ roomHeldBy: ["chat"], makingRoom: false });
+    expect(await heldBack(h, "batch")).toMatchObject({ kind: "pool_share", summary: "the room under max_instances is taken by chat" });
     expect(await openAlert(h, "cap_reached")).toBeDefined();
 
     waiting.chat = 0;
@@ -73,8 +73,8 @@ describe("the shared caps", () => {
     expect(await sizes("running")).toEqual({ a: 2 });
     expect((await h.alerts()).find(({ key }) => key === "b/cap_reached")).toMatchObject({
       pool: "b",
-      title: "Pool b: A cap keeps it from growing",
-      detail: "The pool b needs 2 more machines, and the fleet's max_instances is 2. The room is taken by a.",
+      title: "Pool b: No machine can be added: the room under max_instances is taken by a",
+      detail: expect.stringContaining("The pool b needs 2 more machines. 2 of 2 instances are in use under max_instances. The room is taken by a."),
     });
   });
 

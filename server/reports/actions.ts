@@ -1,3 +1,4 @@
+import { silentUntil } from "@/server/actions/proposals";
 import { z } from "zod";
 import { argsOf } from "@/server/actions/ledger";
 import type { DrainArgs } from "@/server/actions/types";
@@ -35,6 +36,9 @@ export const actionSchema = z.object({
   created_at: timeSchema,
   updated_at: timeSchema,
   expires_at: timeSchema.nullable(),
+  silent_until: timeSchema
+    .nullable()
+    .describe("After a rejection that has not been undone, when the planner may ask again"),
   decided_by: z.string().nullable(),
   note: z.string().nullable(),
 });
@@ -117,6 +121,7 @@ export function actionView(action: Action): ActionView {
     created_at: action.createdAt.toISOString(),
     updated_at: action.updatedAt.toISOString(),
     expires_at: iso(action.expiresAt),
+    silent_until: iso(silentUntil(action)),
     decided_by: action.decidedBy,
     note: action.note,
   };

@@ -1,9 +1,10 @@
+import { explain } from "@/server/constraints/explain";
 import { describe, expect, it } from "vitest";
 import { type HeadlineInput, headline } from "./headline";
 
 function say(
   demand: Partial<HeadlineInput["demand"]>,
-  rest: Partial<Omit<HeadlineInput, "settings">> & { settings?: object } = {},
+  rest: Partial<HeadlineInput> = {},
 ) {
   return headline({
     listingFailed: false,
@@ -12,9 +13,8 @@ function say(
     silentMachines: 0,
     machines: 0,
     dollarsPerHour: 0,
-    rentAwaitsApproval: false,
+    constraint: null,
     ...rest,
-    settings: { paused: false, autonomy: "auto", worker_image: "acme/prover:1", ...rest.settings },
     demand: {
       pending: 0,
       running: 0,
@@ -53,13 +53,11 @@ describe("the overview's sentence", () => {
   });
 
   it.each([
-    [{ settings: { paused: true } }, "renting is paused"],
-    [{ settings: { worker_image: null } }, "nothing can be rented until worker_image is set"],
-    [{ settings: { autonomy: "observe" } }, "Fleetwarden is only observing"],
-    [{ rentAwaitsApproval: true }, "a rental needs your approval"],
-    [{}, "no machine is starting"],
-  ])("says what stands between waiting work and a machine: %j", (rest, why) => {
-    expect(say(UNSERVED, rest).text).toBe(`59 jobs wait with no worker, and ${why}.`);
+    [explain({ kind: "paused" }), "renting is paused", "warn"],
+    [explain({ kind: "gather_work", pool: "default", untilMs: 0 }), "more work is being gathered", "info"],
+    [null, "no machine is starting", "bad"],
+  ])("says what stands between waiting work and a machine: %#", (constraint, why, tone) => {
+    expect(say(UNSERVED, { constraint })).toEqual({ tone, text: `59 jobs wait with no worker, and ${why}.` });
   });
 
   it("never reports an empty queue from a stale reading", () => {

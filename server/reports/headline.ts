@@ -1,12 +1,11 @@
+import type { Explanation } from "@/server/constraints/explanation";
 import { counted, dollars, duration } from "@/server/core/format";
 import type { MissedTarget } from "@/server/pools/wait-target";
-import type { Settings } from "@/server/settings/schema";
 import type { DemandReport } from "./demand";
 
 export interface HeadlineInput {
   demand: Pick<DemandReport, "pending" | "running" | "alive_workers" | "workers_dead" | "stale" | "error">;
   missedTarget: MissedTarget | null;
-  settings: Pick<Settings, "paused" | "autonomy" | "worker_image">;
   listingFailed: boolean;
   /** One entry for each starting machine that is still expected. It is negative once the machine is late. */
   minutesUntilDue: number[];
@@ -15,9 +14,7 @@ export interface HeadlineInput {
   /** How many machines we manage, in any state. */
   machines: number;
   dollarsPerHour: number;
-  rentAwaitsApproval: boolean;
-  /** Other pools have what the fleet's caps allow. */
-  heldBack?: boolean;
+  constraint: Pick<Explanation, "kind" | "summary"> | null;
 }
 
 export interface Headline {
@@ -36,25 +33,17 @@ function starting({ minutesUntilDue }: HeadlineInput): string {
   return `${machines} starting, ${minutesUntilDue.length > 1 ? "first " : ""}due ${when}`;
 }
 
-/** What keeps machines from being rented, where the operator can change it. */
-function obstacle({ settings, rentAwaitsApproval, heldBack }: HeadlineInput): string | null {
-  if (settings.paused) return "renting is paused";
-  if (settings.worker_image === null) return "nothing can be rented until worker_image is set";
-  if (settings.autonomy === "observe") return "Fleetwarden is only observing";
-  if (rentAwaitsApproval) return "a rental needs your approval";
-  return heldBack ? "the fleet's caps hold this pool back" : null;
-}
-
 /** Words the headline for jobs that wait with no worker. It tells a cold start from a dead fleet. */
 function unserved(input: HeadlineInput, pending: number): Headline {
   const isStarting = input.minutesUntilDue.length > 0;
-  const next = isStarting ? starting(input) : obstacle(input);
+  const next = isStarting ? starting(input) : input.constraint?.summary;
   if (input.silentMachines > 0) {
     const silent = counted(input.silentMachines, "worker has", "workers have");
     return { tone: "bad", text: `${jobsWait(pending)} and ${silent} gone silent${next ? `; ${next}` : ""}.` };
   }
   if (isStarting) return { tone: "info", text: `${jobsWait(pending)}; ${next}.` };
   const text = `${jobsWait(pending)} with no worker, and ${next ?? "no machine is starting"}.`;
+  if (input.constraint?.kind === "gather_work") return { tone: "info", text };
   return { tone: next ? "warn" : "bad", text };
 }
 
@@ -64,7 +53,8 @@ function served(input: HeadlineInput, pending: number): Headline {
   if (input.missedTarget) {
     const { waitedMinutes, targetMinutes } = input.missedTarget;
     const late = `one for ${duration(waitedMinutes)}, past its target of ${duration(targetMinutes)}`;
-    return { tone: "warn", text: `${jobsWait(pending)}, ${late}${more}.` };
+    const why = input.constraint ? `; ${input.constraint.summary}` : "";
+    return { tone: "warn", text: `${jobsWait(pending)}, ${late}${more || why}.` };
   }
   const workers = counted(alive_workers ?? 0, "worker is", "workers are");
   const queue = pending > 0 ? jobsWait(pending) : "no job waits";
@@ -107,7 +97,7 @@ export function fleetHeadline(pools: { name: string; headline: Headline }[]): He
   const [worst, ...others] = pools.toSorted((a, b) => gravity(a) - gravity(b));
   if (worst && others.length === 0) return worst.headline;
   if (!worst || worst.headline.tone === "good") {
-    return { tone: "good", text: `All ${pools.length} pools are keeping up with their work.` };
+    return { tone: "good", text: `Each of the ${pools.length} pools is being served, or has no work.` };
   }
   const { tone, text } = worst.headline;
   const troubled = others.filter(({ headline }) => ["bad", "warn"].includes(headline.tone)).length;

@@ -102,6 +102,7 @@ async function alertsForOperator(core: Core): Promise<Overview["alerts"]> {
 /** The pools' figures added up, under the caps of the first. With one pool, they are that pool's own. */
 function standingOf(states: PoolStates, shared: Shared): Standing {
   const serving = servingPools(states).map((pool) => poolSummary(pool, shared));
+  const byPriority = serving.toSorted((a, b) => b.priority - a.priority);
   const instances = states.flatMap((pool) => pool.instances);
   const [missed = null] = serving
     .flatMap((pool) => pool.missed_target ?? [])
@@ -111,6 +112,7 @@ function standingOf(states: PoolStates, shared: Shared): Standing {
     headline: fleetHeadline(serving),
     demand: demandAcross(states),
     missed_target: missed,
+    constraint: byPriority.find((pool) => pool.constraint)?.constraint ?? null,
     instances: countByState(instances),
     dollars_per_hour: fleetDollarsPerHour(instances),
     max_dollars_per_hour,
@@ -130,7 +132,7 @@ export async function overviewReport(core: Core): Promise<Overview> {
   const approvals = (await core.db.action.findMany({ where, orderBy: { id: "asc" } })).map(actionView);
   const alerts = await alertsForOperator(core);
   const listingFailed = (await listingError(core, settings)) !== null;
-  const shared = { now, listingFailed, approvals, spend: await readRecentSpend(core) };
+  const shared = { now, listingFailed, spend: await readRecentSpend(core) };
   const unmanagedInstances = all.length - ours(all).length;
   return {
     ...standingOf(states, shared),

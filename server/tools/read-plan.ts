@@ -1,3 +1,4 @@
+import { inFull } from "@/server/constraints/explanation";
 import { z } from "zod";
 import { openAlerts } from "@/server/alerts/list";
 import { liveInstances } from "@/server/instances/lookup";
@@ -46,5 +47,7 @@ export const readPlan = defineTool({
 });
 
 function reasonsOf(plan: StoredPlan | null): object {
-  return { why: plan?.summary, refused: plan?.refusal, held_back: plan?.heldBack?.message };
+  const heldBack = plan?.constraint ? inFull(plan.constraint) : undefined;
+  const refused = plan?.refusal === heldBack ? undefined : plan?.refusal;
+  return { held_back: heldBack, why: plan?.summary, refused };
 }

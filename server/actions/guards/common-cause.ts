@@ -1,6 +1,6 @@
+import type { Brake } from "@/server/constraints/types";
 import { isOperator } from "@/server/core/actor";
-import { MINUTE_MS } from "@/server/core/clock";
-import { counted, duration } from "@/server/core/format";
+import { counted } from "@/server/core/format";
 import { isStarting } from "@/server/db/instance-state";
 import { isCommonCauseStanding, isKeptAsSuspect } from "@/server/health/brakes";
 import { isReportedDead } from "@/server/health/condition";
@@ -22,7 +22,10 @@ import { BRAKE_WINDOW_MINUTES, type Situation } from "../situation";
 /** Slows rentals and releases when several machines fail together, because the cause may not be the hosts. */
 export function commonCause(subject: Case): Objection | null {
   if (!isAutomatic(subject)) return null;
-  if (subject.request.kind === "rent") return rentsWithCare(subject.situation);
+  if (subject.request.kind === "rent") {
+    const brake = brakeOn(subject.situation);
+    return brake && refuse(brake.kind === "rentals_refused" ? 503 : 409, brake.kind, brake);
+  }
   if (!namesInstance(subject) || !hasFailed(subject)) return null;
 
   const { brakes } = subject.situation;
@@ -57,48 +60,34 @@ function withinBrake(subject: InstanceCase): Objection | null {
   );
 }
 
-/** Why the pool's brakes allow no further rental now, if they do not. */
-export function rentsWithCare({
+/** The brake that allows the pool no further rental now, if there is one. */
+export function brakeOn({
+  pool,
   brakes,
   rentPause,
   instances,
   settings,
   now,
-}: Pick<Situation, "brakes" | "rentPause" | "instances" | "settings" | "now">): Objection | null {
-  const until = (timeMs: number): string =>
-    `The next try is in ${duration((timeMs - now.getTime()) / MINUTE_MS)}.`;
-  if (rentPause && rentPause.untilMs > now.getTime()) {
-    return refuse(503, "rentals_refused", `${rentPause.message} ${until(rentPause.untilMs)}`);
-  }
+}: Pick<Situation, "pool" | "brakes" | "rentPause" | "instances" | "settings" | "now">): Brake | null {
+  if (rentPause && rentPause.untilMs > now.getTime())
+    return { kind: "rentals_refused", pool, detail: rentPause.message, untilMs: rentPause.untilMs };
 
   const { commonCause: cause, failedStarts, deaths } = brakes;
   if (cause && isCommonCauseStanding(brakes)) {
-    const tests = instances.filter((each) => isStarting(each) || each.rentedAt.getTime() >= cause.sinceMs);
-    if (tests.length > 0) {
-      return refuse(
-        409,
-        "common_cause",
-        `Several workers share one trouble, so only one machine is rented to test it. ${cause.explanation}`,
-      );
-    }
+    const isOnTest = instances.some((each) => isStarting(each) || each.rentedAt.getTime() >= cause.sinceMs);
+    if (isOnTest) return { kind: "common_cause", pool, detail: cause.explanation, untilMs: null };
   }
   if (deaths) {
-    const died = `${counted(deaths.instanceIds.length, "machine has", "machines have")} died at work`;
-    if (
-      instances.some(
-        (each) => isOnItsWay(each, settings, now) || each.rentedAt.getTime() >= deaths.nextTryAtMs,
-      )
-    )
-      return refuse(409, "deaths", `${died}, so one machine at a time is rented to test the jobs.`);
-    if (deaths.nextTryAtMs > now.getTime())
-      return refuse(409, "deaths", `${died}. ${until(deaths.nextTryAtMs)}`);
+    const brake = { kind: "deaths", pool, count: deaths.instanceIds.length } as const;
+    const isOnTest = instances.some(
+      (each) => isOnItsWay(each, settings, now) || each.rentedAt.getTime() >= deaths.nextTryAtMs,
+    );
+    if (isOnTest) return { ...brake, untilMs: null };
+    if (deaths.nextTryAtMs > now.getTime()) return { ...brake, untilMs: deaths.nextTryAtMs };
   }
   if (!failedStarts) return null;
-  const failed = `The last ${failedStarts.instanceIds.length} rentals failed to start`;
-  if (instances.some((each) => isOnItsWay(each, settings, now) && !each.startOutcome)) {
-    return refuse(409, "failed_starts", `${failed}, so one machine starts at a time.`);
-  }
-  return failedStarts.nextTryAtMs > now.getTime()
-    ? refuse(409, "failed_starts", `${failed}. ${until(failedStarts.nextTryAtMs)}`)
-    : null;
+  const brake = { kind: "failed_starts", pool, count: failedStarts.instanceIds.length } as const;
+  if (instances.some((each) => isOnItsWay(each, settings, now) && !each.startOutcome))
+    return { ...brake, untilMs: null };
+  return failedStarts.nextTryAtMs > now.getTime() ? { ...brake, untilMs: failedStarts.nextTryAtMs } : null;
 }

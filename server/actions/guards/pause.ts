@@ -7,5 +7,5 @@ export function pause(subject: Case): Objection | null {
   const cause = causeOf(subject);
   const protective = subject.request.kind === "drain" && (cause === "unhealthy" || cause === "storage");
   if (protective || (capsHold && isForcedByCap(subject))) return null;
-  return refuse(409, "paused", "Fleetwarden is paused. The operator can resume it.");
+  return refuse(409, "paused", { kind: "paused" });
 }

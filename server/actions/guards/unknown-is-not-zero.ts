@@ -16,16 +16,10 @@ import {
  */
 export function unknownIsNotZero(subject: Case): Objection | null {
   if (!isAutomatic(subject) || !(isGrowth(subject) || isRelease(subject))) return null;
-  const { listingFresh, demand } = subject.situation;
-  if (!listingFresh) {
-    return refuse(
-      503,
-      "fleet_unknown",
-      "vast.ai's instance list cannot be read, so the fleet is left as it is.",
-    );
-  }
+  const { listingFresh, demand, pool } = subject.situation;
+  if (!listingFresh) return refuse(503, "fleet_unknown", { kind: "fleet_unknown" });
   if (!demand.stale || subject.asker.actor !== "planner" || isIdleAfterLongBlindness(subject)) return null;
-  return refuse(503, "demand_unknown", "Demand cannot be read, so the planner leaves the fleet as it is.");
+  return refuse(503, "demand_unknown", { kind: "demand_unknown", pool });
 }
 
 function isIdleAfterLongBlindness(subject: Case): boolean {

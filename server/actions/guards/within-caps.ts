@@ -1,7 +1,6 @@
-import { counted, dollars } from "@/server/core/format";
-import { allBooks, type Books, describeCap, growingCap, ownerOf } from "@/server/money/budget";
+import { allBooks, type Books, growingCap, instanceCap, spendingCap } from "@/server/money/budget";
 import { fleetDollarsPerHour, hourlyCost } from "@/server/money/costs";
-import { instanceLimits } from "../capacity";
+import { instanceLimits, steeringLimit } from "../capacity";
 import { type Case, isAutomatic, isGrowth, type Objection, refuse, workMayWait } from "../case";
 
 /** Sums of prices carry rounding noise. */
@@ -26,22 +25,15 @@ export function withinCaps(subject: Case): Objection | null {
 function tooMany({ target }: Case, books: Books): Objection | null {
   const { instances, settings } = books;
   if (instances.length + (target ? 0 : 1) <= settings.max_instances) return null;
-  return refuse(
-    409,
-    "cap_reached",
-    `${ownerOf(books)} has ${counted(instances.length, "instance")}, and max_instances is ${settings.max_instances}.`,
-  );
+  return refuse(409, "cap_reached", instanceCap(books));
 }
 
 function pastSteering(subject: Case): Objection | null {
   const { situation, target } = subject;
+  if (!situation.capacity) return null;
   const { maxInstances } = instanceLimits(situation.settings, situation.capacity, workMayWait(situation));
   if (situation.instances.length + (target ? 0 : 1) <= maxInstances || !isAutomatic(subject)) return null;
-  return refuse(
-    409,
-    "capacity_set",
-    `The agent has limited the fleet to ${counted(maxInstances, "instance")} for now.`,
-  );
+  return refuse(409, "capacity_set", steeringLimit(situation, situation.capacity, maxInstances));
 }
 
 function tooDear({ situation, target, offer }: Case, books: Books): Objection | null {
@@ -51,9 +43,5 @@ function tooDear({ situation, target, offer }: Case, books: Books): Objection | 
   const rate = fleetDollarsPerHour(books.instances) + added;
   const cap = growingCap(books, (offer?.downloadDollarsPerGb ?? 0) * situation.settings.worker_download_gb);
   if (rate <= cap.dollarsPerHour + EPSILON_DOLLARS && cap.dollarsPerHour > 0) return null;
-  return refuse(
-    409,
-    "cap_reached",
-    `${ownerOf(books)} would cost ${dollars(rate)} an hour, and ${describeCap(cap)}.`,
-  );
+  return refuse(409, "cap_reached", { ...spendingCap(books, cap), addedDollarsPerHour: added });
 }

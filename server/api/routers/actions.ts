@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { approve, reject } from "@/server/actions/approvals";
+import { approve, reject, undoRejection } from "@/server/actions/approvals";
 import { Problem } from "@/server/core/errors";
 import {
   actionFilterSchema,
@@ -56,4 +56,16 @@ export const actionsRouter = router({
     .mutation(async ({ ctx: { ctx, actor }, input }) =>
       actionView(await reject(ctx, input.id, actor, remark(input.note))),
     ),
+
+  undoRejection: writeProcedure
+    .meta({
+      rest: {
+        method: "POST",
+        path: "/api/actions/{id}/undo-rejection",
+        summary: "Let the planner ask again for what was rejected",
+      },
+    })
+    .input(one)
+    .output(actionSchema)
+    .mutation(async ({ ctx: { ctx, actor }, input }) => actionView(await undoRejection(ctx, input.id, actor))),
 });

@@ -1,4 +1,4 @@
-import { capacityFact, instanceLimits, unlessExpired } from "@/server/actions/capacity";
+import { type Capacity, capacityFact, instanceLimits, unlessExpired } from "@/server/actions/capacity";
 import { argsOf } from "@/server/actions/ledger";
 import type { DrainArgs } from "@/server/actions/types";
 import type { Context } from "@/server/context";
@@ -31,6 +31,7 @@ export interface Draft {
   books: Books;
   /** What the pool's draining machines will still cost. */
   owedDollars: number;
+  capacity: Capacity | null;
   search: FoundOffers;
   snapshot: Snapshot & { offers: readonly Deal[] };
   plan: Plan;
@@ -41,6 +42,7 @@ const BEING_DELETED: Partial<Plan> = {
   wantedMachines: 0,
   summary: "The pool is being deleted, so its machines are drained.",
   warnings: [],
+  limit: null,
   wantsOffers: false,
 };
 
@@ -95,7 +97,7 @@ export async function draftPlans(
       memory: memoryOf(pool.name),
     };
     const planned = { ...plan(snapshot), ...(pool.deleting && BEING_DELETED) };
-    drafts.push({ tick, rollout, books, owedDollars, search, snapshot, plan: planned });
+    drafts.push({ tick, rollout, books, owedDollars, capacity, search, snapshot, plan: planned });
   }
   await plannerMemoryFact.writeAll(
     ctx,

@@ -1,3 +1,4 @@
+import { whyDropped } from "./withdraw";
 import { sweepApprovals } from "@/server/actions/approvals";
 import type { Refusal } from "@/server/actions/types";
 import { type AlertInput, ofPool, syncAlerts } from "@/server/alerts/raise";
@@ -54,13 +55,10 @@ export async function notify(
   const fleet: Instance[] = [];
   for (const tick of ticks) fleet.push(...(await tick.instances()));
   const staying = new Set(fleet.flatMap(({ id, state }) => (state === "destroying" ? [] : id)));
-  // Proposals are withdrawn only after a tick that had good readings and made all of its requests.
-  const wanted = ticks.filter((tick) => (tick.reading && tick.complete) || tick.picture.pool.deleting);
-  const approvals = await sweepApprovals(
-    ctx,
-    staying,
-    new Map(wanted.map((tick) => [tick.picture.pool.name, tick.proposals])),
-  );
+  const approvals = await sweepApprovals(ctx, staying, (proposal) => {
+    const outcome = outcomes.find(({ tick }) => tick.picture.pool.name === proposal.pool);
+    return outcome ? whyDropped(proposal, outcome) : null;
+  });
 
   const unmanaged = await ctx.db.instance.findMany({ where: { managed: false, state: NOT_GONE } });
   const account: Account = {

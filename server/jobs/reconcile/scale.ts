@@ -1,19 +1,30 @@
-import type { ActionRequest, Refusal } from "@/server/actions/types";
+import { ledgerText } from "@/server/actions/ledger";
+import { explain } from "@/server/constraints/explain";
+import { inFull } from "@/server/constraints/explanation";
+import type { Constraint } from "@/server/constraints/types";
+import { addsMachine, capToFit, findBinding } from "./binding";
+import { sum } from "@/server/planner/arithmetic";
+import { isCap } from "@/server/constraints/types";
+import type { Instance } from "@/server/db/types";
+import type { ActionRequest, Answer, Refusal } from "@/server/actions/types";
 import { agentIsScaling } from "@/server/agent/health";
 import type { Context } from "@/server/context";
 import { findOffers } from "@/server/market/offers";
 import type { Books } from "@/server/money/budget";
 import { readSpending } from "@/server/money/costs";
-import type { Decision, Plan } from "@/server/planner/types";
-import { type HeldBack, planFact, type StoredPlan } from "@/server/pools/stored-plan";
+import type { Plan } from "@/server/planner/types";
+import { planFact, type StoredPlan } from "@/server/pools/stored-plan";
 import type { Settings } from "@/server/settings/schema";
 import { type Draft, draftPlans, lastTriedMs } from "./draft";
 import { type Allotment, type PoolDecision, shareOut } from "./share-out";
 
 /** A pool's plan, and what came of it. */
-export interface Scaling extends Omit<Plan, "decisions">, Pick<Draft, "tick" | "rollout" | "books"> {
+export interface Scaling extends Omit<Plan, "decisions" | "limit">, Pick<Draft, "tick" | "rollout" | "books"> {
   decisions: PoolDecision[];
-  heldBack: HeldBack | null;
+  /** What keeps the pool from what its work calls for. */
+  constraint: Constraint | null;
+  /** The agent is scaling, so the decisions are only advice. */
+  advisory: boolean;
   /** The gate's answer to the first decision that it refused. */
   refusal: Refusal | null;
   /** It has asked for a rental, and the gate has not refused. */
@@ -41,34 +52,61 @@ export async function scale(
     drafts.length > 1 ? { settings, instances, spend: spending.fleet, now: ctx.clock.now() } : null;
   const allotments = books
     ? await shareOut(ctx, drafts, books, advisory)
-    : drafts.map((draft) => ({ draft, decisions: draft.plan.decisions, heldBack: null }));
+    : drafts.map((draft) => ({ draft, decisions: draft.plan.decisions, shortfall: null }));
 
+  const results: Result[] = [];
+  for (const allotment of allotments) results.push(await carryOut(allotment, books, advisory));
+
+  // What binds is found last, so that its figures count the machines that this tick has rented.
+  const after: Instance[] = [];
+  for (const { tick } of drafts) after.push(...(await tick.instances()));
+  const fleet = books && { ...books, instances: after };
+  const fleetOwedDollars = sum(drafts, ({ owedDollars }) => owedDollars);
   const scalings: Scaling[] = [];
-  for (const allotment of allotments) scalings.push(await carryOut(allotment, advisory));
+  for (const result of results)
+    scalings.push(toScaling(result, await findBinding({ ...result, fleet, fleetOwedDollars })));
   await refreshOffers(drafts);
   await planFact.writeAll(
     ctx,
-    scalings.map((each) => [each.tick.picture.pool.name, toStored(each, advisory)]),
+    scalings.map((each) => [each.tick.picture.pool.name, toStored(each)]),
   );
   return { pools: scalings, books };
 }
 
-async function carryOut({ draft, decisions, heldBack }: Allotment, advisory: boolean): Promise<Scaling> {
-  const { tick, rollout, books, plan } = draft;
-  let refusal: Refusal | null = null;
-  let growing = false;
+/** An allotment once it has been to the gate. `answers` are those to the decisions that add a machine. */
+type Result = Allotment & Pick<Scaling, "advisory" | "refusal" | "growing"> & { answers: Answer[] };
+
+async function carryOut(allotment: Allotment, fleet: Books | null, advisory: boolean): Promise<Result> {
+  const { tick } = allotment.draft;
+  const cap = await capToFit(allotment.draft, fleet);
+  const decisions = allotment.decisions.map((each) =>
+    cap && "cause" in each && each.cause === "cap"
+      ? { ...each, reason: `${explain(cap).message} ${each.reason}` }
+      : each,
+  );
+  const result: Result = { ...allotment, decisions, advisory, refusal: null, growing: false, answers: [] };
   for (const decision of tick.reading ? decisions : []) {
     if (advisory && !isHousekeeping(decision)) continue;
     const answer = await tick.ask(toRequest(decision), decision.reason);
-    if (answer?.outcome === "refused") refusal ??= answer;
-    else growing ||= decision.kind === "rent";
+    if (answer?.outcome === "refused") result.refusal ??= answer;
+    else result.growing ||= decision.kind === "rent";
+    if (answer && addsMachine(decision)) result.answers.push(answer);
   }
-  const given = decisions.find((each) => "cause" in each && !plan.decisions.includes(each as Decision));
-  const summary = [plan.summary, given?.reason, heldBack?.message].filter(Boolean).join(" ");
-  const warnings = plan.warnings.filter(({ code }) => !heldBack || code !== "target_unreachable");
-  if (heldBack && !heldBack.makingRoom)
-    warnings.push({ code: "target_unreachable", message: heldBack.message });
-  return { ...plan, tick, rollout, books, decisions, heldBack, summary, warnings, refusal, growing };
+  return result;
+}
+
+function toScaling(result: Result, constraint: Constraint | null): Scaling {
+  const { decisions, advisory, refusal, growing } = result;
+  const { tick, rollout, books, plan } = result.draft;
+  const forced = decisions.find((each) => "cause" in each && ["cap", "priority"].includes(each.cause));
+  const summary = forced?.reason.includes(plan.summary)
+    ? forced.reason
+    : [plan.summary, forced?.reason].filter(Boolean).join(" ");
+  // The planner cannot tell whether its limit is the one that binds, so its warning gives way to the constraint.
+  const warnings = plan.warnings.filter(({ code }) => code !== "target_unreachable");
+  if (constraint && isCap(constraint) && !forced)
+    warnings.push({ code: "target_unreachable", message: inFull(explain(constraint)) });
+  return { ...plan, tick, rollout, books, decisions, constraint, advisory, summary, warnings, refusal, growing };
 }
 
 /** Searches for one pool whose plan a fresh search could change. The pools take turns, as searches are seconds apart. */
@@ -82,11 +120,17 @@ async function refreshOffers(drafts: readonly Draft[]): Promise<void> {
   if (next) await findOffers(next.tick.ctx);
 }
 
-function toStored(scaling: Scaling, advisory: boolean): StoredPlan {
-  const { decisions, wantedMachines, summary, warnings, estimates, limit, heldBack, books, refusal } =
-    scaling;
-  const stored = { decisions, wantedMachines, summary, warnings, estimates, limit, heldBack, advisory };
-  return { ...stored, atMs: books.now.getTime(), refusal: refusal?.message ?? null };
+function toStored(scaling: Scaling): StoredPlan {
+  const { decisions, wantedMachines, summary, warnings, estimates, advisory, tick } = scaling;
+  const stored = { decisions, wantedMachines, summary, warnings, estimates, advisory };
+  const constraint = scaling.constraint && explain(scaling.constraint);
+  return {
+    ...stored,
+    // The words may quote vast.ai's.
+    constraint: constraint && { ...constraint, message: ledgerText(tick.ctx, constraint.message) },
+    atMs: scaling.books.now.getTime(),
+    refusal: scaling.refusal?.message ?? null,
+  };
 }
 
 /** Whether the planner carries out this decision even when the agent is in charge of scaling. */

@@ -1,7 +1,6 @@
-import { rentsWithCare } from "@/server/actions/guards/common-cause";
+import { brakeOn } from "@/server/actions/guards/common-cause";
 import type { Context } from "@/server/context";
 import { minutesSince } from "@/server/core/clock";
-import { counted, dollars } from "@/server/core/format";
 import { type RentPause, rentPauseFact } from "@/server/health/brakes";
 import { dealsOn } from "@/server/market/bids";
 import { findOffers } from "@/server/market/offers";
@@ -11,7 +10,6 @@ import { billedDollarsPerHour } from "@/server/planner/caps";
 import { rankOffers } from "@/server/planner/offers";
 import type { Decision, Machine } from "@/server/planner/types";
 import { type Claim, divide, type Share, type Shortfall, type Want } from "@/server/pools/divide";
-import type { HeldBack } from "@/server/pools/stored-plan";
 import { threatenedUrl } from "@/server/workloads/curio/storage";
 import { type Draft, lastTriedMs } from "./draft";
 
@@ -29,7 +27,7 @@ export type PoolDecision =
 export interface Allotment {
   draft: Draft;
   decisions: PoolDecision[];
-  heldBack: HeldBack | null;
+  shortfall: Shortfall | null;
 }
 
 /** A want, with the decision that it comes from. */
@@ -68,7 +66,7 @@ export async function shareOut(
       .map(({ draft, wants, claim }) => ({
         draft,
         decisions: allowed(draft, wants, share),
-        heldBack: claim.displaces && share.shortfall ? heldBack(share.pool, share.shortfall, fleet) : null,
+        shortfall: claim.displaces ? share.shortfall : null,
       })),
   );
 }
@@ -100,7 +98,8 @@ function wantsOf({ tick, books, snapshot, plan }: Draft, rentPause: RentPause | 
   if (settings.paused || threatenedUrl(picture.demand.reading?.storage)) return [];
   return plan.decisions.flatMap((decision): Asked[] => {
     if (decision.kind === "rent") {
-      const braked = rentsWithCare({
+      const braked = brakeOn({
+        pool: picture.pool.name,
         brakes: picture.brakes,
         rentPause,
         instances: [...books.instances],
@@ -194,17 +193,4 @@ function allowed({ plan }: Draft, wants: readonly Asked[], { releases, granted }
     return [{ ...decision, count: own.length, ...(isSqueezed && { maxDollarsPerHour }) }];
   });
   return [...released, ...kept];
-}
-
-function heldBack(pool: string, shortfall: Shortfall, { settings }: Books): HeldBack {
-  const { setting, machines, roomHeldBy, makingRoom } = shortfall;
-  const value = settings[setting] ?? 0;
-  const cap = `the fleet's ${setting} is ${setting === "max_instances" ? value : dollars(value)}`;
-  const others = roomHeldBy.length > 3 ? ` and ${counted(roomHeldBy.length - 3, "more pool")}` : "";
-  const message = [
-    `The pool ${pool} needs ${counted(machines, "more machine")}, and ${cap}.`,
-    roomHeldBy.length > 0 && `The room is taken by ${roomHeldBy.slice(0, 3).join(", ")}${others}.`,
-    makingRoom && "Machines that are to be released will make room.",
-  ];
-  return { ...shortfall, value, message: message.filter(Boolean).join(" ") };
 }

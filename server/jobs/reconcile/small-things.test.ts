@@ -19,9 +19,9 @@ it("gathers work until the time that it names, pages nobody, and starts the job 
   h.world.addJobs(1);
   const dueMs = h.clock.now().getTime() + 70 * 60_000;
   await h.tick();
-  const { limit, summary } = await planFact.read(h.ctx);
-  expect(summary).toMatch(/put off until .* UTC/);
-  while (h.clock.now().getTime() < limit.untilMs - 3 * 60_000) await h.tick(120);
+  const { constraint } = await planFact.read(h.ctx);
+  expect(constraint.message).toMatch(/put off until .* UTC/);
+  while (h.clock.now().getTime() < Date.parse(constraint.until) - 3 * 60_000) await h.tick(120);
   expect(h.world.rentals).toEqual([]);
 
   await h.runUntil(() => h.world.jobsLeft === 0, 30, 60);

@@ -19,8 +19,8 @@ const MAX_REQUESTS = 50;
  * context is narrowed to the pool. Each step names the settings that it reads as `Uses`.
  */
 export class Tick<Uses = unknown> {
-  /** The planner's proposals that this tick has asked for again. */
-  readonly proposals = new Set<number>();
+  /** The gate's answers to all that this tick has asked. */
+  readonly answers: Answer[] = [];
   private readonly requests = new Map<string, number>();
   private current: Instance[] | null;
 
@@ -82,7 +82,7 @@ export class Tick<Uses = unknown> {
     if (count > MAX_REQUESTS) return null;
     const answer = await petition(this.ctx, { request, asker: { actor, reason }, mandate });
     if (answer.outcome === "admitted") this.current = null;
-    if (answer.outcome === "awaiting_approval") for (const { id } of answer.actions) this.proposals.add(id);
+    this.answers.push(answer);
     return answer;
   }
 }

@@ -1,3 +1,4 @@
+import { cautions } from "./cautions";
 import { z } from "zod";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { type Core, inPool } from "@/server/db/core";
@@ -15,6 +16,7 @@ export const progressSchema = z.object({
   autonomy: SETTINGS.autonomy.schema,
   observed: z.array(actionSchema).describe("The latest actions that `observe` recorded and did not take"),
   trial: trialSchema.nullable(),
+  cautions: z.array(z.string()).describe("What the checks and trials of all pools leave in doubt"),
   caps: z.object({
     max_instances: z.number(),
     max_dollars_per_hour: z.number(),
@@ -36,6 +38,7 @@ export async function readProgress(core: Core): Promise<Progress> {
     autonomy,
     observed: (await listActions(core, { status: "observed", limit: OBSERVATIONS_SHOWN })).actions,
     trial: await latestTrial(core),
+    cautions: await cautions(core),
     caps: { max_instances, max_dollars_per_hour, max_dollars_per_day, max_dollars_per_month },
     rollout: await rolloutReport(core),
   };

@@ -14,6 +14,7 @@ export const trialSchema = z.object({
   vast_id: z.number().nullable(),
   state: z.enum(InstanceState),
   outcome: z.enum(["under_way", "passed", "failed"]),
+  image: z.string().nullable(),
   max_dollars: z.number(),
   dollars_spent: z.number(),
   milestones: z.array(z.object({ name: z.string(), reached: z.boolean(), at: timeSchema.nullable() })),
@@ -61,6 +62,7 @@ export async function latestTrial(core: Core): Promise<Trial | null> {
     vast_id: instance.vastId,
     state: instance.state,
     outcome: instance.state !== "gone" ? "under_way" : passed ? "passed" : "failed",
+    image: instance.image,
     max_dollars: instance.trialDollars ?? 0,
     dollars_spent: instance.dollarsSpent,
     milestones: [

@@ -1,6 +1,9 @@
+import { explain } from "@/server/constraints/explain";
+import { inFull } from "@/server/constraints/explanation";
+import { isCap } from "@/server/constraints/types";
 import type { AlertInput } from "@/server/alerts/raise";
 import { dollars, duration } from "@/server/core/format";
-import { type Books, capBreach, describeCap, growingCap, ownerOf } from "@/server/money/budget";
+import { type Books, capBreach, growingCap, spendingCap } from "@/server/money/budget";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { hasRisenInPrice } from "@/server/money/price-rise";
 import { type Account, alert, listIds, type Standing } from "./standing";
@@ -57,7 +60,8 @@ function whyUnenforced({ tick, capsHold }: Standing | Account, canDrain: boolean
 }
 
 function overCap(standing: Standing | Account, books: Books, canDrain: boolean): AlertInput | null {
-  const breach = capBreach(books);
+  const passed = capBreach(books);
+  const breach = passed && explain(passed).message;
   const unenforced = whyUnenforced(standing, canDrain);
   const over = `${books.pool === undefined ? "The fleet" : "It"} is over a cap`;
   if (breach && unenforced)
@@ -69,24 +73,19 @@ function overCap(standing: Standing | Account, books: Books, canDrain: boolean):
   const growing = growingCap(books);
   if (rate > growing.dollarsPerHour && growing.setting !== "max_dollars_per_hour") {
     const next = unenforced?.[1] ?? "It will drain to fit unless the cap is raised.";
-    const detail = `${ownerOf(books)} costs ${dollars(rate)} an hour, and over the next hours ${describeCap(growing)}. ${next}`;
+    const detail = `${explain(spendingCap(books, growing)).message} ${next}`;
     return alert("cap_reached", "warning", "A spending cap is near", detail);
   }
   return breach ? alert("cap_reached", "warning", over, breach) : null;
 }
 
 function cap(standing: Standing): AlertInput | null {
-  const { books, refusal, warnings } = standing.scaling;
+  const { books, constraint } = standing.scaling;
   const over = overCap(standing, books, standing.tick.reading !== null);
   if (over) return over;
-  const heldBack =
-    refusal?.code === "cap_reached"
-      ? refusal
-      : warnings.findLast(({ code }) => code === "target_unreachable");
-  const title = `A cap keeps ${books.pool === undefined ? "the fleet" : "it"} from growing`;
-  return heldBack && standing.flags.demandQueued
-    ? alert("cap_reached", "warning", title, heldBack.message)
-    : null;
+  if (!constraint || !isCap(constraint) || !standing.flags.demandQueued) return null;
+  const words = explain(constraint);
+  return alert("cap_reached", "warning", `No machine can be added: ${words.summary}`, inFull(words));
 }
 
 function priceRise({ instances, tick }: Standing): AlertInput[] {

@@ -1,3 +1,5 @@
+import { explain } from "@/server/constraints/explain";
+import { inFull } from "@/server/constraints/explanation";
 import type { AlertInput } from "@/server/alerts/raise";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
@@ -74,10 +76,9 @@ function workersDead(standing: Standing, reading: DemandReading): AlertInput | n
   const [first] = starting
     .map((each) => scaling.estimates.startupMinutes - minutesSince(each.bootedAt, tick.now))
     .sort((a, b) => a - b);
-  const none = isGathering(standing) ? "gather_work puts off renting." : "No machine is starting.";
   const help =
     first === undefined
-      ? (scaling.refusal?.message ?? (helpComing ? "A rental waits for approval." : none))
+      ? (whyHeld(standing) ?? "No machine is starting.")
       : `${counted(starting.length, "machine is", "machines are")} starting, the first due ${first > 0 ? `in ${duration(first)}` : "now"}.`;
   const title = died
     ? "The workers have died, and jobs are waiting"
@@ -91,13 +92,18 @@ function workersDead(standing: Standing, reading: DemandReading): AlertInput | n
 }
 
 function isGathering({ scaling }: Standing): boolean {
-  return scaling.limit?.setting === "gather_work";
+  return scaling.constraint?.kind === "gather_work";
 }
 
-function waitTarget({ tick, scaling }: Standing, reading: DemandReading): AlertInput | null {
+function whyHeld({ scaling: { constraint } }: Standing): string | null {
+  return constraint && inFull(explain(constraint));
+}
+
+function waitTarget(standing: Standing, reading: DemandReading): AlertInput | null {
+  const { tick, scaling } = standing;
   const missed = missedTarget(reading, tick.settings);
   if (!missed) return null;
-  const detail = `The oldest ${missed.type ?? "waiting"} job has waited ${duration(missed.waitedMinutes)}, and the target is ${duration(missed.targetMinutes)}. ${scaling.summary}`;
+  const detail = `The oldest ${missed.type ?? "waiting"} job has waited ${duration(missed.waitedMinutes)}, and the target is ${duration(missed.targetMinutes)}. ${whyHeld(standing) ?? scaling.summary}`;
   return alert("wait_target", "warning", "Jobs are waiting longer than the target", detail);
 }
 
