@@ -1,5 +1,5 @@
-import { inFull } from "@/server/constraints/explanation";
 import type { Banner } from "@/server/api/banner";
+import { inFull } from "@/server/constraints/explanation";
 import type { Config } from "@/server/core/config";
 import { counted, dollars, duration } from "@/server/core/format";
 import type { Overview } from "@/server/reports/overview";
@@ -35,7 +35,10 @@ export function formatStatus(status: Status): string {
   );
 }
 
-function poolRows({ name, headline, plan, constraint }: Status["pools"][number], isOneOfMany: boolean): Row[] {
+function poolRows(
+  { name, headline, plan, constraint }: Status["pools"][number],
+  isOneOfMany: boolean,
+): Row[] {
   const first: Row = isOneOfMany
     ? ["Pool", `${name}: ${headline.text}`]
     : ["Planner", plan?.summary ?? "has not run yet"];

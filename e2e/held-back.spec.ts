@@ -60,7 +60,9 @@ test("a rejection is named, with its end, and can be undone", async ({ page }) =
   await expect(page.getByText("Nothing waits for approval")).toBeVisible();
 
   await page.goto("/");
-  await expect(heldBack(page)).toContainText(/was rejected, so the planner does not ask again until .* UTC.*Ends in/);
+  await expect(heldBack(page)).toContainText(
+    /was rejected, so the planner does not ask again until .* UTC.*Ends in/,
+  );
   await expect(page.getByText("No machine can be added")).toHaveCount(0);
   await heldBack(page).getByRole("button", { name: "Undo the rejection" }).click();
   await expect(heldBack(page)).toContainText("waits for approval");
@@ -80,7 +82,9 @@ test("the day's cap is named, with what is left of it, far below the hourly cap"
   const value = Math.ceil(200 * dollars_per_hour) / 100;
   await live.set({ max_instances: 20, max_dollars_per_day: value });
   await page.goto("/");
-  await expect(heldBack(page)).toContainText(/\$\d+\.\d+ is left of max_dollars_per_day .*It starts afresh at/);
+  await expect(heldBack(page)).toContainText(
+    /\$\d+\.\d+ is left of max_dollars_per_day .*It starts afresh at/,
+  );
   expect(await live.get("/api/overview")).toMatchObject({
     max_dollars_per_hour: 10,
     constraint: { setting: "max_dollars_per_day", value, until: expect.stringContaining("T00:00") },

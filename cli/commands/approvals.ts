@@ -25,7 +25,11 @@ export const rejectCommand = apiCommand("reject")
     await withApi({ ...options, needsData: true }, async ({ trpc }) => {
       if (options.undo) {
         const action = await trpc.actions.undoRejection.mutate({ id });
-        return print(options, action, `The rejection of request ${id} is undone, so the planner may ask again.`);
+        return print(
+          options,
+          action,
+          `The rejection of request ${id} is undone, so the planner may ask again.`,
+        );
       }
       const action = await trpc.actions.reject.mutate({ id, note: options.note });
       print(options, action, `Rejected request ${id}: ${oneLine(action.summary)}.`);

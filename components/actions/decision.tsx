@@ -95,7 +95,9 @@ function RejectDialog({ action: opened, onClose }: DialogProps): ReactNode {
     <ConfirmDialog
       title={`Reject: ${action.summary}`}
       description={
-        action.actor === "planner" ? "The planner will not ask this again for an hour, unless you undo the rejection." : "The agent is told."
+        action.actor === "planner"
+          ? "The planner will not ask this again for an hour, unless you undo the rejection."
+          : "The agent is told."
       }
       confirmLabel="Reject"
       busy={reject.isPending}

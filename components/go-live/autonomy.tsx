@@ -65,12 +65,7 @@ export function HandOver({ progress }: { progress: Progress }): ReactNode {
   const choices = (
     <>
       <Choice level="approve" current={autonomy} label="Ask me first" />
-      <Choice
-        level="auto"
-        current={autonomy}
-        label="Act by itself"
-        confirm={confirmation.join(" ")}
-      />
+      <Choice level="auto" current={autonomy} label="Act by itself" confirm={confirmation.join(" ")} />
     </>
   );
   return (

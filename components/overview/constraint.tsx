@@ -59,9 +59,7 @@ function Remedy({ kind, action_id, pool, path }: Explanation): ReactNode {
   if (kind === "rejected" && action_id !== null) return <UndoRejection id={action_id} />;
   // A pool's share is raised at the fleet's cap, and not in the pool's own settings.
   const isPools = pool !== null && pool !== DEFAULT_POOL && kind !== "pool_share";
-  return (
-    <CardLink href={isPools ? withPool(path, pool) : path}>{PAGES[path.replace(/\?.*/, "")]}</CardLink>
-  );
+  return <CardLink href={isPools ? withPool(path, pool) : path}>{PAGES[path.replace(/\?.*/, "")]}</CardLink>;
 }
 
 function Resume(): ReactNode {

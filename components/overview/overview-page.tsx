@@ -1,6 +1,5 @@
 "use client";
 
-import { ConstraintNotice } from "./constraint";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { trpc } from "@/components/client/trpc";
@@ -11,6 +10,7 @@ import { usePool, withPool } from "@/components/pools/use-pool";
 import { Card, CardLink } from "@/components/ui/card";
 import { Page } from "@/components/ui/page";
 import { Loaded } from "@/components/ui/states";
+import { ConstraintNotice } from "./constraint";
 import { Figures } from "./figures";
 import { LatestRun } from "./latest-run";
 import { NeedsYou } from "./needs-you";
@@ -42,7 +42,9 @@ export function OverviewPage(): ReactNode {
               >
                 <Loaded query={timeline}>{(data) => <QueueChart timeline={data} height={170} />}</Loaded>
               </Card>
-              {overview.pools.length === 1 && <Planner plan={overview.plan} constraint={overview.constraint} />}
+              {overview.pools.length === 1 && (
+                <Planner plan={overview.plan} constraint={overview.constraint} />
+              )}
               <LatestRun />
               <RecentActivity
                 observing={overview.autonomy === "observe"}

@@ -1,4 +1,3 @@
-import { inFull } from "@/server/constraints/explanation";
 import { ArrowRight, Calculator } from "lucide-react";
 import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
@@ -22,14 +21,19 @@ export function Planner({ plan, constraint }: Pick<Overview, "plan" | "constrain
   );
   return (
     <Card title="The planner's reasoning" actions={when}>
-      {plan ? <Reasoning plan={plan} shown={constraint && inFull(constraint)} /> : <Empty icon={Calculator} title="No plan yet" />}
+      {plan ? (
+        <Reasoning plan={plan} shown={constraint?.message} />
+      ) : (
+        <Empty icon={Calculator} title="No plan yet" />
+      )}
     </Card>
   );
 }
 
 /** `shown` is what the top of the page already says. */
-function Reasoning({ plan, shown }: { plan: Plan; shown: string | null }): ReactNode {
+function Reasoning({ plan, shown }: { plan: Plan; shown?: string }): ReactNode {
   const decisions = plan.decisions.filter((reason) => !plan.summary.includes(reason));
+  const isNew = (text: string): boolean => !shown || !text.startsWith(shown);
   const estimates = {
     Wanted: <Quantity value={plan.wanted_machines} />,
     Arrivals: <Quantity value={plan.arrivals_per_hour} unit="/h" />,
@@ -46,16 +50,18 @@ function Reasoning({ plan, shown }: { plan: Plan; shown: string | null }): React
           {reason}
         </p>
       ))}
-      {plan.refusal && plan.refusal !== shown && (
+      {plan.refusal && isNew(plan.refusal) && (
         <Notice tone="warn" title="The gate refused.">
           {plan.refusal}
         </Notice>
       )}
-      {plan.warnings.filter((warning) => warning !== shown).map((warning) => (
-        <Notice key={warning} tone="warn" title="Warning.">
-          {warning}
-        </Notice>
-      ))}
+      {plan.warnings
+        .filter(isNew)
+        .map((warning) => (
+          <Notice key={warning} tone="warn" title="Warning.">
+            {warning}
+          </Notice>
+        ))}
       <dl className="mt-auto flex flex-wrap justify-between gap-x-3 gap-y-2 border-t pt-3">
         {Object.entries(estimates).map(([label, value]) => (
           <div key={label}>

@@ -1,4 +1,3 @@
-import { ConstraintNotice } from "./constraint";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { withPool } from "@/components/pools/use-pool";
@@ -12,6 +11,7 @@ import { counted, dollars } from "@/server/core/format";
 import type { Need } from "@/server/reports/needs";
 import type { Overview } from "@/server/reports/overview";
 import type { PoolSummary } from "@/server/reports/pool-summary";
+import { ConstraintNotice } from "./constraint";
 
 /** For each pool: is its work being served, what does it cost, and does it need the operator? */
 export function Pools({ overview: { pools, needs } }: { overview: Overview }): ReactNode {

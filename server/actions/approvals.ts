@@ -1,4 +1,3 @@
-import { silentUntil } from "./proposals";
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import { Problem } from "@/server/core/errors";
@@ -8,6 +7,7 @@ import { type Action, MAX_INT } from "@/server/db/types";
 import { raiseTrigger } from "@/server/triggers/raise";
 import { decide, offersFor, type Petition } from "./gate";
 import { amend, argsOf, conclude, ledgerText } from "./ledger";
+import { silentUntil } from "./proposals";
 import type { Answer } from "./types";
 
 export interface Withdrawal {
@@ -88,7 +88,11 @@ export function undoRejection(core: Core, id: number, actor: Actor): Promise<Act
   return withFleetLock(core, async (tx) => {
     const until = silentUntil(await actionWithId(tx, id));
     if (!until || until <= tx.clock.now())
-      throw new Problem(409, "not_silenced", `Action ${id} is no rejection that still holds the planner back.`);
+      throw new Problem(
+        409,
+        "not_silenced",
+        `Action ${id} is no rejection that still holds the planner back.`,
+      );
     tx.signals.nudge("reconcile");
     return amend(tx, id, { fingerprint: null, outcome: `The rejection was undone by ${actor}.` });
   });

@@ -1,8 +1,8 @@
-import type { Constraint } from "@/server/constraints/types";
-import type { Instance } from "@/server/db/types";
 import { z } from "zod";
+import type { Constraint } from "@/server/constraints/types";
 import type { Core } from "@/server/db/core";
 import { definePoolSafeguard } from "@/server/db/facts";
+import type { Instance } from "@/server/db/types";
 import type { Settings } from "@/server/settings/schema";
 
 /** The agent's temporary steering of the planner. */

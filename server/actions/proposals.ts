@@ -1,5 +1,5 @@
-import type { Constraint } from "@/server/constraints/types";
 import { isDeepStrictEqual } from "node:util";
+import type { Constraint } from "@/server/constraints/types";
 import { after, HOUR_MS, MINUTE_MS } from "@/server/core/clock";
 import { keyInPool } from "@/server/core/pool-name";
 import { type Core, poolOf } from "@/server/db/core";

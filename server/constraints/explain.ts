@@ -121,7 +121,8 @@ function wordsFor(constraint: Constraint): Words {
         setting: "worker_image",
         value: constraint.image,
         summary: constraint.failure ? "the rollout has stopped" : "the new launch settings are on test",
-        message: constraint.failure ?? `No job has finished on ${constraint.image} with the current settings.`,
+        message:
+          constraint.failure ?? `No job has finished on ${constraint.image} with the current settings.`,
         lift: constraint.failure
           ? "Resume the rollout, or go back to the earlier settings."
           : "The outdated machines are replaced once one new machine has finished a job.",
@@ -165,7 +166,10 @@ function instances({ value, inUse }: InstanceCap, name: string): Pick<Words, "su
   return { summary, message: `${summary}${inUse > value ? ", which is over" : " under"} ${name}.` };
 }
 
-function spending(constraint: SpendingCap, name: string): Pick<Words, "summary" | "message"> & Partial<Words> {
+function spending(
+  constraint: SpendingCap,
+  name: string,
+): Pick<Words, "summary" | "message"> & Partial<Words> {
   const { pool, value, dollarsPerHour, allowedDollarsPerHour, addedDollarsPerHour, period } = constraint;
   const costs = `${pool === null ? "The fleet" : "The pool"} costs ${dollars(dollarsPerHour)} an hour`;
   const isOver = dollarsPerHour > allowedDollarsPerHour;
@@ -192,7 +196,8 @@ function poolShare({ pool, machines, roomHeldBy, makingRoom, ...share }: PoolSha
   const words = cap(share.cap);
   const unnamed = roomHeldBy.length - POOLS_NAMED;
   const holders =
-    roomHeldBy.slice(0, POOLS_NAMED).join(", ") + (unnamed > 0 ? ` and ${counted(unnamed, "more pool")}` : "");
+    roomHeldBy.slice(0, POOLS_NAMED).join(", ") +
+    (unnamed > 0 ? ` and ${counted(unnamed, "more pool")}` : "");
   const needs = `The pool ${pool} needs ${counted(machines, "more machine")}.`;
   return {
     ...words,
@@ -206,7 +211,8 @@ function poolShare({ pool, machines, roomHeldBy, makingRoom, ...share }: PoolSha
 
 function brake(constraint: Brake): Words {
   const { untilMs } = constraint;
-  const next = (onTest: string): string => (untilMs === null ? onTest : `The next try is at ${utc(untilMs)}.`);
+  const next = (onTest: string): string =>
+    untilMs === null ? onTest : `The next try is at ${utc(untilMs)}.`;
   switch (constraint.kind) {
     case "failed_starts":
       return {

@@ -65,11 +65,7 @@ function periodsOf({ spend, now }: Books) {
 }
 
 /** The highest rate that the caps can bear for `hours`, after `extraDollars` and the downloads still to be billed. */
-function hourlyCap(
-  books: Books,
-  hours: number,
-  extraDollars: number,
-): HourlyCap {
+function hourlyCap(books: Books, hours: number, extraDollars: number): HourlyCap {
   const { settings, instances, now } = books;
   const owed = ours(instances)
     .filter((instance) => instance.listedAt === null)

@@ -275,7 +275,9 @@ describe("deadlines and caps", () => {
     [{ maxStarting: 1 }, "max_starting", 1],
   ])("says when %o makes the target unreachable, and what it wanted", (policy, setting, value) => {
     const { warnings, limit, wantedMachines } = decide({ demand: demand(520), offers: [offer(1)], policy });
-    expect(warnings).toEqual([{ code: "target_unreachable", message: expect.stringMatching(/at least \d+ more/) }]);
+    expect(warnings).toEqual([
+      { code: "target_unreachable", message: expect.stringMatching(/at least \d+ more/) },
+    ]);
     expect(limit).toEqual({ setting, value, untilMs: null });
     expect(wantedMachines).toBeOneOf([10, 11, 12]);
   });

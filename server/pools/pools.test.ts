@@ -35,7 +35,9 @@ describe("the shared caps", () => {
       actions: [{ pool: "b" }],
     });
     await h.set({ max_instances: 9 });
-    expect((await rent(h, "a", 1)).message).toContain("2 of 2 instances are in use under max_instances of the pool a.");
+    expect((await rent(h, "a", 1)).message).toContain(
+      "2 of 2 instances are in use under max_instances of the pool a.",
+    );
     expect(new Set((await h.instances()).map(({ hostId }) => hostId)).size).toBe(3);
   });
 
@@ -50,13 +52,20 @@ describe("the shared caps", () => {
     waiting.chat = FLOOD;
     await h.tick();
     expect(await sizes("draining")).toEqual({ batch: 2 });
-    expect(await heldBack(h, "chat")).toMatchObject({ setting: "max_instances", value: 3, lift: "Machines that are to be released will make room." });
+    expect(await heldBack(h, "chat")).toMatchObject({
+      setting: "max_instances",
+      value: 3,
+      lift: "Machines that are to be released will make room.",
+    });
     await h.runUntil(async () => {
       expect(h.world.rentals.length).toBeLessThanOrEqual(3);
       return (await sizes("running")).chat === 2;
     }, 15);
     expect(await sizes()).toEqual({ batch: 1, chat: 2 });
-    expect(await heldBack(h, "batch")).toMatchObject({ kind: "pool_share", summary: "the room under max_instances is taken by chat" });
+    expect(await heldBack(h, "batch")).toMatchObject({
+      kind: "pool_share",
+      summary: "the room under max_instances is taken by chat",
+    });
     expect(await openAlert(h, "cap_reached")).toBeDefined();
 
     waiting.chat = 0;
@@ -74,7 +83,9 @@ describe("the shared caps", () => {
     expect((await h.alerts()).find(({ key }) => key === "b/cap_reached")).toMatchObject({
       pool: "b",
       title: "Pool b: No machine can be added: the room under max_instances is taken by a",
-      detail: expect.stringContaining("The pool b needs 2 more machines. 2 of 2 instances are in use under max_instances. The room is taken by a."),
+      detail: expect.stringContaining(
+        "The pool b needs 2 more machines. 2 of 2 instances are in use under max_instances. The room is taken by a.",
+      ),
     });
   });
 

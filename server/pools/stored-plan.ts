@@ -1,5 +1,5 @@
-import { explanationSchema } from "@/server/constraints/explanation";
 import { z } from "zod";
+import { explanationSchema } from "@/server/constraints/explanation";
 import { definePoolFact, figureSchema } from "@/server/db/facts";
 
 const reason = z.string();

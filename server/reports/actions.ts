@@ -1,6 +1,6 @@
-import { silentUntil } from "@/server/actions/proposals";
 import { z } from "zod";
 import { argsOf } from "@/server/actions/ledger";
+import { silentUntil } from "@/server/actions/proposals";
 import type { DrainArgs } from "@/server/actions/types";
 import { counted, duration } from "@/server/core/format";
 import { DEFAULT_POOL } from "@/server/core/pool-name";

@@ -1,11 +1,8 @@
-import { explain } from "@/server/constraints/explain";
 import { describe, expect, it } from "vitest";
+import { explain } from "@/server/constraints/explain";
 import { type HeadlineInput, headline } from "./headline";
 
-function say(
-  demand: Partial<HeadlineInput["demand"]>,
-  rest: Partial<HeadlineInput> = {},
-) {
+function say(demand: Partial<HeadlineInput["demand"]>, rest: Partial<HeadlineInput> = {}) {
   return headline({
     listingFailed: false,
     missedTarget: null,

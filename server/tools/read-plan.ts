@@ -1,6 +1,6 @@
-import { inFull } from "@/server/constraints/explanation";
 import { z } from "zod";
 import { openAlerts } from "@/server/alerts/list";
+import { inFull } from "@/server/constraints/explanation";
 import { liveInstances } from "@/server/instances/lookup";
 import { readSpending } from "@/server/money/costs";
 import type { StoredPlan } from "@/server/pools/stored-plan";

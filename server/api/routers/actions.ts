@@ -67,5 +67,7 @@ export const actionsRouter = router({
     })
     .input(one)
     .output(actionSchema)
-    .mutation(async ({ ctx: { ctx, actor }, input }) => actionView(await undoRejection(ctx, input.id, actor))),
+    .mutation(async ({ ctx: { ctx, actor }, input }) =>
+      actionView(await undoRejection(ctx, input.id, actor)),
+    ),
 });

@@ -18,10 +18,19 @@ const constraintOf = async (h) => (await overviewReport(h.ctx)).constraint;
 
 describe("while jobs wait and nothing is rented, every view gives the same reason", () => {
   it.each([
-    [{ paused: true, max_instances: 3 }, { kind: "paused", setting: "paused", value: true, until: null }],
+    [
+      { paused: true, max_instances: 3 },
+      { kind: "paused", setting: "paused", value: true, until: null },
+    ],
     [{ paused: true, max_instances: 0 }, { kind: "paused" }],
-    [{ autonomy: "observe", max_instances: 3 }, { kind: "observe", setting: "autonomy", value: "observe" }],
-    [{ autonomy: "approve", max_instances: 3 }, { kind: "approval", action_id: 1, until: expect.any(String) }],
+    [
+      { autonomy: "observe", max_instances: 3 },
+      { kind: "observe", setting: "autonomy", value: "observe" },
+    ],
+    [
+      { autonomy: "approve", max_instances: 3 },
+      { kind: "approval", action_id: 1, until: expect.any(String) },
+    ],
     [{ worker_image: null }, { kind: "no_worker_image", setting: "worker_image" }],
     [{ offer_filter: "dph_total<0.0001" }, { kind: "no_offers", setting: "offer_filter" }],
     [{ max_instances: 0 }, { kind: "instance_cap", setting: "max_instances", value: 0, pool: null }],
@@ -129,7 +138,9 @@ it.each([
   [{ max_dollars_per_day: 0.1 }, /\$0\.10 is left of max_dollars_per_day/],
   [{ min_instances: 0 }, /^The need has passed\.$/],
 ])("says why a proposal is withdrawn after %j", async (change, why) => {
-  const h = await quickHarness({ settings: { autonomy: "approve", min_instances: "min_instances" in change ? 1 : 0 } });
+  const h = await quickHarness({
+    settings: { autonomy: "approve", min_instances: "min_instances" in change ? 1 : 0 },
+  });
   if (!("min_instances" in change)) h.world.addJobs(500);
   await h.tick();
   await h.set(change);

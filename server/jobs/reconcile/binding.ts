@@ -1,4 +1,3 @@
-import type { Shortfall } from "@/server/pools/divide";
 import { steeringLimit } from "@/server/actions/capacity";
 import { brakeOn } from "@/server/actions/guards/common-cause";
 import { judge } from "@/server/actions/guards/judge";
@@ -6,9 +5,17 @@ import { approvalOf } from "@/server/actions/proposals";
 import { readSituation } from "@/server/actions/situation";
 import type { Answer } from "@/server/actions/types";
 import type { Constraint } from "@/server/constraints/types";
-import { type Books, capBreach, growingCap, instanceCap, keepingCap, spendingCap } from "@/server/money/budget";
+import {
+  type Books,
+  capBreach,
+  growingCap,
+  instanceCap,
+  keepingCap,
+  spendingCap,
+} from "@/server/money/budget";
 import { isOutOfCredit } from "@/server/money/credit";
 import type { Decision } from "@/server/planner/types";
+import type { Shortfall } from "@/server/pools/divide";
 import { toReplace } from "@/server/pools/rollout";
 import { stillWaiting } from "@/server/reports/actions";
 import type { Draft } from "./draft";
@@ -62,7 +69,9 @@ function poolShare({ draft, shortfall, fleet, fleetOwedDollars }: Attempt): Cons
   if (!shortfall || !fleet) return null;
   const { setting, ...share } = shortfall;
   const cap =
-    setting === "max_instances" ? instanceCap(fleet) : spendingCap(fleet, growingCap(fleet, fleetOwedDollars));
+    setting === "max_instances"
+      ? instanceCap(fleet)
+      : spendingCap(fleet, growingCap(fleet, fleetOwedDollars));
   return { kind: "pool_share", pool: draft.tick.picture.pool.name, cap, ...share };
 }
 
@@ -76,10 +85,7 @@ function isShedding({ plan }: Draft): boolean {
 }
 
 /** The planner knows only the lowest limit of each sort. This finds the setting, the steering or the brake behind it. */
-async function plannersLimit({
-  draft,
-  fleet,
-}: Pick<Attempt, "draft" | "fleet">): Promise<Constraint | null> {
+async function plannersLimit({ draft, fleet }: Pick<Attempt, "draft" | "fleet">): Promise<Constraint | null> {
   const { tick, plan, capacity, owedDollars } = draft;
   const { limit } = plan;
   if (!limit) return null;

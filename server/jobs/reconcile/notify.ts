@@ -1,4 +1,3 @@
-import { whyDropped } from "./withdraw";
 import { sweepApprovals } from "@/server/actions/approvals";
 import type { Refusal } from "@/server/actions/types";
 import { type AlertInput, ofPool, syncAlerts } from "@/server/alerts/raise";
@@ -26,6 +25,7 @@ import type { Account, Standing } from "./alerts/standing";
 import { tunnelAlerts } from "./alerts/tunnels";
 import type { FleetScaling, Scaling } from "./scale";
 import type { PoolTick } from "./tick";
+import { whyDropped } from "./withdraw";
 
 /** The alerts whose start is also news to the agent. */
 const WAKES_THE_AGENT = ["workers_dead", "cap_reached", "common_cause", "brake", "blocked"];
@@ -36,6 +36,8 @@ export type Outcome = Scaling & { heldUp: Refusal | null };
 /** All that a tick has to store about one pool. */
 interface Report {
   sample: PoolSample;
+  /** It has no queue, so its sample would only mark the fleet's history as stale. */
+  isUnused: boolean;
   alerts: AlertInput[];
   /** The events that are new to the agent. */
   events: { key: string; detail: string }[];
@@ -85,7 +87,7 @@ export async function notify(
   await transaction(ctx, async (tx) => {
     await recordDemandSamples(
       tx,
-      reports.map(({ sample }) => sample),
+      reports.flatMap(({ sample, isUnused }) => (isUnused ? [] : sample)),
     );
     await syncAlerts(
       tx,
@@ -151,6 +153,7 @@ function report(
   };
   return {
     sample: { pool, status: picture.demand, fleet },
+    isUnused,
     alerts,
     events: newEvents(standing, alerts),
     since,

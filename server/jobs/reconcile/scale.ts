@@ -1,25 +1,27 @@
 import { ledgerText } from "@/server/actions/ledger";
+import type { ActionRequest, Answer, Refusal } from "@/server/actions/types";
+import { agentIsScaling } from "@/server/agent/health";
 import { explain } from "@/server/constraints/explain";
 import { inFull } from "@/server/constraints/explanation";
 import type { Constraint } from "@/server/constraints/types";
-import { addsMachine, capToFit, findBinding } from "./binding";
-import { sum } from "@/server/planner/arithmetic";
 import { isCap } from "@/server/constraints/types";
-import type { Instance } from "@/server/db/types";
-import type { ActionRequest, Answer, Refusal } from "@/server/actions/types";
-import { agentIsScaling } from "@/server/agent/health";
 import type { Context } from "@/server/context";
+import type { Instance } from "@/server/db/types";
 import { findOffers } from "@/server/market/offers";
 import type { Books } from "@/server/money/budget";
 import { readSpending } from "@/server/money/costs";
+import { sum } from "@/server/planner/arithmetic";
 import type { Plan } from "@/server/planner/types";
 import { planFact, type StoredPlan } from "@/server/pools/stored-plan";
 import type { Settings } from "@/server/settings/schema";
+import { addsMachine, capToFit, findBinding } from "./binding";
 import { type Draft, draftPlans, lastTriedMs } from "./draft";
 import { type Allotment, type PoolDecision, shareOut } from "./share-out";
 
 /** A pool's plan, and what came of it. */
-export interface Scaling extends Omit<Plan, "decisions" | "limit">, Pick<Draft, "tick" | "rollout" | "books"> {
+export interface Scaling
+  extends Omit<Plan, "decisions" | "limit">,
+    Pick<Draft, "tick" | "rollout" | "books"> {
   decisions: PoolDecision[];
   /** What keeps the pool from what its work calls for. */
   constraint: Constraint | null;
@@ -106,7 +108,19 @@ function toScaling(result: Result, constraint: Constraint | null): Scaling {
   const warnings = plan.warnings.filter(({ code }) => code !== "target_unreachable");
   if (constraint && isCap(constraint) && !forced)
     warnings.push({ code: "target_unreachable", message: inFull(explain(constraint)) });
-  return { ...plan, tick, rollout, books, decisions, constraint, advisory, summary, warnings, refusal, growing };
+  return {
+    ...plan,
+    tick,
+    rollout,
+    books,
+    decisions,
+    constraint,
+    advisory,
+    summary,
+    warnings,
+    refusal,
+    growing,
+  };
 }
 
 /** Searches for one pool whose plan a fresh search could change. The pools take turns, as searches are seconds apart. */

@@ -1,6 +1,6 @@
+import type { Withdrawal } from "@/server/actions/approvals";
 import { argsOf } from "@/server/actions/ledger";
 import type { DrainArgs } from "@/server/actions/types";
-import type { Withdrawal } from "@/server/actions/approvals";
 import { explain } from "@/server/constraints/explain";
 import { inFull } from "@/server/constraints/explanation";
 import type { Constraint } from "@/server/constraints/types";

@@ -12,7 +12,10 @@ export async function cautions(core: Core): Promise<string[]> {
   const found: string[] = [];
   for (const { name, settings } of renting) {
     const own = inPool(core, name);
-    const doubts = [ofChecks(await checkupFact.read(own)), ofTrial(await latestTrial(own), settings.worker_image)];
+    const doubts = [
+      ofChecks(await checkupFact.read(own)),
+      ofTrial(await latestTrial(own), settings.worker_image),
+    ];
     for (const doubt of doubts) if (doubt) found.push(pools.length > 1 ? `Pool ${name}: ${doubt}` : doubt);
   }
   return found;

@@ -1,4 +1,3 @@
-import { cautions } from "./cautions";
 import { z } from "zod";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { type Core, inPool } from "@/server/db/core";
@@ -6,6 +5,7 @@ import { actionSchema, listActions } from "@/server/reports/actions";
 import { rolloutReport, rolloutSchema } from "@/server/reports/rollout";
 import { readSettings } from "@/server/settings/read";
 import { SETTINGS } from "@/server/settings/schema";
+import { cautions } from "./cautions";
 import { checkupFact, checkupSchema } from "./run";
 import { latestTrial, trialSchema } from "./trial";
 

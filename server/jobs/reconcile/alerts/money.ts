@@ -1,7 +1,7 @@
+import type { AlertInput } from "@/server/alerts/raise";
 import { explain } from "@/server/constraints/explain";
 import { inFull } from "@/server/constraints/explanation";
 import { isCap } from "@/server/constraints/types";
-import type { AlertInput } from "@/server/alerts/raise";
 import { dollars, duration } from "@/server/core/format";
 import { type Books, capBreach, growingCap, spendingCap } from "@/server/money/budget";
 import { fleetDollarsPerHour } from "@/server/money/costs";

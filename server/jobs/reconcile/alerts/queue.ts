@@ -1,6 +1,6 @@
+import type { AlertInput } from "@/server/alerts/raise";
 import { explain } from "@/server/constraints/explain";
 import { inFull } from "@/server/constraints/explanation";
-import type { AlertInput } from "@/server/alerts/raise";
 import { MINUTE_MS, minutesSince } from "@/server/core/clock";
 import { counted, duration } from "@/server/core/format";
 import { isAlternating } from "@/server/demand/swings";
