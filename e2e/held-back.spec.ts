@@ -21,7 +21,7 @@ test("Act by itself names a failed check and a trial of another image", async ({
   await page.getByRole("button", { name: "Rent", exact: true }).click();
   await expect(page.getByRole("region", { name: "Rent one machine" })).toContainText("Passed");
 
-  const { offer_filter } = (await live.get("/api/settings")).values;
+  const { offer_filter } = await live.get("/api/settings");
   await live.set({ worker_image: "acme/prover:2", offer_filter: "dph_total<0.0001" });
   await page.getByRole("button", { name: "Run the checks" }).click();
   await expect(page.getByText("No offer passes the filter.")).toBeVisible();
