@@ -55,13 +55,11 @@ function Reasoning({ plan, shown }: { plan: Plan; shown?: string }): ReactNode {
           {plan.refusal}
         </Notice>
       )}
-      {plan.warnings
-        .filter(isNew)
-        .map((warning) => (
-          <Notice key={warning} tone="warn" title="Warning.">
-            {warning}
-          </Notice>
-        ))}
+      {plan.warnings.filter(isNew).map((warning) => (
+        <Notice key={warning} tone="warn" title="Warning.">
+          {warning}
+        </Notice>
+      ))}
       <dl className="mt-auto flex flex-wrap justify-between gap-x-3 gap-y-2 border-t pt-3">
         {Object.entries(estimates).map(([label, value]) => (
           <div key={label}>

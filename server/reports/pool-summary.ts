@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { explanationSchema } from "@/server/constraints/explanation";
 import { minutesSince } from "@/server/core/clock";
 import { counted } from "@/server/core/format";
 import { isInService } from "@/server/db/instance-state";
-import { type Action, type Instance, InstanceState } from "@/server/db/types";
+import { type Instance, InstanceState } from "@/server/db/types";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import type { StoredPlan } from "@/server/pools/stored-plan";
 import { missedTarget } from "@/server/pools/wait-target";
@@ -35,6 +36,11 @@ export const standingSchema = z.object({
     .object({ waited_minutes: z.number(), target_minutes: z.number() })
     .nullable()
     .describe("The waiting job that is furthest past its type's wait target"),
+  constraint: explanationSchema
+    .nullable()
+    .describe(
+      "What keeps it from what the work calls for. For the whole fleet, that of the highest pool that has one",
+    ),
   instances: z.partialRecord(z.enum(InstanceState), z.number()).describe("Ours, counted by state"),
   dollars_per_hour: z.number(),
   max_dollars_per_hour: z.number(),
@@ -63,7 +69,6 @@ export type PoolSummary = z.infer<typeof poolSummarySchema>;
 export interface Shared {
   now: Date;
   listingFailed: boolean;
-  approvals: Pick<Action, "kind" | "pool">[];
   spend: RecentSpend[];
 }
 
@@ -73,12 +78,14 @@ export function poolSummary(pool: PoolState, shared: Shared): PoolSummary {
   const { name, settings, instances, plan } = pool;
   const input = headlineInput(pool, shared);
   const missed = input.missedTarget;
+  const constraint = plan?.constraint ?? null;
   return {
     name,
     priority: pool.priority,
     deleting: pool.deleting,
     unused: pool.unused,
-    held_back: heldBackOf(pool),
+    held_back: constraint?.kind === "pool_share" ? constraint.message : null,
+    constraint,
     headline: pool.deleting ? farewell(instances.length) : pool.unused ? UNUSED : headline(input),
     demand: demandView(pool),
     missed_target: missed && { waited_minutes: missed.waitedMinutes, target_minutes: missed.targetMinutes },
@@ -91,16 +98,11 @@ export function poolSummary(pool: PoolState, shared: Shared): PoolSummary {
   };
 }
 
-export function heldBackOf({ plan }: PoolState): string | null {
-  return plan?.heldBack?.message ?? null;
-}
-
-function headlineInput(pool: PoolState, { now, listingFailed, approvals }: Shared): HeadlineInput {
+function headlineInput(pool: PoolState, { now, listingFailed }: Shared): HeadlineInput {
   const { settings, instances, status, plan } = pool;
   return {
     demand: demandView(pool),
     missedTarget: status.reading && missedTarget(status.reading, settings),
-    settings,
     listingFailed,
     minutesUntilDue: instances
       .flatMap((each) => dueAt(each, { settings, plan, now }) ?? [])
@@ -108,8 +110,7 @@ function headlineInput(pool: PoolState, { now, listingFailed, approvals }: Share
     silentMachines: instances.filter((each) => isInService(each) && each.workerAlive === false).length,
     machines: instances.length,
     dollarsPerHour: fleetDollarsPerHour(instances),
-    rentAwaitsApproval: approvals.some((action) => action.kind === "rent" && action.pool === pool.name),
-    heldBack: heldBackOf(pool) !== null,
+    constraint: plan?.constraint ?? null,
   };
 }
 

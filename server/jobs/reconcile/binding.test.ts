@@ -98,7 +98,10 @@ it("names an empty account, and a queue that cannot be read", async () => {
 });
 
 it("names the brake, and no cap, after rentals have failed to start", async () => {
-  const h = await withWork({ max_instances: 3 }, { brokenImages: ["acme/prover:1"] });
+  const h = await quickHarness({
+    settings: { min_instances: 3 },
+    world: { brokenImages: ["acme/prover:1"] },
+  });
   await h.runUntil(async () => (await brakesFact.read(h.ctx)).failedStarts !== null, 120, 120);
   await h.run(6);
   expect(await constraintOf(h)).toMatchObject({ kind: expect.stringMatching(/failed_starts|common_cause/) });
