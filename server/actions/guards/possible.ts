@@ -26,7 +26,7 @@ export function possible(subject: Case): Objection | null {
     );
   }
   if (subject.request.kind === "rent" && subject.situation.settings.worker_image === null) {
-    return refuse(409, "no_worker_image", "Nothing is rented until the worker_image setting is set.");
+    return refuse(409, "no_worker_image", { kind: "no_worker_image", pool: subject.situation.pool });
   }
   // While storage is low or a rental is duplicated, a new machine could cost money that we cannot account for.
   const { storageProblem, instances, fleet } = subject.situation;
