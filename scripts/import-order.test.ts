@@ -28,6 +28,8 @@ it.each([
 });
 
 it("has the order that the architecture page shows", () => {
-  const rows = readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `server\/(\w+)(?:\/|\.ts)` +\|/gm);
+  const rows = readFileSync("docs/contributing/architecture.md", "utf8").matchAll(
+    /^\| `server\/(\w+)(?:\/|\.ts)` +\|/gm,
+  );
   expect([...rows].map(([, part]) => part)).toEqual(ORDER);
 });
