@@ -86,6 +86,18 @@ describe("no message is lost", () => {
     },
   );
 
+  it("tells the operator when the model meets a message with nothing but its verdict", async () => {
+    const { h, tell } = await createAgentHarness();
+    await tell("Hello", says(`好 ${verdict()}`));
+    await tell("Note this", calls(["remember", { text: "This" }]), says(verdict()));
+    expect(await h.alerts()).toEqual([]);
+    await tell("Stop renting tonight", says('```json\n{"action": true, "state_changed": false}\n```'));
+    expect(await h.alerts()).toMatchObject([
+      { kind: "message_ignored", detail: expect.stringContaining("Stop renting tonight") },
+    ]);
+    expect((await tell("Hello")).observation).not.toContain("message_ignored");
+  });
+
   it("keeps the order of several people's messages through an outage", async () => {
     const { h, model, nextRun } = await createAgentHarness();
     model.otherwise = refuses(404, "No such model");

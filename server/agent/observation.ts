@@ -18,7 +18,16 @@ const SHOWN_TROUBLES = 3;
 const MAX_PLAN_CHARACTERS = 170;
 
 /** These alerts are not listed as troubles: they are about the agent, or already reach it as triggers. */
-const NOT_TROUBLE = ["agent_message", "agent_silent", "model_down", "approval_waiting", "workers_dead"];
+const NOT_TROUBLE = [
+  "agent_message",
+  "agent_silent",
+  "model_down",
+  "reply_room",
+  "message_unanswered",
+  "message_ignored",
+  "approval_waiting",
+  "workers_dead",
+];
 
 export interface Observation {
   /** What the model is shown: about 150 tokens of JSON at any fleet size, with no text from a host. */

@@ -1,4 +1,6 @@
+import { raiseAlert } from "@/server/alerts/raise";
 import type { Driver } from "@/server/core/signals";
+import { truncate } from "@/server/core/text";
 import type { Core } from "@/server/db/core";
 import type { Prisma } from "@/server/db/types";
 import type { Message } from "@/server/llm/types";
@@ -18,7 +20,7 @@ import {
   type RunTrigger,
   withoutMessageLines,
 } from "./triggers";
-import { type Claim, NO_DEEDS, settleVerdict } from "./verdict";
+import { type Claim, NO_DEEDS, saysAnything, settleVerdict } from "./verdict";
 
 /** A run in progress. */
 export interface Run {
@@ -99,6 +101,21 @@ export async function finishRun(tx: Core, run: Run, observation: Observation, en
     finishedAt: tx.clock.now(),
   });
   await settle(tx, run, observation, failure);
+  if (!failure && !verdict.action) await alertIfIgnored(tx, run);
+}
+
+/** A model that met a message with only its verdict would do so again, so the operator is told instead. */
+async function alertIfIgnored(tx: Core, { triggers, messages, deeds }: Run): Promise<void> {
+  const message = triggers.find(isMessage);
+  const replied = messages.some(({ role, content }) => role === "assistant" && saysAnything(content));
+  if (!message || replied || deeds.keptMemory) return;
+  await raiseAlert(tx, {
+    key: `message_ignored:${message.id}`,
+    kind: "message_ignored",
+    severity: "warning",
+    title: "The agent ignored a message",
+    detail: `The model read "${truncate(message.detail, 200)}", and neither replied nor acted. Send it again, or do it yourself.`,
+  });
 }
 
 /**

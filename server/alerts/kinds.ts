@@ -44,6 +44,7 @@ const KINDS = {
   agent_silent: { path: "/agent" },
   model_down: { path: "/agent" },
   message_unanswered: { path: "/agent" },
+  message_ignored: { path: "/agent", oneOff: true },
   reply_room: { path: "/settings", oneOff: true },
   agent_message: { path: "/agent", oneOff: true },
   inngest_down: { path: "/alerts" },
