@@ -64,8 +64,8 @@ function briskPace(random: Random): Pace {
     settings: {
       tick_seconds: REAL_TICK_SECONDS,
       startup_minutes: startupMinutes,
-      wait_target_minutes: 10,
-      max_instances: random.pick([2, 3, 4, 6, 8]),
+      wait_target_minutes: random.pick([5, 10]),
+      max_instances: random.pick([2, 4, 6, 8, 10]),
       max_dollars_per_hour: random.pick([2, 10, 10]),
       max_idle_minutes: random.pick([null, 0, 1, 3]),
       max_stopped_hours: random.pick([0, 0, 0, 0.25]),
