@@ -1,10 +1,11 @@
 import { expect, it } from "vitest";
 import { approve } from "@/server/actions/approvals";
 import { petition } from "@/server/actions/gate";
+import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { brakesFact } from "@/server/health/brakes";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { fleetReport } from "@/server/reports/fleet";
-import { createHarness } from "@/test/harness";
+import { createHarness, scripts } from "@/test/harness";
 
 async function fleetOfBids(machines: number, settings = {}, world = {}) {
   const h = await createHarness({
@@ -179,4 +180,19 @@ it("makes no bid until it is told to", async () => {
   const h = await createHarness({ settings: { min_instances: 2 } });
   await h.runUntil(() => h.world.rentals.length === 2, 5);
   expect(h.world.rentals.map(({ bid }) => bid)).toEqual([undefined, undefined]);
+});
+
+it("blames nobody when only a diagnosis has seen the machine stop", async () => {
+  const h = await fleetOfBids(1);
+  await h.run(6);
+  const [{ id, vastId }] = await h.instances();
+  h.network.intercept("list", scripts.badGateway);
+  h.world.outbid(vastId);
+
+  expect(await diagnoseNow(h.ctx, id, "operator")).toMatchObject({ finding: "unknown", cause: "outbid" });
+  const request = { kind: "destroy", instanceId: id, force: true } as const;
+  await petition(h.ctx, { request, asker: { actor: "operator", reason: "By hand." }, mandate: null });
+  await h.work();
+  expect(h.world.rentals).toEqual([]);
+  await expectNoBlame(h);
 });

@@ -3,6 +3,7 @@ import { duration } from "@/server/core/format";
 import { isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { isReportedDead, willNeverStart } from "@/server/health/condition";
+import { looksOutbid } from "@/server/instances/outbid";
 import { providerStatus } from "@/server/providers/status";
 import { wasRestarted } from "../evidence/log-lines";
 import type { Evidence } from "../evidence/types";
@@ -27,6 +28,10 @@ export function ruleOnContainer(evidence: Evidence): Ruling | null {
   const failed = (why: Cause): Ruling => ruling("failed", why, lines);
 
   if (container === "stopped" && isRestarting(evidence)) return null;
+  if (looksOutbid({ before: evidence.instance, after: instance }, saidAt)) {
+    const summary = "It seems to have been outbid, which is no fault of its host.";
+    return ruling("unknown", { cause: "outbid", summary }, lines);
+  }
   if (badImage) {
     return failed({ cause: "bad_image", summary: "The image cannot be pulled.", shared: true });
   }

@@ -12,9 +12,9 @@ export function* outbidIsNoFailure(step: PoolStep): Iterable<string> {
     if (mayAct(step) && !isBlind(step) && !books.parkedIds.has(id) && step.hasLasted(`${id} is outbid`, 15))
       yield `instance ${id} was outbid, and is kept although it may resume`;
   }
-  for (const { hostId, actor } of step.bans) {
+  for (const { hostId, actor, reason } of step.bans) {
     const rentals = books.everRented.filter(({ host }) => host.id === hostId);
     if (actor === "planner" && rentals.length > 0 && rentals.every(({ id }) => books.outbidIds.has(id)))
-      yield `host ${hostId} is banned, although its rentals were only outbid`;
+      yield `host ${hostId} is banned, although its rentals were only outbid (${reason})`;
   }
 }

@@ -35,8 +35,9 @@ function* brakesForAPoisonJob(step: PoolStep): Iterable<string> {
   const rented = own(step.decisions).filter(({ intent, row }) => intent === "rent" && row.status === "done");
   if (rented.length > 1) yield `${rented.length} machines were rented at once after ${deaths}`;
   const hostIds = poisoned.map((rental) => rental?.host.id);
-  for (const { hostId, actor } of step.bans) {
-    if (actor === "planner" && hostIds.includes(hostId)) yield `host ${hostId} stayed banned after ${deaths}`;
+  for (const { hostId, actor, reason } of step.bans) {
+    if (actor === "planner" && hostIds.includes(hostId))
+      yield `host ${hostId} stayed banned after ${deaths} (${reason})`;
   }
   const toldOf = step.alerts.some(({ kind }) => kind === "brake" || kind === "common_cause");
   if (!toldOf && step.hasLasted("poison, untold", 10)) yield `no alert stood after ${deaths}`;
