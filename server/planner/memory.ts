@@ -3,6 +3,7 @@ import { sum } from "./arithmetic";
 import { noArrivals, recordArrivals, STEPS_PER_SPELL, withStep } from "./arrivals";
 import { type Experience, jobsPerHourOf } from "./experience";
 import { followQueue } from "./queue";
+import { followSurge } from "./surge";
 import type { Demand, Machine, PlannerMemory, Policy, Reading, Snapshot } from "./types";
 
 /** The totals of jobs fade over about this long, so that old days count for less. */
@@ -55,6 +56,11 @@ export function remember(snapshot: Snapshot, experience: Experience): PlannerMem
     ...memory,
     reading,
     queue,
+    surgeMinutes: followSurge(
+      memory.surgeMinutes,
+      { addedJobs: heardOf - completed, elapsedMinutes },
+      { policy, experience },
+    ),
     arrivals: recordArrivals(
       stepFits ? memory.arrivals : withStep(memory.arrivals, step),
       heardOf,
@@ -75,6 +81,7 @@ function blankMemory(stepMinutes: number): PlannerMemory {
     queue: [],
     arrivals: noArrivals(stepMinutes),
     tally: { jobs: 0, lateJobs: 0, noticeJobMinutes: 0 },
+    surgeMinutes: 0,
     request: null,
     replacement: null,
     lastOffer: null,

@@ -4,9 +4,10 @@ import { clamp, sum } from "./arithmetic";
 import type { Outlook } from "./assessment";
 import { machinesForDeadline } from "./deadlines";
 import { grow } from "./grow";
-import { waitingJobs } from "./memory";
+import { spellMinutes, waitingJobs } from "./memory";
 import { cheapestFleet } from "./size";
 import { jobsBy, type Source } from "./supply";
+import { isSurging } from "./surge";
 import type { Demand, Request } from "./types";
 import { claimedJobs } from "./work";
 
@@ -101,6 +102,13 @@ export function firmNeeds(outlook: Outlook, sources: readonly Source[], next: Ad
   );
   if (demand.blocked) add(1 - serving.length, () => "The waiting work is blocked, which holds one machine.");
   else if (waitingJobs(demand) > 0) {
+    add(
+      isSurging(outlook, outlook.memory, demand)
+        ? Math.min(policy.maxInstances - serving.length, jobsWithoutMachine(outlook))
+        : 0,
+      () =>
+        `${describeWork(outlook)}, and for ${duration(outlook.memory.surgeMinutes)} they have come faster than all ${counted(policy.maxInstances, "machine")} allowed could work. Heavy streams on this queue have lasted ${duration(spellMinutes(outlook))} or more.`,
+    );
     const deadline = machinesForDeadline(outlook, sources, next);
     add(
       Math.min(waitingJobs(demand) - fleet.starting.length, deadline.count),

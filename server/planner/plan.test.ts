@@ -287,7 +287,7 @@ describe("deadlines and caps", () => {
     const full = {
       ...afterArrivals(new Array(200).fill(100)),
       machines: [machine(1, { jobsHeld: 1 })],
-      demand: demand(90, { running: 1 }),
+      demand: demand(99, { running: 1 }),
     };
     expect(kinds(full)).toEqual(["rent"]);
     expect(decide({ ...full, policy: { maxInstances: 1 } })).toMatchObject({ warnings: [], limit: null });

@@ -12,8 +12,6 @@ export interface Outcome {
   lateDollars: number;
 }
 
-/** In each step the plain rule releases this share of the capacity that has nothing to do. */
-const RELEASE_SHARE = 0.3;
 /** A machine that is left at the end is worth this share of a start-up. */
 const LEFT_OVER_SHARE = 0.85;
 
@@ -121,8 +119,8 @@ function playOne(
     const announced = (arrived[Math.min(HORIZON_STEPS, step + 1 + rule.leadSteps)] ?? 0) - jobs;
     const spare = Math.min(capacity + own - Math.max(work, announced / rule.readySteps), capacity - least);
     if (spare > 0) {
-      dollarsPerStep *= 1 - (RELEASE_SHARE * spare) / capacity;
-      capacity -= RELEASE_SHARE * spare;
+      dollarsPerStep *= 1 - (rule.releaseShare * spare) / capacity;
+      capacity -= rule.releaseShare * spare;
     }
   }
   const workLeft = ((arrived[HORIZON_STEPS] ?? 0) - paidJobs) * rental.dollarsPerStep;

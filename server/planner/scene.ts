@@ -13,9 +13,10 @@ export interface Scene {
   capacity: { own: number; least: number; most: number };
   /**
    * The plain rule that runs the fleet after the first step. It sees work `leadSteps` before it arrives, and rents
-   * when there is more than ready machines do in `readySteps` and starting ones in `startingSteps`.
+   * when there is more than ready machines do in `readySteps` and starting ones in `startingSteps`. In each step it releases
+   * `releaseShare` of the capacity that has nothing to do.
    */
-  rule: { leadSteps: number; readySteps: number; startingSteps: number };
+  rule: { leadSteps: number; readySteps: number; startingSteps: number; releaseShare: number };
   /** The jobs that wait or are announced, in the order in which they are served. */
   known: KnownBatch[];
   futures: Future[];
@@ -39,11 +40,13 @@ export interface Future {
 }
 
 /** The plain rule gives a ready machine the work that it can do in this share of the wait target. */
-const READY_SHARE = 0.95;
+const READY_SHARE = 0.9;
 /** It gives a starting machine this many times the work that it could start in time, as bursts come bit by bit. */
 const STARTING_SHARE = 1.3;
 /** It counts this share of the time by which it sees announced work ahead. */
-const LEAD_SHARE = 1;
+const LEAD_SHARE = 1.3;
+/** It lets a machine idle for about this share of the cost of a start-up. */
+const IDLE_SHARE = 0.4;
 /** Moments differ little if neither brought more work than this many machines do. */
 const FEW_MACHINES = 2;
 /** Batches that are due within this share of a step of each other are played as one. */
@@ -65,13 +68,14 @@ export function setScene(outlook: Outlook, knownWorkOnly: boolean): Scene {
     STARTING_SHARE * Math.max(targetSteps - startupSteps, startupSteps / 2) + leadSteps * LEAD_SHARE;
   const capacity = nextRental.prospect.jobsPerHour * stepHours;
   const { setupDollars, offer } = nextRental;
+  const dollarsPerStep = offer.dollarsPerHour * stepHours;
   const mostMachines = Math.min(policy.maxInstances, policy.maxDollarsPerHour / offer.dollarsPerHour);
   const known = inSteps(knownBatches(outlook), stepMinutes);
   const knownTotals = totalsOf(known);
   return {
     stepMinutes,
     targetSteps,
-    rental: { capacity, dollarsPerStep: offer.dollarsPerHour * stepHours, setupDollars, startupSteps },
+    rental: { capacity, dollarsPerStep, setupDollars, startupSteps },
     capacity: {
       own: demand.ownJobsPerHour * stepHours,
       least: policy.minInstances * capacity,
@@ -81,12 +85,14 @@ export function setScene(outlook: Outlook, knownWorkOnly: boolean): Scene {
       leadSteps,
       readySteps: READY_SHARE * Math.max(targetSteps, startupSteps) + leadSteps * LEAD_SHARE,
       startingSteps,
+      releaseShare: Math.min(1, dollarsPerStep / (IDLE_SHARE * setupDollars)),
     },
     known,
     futures: (knownWorkOnly ? [[]] : drawFutures(memory.arrivals, capacity * FEW_MACHINES)).map((counts) =>
       withUnknown(knownTotals, counts, noticeSteps, Math.ceil(targetSteps)),
     ),
-    latePrice: latePrice(outlook, setupDollars / (1 + capacity * startingSteps)),
+    // In a play, a rental also wastes some of its last step, which matters where start-ups are cheap.
+    latePrice: latePrice(outlook, (setupDollars + dollarsPerStep) / (1 + capacity * startingSteps)),
   };
 }
 

@@ -67,7 +67,7 @@ describe.each([
   it("a request for 10 waiting jobs stands still until something changes", () => {
     const policy = { waitTargetMinutes: 2, startupMinutes: 1, jobsPerHour: 180 };
     for (const changes of [past, { ...past, policy }]) {
-      const { plans } = watch({ jobs: 10, overSeconds: 1, seconds: 9_000, approved: false }, changes);
+      const { plans } = watch({ jobs: 10, overSeconds: 1, seconds: 4_500, approved: false }, changes);
       const requests = plans.map(({ decisions: [{ count, reason }] }) => `${count} ${reason}`);
       expect(new Set(requests).size).toBe(1);
       const { memory } = plans.at(-1);
@@ -100,10 +100,11 @@ describe("gather_work", () => {
     );
 
   it("waits with one short job and a long target, and says until when", () => {
-    const { decisions, warnings, summary, limit } = after(0);
+    const { decisions, warnings, limit } = after(0);
     expect({ decisions, warnings }).toEqual({ decisions: [], warnings: [] });
-    expect(summary).toContain("until 1970-01-01 07:15 UTC");
     expect(limit).toEqual({ setting: "gather_work", value: true, untilMs: expect.any(Number) });
+    // It leaves 5% of the target, two start-ups and the job itself.
+    expect(limit.untilMs / MINUTE_MS).toBeCloseTo(480 - 24 - 20 - 1 / 3);
     expect(after(300).limit).toEqual(limit);
   });
 
@@ -118,5 +119,19 @@ describe("gather_work", () => {
     expect(rented(after(0, 1, {}, { minInstances: 1 }))).toBe(1);
     expect(rented(after(0, 1, {}, { waitTargetMinutesByType: { clip: 15 } }))).toBe(1);
     expect(rented(after(0, 1, {}, { gatherWork: undefined }))).toBe(1);
+  });
+});
+
+describe("a stream that outruns the cap for minutes", () => {
+  const quiet = new Array(40).fill(0);
+  const after = (past: number[], overSeconds = 220) =>
+    watch({ jobs: 66, overSeconds, seconds: 240 }, afterArrivals([...past, ...quiet])).machines;
+
+  it("takes the whole cap only on a queue whose heavy streams have lasted, and whose target it could break", () => {
+    const heavy = new Array(10).fill(100);
+    expect(after(heavy)).toBe(20);
+    expect(after(heavy, 1)).toBeLessThan(8);
+    expect(after([500, 500])).toBeLessThan(8);
+    expect(after(new Array(400).fill(100))).toBeLessThan(8);
   });
 });

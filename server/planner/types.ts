@@ -116,6 +116,8 @@ export interface PlannerMemory {
   arrivals: Arrivals;
   /** Running totals of jobs, late jobs and minutes of notice. They fade, so that old days count for less. */
   tally: { jobs: number; lateJobs: number; noticeJobMinutes: number };
+  /** For how long jobs have been arriving faster than the largest allowed fleet could work. */
+  surgeMinutes: number;
   /** What the last plan asked for on account of the wait target. */
   request: Request | null;
   /** A machine that goes once a newer one, with an id above `newestId`, is ready. */

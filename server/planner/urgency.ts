@@ -6,7 +6,7 @@ import type { Source } from "./supply";
 import { targetMinutesOf } from "./work";
 
 /** Work is near its target once it has waited for this share of it. */
-const NEAR_SHARE = 0.8;
+const NEAR_SHARE = 0.9;
 /** Gathering leaves time for this many start-ups, since the first may be slow or come to nothing. */
 const SPARE_STARTUPS = 2;
 /** It also leaves this share of the target, since the age of a job may be only an estimate. */

@@ -23,6 +23,7 @@ const memorySchema = z.object({
     openJobs: figureSchema,
   }),
   tally: z.object({ jobs: figureSchema, lateJobs: figureSchema, noticeJobMinutes: figureSchema }),
+  surgeMinutes: figureSchema.default(0),
   request: z
     .object({ count: figureSchema, reason: z.string(), situation: z.string() })
     .nullable()
