@@ -17,8 +17,7 @@ test("Act by itself names a failed check and a trial of another image", async ({
   // Few, because the trial's worker goes on until the queue is empty.
   live.world.addJobs(3);
   await page.goto("/go-live");
-  await page.getByRole("button", { name: "Start a trial" }).click();
-  await page.getByRole("button", { name: "Rent", exact: true }).click();
+  await expect.poll(async () => (await live.product.api("POST", "/api/readiness/trial", { max_dollars: 5 })).ok).toBe(true);
   await expect(page.getByRole("region", { name: "Rent one machine" })).toContainText("Passed");
 
   const { offer_filter } = await live.get("/api/settings");
