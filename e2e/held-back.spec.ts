@@ -17,7 +17,9 @@ test("Act by itself names a failed check and a trial of another image", async ({
   // Few, because the trial's worker goes on until the queue is empty.
   live.world.addJobs(3);
   await page.goto("/go-live");
-  await expect.poll(async () => (await live.product.api("POST", "/api/readiness/trial", { max_dollars: 5 })).ok).toBe(true);
+  await expect
+    .poll(async () => (await live.product.api("POST", "/api/readiness/trial", { max_dollars: 5 })).ok)
+    .toBe(true);
   await expect(page.getByRole("region", { name: "Rent one machine" })).toContainText("Passed");
 
   const { offer_filter } = await live.get("/api/settings");
@@ -42,7 +44,7 @@ test("a pause is named, withdraws a proposal in its own name, and can be ended",
 
   await page.goto("/approvals");
   const earlier = page.getByRole("region", { name: "Earlier requests" });
-  await expect(earlier.getByRole("row").nth(1)).toContainText(/Withdrawn.*Fleetwarden is paused/);
+  await expect(earlier.getByRole("row").nth(1)).toContainText(/Fleetwarden is paused.*Withdrawn/);
   await page.goto("/alerts");
   await expect(page.getByText(/jobs wait\. Fleetwarden is paused/)).toBeVisible();
   await expect(page.getByText("No machine can be added")).toHaveCount(0);

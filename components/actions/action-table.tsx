@@ -15,15 +15,19 @@ import { ActionPane } from "./action-pane";
 import { billChange } from "./particulars";
 import { who } from "./who";
 
+/** For a request that came to nothing, why it did matters more than why it was made. */
+function gist({ status, reason, outcome, note }: ActionView): string {
+  if (note) return `Note: ${note}`;
+  return (["refused", "withdrawn"].includes(status) && outcome) || reason;
+}
+
 const COLUMNS: Column<ActionView>[] = [
   {
     header: "Action",
-    cell: ({ summary, reason, note }) => (
+    cell: (row) => (
       <>
-        <span className="block font-medium">{summary}</span>
-        <span className="wrap-anywhere line-clamp-1 text-subtle text-xs">
-          {note ? `Note: ${note}` : reason}
-        </span>
+        <span className="block font-medium">{row.summary}</span>
+        <span className="wrap-anywhere line-clamp-1 text-subtle text-xs">{gist(row)}</span>
       </>
     ),
   },
