@@ -8,12 +8,16 @@ import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { describeError } from "@/server/core/errors";
 import { serverAccess } from "./connect";
 import type { ModeOptions } from "./options";
+import { formatJson } from "./output";
 import { sendToServer } from "./remote";
 import { secrets } from "./secrets";
 
 const PATH = "/api/mcp";
 
-/** Passes MCP messages between standard input and output and a running server, until the client closes its end. */
+/**
+ * Passes MCP messages between standard input and output and a running server. The process ends once the client has
+ * closed its end and every request has been answered.
+ */
 export async function relayMcp(options: ModeOptions): Promise<void> {
   const client = new StdioServerTransport();
   const server = new StreamableHTTPClientTransport(new URL(PATH, "http://fleetwarden"), {
@@ -27,8 +31,8 @@ export async function relayMcp(options: ModeOptions): Promise<void> {
       return new Response(await reply.arrayBuffer(), reply);
     },
   });
-  // Sending fails only once the client has gone, and then nobody waits for the answer.
-  const answer = (message: JSONRPCMessage): Promise<void> => client.send(message).catch(() => {});
+  // The transport sends nothing once its input has ended, which in a pipe is before the answers come.
+  const answer = (message: JSONRPCMessage): void => console.log(formatJson(message, 0));
   server.onmessage = answer;
   client.onmessage = (message) =>
     server.send(message).catch((error: unknown) => {
@@ -36,13 +40,8 @@ export async function relayMcp(options: ModeOptions): Promise<void> {
       console.error(text);
       if (!isJSONRPCRequest(message)) return;
       const failure = { code: ProtocolErrorCode.InternalError, message: text };
-      return answer({ jsonrpc: "2.0", id: message.id, error: failure });
+      answer({ jsonrpc: "2.0", id: message.id, error: failure });
     });
   client.onerror = (error) => console.error(`Cannot read the client's message: ${describeError(error)}`);
-  const closed = new Promise<void>((resolve) => {
-    client.onclose = resolve;
-  });
   await Promise.all([server.start(), client.start()]);
-  await closed;
-  await server.close();
 }
