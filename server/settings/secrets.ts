@@ -5,6 +5,7 @@ import type { Settings } from "./schema";
 
 /** Matches a script line with arguments, which may be secret. A bare command stays readable in logs. */
 const PASSES_A_VALUE = /=|\s-\S+\s+[^\s&|>]|(?:\s+[^\s&|>]+){2}/;
+const CHANGE_OF_FOLDER = /^cd [\w./~-]+ && /;
 
 /**
  * Registers the secrets of every pool's settings for redaction from logs, errors and prompts. `worker_vars` stay visible.
@@ -24,12 +25,12 @@ function secretsOf(pools: Partial<Settings>[]): ChangingSecrets {
   // Whole lines are hidden, because a shell prints a line when it traces it or cannot parse it.
   const lines = scripts
     .flatMap((script) => script.split(/[\r\n]+/))
-    .map((line) => line.replace(/[\s&;]+$/, ""));
+    .map((line) => line.replace(/[\s&;]+$/, "").trim());
   const found = [...scripts, ...pools.flatMap((pool) => pool.status_url ?? [])].flatMap(secretsIn);
   return {
     variables: pools.flatMap((pool) => Object.entries(pool.worker_env ?? {})),
     hidden: [
-      ...lines.filter((line) => PASSES_A_VALUE.test(line.trim())).map((line) => line.trim()),
+      ...lines.filter((line) => PASSES_A_VALUE.test(line.replace(CHANGE_OF_FOLDER, ""))),
       ...found.flatMap((secret) => [secret, percentDecoded(secret)]),
     ],
     shown: pools.flatMap((pool) => Object.values(pool.worker_vars ?? {})),

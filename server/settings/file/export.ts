@@ -7,7 +7,10 @@ import { SETTINGS, type SettingKey, type Settings } from "../schema";
 import { noteSecrets } from "../secrets";
 import type { Content } from "./content";
 
-/** Which scripts are written out. A `plain` one is one that a log would show too, such as `node worker.mjs`. */
+/**
+ * Which scripts are written out. A `plain` one is one that a log would show too, such as `node worker.mjs`.
+ * `worker_onstart` never counts as plain, since it is where machines are given their logins.
+ */
 export type ScriptsShown = "none" | "plain" | "all";
 
 /**
@@ -40,8 +43,9 @@ export function shown(settings: Partial<Settings>, scripts: ScriptsShown): Parti
   noteSecrets(secrets, [settings]);
   for (const key of SCRIPTS) {
     const script = settings[key];
-    if (script && (scripts === "all" || (scripts === "plain" && secrets.redact(script) === script)))
-      masked[key] = script;
+    if (!script) continue;
+    const isPlain = key !== "worker_onstart" && secrets.redact(script) === script;
+    if (scripts === "all" || (scripts === "plain" && isPlain)) masked[key] = script;
   }
   return masked;
 }
