@@ -58,6 +58,19 @@ it("exports only what matters, without secrets or the pause, and applying that c
   expect((await exported("?scripts=true", viewer)).code).toBe("read_only");
 });
 
+it("exports a command that passes no value, and never the start-up script", async () => {
+  const { exported } = await installation({
+    worker_onstart: "echo a-bare-secret > /root/.key",
+    worker_command: "cd /app && node worker.js",
+    worker_ready_command: "cd /app && ./ready -p a-password",
+  });
+  expect(await exported()).toEqual({
+    worker_onstart: "[redacted]",
+    worker_command: "cd /app && node worker.js",
+    worker_ready_command: "[redacted]",
+  });
+});
+
 it("returns a key that is left out to its default, but keeps secrets, the workload, pools and the pause", async () => {
   const { ctx, apply, rest } = await installation(
     { ...SECRETS, paused: true, workload: "generic", max_instances: 5 },
@@ -109,8 +122,21 @@ it("warns of the machines that a change drains or replaces, and of no others", a
   const file = await exported();
   const warnings = async (changes) =>
     (await apply({ ...file, ...changes }, { dry_run: true })).warnings.join();
-  expect(await warnings({ max_instances: 2, wait_target_minutes: 7 })).toBe("");
+  expect(await warnings({ max_instances: 2, wait_target_minutes: 70 })).toBe("");
   expect(await warnings({ max_instances: 1 })).toMatch(/^1 of 2 machines will be drained/);
   expect(await warnings({ max_dollars_per_hour: 0.01 })).toMatch(/drained to fit max_dollars_per_hour/);
   expect(await warnings({ worker_env: { KEY: "another-secret" } })).toMatch(/^2 machines will be .*replaced/);
+});
+
+it("warns once of values that the file sets at odds", async () => {
+  const { apply } = await installation({});
+  const file = {
+    max_startup_minutes: 1,
+    pools: { a: { queue_names: ["a"] }, b: { queue_names: ["b"], wait_target_minutes: 1 } },
+  };
+  expect((await apply(file)).warnings).toEqual([
+    expect.stringMatching(/^`max_startup_minutes` is below/),
+    expect.stringMatching(/^Pool b: `wait_target_minutes` is below/),
+  ]);
+  expect((await apply(file)).warnings).toEqual([]);
 });

@@ -17,7 +17,9 @@ export const outcomeSchema = z.object({
   applied: z.boolean(),
   changes: z.array(differenceSchema),
   kept: z.array(z.string()).describe("What the file leaves out, and stays as it is"),
-  warnings: z.array(z.string()).describe("What will happen to the machines that are rented now"),
+  warnings: z
+    .array(z.string())
+    .describe("What will happen to rented machines, and values that will be at odds"),
   digest: z.string().describe("Names these changes, for `expect`"),
 });
 

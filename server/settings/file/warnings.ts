@@ -2,30 +2,44 @@ import { counted, dollars } from "@/server/core/format";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { Instance } from "@/server/db/types";
 import { outdatesMachines } from "../launch";
-import type { Pools } from "../pools";
+import type { Pool, Pools } from "../pools";
 import type { Settings } from "../schema";
+import { settingWarnings } from "../warnings";
 
 type Machine = Pick<Instance, "pool" | "dollarsPerHour">;
 
-/** Says what a change of settings will do to the machines that are rented now. */
+/** Says what a change will do to the machines that are rented now, and which values it sets at odds. */
 export function warningsFor(before: Pools, after: Pools, machines: Machine[]): string[] {
-  return after.flatMap(({ name, settings, overrides }) => {
-    const was = before.find((pool) => pool.name === name)?.settings;
-    if (!was) return [];
-    const own = machines.filter(({ pool }) => pool === name);
-    const isDefault = name === DEFAULT_POOL;
-    // The top-level caps are over all pools. Another pool is warned only of caps that it sets itself.
-    const caps = capWarnings(
-      was,
-      isDefault ? settings : { ...was, ...overrides },
-      isDefault ? machines : own,
-    );
-    const replaced =
-      own.length > 0 && outdatesMachines(was, settings)
-        ? [`${counted(own.length, "machine")} will be drained and replaced, because what they run changes.`]
-        : [];
-    return [...replaced, ...caps].map((text) => (isDefault ? text : `Pool ${name}: ${text}`));
+  const topLevelConflicts = conflictsIn(after[0].settings);
+  return after.flatMap((pool) => {
+    const was = before.find(({ name }) => name === pool.name)?.settings;
+    const isDefault = pool.name === DEFAULT_POOL;
+    // A conflict is named once: when it arises, and not again for each pool that inherits it.
+    const known = [...(was ? conflictsIn(was) : []), ...(isDefault ? [] : topLevelConflicts)];
+    const warnings = [
+      ...(was ? machineWarnings(was, pool, machines) : []),
+      ...conflictsIn(pool.settings).filter((text) => !known.includes(text)),
+    ];
+    return warnings.map((text) => (isDefault ? text : `Pool ${pool.name}: ${text}`));
   });
+}
+
+function conflictsIn(settings: Settings): string[] {
+  return Object.values(settingWarnings(settings));
+}
+
+function machineWarnings(was: Settings, { name, settings, overrides }: Pool, machines: Machine[]): string[] {
+  const own = machines.filter(({ pool }) => pool === name);
+  // The top-level caps are over all pools. Another pool is warned only of caps that it sets itself.
+  const caps =
+    name === DEFAULT_POOL
+      ? capWarnings(was, settings, machines)
+      : capWarnings(was, { ...was, ...overrides }, own);
+  if (own.length === 0 || !outdatesMachines(was, settings)) return caps;
+  return [
+    `${counted(own.length, "machine")} will be drained and replaced, to run the new worker settings.`,
+    ...caps,
+  ];
 }
 
 function capWarnings(was: Settings, caps: Settings, machines: Machine[]): string[] {
