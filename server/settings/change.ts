@@ -48,17 +48,16 @@ export function withChange(choices: Choices, change: SettingsChange): Choices {
   return { ...choices, pools: [...others, changed].sort(byName) };
 }
 
+export function faultInPoolName(name: string): string | null {
+  if (POOL_NAME.test(name)) return null;
+  const rule = "use up to 32 lower-case letters and digits, with hyphens between them, such as `batch-large`";
+  return `"${truncate(plainText(name), 60)}" cannot name a pool: ${rule}.`;
+}
+
 function newPool(choices: Choices, name: string, action: SettingsChange["action"]): StoredPool {
   if (action !== "put") throw noSuchPool(name, poolsFrom(choices));
-  if (!POOL_NAME.test(name)) {
-    const rule =
-      "use up to 32 lower-case letters and digits, with hyphens between them, such as `batch-large`";
-    throw new Problem(
-      400,
-      "invalid_pool_name",
-      `"${truncate(plainText(name), 60)}" cannot name a pool: ${rule}.`,
-    );
-  }
+  const fault = faultInPoolName(name);
+  if (fault) throw new Problem(400, "invalid_pool_name", fault);
   if (choices.pools.length + 1 >= MAX_POOLS) {
     throw new Problem(409, "too_many_pools", `There may be at most ${MAX_POOLS} pools. Delete one first.`);
   }

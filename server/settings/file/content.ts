@@ -2,7 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 import { describeError } from "@/server/core/errors";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { plainText, truncate } from "@/server/core/text";
-import { refuseFleetKeys } from "../change";
+import { faultInPoolName, refuseFleetKeys } from "../change";
 import { parsePatch } from "../parse";
 import { SETTINGS, type Settings } from "../schema";
 
@@ -41,7 +41,9 @@ export function parseContent(file: Record<string, unknown>): { content: Content;
   }
   const parsePool = (name: string, section: unknown): Section => {
     const path = ["pools", name];
-    if (name === DEFAULT_POOL) faults.push({ path, message: "put this pool's settings at the top level" });
+    const misnamed =
+      name === DEFAULT_POOL ? "put this pool's settings at the top level" : faultInPoolName(name);
+    if (misnamed) faults.push({ path, message: misnamed });
     else if (isMap(section)) return parseSection(section, path, faults);
     else faults.push({ path, message: "expected the pool's settings, or {} for none" });
     return {};
