@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
@@ -36,6 +37,7 @@ it("lets no text from a host reach the terminal as a control, or forge a row", (
 
 it("says that it never ran, and then takes turns with a server that is starting", async () => {
   expect((await server.run(["status"])).stdout).toMatch(/^Fleetwarden has never run/);
+  expect((await server.run(["export"])).stderr).toContain("which has never been started");
   const starting = server.start();
   onTestFinished(() => starting.then(() => {}));
   const locked = () => readdirSync(join(server.dataDir, "live/lock")).some((name) => name.endsWith(".sock"));
@@ -75,6 +77,13 @@ it.each([
 ])("fails %j from another machine with the cause", async (args, env, cause) => {
   expect(await remotely(args, env)).toMatchObject(refusal(cause));
 });
+
+it("answers an MCP request that was piped in, and then ends", () => {
+  const input = '{"jsonrpc": "2.0", "id": 7, "method": "ping"}\n';
+  const options = { input, env: server.env as NodeJS.ProcessEnv, cwd: server.folder, timeout: 60_000 };
+  const output = execFileSync(process.execPath, [join(PACKAGE_ROOT, "bin/fleetwarden.js"), "mcp"], options);
+  expect(JSON.parse(String(output))).toEqual({ jsonrpc: "2.0", id: 7, result: {} });
+}, 60_000);
 
 it("serves the official MCP client on stdio, in both protocols and through a restart", async () => {
   async function connect(mode, { env, folder }, overrides = {}) {

@@ -1,24 +1,19 @@
-import { apiCommand, type CommonOptions } from "../options";
+import { apiCommand } from "../options";
 import { formatJson } from "../output";
 import type { ApplyOptions } from "../settings-file/apply";
+import type { ExportOptions } from "../settings-file/export";
 
 export const exportCommand = apiCommand("export")
   .description("print the settings that differ from the defaults, without secrets, as a file for `apply`")
   .option("--scripts", "write commands and scripts out, although they may hold a secret")
   .option("--schema", "print the file's JSON Schema, for editors")
-  .action(async (options: CommonOptions & { scripts?: boolean; schema?: boolean }) => {
+  .action(async (options: ExportOptions & { schema?: boolean }) => {
     if (options.schema) {
       const { settingsJsonSchema } = await import("@/server/settings/file/json-schema");
       return console.log(formatJson(settingsJsonSchema()));
     }
-    const { withApi } = await import("../connect");
-    const { formatSettingsFile } = await import("../settings-file/write");
-    const content = await withApi(options, async ({ trpc }) => {
-      if ((await trpc.system.health.query()).mode !== "live")
-        console.error("These settings are a sandbox's or a rehearsal's, not a live installation's.");
-      return trpc.settingsFile.export.query({ scripts: options.scripts });
-    });
-    process.stdout.write(formatSettingsFile(content, options));
+    const { exportFile } = await import("../settings-file/export");
+    await exportFile(options);
   });
 
 export const applyCommand = apiCommand("apply")

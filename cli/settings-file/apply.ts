@@ -1,11 +1,12 @@
 import { counted } from "@/server/core/format";
 import { confirm } from "../confirm";
-import { type Api, withApi } from "../connect";
+import { withApi } from "../connect";
 import { readSource } from "../environment/read";
 import type { CommonOptions } from "../options";
 import { print } from "../output";
 import { formatDiff } from "./diff-text";
 import { readSettingsFile, type SettingsFile } from "./read";
+import { nameOf } from "./target";
 
 export interface ApplyOptions extends CommonOptions {
   dryRun?: boolean;
@@ -30,12 +31,6 @@ export async function applyFile(path: string, options: ApplyOptions): Promise<vo
     if (preview.changes.length > 0 && !options.yes) await confirm(`Apply ${changes}?`);
     print(options, await apply.mutate({ settings, expect: preview.digest }), `Applied ${changes}.`);
   });
-}
-
-async function nameOf({ trpc, serverUrl }: Api): Promise<string> {
-  const { mode, rehearsal } = await trpc.system.health.query();
-  const name = rehearsal ? "the rehearsal" : mode === "live" ? "the live installation" : "the sandbox";
-  return serverUrl ? `${name} at ${serverUrl}` : `${name} on this machine`;
 }
 
 /** The server's refusal of a setting begins with its key, and ends with its pool. */

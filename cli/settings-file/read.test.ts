@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, expect, it } from "vitest";
 import { REDACTED } from "@/server/core/secrets";
 import { readSettingsFile } from "./read";
-import { formatSettingsFile } from "./write";
+import { formatSettingsFile, hiddenScriptsNote } from "./write";
 
 const folder = mkdtempSync(join(tmpdir(), "fleetwarden-settings-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -66,6 +66,14 @@ it.each([{}, { json: true }])(
   },
 );
 
+it("says which scripts an export hides", () => {
+  const plain = { worker_command: "work" };
+  expect(hiddenScriptsNote(plain)).toBe("");
+  expect(hiddenScriptsNote({ ...plain, pools: { a: { queue_sql: REDACTED } } })).toMatch(
+    /\(queue_sql\).*--scripts/,
+  );
+});
+
 it.each([
   ["# Nothing", /top-level keys/],
   [
@@ -81,6 +89,7 @@ it.each([
   ["paused: true\npaused: false", /line 2, paused: it is given twice/],
   ["paused: true\n---\npaused: false", /line 2: A second document/],
   ["worker_env:\n  TOKEN: ${UNSET}", /line 2, worker_env.TOKEN: the variable UNSET is not set/],
+  ["pools:\n  a: {}\n  Big_one: {}", /line 3, pools.Big_one: .*cannot name a pool/],
   ["worker_env: {TOKEN: ${UNSET}}", /line 1: .*put the variable in quotes/],
   ["worker_command: run ${PORT:-80}", /line 1, worker_command: .*write \$\$\{/],
   ["worker_command: “run a-secret”", /line 1, worker_command: it is in curly quotes/],

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { REDACTED } from "@/server/core/secrets";
 import { isMap } from "@/server/settings/file/content";
-import { isMasked } from "@/server/settings/mask";
+import { isMasked, SCRIPTS } from "@/server/settings/mask";
 import { VARIABLES } from "../environment/variables";
 import { formatJson } from "../output";
 
@@ -41,4 +41,12 @@ export function formatSettingsFile(
   const file = written(content, []);
   if (json) return `${formatJson(file)}\n`;
   return stringify(file, { lineWidth: 0 });
+}
+
+/** A line that says which scripts the file leaves out, and how to get them. Empty if it leaves out none. */
+export function hiddenScriptsNote(content: Record<string, unknown>): string {
+  const sections = [content, ...Object.values(content.pools ?? {})];
+  const hidden = SCRIPTS.filter((key) => sections.some((section) => isMasked(key, section[key])));
+  if (hidden.length === 0) return "";
+  return `\nA variable stands in for each script that may hold a secret (${hidden.join(", ")}). Add --scripts to write them out.`;
 }
