@@ -1,4 +1,6 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: Settings files name variables in this way.
 import { describe, expect, it } from "vitest";
+import { REDACTED } from "@/server/core/secrets";
 import { settingFields } from "@/server/reports/settings";
 import { maskedSettings } from "@/server/settings/mask";
 import { DEFAULT_SETTINGS } from "@/server/settings/schema";
@@ -46,6 +48,30 @@ describe("a settings file", () => {
     expect(await imported(file)).toEqual(CHANGES);
   });
 
+  it("reads what the export command writes, and stores no variable's name as a secret", async () => {
+    const yaml = `# Ours\r
+queue_names:\r
+  - render\r
+worker_onstart: \${WORKER_ONSTART}\r
+worker_ready_command: \${WORKER_READY_COMMAND}\r
+queue_sql: \${QUEUE_SQL}\r
+worker_command: run $\${HOME}\r
+worker_env:\r
+  TOKEN: \${TOKEN}`;
+    const worker_env = { TOKEN: REDACTED };
+    expect(await imported(yaml)).toEqual({
+      queue_names: ["render"],
+      worker_command: "run ${HOME}",
+      worker_env,
+    });
+    const json = {
+      status_url: "${STATUS_URL}",
+      worker_onstart: "cd ${HOME}",
+      worker_env: { TOKEN: "${TOKEN}" },
+    };
+    expect(await imported(JSON.stringify(json))).toEqual({ worker_onstart: "cd ${HOME}", worker_env });
+  });
+
   it("reads the curly quotes of a word processor", async () => {
     expect(await imported("{“autonomy”: “auto”}")).toEqual({ autonomy: "auto" });
   });
@@ -58,6 +84,9 @@ describe("a settings file", () => {
 
   it.each([
     ["", "The file is empty."],
+    ["paused: true\n\tautonomy: auto", "is not valid YAML"],
+    ["pools:\n  batch: {}", "only `fleetwarden apply` reads"],
+    ["worker_image: acme/worker:${TAG}", "worker_image: names a variable"],
     ["[1]", "must hold one JSON object"],
     ['{\n"paused": true\n"autonomy": "auto"}', "not valid JSON: invalid character '\\\"' at 3:1"],
     [

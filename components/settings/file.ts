@@ -3,6 +3,12 @@ import { type Drafts, isObject, patchOf, readJson, settingOf, textOf } from "./t
 
 export const MAX_FILE_BYTES = 1_000_000;
 
+/** The server puts the stored secret back wherever it is sent this. */
+const REDACTED = "[redacted]";
+
+/** An export may write a variable in place of these. What is stored then stays. */
+const HIDDEN_WHOLE = ["worker_onstart", "worker_command", "worker_ready_command", "queue_sql", "status_url"];
+
 function isNested({ kind }: SettingField): boolean {
   return kind === "json" || kind === "numbers by name";
 }
@@ -12,6 +18,34 @@ function draftOf(field: SettingField, value: unknown): string {
   if (!isNested(field) && typeof value === "object" && value !== null)
     throw new Error("expected a single value");
   return textOf(settingOf(field, textOf(value)));
+}
+
+async function readYaml(text: string): Promise<unknown> {
+  const { parseDocument } = await import("yaml");
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { logLevel: "error" });
+  const [error] = [...document.errors, ...document.warnings];
+  // The library's message quotes the file, which may hold a secret.
+  if (error) throw new Error(`Line ${error.linePos?.[0].line} is not valid YAML.`);
+  return document.toJS();
+}
+
+function isVariable(value: unknown): boolean {
+  return typeof value === "string" && /^\$\{\w+\}$/.test(value);
+}
+
+/**
+ * A browser cannot fill in the variables of a file from `fleetwarden export`, so a secret keeps its stored value.
+ * The console's own JSON has no variables: in its scripts they are the shell's.
+ */
+function withoutVariables(value: unknown, key: string, isJson: boolean): unknown {
+  if (isObject(value)) {
+    const entries = Object.entries(value).map(([name, item]) => [name, withoutVariables(item, key, isJson)]);
+    return Object.fromEntries(entries);
+  }
+  if (key === "worker_env" && isVariable(value)) return REDACTED;
+  if (isJson || typeof value !== "string") return value;
+  if (/(?<!\$)\$\{/.test(value)) throw new Error("names a variable, which only `fleetwarden apply` fills in");
+  return value.replaceAll("$${", () => "${");
 }
 
 /**
@@ -24,10 +58,13 @@ export async function readSettingsFile(bytes: Uint8Array, fields: SettingField[]
   const { decodeFile } = await import("@/server/core/encoding");
   const text = decodeFile(bytes).trim();
   if (text === "") throw new Error("The file is empty.");
-  const content = readJson(text);
-  if (!isObject(content)) {
-    throw new Error("The file must hold one JSON object of settings, as Export writes it.");
+  const isJson = /^[[{/]/.test(text);
+  const file = isJson ? readJson(text) : await readYaml(text);
+  if (!isObject(file)) {
+    throw new Error("The file must hold one JSON object of settings, or YAML, as an export writes it.");
   }
+  const { $schema: _, pools, ...content } = file;
+  if (pools) throw new Error("The file has pools, which only `fleetwarden apply` reads.");
 
   const drafts: Drafts = {};
   const faults: string[] = [];
@@ -36,7 +73,8 @@ export async function readSettingsFile(bytes: Uint8Array, fields: SettingField[]
     try {
       if (!field) throw new Error("there is no such setting");
       if (field.key in drafts) throw new Error("is given twice");
-      drafts[field.key] = draftOf(field, value);
+      if (isVariable(value) && HIDDEN_WHOLE.includes(field.key)) continue;
+      drafts[field.key] = draftOf(field, withoutVariables(value, field.key, isJson));
     } catch (error) {
       faults.push(`${name.slice(0, 60)}: ${(error as Error).message}`);
     }
