@@ -23,6 +23,9 @@ it("writes nothing when an answer is missing or fails its test", async () => {
   expect(await product.run([...http, "--worker-command=work"])).toMatchObject(
     refusal(/DEMAND_URL could not be read/),
   );
+  expect(await product.run([...http, "--queue-query=up"])).toMatchObject(
+    refusal(/--queue-query does not apply/),
+  );
   expect(readdirSync(product.folder)).toEqual([]);
 });
 

@@ -51,6 +51,9 @@ export class Interview {
   }
 
   async run(): Promise<void> {
+    const asked = new Map(questionsFor(this.kind));
+    const stray = (["queue_names", "queue_query"] as const).find((key) => this.given[key] && !asked.has(key));
+    if (stray) throw new Error(`${flagOf(stray)} does not apply to a queue of the kind ${this.kind}.`);
     await this.step([() => this.address(), "queue_names", "queue_query"], () => this.check(demand));
     await this.step(["image", "worker_command"], () => this.check(image));
     await this.step([() => this.key()], async () => (this.variables.VAST_API_KEY ? this.check(vast) : null));

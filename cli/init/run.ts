@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { intro, log, outro } from "@clack/prompts";
+import { PACKAGE_ROOT } from "@/server/core/package";
 import { exportContent } from "@/server/settings/file/export";
 import type { Settings } from "@/server/settings/schema";
 import { QUEUE_KINDS, QUEUES, type QueueKind } from "@/server/setup/interview/questions";
@@ -46,7 +48,7 @@ export async function init(options: InitOptions): Promise<boolean> {
     [
       `To rehearse on this computer: fleetwarden start --rehearse --settings ${options.file}`,
       `To go live, ${key}run: fleetwarden apply ${options.file} && fleetwarden start`,
-      "Rented machines must reach your queue too: see docs/tunnels.md, and worker_vars.",
+      `Rented machines must reach your queue too: see ${join(PACKAGE_ROOT, "docs/tunnels.md")}.`,
     ].join("\n"),
   );
   const isRehearsing = await dialogue.confirm(rehearsalQuestion(settings));
