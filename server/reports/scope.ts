@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import { plainText } from "@/server/core/text";
-import { type Core, inPool, poolOf } from "@/server/db/core";
+import { type Core, inPool } from "@/server/db/core";
 import { type Instance, Prisma } from "@/server/db/types";
-import { poolSettings } from "@/server/settings/pool-keys";
-import { noSuchPool, type Pool, type Pools, poolNamed, readPools } from "@/server/settings/pools";
+import { noSuchPool, ownPool, type Pool, type Pools, poolNamed, readPools } from "@/server/settings/pools";
 
 // A report covers the whole fleet, unless its core has been narrowed to one pool.
 
@@ -44,18 +43,7 @@ export async function poolsInView(core: Core): Promise<Pools> {
 
 /** The core's pool. One that has gone has no overrides left, so it shows the settings that it would inherit. */
 export async function poolInView(core: Core): Promise<Pool> {
-  const pools = await readPools(core);
-  const name = poolOf(core);
-  const found = pools.find((pool) => pool.name === name);
-  return (
-    found ?? {
-      name,
-      priority: 0,
-      deleting: true,
-      overrides: {},
-      settings: poolSettings(pools[0].overrides, {}),
-    }
-  );
+  return ownPool(core, await readPools(core));
 }
 
 /** An instance that we do not manage is in no pool, so only the whole fleet's view has it. */

@@ -73,8 +73,6 @@ export async function resumeDeletion({ db }: Pick<Core, "db">, name: string): Pr
   await db.pool.updateMany({ where: { name }, data: { deletedAt: null } });
 }
 
-export { poolSettings };
-
 /**
  * Call it once a deleted pool's last machine has gone. Its history stays, and its secrets do not. Returns false if the
  * operator has created the pool again.
