@@ -74,6 +74,14 @@ it("fits a lowered cap from the bottom, leaves waiting work a machine, and works
   expect(net([a, { ...b, fixed: true }], caps(5))).toEqual({ a: -3, b: 0 });
 });
 
+it("shrinks no higher pool in place of one that cannot shrink, and lets none grow past the cap", () => {
+  const blind = claim("blind", { fixed: true, staying: has(3) });
+  const high = claim("high", { priority: 1, staying: has(3), wants: wants(1) });
+  const low = claim("low", { priority: -1, staying: has(1) });
+  expect(net([high, blind, low], caps(4))).toEqual({ high: 0, blind: 0, low: -1 });
+  expect(net([high, blind], caps(2))).toEqual({ high: -1, blind: 0 });
+});
+
 it("never passes a cap, and takes a machine only for a higher pool, in any drawn fleet", () => {
   const total = (prices) => prices.reduce((sum, price) => sum + price, 0);
   for (let seed = 1; seed <= 500; seed++) {

@@ -34,7 +34,7 @@ export interface Claim {
   wants: readonly Want[];
   /** Its work needs what it wants, so lower pools are drained for it. */
   displaces: boolean;
-  /** It cannot release anything, so the others must fit beside it. */
+  /** It cannot release anything, so the others of its priority must fit beside it. */
   fixed: boolean;
 }
 
@@ -106,12 +106,15 @@ export function divide(claims: readonly Claim[], limits: Limits): Share[] {
   return shares;
 }
 
+/** Shrinks the lowest priority first. A higher pool never shrinks in place of a lower one that cannot. */
 function fitCaps(parties: Party[], caps: Room): void {
-  while (!fits(less(caps, prices(parties)), { instances: 0, dollarsPerHour: 0 })) {
+  for (;;) {
     const [party] = parties.filter(({ fixed, staying }) => !fixed && staying.length > 0).sort(byEase);
-    const machine = party?.staying.shift();
-    if (!party || !machine) return;
-    party.share.releases.push({ machineId: machine.id, forPool: null });
+    if (!party) return;
+    const counted = parties.filter(({ priority }) => priority >= party.priority);
+    if (fits(less(caps, prices(counted)), { instances: 0, dollarsPerHour: 0 })) return;
+    const machine = party.staying.shift();
+    if (machine) party.share.releases.push({ machineId: machine.id, forPool: null });
   }
 }
 
