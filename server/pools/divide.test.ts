@@ -43,6 +43,16 @@ it("gives each machine among equals to the work that is then nearest to missing 
   expect(net(claims, caps(6))).toEqual({ a: 2, b: 4 });
 });
 
+it("gives freed room to late work that has no machine, before an equal's endless backlog", () => {
+  const backlog = claim("backlog", { urgency: 500, staying: has(2), wants: wants(9) });
+  const small = claim("small", { urgency: 1.2, wants: wants(2) });
+  const stopped = { ...small, staying: has(1, 0), wants: [{ ...wants(1)[0], kind: "start" }] };
+  expect(net([backlog, small], caps(3))).toEqual({ backlog: 0, small: 1 });
+  expect(net([backlog, small], caps(5))).toEqual({ backlog: 2, small: 1 });
+  expect(net([backlog, stopped], caps(9, 3))).toEqual({ backlog: 0, small: 1 });
+  expect(net([backlog, { ...small, urgency: 0.3 }], caps(3))).toEqual({ backlog: 1, small: 0 });
+});
+
 it("keeps the room that is being made from the pool that gives it up", () => {
   const [high, low] = divide(
     [claim("high", { priority: 1, wants: wants(1) }), claim("low", { leaving: [1], wants: wants(1) })],

@@ -194,10 +194,21 @@ function urgencyWith({ urgency, began }: Party, machines: number): number {
   return (urgency * (began + 1)) / (machines + 1);
 }
 
-/** Puts first the pool that gets the next machine. */
+/** Its work will miss its target, and it has no machine but those that it wants to start again. */
+function isStarved(party: Party): boolean {
+  const stopped = party.wants.filter(({ kind }) => kind === "start").length;
+  return party.urgency >= 1 && machinesOf(party) <= stopped;
+}
+
+/** Puts first the pool that gets the next machine. An endless backlog is always more urgent, so the starved go before it. */
 function byRank(a: Party, b: Party): number {
   const [ofA, ofB] = [machinesOf(a), machinesOf(b)];
-  return b.priority - a.priority || urgencyWith(b, ofB) - urgencyWith(a, ofA) || ofA - ofB;
+  return (
+    b.priority - a.priority ||
+    Number(isStarved(b)) - Number(isStarved(a)) ||
+    urgencyWith(b, ofB) - urgencyWith(a, ofA) ||
+    ofA - ofB
+  );
 }
 
 /** Puts first the pool that gives up the next machine. Among equals, waiting work loses its only machine last. */

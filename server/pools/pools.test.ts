@@ -89,6 +89,20 @@ describe("the shared caps", () => {
     });
   });
 
+  it("give the next free place to a starved pool, although an equal has a longer backlog", async () => {
+    const { h, waiting, sizes } = await pooledFleet(
+      { a: {}, b: { wait_target_minutes: 1 } },
+      { settings: { max_instances: 2 } },
+    );
+    waiting.a = 20 * FLOOD;
+    await h.run(5);
+    waiting.b = 1;
+    await h.run(3);
+    await h.set({ max_instances: 3 });
+    await h.run(2);
+    expect(await sizes()).toEqual({ a: 2, b: 1 });
+  });
+
   it("undo a drain that the higher pool no longer needs", async () => {
     const { h, waiting, stuck, sizes } = await pooledFleet(
       { high: { priority: 1 }, low: {} },
