@@ -28,9 +28,19 @@ const GO_WITH_THE_IMAGE: string[] = [
   "worker_ready_command",
 ] satisfies SettingKey[];
 
+/** These count the same jobs as `prometheus_query`. */
+const GO_WITH_THE_QUERY: string[] = [
+  "prometheus_running_query",
+  "prometheus_completed_query",
+] satisfies SettingKey[];
+
 /** The operator's top-level choices that a pool with these overrides follows. */
 function inheritedChoices(chosen: Partial<Settings>, overrides: Partial<Settings>): Partial<Settings> {
-  const withheld = "worker_image" in overrides ? [...NEVER_INHERITED, ...GO_WITH_THE_IMAGE] : NEVER_INHERITED;
+  const withheld = [
+    ...NEVER_INHERITED,
+    ...("worker_image" in overrides ? GO_WITH_THE_IMAGE : []),
+    ...("prometheus_query" in overrides ? GO_WITH_THE_QUERY : []),
+  ];
   return Object.fromEntries(Object.entries(chosen).filter(([key]) => !withheld.includes(key)));
 }
 

@@ -7,9 +7,14 @@ export function queueVariableOf(name: string): string {
   return `QUEUE_URL_${name.toUpperCase().replaceAll("-", "_")}`;
 }
 
+function variableOf({ name }: Pool, { shared, own }: QueueSources): string {
+  return (Object.hasOwn(own, name) ? own[name] : shared) ?? "";
+}
+
 /** Equal for two pools that choose their `queue_names` among the same queues or job types. */
-function sourceOf({ name, settings }: Pool, { shared, own }: QueueSources): string {
-  const variable = (Object.hasOwn(own, name) ? own[name] : shared) ?? "";
+function sourceOf(pool: Pool, sources: QueueSources): string {
+  const { settings } = pool;
+  const variable = variableOf(pool, sources);
   if (variable === "PROMETHEUS_URL") return JSON.stringify([variable, settings.prometheus_query]);
   if (variable !== "" && !variable.startsWith("QUEUE_URL")) return variable;
   const { queue_kind, queue_sql, queue_prefix } = settings;
@@ -32,14 +37,20 @@ export function queueClashes(pools: readonly Pool[], sources: QueueSources): str
   const clashes: string[] = [];
   for (const pool of pools.filter(({ deleting }) => !deleting)) {
     const { queue_names } = pool.settings;
-    for (const queue of queue_names.length > 0 ? new Set(queue_names) : [null]) {
+    // A query's figures cannot be split by name.
+    const isQuery = variableOf(pool, sources) === "PROMETHEUS_URL";
+    for (const queue of queue_names.length > 0 && !isQuery ? new Set(queue_names) : [null]) {
       const key = JSON.stringify([sourceOf(pool, sources), queue]);
       const first = servers.get(key);
       if (first === undefined) servers.set(key, pool.name);
-      else clashes.push(describeClash(first, pool.name, queue));
+      else clashes.push(isQuery ? describeSameQuery(first, pool.name) : describeClash(first, pool.name, queue));
     }
   }
   return clashes;
+}
+
+function describeSameQuery(first: string, second: string): string {
+  return `the pools ${first} and ${second} would both rent for the same jobs, since Prometheus has no queues by name. Give each its own prometheus_query`;
 }
 
 function describeClash(first: string, second: string, queue: string | null): string {

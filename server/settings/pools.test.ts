@@ -73,6 +73,15 @@ it("lets pools swap queues in one step, or use one name at two addresses, and st
   expect((await updateSettings(core, { paused: true }, "operator")).paused).toBe(true);
 });
 
+it("lets no two pools count the same jobs from Prometheus, whatever queues they name", async () => {
+  const core = await testCore();
+  core.config = { ...core.config, queueSources: { shared: "PROMETHEUS_URL", own: {} } };
+  await updateSettings(core, { prometheus_query: "waiting", prometheus_running_query: "held" }, "operator");
+  await expect(put(core, "b", { queue_names: ["b"] })).rejects.toThrow(/its own prometheus_query/);
+  const { settings } = await put(core, "b", { prometheus_query: "waiting_for_b" });
+  expect(settings.prometheus_running_query).toBeNull();
+});
+
 it("hides a pool's secrets on every replica and in the history, and forgets them with the pool", async () => {
   const [core, replica] = [await testCore(), await testCore()];
   await put(core, "batch", { queue_names: ["a"], worker_env: { KEY: "the-pools-own" } });
