@@ -8,7 +8,12 @@ const VARIABLE = /\$\$\{|\$\{([^}\n]{0,200})\}/g;
 const CURLY_QUOTED = /^[“”‘’„].*[“”‘’]$/s;
 
 /** Their values are text however they look, so `PORT: 8080` needs no quotes, and `1.10` keeps its zero. */
-const ALL_TEXT: string[] = ["worker_env", "worker_vars", "queue_names"] satisfies SettingKey[];
+const ALL_TEXT: string[] = [
+  "worker_env",
+  "worker_vars",
+  "queue_names",
+  "ignored_queues",
+] satisfies SettingKey[];
 
 /** The value that a file means at this path. Throws if it cannot be told. */
 export function resolveScalar(

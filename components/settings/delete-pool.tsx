@@ -36,7 +36,7 @@ export function DeletePool({ name }: { name: string }): ReactNode {
         <ConfirmDialog
           danger
           title={`Delete the pool ${name}?`}
-          description={`Its machines finish their jobs and are then destroyed.${machines} Its costs and activity are kept, and its settings are not. A pool that names no queues takes over its work.`}
+          description={`Its machines finish their jobs and are then destroyed.${machines} Its costs and activity are kept, and its settings are not. No other pool rents for its queues until you name them there, or take them out of ignored_queues.`}
           confirmLabel="Delete"
           busy={remove.isPending}
           onConfirm={() => remove.mutate({ name })}

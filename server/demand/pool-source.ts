@@ -22,10 +22,11 @@ export function shareOf(
   pools: readonly Pool[],
   round?: object,
 ): SourceShare {
-  const takesTheRest = pool.settings.queue_names.length === 0;
+  const { queue_names, ignored_queues } = pool.settings;
+  const takesTheRest = queue_names.length === 0;
   return {
     pool: pool.name,
-    except: takesTheRest ? namedByOthers(pool, pools, config.queueSources) : [],
+    except: takesTheRest ? [...ignored_queues, ...namedByOthers(pool, pools, config.queueSources)] : [],
     round,
   };
 }

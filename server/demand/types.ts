@@ -96,7 +96,7 @@ export type DemandReading = z.infer<typeof demandReadingSchema>;
 export interface SourceShare {
   /** What a source remembers between readings, it keeps apart for each pool. */
   pool: string;
-  /** The queues or job types that other pools serve, which an empty `queue_names` leaves out. */
+  /** The queues or job types that other pools serve or that are ignored, which an empty `queue_names` leaves out. */
   except: readonly string[];
   /** Readings that carry the same object are taken together, so one answer from the source may serve them all. */
   round?: object;

@@ -304,6 +304,22 @@ describe("deleting a pool", () => {
     expect((await h.alerts()).filter(({ pool, clearedAt }) => pool === "a" && !clearedAt)).toEqual([]);
   });
 
+  it("rents nothing for the jobs that it leaves, until the operator hands them over", async () => {
+    const { h, waiting, sizes } = await pooledFleet(
+      { a: { worker_image: "acme/a:1" } },
+      { settings: { max_instances: 1 } },
+    );
+    waiting.a = FLOOD;
+    await change(h, "a", { action: "delete" });
+    await h.run(4);
+    expect(await readPools(h.ctx)).toMatchObject([{ settings: { ignored_queues: ["a"] } }]);
+    expect(await h.instances()).toEqual([]);
+
+    await h.set({ ignored_queues: [] });
+    await h.run(2);
+    expect(await sizes()).toEqual({ default: 1 });
+  });
+
   it("ends although its queue has gone", async () => {
     const { h, waiting, sizes } = await pooledFleet({ a: { max_instances: 1 } });
     waiting.a = FLOOD;

@@ -17,7 +17,12 @@ export function isPoolKey(key: string): key is SettingKey {
   return POOL_KEYS.has(key);
 }
 
-const NEVER_INHERITED: string[] = ["min_instances", "queue_names", "priority"] satisfies SettingKey[];
+const NEVER_INHERITED: string[] = [
+  "min_instances",
+  "queue_names",
+  "ignored_queues",
+  "priority",
+] satisfies SettingKey[];
 
 /** These are written for one image, and may hold secrets that another image must not be given. */
 const GO_WITH_THE_IMAGE: string[] = [

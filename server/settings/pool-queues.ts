@@ -31,6 +31,17 @@ export function namedByOthers(pool: Pool, pools: readonly Pool[], sources: Queue
     .flatMap((other) => other.settings.queue_names);
 }
 
+/** The pool that would serve this one's queues if it named them no more. */
+export function heirOf(pool: Pool, pools: readonly Pool[], sources: QueueSources): Pool | undefined {
+  return pools.find(
+    (other) =>
+      other.name !== pool.name &&
+      !other.deleting &&
+      other.settings.queue_names.length === 0 &&
+      sourceOf(other, sources) === sourceOf(pool, sources),
+  );
+}
+
 /** A sentence for each queue or job type that two pools would serve. A pool that is being deleted serves none. */
 export function queueClashes(pools: readonly Pool[], sources: QueueSources): string[] {
   const servers = new Map<string, string>();
@@ -43,7 +54,8 @@ export function queueClashes(pools: readonly Pool[], sources: QueueSources): str
       const key = JSON.stringify([sourceOf(pool, sources), queue]);
       const first = servers.get(key);
       if (first === undefined) servers.set(key, pool.name);
-      else clashes.push(isQuery ? describeSameQuery(first, pool.name) : describeClash(first, pool.name, queue));
+      else
+        clashes.push(isQuery ? describeSameQuery(first, pool.name) : describeClash(first, pool.name, queue));
     }
   }
   return clashes;

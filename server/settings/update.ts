@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Actor } from "@/server/core/actor";
+import type { QueueSources } from "@/server/core/config";
 import { DEFAULT_POOL } from "@/server/core/pool-name";
 import type { Core } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
@@ -8,8 +9,9 @@ import { type SettingsChange, withChange } from "./change";
 import { checkChange } from "./check";
 import { maskedSettings } from "./mask";
 import { poolSettings } from "./pool-keys";
+import { heirOf } from "./pool-queues";
 import { type Pool, type Pools, poolsFrom } from "./pools";
-import { readChoices } from "./read";
+import { type Choices, readChoices } from "./read";
 import type { SettingKey, Settings } from "./schema";
 import { noteSecrets } from "./secrets";
 
@@ -33,9 +35,24 @@ export async function previewChanges(
   changes: readonly SettingsChange[],
 ): Promise<{ before: Pools; after: Pools }> {
   const choices = await readChoices(core);
-  const [before, after] = [poolsFrom(choices), poolsFrom(changes.reduce(withChange, choices))];
+  const before = poolsFrom(choices);
+  const deleted = before.filter(
+    ({ name, deleting }) =>
+      !deleting && changes.some(({ pool, action }) => pool === name && action === "delete"),
+  );
+  let changed = changes.reduce(withChange, choices);
+  for (const pool of deleted) changed = withQueuesIgnored(changed, pool, core.config.queueSources);
+  const after = poolsFrom(changed);
   checkChange(before, after, core.config);
   return { before, after };
+}
+
+/** Keeps a deleted pool's queues from falling to another, which would rent for jobs that its workers may not do. */
+function withQueuesIgnored(choices: Choices, deleted: Pool, sources: QueueSources): Choices {
+  const heir = heirOf(deleted, poolsFrom(choices), sources);
+  if (!heir) return choices;
+  const ignored_queues = [...new Set([...heir.settings.ignored_queues, ...deleted.settings.queue_names])];
+  return withChange(choices, { pool: heir.name, set: { ignored_queues } });
 }
 
 /**

@@ -14,6 +14,11 @@ export const demand = {
     [],
     "The queues to serve, or the job types where the source has no queues by name. Empty serves all that no other pool names.",
   ),
+  ignored_queues: setting(
+    z.array(z.string().trim().min(1).max(255)).max(10_000),
+    [],
+    "The queues or job types that an empty `queue_names` leaves out. A deleted pool's are added here.",
+  ),
   queue_sql: setting(
     z.string().trim().min(1).max(10_000).nullable(),
     null,
