@@ -117,6 +117,8 @@ export interface DemandSource {
   inspect?(now: Date, settings: DemandSettings): Promise<SourceFinding[]>;
   /** Present where the queue keeps its own history: arrivals by the minute, with empty minutes left out. */
   pastArrivals?(from: Date, to: Date): Promise<{ at: Date; jobs: number }[]>;
+  /** Present where each pool has a connection of its own. Closes that of a pool that has gone. */
+  forget?(pool: string): void;
   close(): Promise<void>;
 }
 

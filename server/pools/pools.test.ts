@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { approve } from "@/server/actions/approvals";
 import { requestAction } from "@/server/actions/gate";
 import { stopAll } from "@/server/actions/stop-all";
@@ -325,8 +325,9 @@ describe("deleting a pool", () => {
     waiting.a = FLOOD;
     await h.run(5);
     waiting.a = 0;
+    const forget = vi.fn();
     h.ctx.ownQueues = new Map([
-      ["a", { ...h.ctx.demand, read: () => Promise.reject(new Error("It is gone.")) }],
+      ["a", { ...h.ctx.demand, forget, read: () => Promise.reject(new Error("It is gone.")) }],
     ]);
     await change(h, "a", { action: "delete" });
     await h.run(30, 300);
@@ -334,5 +335,6 @@ describe("deleting a pool", () => {
     await h.run(35, 300);
     expect(h.world.rentals).toEqual([]);
     expect(await readPools(h.ctx)).toHaveLength(1);
+    expect(forget.mock.calls).toEqual([["a"]]);
   });
 });

@@ -4,11 +4,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Queue } from "bullmq";
 import { beforeEach, expect, it, onTestFinished, vi } from "vitest";
+import { DEFAULT_SETTINGS } from "@/server/settings/schema";
 import { freePort } from "@/test/postgres-server";
 import { GENERATIONS } from "@/test/queue-programs";
 import { openQueue } from "@/test/queues";
 import { describeRedis } from "@/test/redis";
 import { startRedis } from "@/test/redis-server";
+import { queueSource } from "./source";
 
 const BULLMQ = { queue_kind: "bullmq" };
 
@@ -57,6 +59,18 @@ for (const { generation, redis: program } of GENERATIONS) {
         });
         await fill(redis.port, "new", 1);
         expect((await read()).pending).toBe(8);
+      });
+
+      it("closes the connection of a pool that has gone, and no other", async () => {
+        const source = queueSource(redis.readOnlyUrl, { fetch });
+        onTestFinished(() => source.close());
+        const connections = async () => (await redis.admin.client("LIST")).trim().split("\n").length;
+        await expect.poll(connections).toBe(1);
+        for (const pool of ["a", "b"])
+          await source.read(new Date(), { ...DEFAULT_SETTINGS, ...BULLMQ }, { pool, except: [] });
+        expect(await connections()).toBe(3);
+        source.forget("a");
+        await expect.poll(connections).toBe(2);
       });
 
       it("refuses a name that looks misspelt for ten minutes, and then takes it as an unused queue", async () => {

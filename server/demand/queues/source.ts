@@ -19,24 +19,30 @@ export const queue: SourceDefinition = {
 
 /** The queues that Fleetwarden reads by itself (docs/queues.md). `variable` is the one that holds the address. */
 export function queueSource(address: string, tools: SourceTools, variable = "QUEUE_URL"): DemandSource {
-  const readers = new Map<string, QueueReader>();
+  const readers = new Map<string | undefined, { kind: QueueKind; reader: QueueReader }>();
+  const forget = (pool?: string): void => {
+    readers.get(pool)?.reader.close();
+    readers.delete(pool);
+  };
   return {
     troubleshooting: `Check \`${variable}\`, \`queue_kind\` and \`queue_names\` against docs/queues.md.`,
     cordonDelaySeconds: 0,
     async read(now, settings, share) {
       const kind = chosenKind(address, settings.queue_kind, variable);
       try {
-        const key = `${kind.title} ${share?.pool}`;
-        const reader = readers.get(key) ?? kind.open(address, tools);
-        readers.set(key, reader);
+        const pool = share?.pool;
+        if (readers.get(pool)?.kind !== kind) forget(pool);
+        const reader = readers.get(pool)?.reader ?? kind.open(address, tools);
+        readers.set(pool, { kind, reader });
         return await reader.read(now, settings, share?.except);
       } catch (cause) {
         const where = variable === "QUEUE_URL" ? "" : ` at ${variable}`;
         throw new Error(`${kind.title}${where} could not be read`, { cause });
       }
     },
+    forget,
     async close() {
-      for (const reader of readers.values()) reader.close();
+      for (const { reader } of readers.values()) reader.close();
     },
   };
 }

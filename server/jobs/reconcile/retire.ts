@@ -1,6 +1,7 @@
 import { minutesSince } from "@/server/core/clock";
 import { forgetPoolFacts } from "@/server/db/facts";
 import { withFleetLock } from "@/server/db/fleet-lock";
+import { demandOf } from "@/server/demand/pool-source";
 import { isDrained } from "@/server/instances/drained";
 import { poolInstances } from "@/server/instances/lookup";
 import { DRAIN_PATIENCE_MINUTES } from "@/server/money/budget";
@@ -34,4 +35,5 @@ export async function forgetIfRetired({ ctx, picture: { pool, instances } }: Tic
     if ((await poolInstances(tx)).length > 0) return;
     if (await finishDeletion(tx, pool.name)) await forgetPoolFacts(tx, pool.name);
   });
+  demandOf(ctx)?.forget?.(pool.name);
 }
