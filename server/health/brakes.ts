@@ -47,10 +47,18 @@ export type RentPause = z.infer<typeof rentPauseSchema>;
 
 export const rentPauseFact = definePoolFact("rent_pause", rentPauseSchema.nullable(), null);
 
-/** Counts the pool's failed starts since the last rental that worked, in launch order and for the current image only. */
+/** While a new launch is unproven, the pool also rents the last one that worked. */
+export interface Fallback {
+  image: string | null;
+  /** The newest instance when the new launch was set. */
+  afterInstanceId: number;
+}
+
+/** Counts the pool's failed starts since the last rental that worked, in launch order and for the images that it rents now. */
 export async function findFailedStarts(
   core: Core,
   settings: StartupLimits & Pick<Settings, "worker_image">,
+  fallback: Fallback | null,
 ): Promise<FailedStarts | null> {
   const now = core.clock.now();
   const rentals = await core.db.instance.findMany({
@@ -58,7 +66,7 @@ export async function findFailedStarts(
       pool: poolOf(core),
       rentedBy: { not: null },
       listedAt: { not: null },
-      image: settings.worker_image,
+      OR: [{ image: settings.worker_image }, ...(fallback ? [{ image: fallback.image }] : [])],
     },
     select: { id: true, state: true, startOutcome: true, bootedAt: true, progressAt: true, goneAt: true },
     orderBy: { id: "desc" },
@@ -71,7 +79,9 @@ export async function findFailedStarts(
   if (failures.length < FAILURES_IN_A_ROW) return null;
 
   // The wait begins at a tenth of a start-up and doubles with each failure, up to two start-ups.
-  const startups = Math.min(2, 0.1 * 2 ** (failures.length - FAILURES_IN_A_ROW));
+  // A new launch may be the cure, so its first try does not wait.
+  const isUntried = fallback !== null && failures.every(({ id }) => id <= fallback.afterInstanceId);
+  const startups = isUntried ? 0 : Math.min(2, 0.1 * 2 ** (failures.length - FAILURES_IN_A_ROW));
   const lastFailureMs = Math.max(...failures.map((rental) => (rental.goneAt ?? rental.progressAt).getTime()));
   return {
     instanceIds: failures.map((rental) => rental.id),

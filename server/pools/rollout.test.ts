@@ -99,6 +99,22 @@ describe("a new image", () => {
     expect(await h.db.ban.count()).toBe(0);
   });
 
+  it("is braked when the old image fails too, and a third is then tried at once, on one machine", async () => {
+    const { h } = await readyFleet(1, { settings: { max_instances: 4 } });
+    await dropMinimum(h);
+    await h.runUntil(async () => (await live(h)).length === 0, 20);
+    h.world.options.brokenImages = [OLD, NEW];
+    await h.set({ worker_image: NEW });
+    h.world.addJobs(2_000);
+    await h.runUntil(() => openAlert(h, "brake"), 60, 120);
+    await h.runUntil(async () => (await live(h)).length === 0, 60, 120);
+
+    await h.set({ worker_image: "acme/prover:3" });
+    await h.run(2);
+    expect(await images(h)).toEqual(["acme/prover:3"]);
+    await h.runUntil(async () => (await images(h)).join() === Array(4).fill("acme/prover:3").join(), 30);
+  });
+
   it("does not slow a first cold start, even if the image was changed before it", async () => {
     const h = await quickHarness({ settings: { max_instances: 5 } });
     await h.tick();

@@ -6,6 +6,7 @@ import { type Core, inPool, poolOf } from "@/server/db/core";
 import { withFleetLock } from "@/server/db/fleet-lock";
 import { isStaying } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
+import type { Fallback } from "@/server/health/brakes";
 import { poolInstances } from "@/server/instances/lookup";
 import { hasStamp, isOutdated, type Stamp, stampOf } from "@/server/instances/outdated";
 import { isSameLaunch, type Launch, launchSchema, outdatesMachines } from "@/server/settings/launch";
@@ -141,6 +142,10 @@ export function canaryOf(rollout: Rollout, instances: readonly Instance[]): Inst
 /** The last launch that worked. Until one has, there is nothing safer than the pool's own. */
 function safeLaunch({ launch, memory }: Rollout): Launch {
   return memory.proven ?? launch;
+}
+
+export function fallbackOf({ isProven, memory: { proven, afterInstanceId } }: Rollout): Fallback | null {
+  return proven && !isProven ? { image: proven.worker_image, afterInstanceId } : null;
 }
 
 /** The launch for the pool's next rental. */

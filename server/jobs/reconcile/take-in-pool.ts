@@ -16,6 +16,7 @@ import { applyGpu } from "@/server/instances/gpu";
 import { matchWorkers } from "@/server/instances/matching";
 import { type Credit, isOutOfCredit } from "@/server/money/credit";
 import { type QueueWatch, watchQueue } from "@/server/pools/queue-watch";
+import { fallbackOf, readRollout } from "@/server/pools/rollout";
 import { isUp } from "@/server/providers/status";
 import type { Settings } from "@/server/settings/schema";
 
@@ -138,10 +139,11 @@ export async function applyBrakes(
   };
   const anyDied = last.deaths !== undefined || instances.some(({ diedAt }) => diedAt !== null);
   const deaths = anyDied ? await findDeaths(tx, survivors, settings) : null;
+  const fallback = fallbackOf(await readRollout(tx, settings));
   const brakes = {
     commonCause: findCommonCause(health, last.commonCause),
     // A source that may be frozen would make every new machine look like a failed start.
-    failedStarts: demand.doubted ? last.failedStarts : await findFailedStarts(tx, settings),
+    failedStarts: demand.doubted ? last.failedStarts : await findFailedStarts(tx, settings, fallback),
     ...(deaths && { deaths }),
   };
   if (deaths) await excuseDeaths(tx, deaths);
