@@ -24,7 +24,7 @@ export interface RentRequest {
  * Why the planner asks. `blind` releases an idle machine after demand has long been unknown. `stuck` is a drain that
  * does not end, and `stalled` a worker that finishes nothing but cannot be proved dead. `duplicate` is the second
  * instance of one create, and `storage` a rental that could make Curio forget a storage path. `priority` makes room
- * for a pool of higher priority.
+ * for a pool of higher priority, and `unproven` leaves a pool only a machine whose launch has yet to do a job.
  */
 export type Cause =
   | ReleaseCause
@@ -35,7 +35,8 @@ export type Cause =
   | "duplicate"
   | "storage"
   | "outbid"
-  | "priority";
+  | "priority"
+  | "unproven";
 
 export interface InstanceRequest {
   kind: "stop" | "start" | "reboot" | "drain" | "undrain" | "destroy";

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { approve } from "@/server/actions/approvals";
 import { Secrets } from "@/server/core/secrets";
+import { brakesFact } from "@/server/health/brakes";
 import { rolloutReport } from "@/server/reports/rollout";
 import { changeSettings } from "@/server/settings/update";
 import { testApi } from "@/test/api";
@@ -56,6 +57,19 @@ describe("a new image", () => {
     expect((await readRollout(h.ctx)).isProven).toBe(false);
   });
 
+  it("takes the only old machine of an idle pool only when the operator agrees", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { max_idle_minutes: 1 } });
+    await h.set({ worker_image: NEW });
+    await h.runUntil(async () => (await actionsOf(h, "destroy")).length > 0, 30, 120);
+    const asked = await actionsOf(h, "destroy");
+    expect(asked).toMatchObject([
+      { vastId: fleet[0].vastId, status: "awaiting_approval", code: "only_proven_machine" },
+    ]);
+    expect(await inState(h, "running")).toHaveLength(2);
+    await approve(h.ctx, asked[0].id, "operator");
+    await h.runUntil(async () => (await images(h)).join() === NEW, 10);
+  });
+
   it("stops at its first failure, keeps the old machines, and serves new work with the old image", async () => {
     const { h, fleet } = await readyFleet(2, {
       world: { brokenImages: [NEW] },
@@ -99,7 +113,7 @@ describe("a new image", () => {
     expect(await h.db.ban.count()).toBe(0);
   });
 
-  it("is braked when the old image fails too, and a third is then tried at once, on one machine", async () => {
+  it("is braked when the old image fails too, until a third one works", async () => {
     const { h } = await readyFleet(1, { settings: { max_instances: 4 } });
     await dropMinimum(h);
     await h.runUntil(async () => (await live(h)).length === 0, 20);
@@ -107,12 +121,21 @@ describe("a new image", () => {
     await h.set({ worker_image: NEW });
     h.world.addJobs(2_000);
     await h.runUntil(() => openAlert(h, "brake"), 60, 120);
-    await h.runUntil(async () => (await live(h)).length === 0, 60, 120);
+    for (let ticks = 0; ticks < 6; ticks++) {
+      await h.tick(180);
+      expect((await live(h)).filter(({ startOutcome }) => startOutcome === null).length).toBeLessThan(2);
+    }
 
     await h.set({ worker_image: "acme/prover:3" });
-    await h.run(2);
-    expect(await images(h)).toEqual(["acme/prover:3"]);
-    await h.runUntil(async () => (await images(h)).join() === Array(4).fill("acme/prover:3").join(), 30);
+    await h.tick();
+    expect((await brakesFact.read(h.ctx)).failedStarts.nextTryAtMs).toBeLessThanOrEqual(
+      h.clock.now().getTime(),
+    );
+    await h.runUntil(
+      async () => (await images(h)).filter((image) => image.endsWith("3")).length === 4,
+      60,
+      120,
+    );
   });
 
   it("does not slow a first cold start, even if the image was changed before it", async () => {

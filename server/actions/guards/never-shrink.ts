@@ -48,6 +48,8 @@ export function neverShrink(subject: Case): Objection | null {
       return respectsOperator(subject);
     case "replaced":
       return respectsOperator(subject) ?? keepsPoolServed(subject);
+    case "unproven":
+      return ask(subject, "only_proven_machine", "It is the only machine whose settings are known to work.");
     case "priority":
       return subject.situation.outranked
         ? respectsOperator(subject)

@@ -119,7 +119,7 @@ function machines(
 ): Machine[] {
   const { now, picture } = tick;
   const { settings } = picture.pool;
-  const { standby, canary } = reservedFor(rollout, instances, tick);
+  const { standby, canary, spare } = reservedFor(rollout, instances, tick);
   const superseded = rollout.isProven ? toReplace(rollout, instances) : [];
 
   return instances.map((instance) => {
@@ -137,7 +137,7 @@ function machines(
       ...machine,
       phase: standby.includes(instance) || parked || (failed && serving) ? "unfit" : machine.phase,
       held: machine.held || mustGo || instance.id === canary?.id,
-      spared: isSpared(instance, picture.queueWatch, settings, now),
+      spared: instance === spare || isSpared(instance, picture.queueWatch, settings, now),
       startRefused:
         instance.state === "stopped" && (banned.has(instance.hostId) || superseded.includes(instance)),
     };

@@ -17,6 +17,9 @@ const BUDGET_SHARE = 1 / 4;
 /** The gate's refusals that the release of a machine may lift. */
 const NO_ROOM = ["cap_reached", "capacity_set"];
 
+/** How long a machine with an unproven launch may idle beside the only old one before the operator is asked. */
+const ASK_AFTER_IDLE_SECONDS = 15 * 60;
+
 const TO_MAKE_ROOM = "It is outdated, and the caps leave no room beside it for its replacement.";
 
 /**
@@ -30,6 +33,7 @@ export async function rollOut(
 ): Promise<Refusal | null> {
   if (!tick.reading || toReplace(rollout, await tick.instances()).length === 0) return null;
   await releaseReplaced(tick, rollout);
+  await offerSpare(tick, rollout);
   // The planner has one standing proposal to rent, and what the work needs comes first.
   if (rollout.memory.failure !== null || growing) return null;
 
@@ -87,20 +91,24 @@ async function hasLostRoom({ ctx }: Tick, instances: readonly Instance[]): Promi
 
 /**
  * What the planner must leave to the rollout. It does not count a `standby` machine, or it would release an old one as
- * surplus too, and it does not release the `canary` while there is a machine to replace.
+ * surplus too, and it does not release the `canary` while there is a machine to replace. A pool with a minimum also
+ * keeps one old machine, the `spare`, until the canary has done a job.
  */
 export function reservedFor(
   rollout: Rollout,
   instances: readonly Instance[],
   tick: Tick,
-): { standby: Instance[]; canary: Instance | undefined } {
+): { standby: Instance[]; canary: Instance | undefined; spare: Instance | undefined } {
   const isNeeded = rollout.memory.failure === null && toReplace(rollout, instances).some(isStaying);
   const canary = isNeeded ? canaryOf(rollout, instances) : undefined;
   // An idle canary may wait long for its first job, and the pool should not pay for an extra machine meanwhile.
   const standby = pairsIn(rollout, instances)
     .map(({ fresh }) => fresh)
     .filter((fresh) => fresh !== canary || !hasJoined(fresh, tick));
-  return { standby, canary };
+  const hasMinimum = tick.picture.pool.settings.min_instances > 0;
+  const working =
+    canary && hasMinimum ? toReplace(rollout, instances).filter(({ state }) => state === "running") : [];
+  return { standby, canary, spare: working.find(({ id }) => id !== canary?.replacesId) ?? working[0] };
 }
 
 function budget(rollout: Rollout, instances: readonly Instance[], pairs: readonly Pair[]): number {
@@ -119,6 +127,18 @@ async function releaseReplaced(tick: Tick, rollout: Rollout): Promise<void> {
   }
   for (const instance of rollout.isProven ? toReplace(rollout, instances) : [])
     if (instance.state === "stopped") await release(tick, instance, "It is stopped, and outdated.");
+}
+
+/** A pool of one would pay for two machines until its next job, so the operator may trust the new one without it. */
+async function offerSpare(tick: Tick, rollout: Rollout): Promise<void> {
+  const instances = await tick.instances();
+  const { canary, spare } = reservedFor(rollout, instances, tick);
+  if (!canary || !spare || !hasJoined(canary, tick) || canary.idleSeconds < ASK_AFTER_IDLE_SECONDS) return;
+  if (tick.picture.pool.settings.min_instances > 1 || instances.filter(isStaying).length > 2) return;
+  await tick.ask(
+    { kind: "destroy", instanceId: spare.id, cause: "unproven" },
+    `It is outdated, and ${nameOf(canary)} is ready to replace it. Both bill until that one has done a job.`,
+  );
 }
 
 function release(tick: Tick, { id }: Instance, reason: string): Promise<Answer | null> {
