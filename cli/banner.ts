@@ -53,7 +53,7 @@ function notes({ env, mode, plan }: Setup, ctx: Context): string[] {
       env.QUEUE_URL &&
       source !== "QUEUE_URL" &&
       `QUEUE_URL is ignored, because ${source} is set.`,
-    plan && plan.skipped.length > 0 && `A rehearsal skips ${plan.skipped.join(", ")}.`,
+    ...(plan?.notes ?? []),
     !ctx.demand && !ctx.ownQueues?.size && `Nothing is rented without a demand source. ${SET_A_SOURCE}`,
     !env.OPENAI_MODEL &&
       (env.OPENAI_API_KEY || env.OPENAI_BASE_URL) &&

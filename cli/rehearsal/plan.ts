@@ -20,8 +20,8 @@ export interface RehearsalOptions {
 
 export interface RehearsalPlan {
   settings: Partial<Settings>;
-  /** What the settings file asked for, and a rehearsal leaves out. */
-  skipped: string[];
+  /** Sentences on what the settings file asked for, and a rehearsal leaves out. */
+  notes: string[];
 }
 
 /** A few machines that start in seconds, so that jobs are served within a minute. A settings file may change these. */
@@ -51,17 +51,23 @@ const FOR_THIS_COMPUTER = {
 export async function planRehearsal(env: Environment, options: RehearsalOptions): Promise<RehearsalPlan> {
   const content =
     options.settings === undefined ? {} : readSettingsFile(options.settings, readSource()).content;
-  const { pools, worker_env = {}, ...topLevel } = content;
+  const { pools = {}, worker_env = {}, ...topLevel } = content;
   const file = { ...topLevel, worker_env: withoutNulls(worker_env) };
   const flags = parsePatch({
     worker_command: options.workerCommand,
     queue_kind: options.queueKind,
     queue_names: options.queueNames,
   });
-  const settings = { ...QUICK, ...file, ...flags, ...FOR_THIS_COMPUTER };
+  // The top-level worker is not meant for the other pools' jobs, so no machine is started for them.
+  const ignored_queues = [
+    file.ignored_queues ?? [],
+    ...Object.values(pools).map((pool) => pool.queue_names ?? []),
+  ].flat();
+  const settings = { ...QUICK, ...file, ...flags, ...FOR_THIS_COMPUTER, ignored_queues };
+  const aboutPools = describeSkippedPools(Object.keys(pools));
   if (!settings.worker_command || isMasked("worker_command", settings.worker_command)) {
     throw new Error(
-      "A rehearsal needs the command that runs your worker. Give --worker-command, or worker_command in a --settings file.",
+      `A rehearsal needs the command that runs your worker. Give --worker-command, or worker_command in a --settings file. ${aboutPools}`.trim(),
     );
   }
   if (!Object.keys(SOURCES).some((name) => env[name as SourceVariable])) {
@@ -69,10 +75,17 @@ export async function planRehearsal(env: Environment, options: RehearsalOptions)
       "A rehearsal serves your own queue. Set QUEUE_URL to its address, or another demand source.",
     );
   }
-  if (!options.yes) await confirm(rehearsalQuestion(settings));
+  if (!options.yes) await confirm(`${aboutPools}\n${rehearsalQuestion(settings)}`.trim());
 
   const skipped = Object.keys(FOR_THIS_COMPUTER).filter((key) => file[key as keyof Settings]);
-  return { settings, skipped: pools ? [...skipped, "pools"] : skipped };
+  const notes = [skipped.length > 0 ? `A rehearsal skips ${skipped.join(", ")}.` : "", aboutPools];
+  return { settings, notes: notes.filter(Boolean) };
+}
+
+function describeSkippedPools(names: string[]): string {
+  if (names.length === 0) return "";
+  const pools = plainText(`${names.length === 1 ? "pool" : "pools"} ${names.join(", ")}`);
+  return `A rehearsal runs only the top-level worker, and leaves out the ${pools}. To rehearse a pool, give its --worker-command and --queue-names.`;
 }
 
 export function rehearsalQuestion(settings: Partial<Settings>): string {
