@@ -31,11 +31,12 @@ test("Act by itself names a failed check and a trial of another image", async ({
   await expect(page.getByRole("dialog")).toContainText(
     "The trial ran acme/prover:1, and worker_image is now acme/prover:2.",
   );
-  await live.set({ offer_filter, autonomy: "approve" });
+  await live.set({ offer_filter, worker_image: "acme/prover:1", autonomy: "approve" });
 });
 
 test("a pause is named, withdraws a proposal in its own name, and can be ended", async ({ page, live }) => {
-  live.world.addJobs(50_000);
+  live.world.options.jobsPerHour = 60;
+  live.world.addJobs(1_500);
   await page.goto("/");
   await expect(heldBack(page)).toContainText(/Request \d+ waits for approval until/);
   await page.getByRole("button", { name: "Pause", exact: true }).click();
