@@ -90,6 +90,8 @@ it.each([
   ["paused: true\n---\npaused: false", /line 2: A second document/],
   ["worker_env:\n  TOKEN: ${UNSET}", /line 2, worker_env.TOKEN: the variable UNSET is not set/],
   ["pools:\n  a: {}\n  Big_one: {}", /line 3, pools.Big_one: .*cannot name a pool/],
+  ["worker_env:\n  TOKEN:\n", /line 2, worker_env.TOKEN: it has no value/],
+  ["pools:\n  a:\n    worker_onstart: # later", /line 3, pools.a.worker_onstart: it has no value/],
   ["worker_env: {TOKEN: ${UNSET}}", /line 1: .*put the variable in quotes/],
   ["worker_command: run ${PORT:-80}", /line 1, worker_command: .*write \$\$\{/],
   ["worker_command: “run a-secret”", /line 1, worker_command: it is in curly quotes/],

@@ -23,11 +23,15 @@ export function resolveScalar(
   filled: Set<string>,
 ): unknown {
   const [key = "", ...inner] = path[0] === "pools" ? path.slice(2) : path;
+  const isScript = SCRIPTS.some((script) => script === key);
+  // YAML reads a blank as null, which would delete a secret for good. In a Compose file it passes a variable on.
+  const mayBeSecret = isScript || key === "status_url" || (key === "worker_env" && inner.length > 0);
+  if (mayBeSecret && value === null && source === "")
+    throw new Error("it has no value. Leave the line out to keep what is stored, or write null to remove it");
   if (typeof value !== "string") return value !== null && ALL_TEXT.includes(key) ? source : value;
   if (type === "PLAIN" && CURLY_QUOTED.test(value))
     throw new Error("it is in curly quotes. Use straight ones");
 
-  const isScript = SCRIPTS.some((script) => script === key);
   if (isScript && value.includes("\u00a0")) throw new Error("it has a no-break space. Type an ordinary one");
   const [, onlyName] = /^\$\{(\w+)\}$/.exec(value) ?? [];
   // An export hides a whole script in this way. Without the variable, the stored script stays.
