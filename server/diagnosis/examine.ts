@@ -4,6 +4,7 @@ import { minutesSince } from "@/server/core/clock";
 import { inPool } from "@/server/db/core";
 import type { Diagnosis } from "@/server/db/types";
 import { type DemandStatus, readDemand } from "@/server/demand/status";
+import { noteSecretsOf } from "@/server/pools/rollout";
 import { isUp } from "@/server/providers/status";
 import { readSettings } from "@/server/settings/read";
 import { collect } from "./evidence/collect";
@@ -30,6 +31,7 @@ export async function examine(fleet: Context, request: Diagnosis): Promise<Exami
   const instance = await fleet.db.instance.findUniqueOrThrow({ where: { id: request.instanceId } });
   const ctx = inPool(fleet, instance.pool);
   const settings = await readSettings(ctx);
+  await noteSecretsOf(ctx, instance);
   const previous = (await latestDiagnoses(ctx, [instance.id])).get(instance.id);
 
   const { hostKey, ...seen } = await collect(ctx, instance, settings, request.id);

@@ -4,6 +4,7 @@ import { withDeadline } from "@/server/core/abort";
 import { SECOND_MS } from "@/server/core/clock";
 import type { Instance } from "@/server/db/types";
 import { type Log, SAVED_PREFIX, storeLog } from "@/server/instances/logs";
+import { noteSecretsOf } from "@/server/pools/rollout";
 import { isUp } from "@/server/providers/status";
 import { readSettings } from "@/server/settings/read";
 import { probeHost } from "./evidence/host";
@@ -27,6 +28,7 @@ export async function saveLogs(ctx: Context, instance: Instance): Promise<void> 
         mayAskForLog(ctx) ? containerLog({ ...ctx, shutdown }, vastId) : [],
       ]),
     );
+    await noteSecretsOf(ctx, instance);
     for (const { source, pieces } of logs.flat()) {
       const text = pieces.map((piece) => piece.text).join("\n");
       await storeLog(ctx, instance.id, SAVED_PREFIX + basename(source), text);

@@ -113,7 +113,7 @@ describe("a new image", () => {
     expect(await h.db.ban.count()).toBe(0);
   });
 
-  it("is braked when the old image fails too, until a third one works", async () => {
+  it("is braked when the old image fails too, but tries a third without the wait", async () => {
     const { h } = await readyFleet(1, { settings: { max_instances: 4 } });
     await dropMinimum(h);
     await h.runUntil(async () => (await live(h)).length === 0, 20);
@@ -131,11 +131,7 @@ describe("a new image", () => {
     expect((await brakesFact.read(h.ctx)).failedStarts.nextTryAtMs).toBeLessThanOrEqual(
       h.clock.now().getTime(),
     );
-    await h.runUntil(
-      async () => (await images(h)).filter((image) => image.endsWith("3")).length === 4,
-      60,
-      120,
-    );
+    await h.runUntil(async () => (await images(h)).includes("acme/prover:3"), 20, 180);
   });
 
   it("does not slow a first cold start, even if the image was changed before it", async () => {

@@ -11,6 +11,7 @@ import { poolInstances } from "@/server/instances/lookup";
 import { hasStamp, isOutdated, type Stamp, stampOf } from "@/server/instances/outdated";
 import { isSameLaunch, type Launch, launchSchema, outdatesMachines } from "@/server/settings/launch";
 import { poolNamed, readPools } from "@/server/settings/pools";
+import { readSettings } from "@/server/settings/read";
 import { noteFormerSecrets } from "@/server/settings/secrets";
 import { changeSettings } from "@/server/settings/update";
 import { fromReleased, type RolloutMemory, rolloutFact } from "./rollout-memory";
@@ -46,6 +47,14 @@ export async function readRollout(core: Core, settings?: Launch): Promise<Rollou
     memory = { ...memory, ...(await afresh(core)), seen: launch, previous: proven ? previous : seen };
   const stamp = stampOf(core.installation, launch);
   return { launch, stamp, isProven: isSameLaunch(proven, launch), memory, isStored: memory === stored };
+}
+
+/**
+ * Registers the secrets that this machine may print, which a new replica may not know yet. It may have been launched
+ * with settings that have changed since.
+ */
+export async function noteSecretsOf(core: Core, { pool }: Pick<Instance, "pool">): Promise<void> {
+  await readRollout(inPool(core, pool), await readSettings(inPool(core, pool)));
 }
 
 /** Stores a change of the settings, and whatever `change` adds to it. It reads the settings afresh, under the lock. */

@@ -6,6 +6,7 @@ import { newLabel, workerToken } from "@/server/instances/identity";
 import { MAX_LOG_BYTES, MAX_LOG_CHUNKS, readLogs } from "@/server/instances/logs";
 import { advanceRunnerIds } from "@/server/instances/runner-ids";
 import { createInstances, type NewInstance } from "@/server/instances/save";
+import { updateRollout } from "@/server/pools/rollout";
 import { updateSettings } from "@/server/settings/update";
 import { type TestCore, testCore } from "@/test/database";
 import { MAX_JSON_BYTES, MAX_PUSH_BYTES } from "./body";
@@ -317,6 +318,16 @@ describe("pushed logs", () => {
       "using [redacted] and [redacted]",
     ]);
     expect(sources).toEqual(["_b_saved_x"]);
+  });
+
+  it("lose a password that has been rotated since, on a replica that has never ticked", async () => {
+    const worker = await registered();
+    await updateSettings(core, { worker_image: "a:1", worker_env: { KEY: "first-password" } }, "operator");
+    await updateRollout(core);
+    await updateSettings(core, { worker_env: { KEY: "second-password" } }, "operator");
+    core.secrets = new Secrets();
+    await worker.push("login with first-password failed");
+    expect(await worker.logs()).toEqual(["login with [redacted] failed"]);
   });
 
   it("lose the secrets that a traced script prints, on a replica that has not read the settings yet", async () => {

@@ -6,7 +6,7 @@ import { failedBenchmark } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { storeLog } from "@/server/instances/logs";
 import { supervisorStatus } from "@/server/instances/supervisor";
-import { readSettings } from "@/server/settings/read";
+import { noteSecretsOf } from "@/server/pools/rollout";
 import { checked, readJson, readLines } from "./body";
 import { register, reportBenchmark, reportParameters, reportRunning, runnerOf, shouldDrain } from "./calls";
 import { authenticate, instanceByToken, instanceByUuid, type Sender } from "./sender";
@@ -88,8 +88,7 @@ const ROUTES: Record<string, Route> = {
     method: "POST",
     async answer(core, sender, request) {
       const instance = await pusher(core, sender, request.headers.get("x-instance-uuid"));
-      // Reading the settings registers `worker_env` as secrets, which a new replica may not have done yet.
-      await readSettings(core);
+      await noteSecretsOf(core, instance);
       const source = request.headers.get("x-log-source") || "worker";
       const plainSource = core.secrets
         .redact(source)
