@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { pastRentals } from "@/server/market/history";
 import { readSettings } from "@/server/settings/read";
-import { openAlert, readyFleet } from "@/test/fleet";
+import { openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { excuseDeaths } from "./deaths";
 
 const destroys = (h) => h.network.callsTo("destroy");
 const creates = (h) => h.network.callsTo("create");
@@ -35,6 +36,19 @@ describe("a job that kills whatever takes it", () => {
     h.world.addJobs(1);
     await h.runUntil(() => destroys(h).length === 2, 40);
     expect(await h.db.ban.findMany()).toEqual([]);
+  });
+
+  it("leaves no host banned whose machine died before it was seen to be ready", async () => {
+    const h = await quickHarness({ settings: { max_instances: 1, wait_target_minutes: 1 } });
+    h.world.options.poisonJob = "worker";
+    h.world.addJobs(1);
+    await h.runUntil(async () => (await h.db.ban.count()) > 0, 40);
+    const [first] = await h.instances();
+    expect(first).toMatchObject({ firstReadyAt: null, diedAt: null });
+
+    await excuseDeaths(h.ctx, { instanceIds: [], nextTryAtMs: 0 });
+    expect(await h.db.ban.findMany()).toEqual([]);
+    expect((await h.instances())[0]).toMatchObject({ failed: false, startOutcome: "excused" });
   });
 
   it("is suspected when machines die together, and again before they are seen to be back", async () => {

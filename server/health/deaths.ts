@@ -111,15 +111,21 @@ export async function findDeaths(
   return { instanceIds, nextTryAtMs: lastMs + Math.min(waitMinutes, BACK_OFF_MINUTES.most) * MINUTE_MS };
 }
 
-/** The deaths were not the hosts' doing, so their bans are lifted and their records cleared. */
+/**
+ * The deaths were not the hosts' doing, so their bans are lifted and their records cleared. The same goes for the
+ * pool's recent failed starts, since a machine can take the job and die before it is seen to be ready.
+ */
 export async function excuseDeaths(tx: Core, { instanceIds }: Deaths): Promise<void> {
+  const since = new Date(tx.clock.now().getTime() - WINDOW.minutes * MINUTE_MS);
+  const neverReady = { pool: poolOf(tx), firstReadyAt: null, stateSince: { gt: since } };
+  const victims = { OR: [{ id: { in: instanceIds } }, neverReady] };
   const excused = await tx.db.instance.updateManyAndReturn({
-    where: { id: { in: instanceIds }, failed: true },
+    where: { ...victims, failed: true },
     data: { failed: false },
     select: { hostId: true },
   });
   await tx.db.instance.updateMany({
-    where: { id: { in: instanceIds }, startOutcome: "dud" },
+    where: { ...victims, startOutcome: "dud" },
     data: { startOutcome: "excused" },
   });
   await liftPlannerBans(tx, excused);

@@ -258,8 +258,11 @@ export class Books {
         this.reportedDeadIds.add(rental.id);
       const works = conductOf(rental, state) === "works" && rental.prover.held.length > 0;
       const pool = this.poolOf(rental);
-      if (rental.phase === "running" && !works && pool.queue.waiting.length > 0)
-        pool.workLeftAtMs = state.nowMs;
+      // Where the queue names no workers, one that is stuck in its start-up cannot be told from a ready one.
+      const isStuck = !halted && rental.phase !== "loading" && !isSound(rental, state);
+      const seemsReady =
+        rental.phase === "running" || (isStuck && this.world.options.demandDetail !== "workers");
+      if (seemsReady && !works && pool.queue.waiting.length > 0) pool.workLeftAtMs = state.nowMs;
     }
     for (const { id, destroyedItself } of state.destroyed) if (destroyedItself) this.vanishedIds.add(id);
   }
