@@ -39,9 +39,9 @@ describe("a job that kills whatever takes it", () => {
   });
 
   it("leaves no host banned whose machine died before it was seen to be ready", async () => {
-    const h = await quickHarness({ settings: { max_instances: 1, wait_target_minutes: 1 } });
-    h.world.options.poisonJob = "worker";
-    h.world.addJobs(1);
+    const h = await quickHarness({ settings: { min_instances: 1, max_instances: 1 } });
+    await h.run(2);
+    h.world.setFault(h.world.rentals[0].id, "killed");
     await h.runUntil(async () => (await h.db.ban.count()) > 0, 40);
     const [first] = await h.instances();
     expect(first).toMatchObject({ firstReadyAt: null, diedAt: null });

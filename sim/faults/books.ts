@@ -46,6 +46,14 @@ function isOutbid({ bid, phase, startQueued }: Rental): boolean {
   return bid !== undefined && phase === "stopped" && startQueued;
 }
 
+/** A supervised machine whose start cannot be followed, or whose report of being ready has not got through. */
+function isMute(rental: Rental, nowMs: number): boolean {
+  const { ssh, contact, phase, phaseSinceMs, protocol } = rental;
+  const unseen = ssh !== "ok" && (contact?.atMs ?? 0) < phaseSinceMs;
+  const isOverdue = phase === "running" && nowMs - phaseSinceMs > 5 * MINUTE_MS;
+  return isSupervised(rental) && (unseen || (isOverdue && (protocol.reported ?? "loading") === "loading"));
+}
+
 /** The world's own record of what the product was told and what it did. Nothing here comes from the product. */
 export class Books {
   /** The default pool comes first. */
@@ -246,10 +254,7 @@ export class Books {
         !this.foreignIds.has(rental.id)
       )
         this.poisonedIds.add(rental.id);
-      // Nobody can tell that a supervised machine has started, if neither its supervisor nor SSH can say so.
-      const isMute =
-        isSupervised(rental) && rental.ssh !== "ok" && (rental.contact?.atMs ?? 0) < rental.phaseSinceMs;
-      if (halted || isMute || !isSound(rental, state)) this.noteTrouble(rental.id);
+      if (halted || isMute(rental, state.nowMs) || !isSound(rental, state)) this.noteTrouble(rental.id);
       if (
         halted ||
         rental.offline ||

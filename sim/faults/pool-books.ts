@@ -97,7 +97,7 @@ export class PoolBooks {
 
     // A frozen reply with no age cannot be told from an honest one that shows every machine leaving the work.
     const passesForHonest = options.demandFault === "frozen" && body.oldest_pending_seconds === undefined;
-    if (passesForHonest && pending > 0 && body.running === 0) this.workLeftAtMs = state.nowMs;
+    if (passesForHonest && pending > 0 && !body.running) this.workLeftAtMs = state.nowMs;
     const hidWork = pending === 0 && this.queue.waiting.length > 0;
     this.pendingSeen.push({ atMs: state.nowMs, pending, hidWork });
   }

@@ -59,6 +59,8 @@ export interface Rental {
     pushedUpToMs: number;
     /** The drain that its supervisor is obeying. */
     drain?: number | null;
+    /** The last state that its supervisor has got through to the listener. */
+    reported?: string;
   };
   /** When it last heard from Fleetwarden, by the listener or over SSH, and the limit that it was given. */
   contact?: { atMs: number; limitSeconds: number };

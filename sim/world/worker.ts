@@ -74,6 +74,7 @@ async function reportAsSupervisor(speaker: Speaker): Promise<void> {
     { "content-type": "application/json" },
   );
   if (!answer) return;
+  protocol.reported = status.state;
   noteContact(speaker, answer);
   protocol.drain = typeof answer.drain === "number" ? answer.drain : null;
   prover.draining = protocol.drain !== null;
