@@ -38,10 +38,11 @@ describe("a job that kills whatever takes it", () => {
     expect(await h.db.ban.findMany()).toEqual([]);
   });
 
-  it("leaves no host banned whose machine died before it was seen to be ready", async () => {
-    const h = await quickHarness({ settings: { min_instances: 1, max_instances: 1 } });
-    await h.run(2);
-    h.world.setFault(h.world.rentals[0].id, "killed");
+  it("excuses recent failed starts too, since it can kill a machine before that is seen to be ready", async () => {
+    const h = await quickHarness({
+      settings: { min_instances: 1 },
+      world: { hosts: [{ defect: "container_fails" }] },
+    });
     await h.runUntil(async () => (await h.db.ban.count()) > 0, 40);
     const [first] = await h.instances();
     expect(first).toMatchObject({ firstReadyAt: null, diedAt: null });
