@@ -1,5 +1,6 @@
 import { beforeAll, expect, it } from "vitest";
 import { jsonSchemaOf, PROCEDURES } from "@/server/api/procedures";
+import { replay } from "@/sim/benchmark/replay";
 import { scriptedModel } from "@/sim/sandbox/model/scripted-model";
 import { testApi } from "@/test/api";
 import { createHarness } from "@/test/harness";
@@ -32,7 +33,7 @@ beforeAll(async () => {
       return scriptedModel(request);
     },
   });
-  const { trpc, rest } = testApi(h.ctx);
+  const { trpc, rest } = testApi(h.ctx, { simulator: async (replays) => replays.map(replay) });
   h.world.addOwnWorker("basement", 60);
   h.world.addJobs(30);
   await h.runUntil(
@@ -58,7 +59,7 @@ beforeAll(async () => {
   for (const { name, type, access, input } of PROCEDURES) {
     if (type !== "query" || access === "write" || name.startsWith("whatIf.run")) continue;
     const { required = [] } = jsonSchemaOf(input, "input");
-    const values = { vast_id: vastId, id: 1, minutes: 60, skipped: true };
+    const values = { vast_id: vastId, id: 1, name: "default", minutes: 60, skipped: true };
     const fields = JSON.stringify(Object.fromEntries(required.map((key) => [key, values[key]])));
     const response = await get(`/api/trpc/${name}${input ? `?input=${encodeURIComponent(fields)}` : ""}`);
     seen[name] = await response.text();
