@@ -1,12 +1,23 @@
+import { z } from "zod";
 import { MINUTE_MS } from "@/server/core/clock";
+import { figureSchema } from "@/server/db/facts";
 import type { DemandReading } from "./types";
 
 const WINDOW_MS = 15 * MINUTE_MS;
 
-export interface Arrivals {
+/** What one estimate of arrivals hands to the next. */
+export const carriedSchema = z.object({
+  /** Jobs that were seen to finish and that the count's average rate has yet to account for. */
+  unaccountedJobs: figureSchema,
+  /** The jobs in the 15-minute count, as their age in milliseconds and their number. Absent until it is known. */
+  finishes: z.array(z.tuple([figureSchema, figureSchema])).optional(),
+});
+
+type Carried = z.infer<typeof carriedSchema>;
+type Finishes = NonNullable<Carried["finishes"]>;
+
+export interface Arrivals extends Carried {
   jobs: number;
-  /** Jobs that have left the queue and that the completion count has yet to account for. */
-  unaccountedJobs: number;
 }
 
 /** Whatever the first reading finds in the queue has arrived, as far as the record can tell. */
@@ -16,28 +27,39 @@ export function firstArrivals(reading: DemandReading): Arrivals {
 
 /**
  * Queues report levels, not arrivals, so these are the queue's growth plus what was finished meanwhile. A fall of the
- * queue, or a rise of the 15-minute completion count, shows finished jobs at once. The count's average rate shows the
- * rest, but late, so what was seen at once is carried and is not counted again.
+ * queue, or jobs that are new to the 15-minute completion count, show finished jobs at once. The count's average rate
+ * shows any that those miss, but late, so what was seen at once is carried and is not counted again.
  */
 export function arrivalsBetween(
   before: DemandReading,
   now: DemandReading,
   elapsedMs: number,
-  unaccountedJobs: number,
+  { unaccountedJobs, finishes }: Carried,
 ): Arrivals {
   const last = ownWork(before);
   const { jobs, completedLast15m } = ownWork(now);
   const growth = jobs - last.jobs;
   if (completedLast15m === null) return { jobs: Math.max(0, growth), unaccountedJobs: 0 };
 
-  const seen = Math.max(0, -growth, completedLast15m - (last.completedLast15m ?? completedLast15m));
-  const byRate = (completedLast15m * Math.min(Math.max(0, elapsedMs), WINDOW_MS)) / WINDOW_MS;
-  const unseen = byRate - seen - unaccountedJobs;
+  const spanMs = Math.min(Math.max(0, elapsedMs), WINDOW_MS);
+  const earlier = (finishes ?? spread(last.completedLast15m ?? completedLast15m, WINDOW_MS))
+    .map(([ageMs, count]): Finishes[number] => [ageMs + spanMs, count])
+    .filter(([ageMs]) => ageMs < WINDOW_MS);
+  const fresh = Math.max(0, completedLast15m - earlier.reduce((total, [, count]) => total + count, 0));
+  const seen = Math.max(-growth, fresh);
+  const unseen = (completedLast15m * spanMs) / WINDOW_MS - seen - unaccountedJobs;
   return {
     jobs: growth + seen + Math.max(0, unseen),
     // Jobs that were cancelled never show as finished, so no more is carried than the count can still explain.
     unaccountedJobs: Math.min(Math.max(0, -unseen), completedLast15m),
+    finishes: [...earlier, ...spread(fresh, spanMs)],
   };
+}
+
+/** Takes jobs that finished at unknown times in a span to have finished evenly, minute by minute. */
+function spread(jobs: number, spanMs: number): Finishes {
+  const parts = jobs > 0 ? Math.max(1, Math.round(spanMs / MINUTE_MS)) : 0;
+  return Array.from({ length: parts }, (_, part) => [part * MINUTE_MS, jobs / parts]);
 }
 
 /** Counts the jobs without work that follows capacity, whose arrivals depend on the fleet's size. */

@@ -119,13 +119,13 @@ describe("arrivals", () => {
   function estimate(arrivals) {
     const finished = [];
     let before = { ...BARE_READING, pending: 0, completedLast15m: 0 };
-    let unaccountedJobs = 0;
+    let carried = { unaccountedJobs: 0 };
     return arrivals.map((jobs) => {
       finished.push(Math.min(2, before.pending));
       const completedLast15m = finished.slice(-15).reduce((sum, count) => sum + count);
       const now = { ...before, pending: before.pending + jobs - finished.at(-1), completedLast15m };
-      const result = arrivalsBetween(before, now, MINUTE_MS, unaccountedJobs);
-      [before, unaccountedJobs] = [now, result.unaccountedJobs];
+      const result = arrivalsBetween(before, now, MINUTE_MS, carried);
+      [before, carried] = [now, result];
       return result.jobs;
     });
   }
@@ -143,5 +143,26 @@ describe("arrivals", () => {
 
   it("sees steady work that never makes the queue grow", () => {
     expect(estimate(Array(60).fill(1)).at(-1)).toBeCloseTo(1);
+  });
+
+  it.each([20, 23, 60, 300])("keeps up with jobs that come and go within a tick of %i s", async (seconds) => {
+    const doneAt = Array.from({ length: 400 }, (_, job) => 1 + 6 * job);
+    const doneBy = (second) => doneAt.filter((at) => at <= second).length;
+    const { tick } = await setUp();
+    let total = 0;
+    for (let second = 0; second < 2_400 + seconds; second += seconds) {
+      const completedLast15m = doneBy(second) - doneBy(second - 900);
+      total += (await tick({ pending: 0, completedLast15m }, seconds * 1_000)).arrivals ?? 0;
+    }
+    expect(Math.abs(total - 400)).toBeLessThan(8);
+  });
+
+  it("reads a steady stream that began before the first reading as steady", () => {
+    const reading = { ...BARE_READING, pending: 0, completedLast15m: 150 };
+    let last = { unaccountedJobs: 0 };
+    for (let minute = 0; minute < 40; minute++) {
+      last = arrivalsBetween(reading, reading, MINUTE_MS, last);
+      expect(last.jobs).toBeCloseTo(10);
+    }
   });
 });

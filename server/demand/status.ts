@@ -2,10 +2,10 @@ import { z } from "zod";
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { describeError } from "@/server/core/errors";
 import { type Core, inPool, poolOf } from "@/server/db/core";
-import { definePoolFact, figureSchema, withOldName } from "@/server/db/facts";
+import { definePoolFact, withOldName } from "@/server/db/facts";
 import { type Pool, readPools } from "@/server/settings/pools";
 import type { Settings } from "@/server/settings/schema";
-import { arrivalsBetween, firstArrivals } from "./arrivals";
+import { arrivalsBetween, carriedSchema, firstArrivals } from "./arrivals";
 import { frozenError, standsStill } from "./frozen";
 import { demandOf, type Sources, shareOf } from "./pool-source";
 import { SET_A_SOURCE } from "./source";
@@ -37,7 +37,7 @@ const storedSchema = z.object({
     .object({
       reading: withOldName("proofshareEnabled", "followsCapacity", demandReadingSchema),
       atMs: z.number(),
-      unaccountedJobs: figureSchema,
+      ...carriedSchema.shape,
       stillSinceMs: z.number().optional(),
       workersBackAtMs: z.number().optional(),
     })
@@ -110,18 +110,18 @@ function takeIn(
     return { stored };
   }
 
-  const arrivals = good
-    ? arrivalsBetween(good.reading, result, now.getTime() - good.atMs, good.unaccountedJobs)
+  const { jobs, ...carried } = good
+    ? arrivalsBetween(good.reading, result, now.getTime() - good.atMs, good)
     : firstArrivals(result);
   const atMs = now.getTime();
   const workersBackAtMs = failure
     ? atMs + Math.min(2 * (atMs - failure.sinceMs), MAX_COMEBACK_MS)
     : good?.workersBackAtMs;
   const stored = {
-    good: { reading: result, atMs, unaccountedJobs: arrivals.unaccountedJobs, stillSinceMs, workersBackAtMs },
+    good: { reading: result, atMs, ...carried, stillSinceMs, workersBackAtMs },
     failure: null,
   };
-  return { stored, arrivals: arrivals.jobs };
+  return { stored, arrivals: jobs };
 }
 
 /** The stored status. A good reading goes stale too when no tick has renewed it. */

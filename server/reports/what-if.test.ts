@@ -39,6 +39,20 @@ it("replays as many jobs as Costs counts", async () => {
   expect(await ask(h)).toMatchObject([{ jobs: 200 }]);
 });
 
+it("agrees with Costs on jobs that come and go between two readings", async () => {
+  const h = await createHarness({
+    settings: { jobs_per_hour: 3_600, startup_minutes: 1, min_instances: 1, max_instances: 1 },
+    world: { jobsPerHour: 3_600, startupMinutes: 1, demandDetail: "counts" },
+  });
+  await h.run(5);
+  for (let minute = 0; minute < 25; minute++) {
+    h.world.addJobs(10);
+    await h.tick(60);
+  }
+  expect((await costsReport(h.ctx, "2026-03")).total.jobs).toBeCloseTo(250);
+  expect(await ask(h)).toMatchObject([{ jobs: 250 }]);
+});
+
 it("calls it no saving when no machine fits under a cap", async () => {
   const [current, changed] = await ask(await installed(), { max_dollars_per_hour: 0.1 });
   expect(changed).toMatchObject({ dollars: 0, jobs: 0, jobs_left: 400 });
