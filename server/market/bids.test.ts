@@ -40,6 +40,18 @@ it.each([
   expect(await firstRental(h)).toBe(expected);
 });
 
+it.each([
+  [3_000, "bid"],
+  [150, "on demand"],
+])("under cheapest, for new jobs with a deadline in %i minutes, rents: %s", async (minutes, expected) => {
+  const h = await cheapest();
+  const deadlines = [{ inSeconds: minutes * 60, jobs: 10 }];
+  const read = h.ctx.demand.read.bind(h.ctx.demand);
+  h.ctx.demand.read = async (...args) => ({ ...(await read(...args)), deadlines });
+  h.world.addJobs(10);
+  expect(await firstRental(h)).toBe(expected);
+});
+
 it("replaces what is outbid in the sandbox, and finishes its work", async () => {
   const h = await createHarness({
     settings: { ...SANDBOX_SETTINGS, rental_type: "bid", min_instances: 1, max_instances: 2 },
