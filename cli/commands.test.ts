@@ -67,6 +67,12 @@ it("decides on a request from another machine, as the token that it is given", a
     note: "Not now",
   });
   expect(await remotely(["approve", `${id}`])).toMatchObject(refusal("it is rejected"));
+  expect(await remotely(["reject", `${id}`, "--undo"])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`The rejection of request ${id} is undone`),
+  });
+  await vi.waitUntil(async () => (await waiting()).id !== id, { timeout: 60_000, interval: 200 });
+  expect(await waiting()).toMatchObject({ kind: "rent", status: "awaiting_approval" });
 }, 180_000);
 
 it.each([

@@ -3,9 +3,12 @@ import { approve, reject, undoRejection } from "@/server/actions/approvals";
 import { buildObservation } from "@/server/agent/observation";
 import { inFull } from "@/server/constraints/explanation";
 import { brakesFact } from "@/server/health/brakes";
+import { createStorageWatch } from "@/server/jobs/watch-storage";
 import { overviewReport } from "@/server/reports/overview";
 import { readSettings } from "@/server/settings/read";
+import { createAgentHarness } from "@/test/agent";
 import { actionsOf, ask, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { scripts } from "@/test/harness";
 
 async function withWork(settings, world = {}) {
   const h = await quickHarness({ settings, world });
@@ -95,6 +98,35 @@ it("names an empty account, and a queue that cannot be read", async () => {
   h.ctx.demand.read = () => Promise.reject(new Error("It is down."));
   await h.tick();
   expect(await constraintOf(h)).toMatchObject({ kind: "demand_unknown" });
+});
+
+it("names an instance list that cannot be read", async () => {
+  const h = await quickHarness();
+  h.network.intercept("list", scripts.badGateway);
+  h.world.addJobs(5_000);
+  await h.tick();
+  expect(await constraintOf(h)).toMatchObject({ kind: "fleet_unknown" });
+  expect(h.world.rentals).toEqual([]);
+});
+
+it("names the agent when it does the scaling and has not asked, unless a pause comes first", async () => {
+  const { h } = await createAgentHarness({ settings: { scaling: "agent" } });
+  h.world.addJobs(200);
+  await h.tick();
+  expect(await constraintOf(h)).toMatchObject({ kind: "agent_scaling", setting: "scaling", value: "agent" });
+  await h.set({ paused: true });
+  await h.tick();
+  expect(await constraintOf(h)).toMatchObject({ kind: "paused" });
+});
+
+it("quotes the gate for a refusal that has no kind of its own", async () => {
+  const h = await quickHarness();
+  await createStorageWatch(h.ctx, { kind: "embedded", folder: "/no/such/folder" })();
+  h.world.addJobs(5_000);
+  await h.tick();
+  const [{ code, outcome }] = await actionsOf(h, "rent", "refused");
+  expect(code).toBe("storage_low");
+  expect(await constraintOf(h)).toMatchObject({ kind: "refused", message: outcome });
 });
 
 it("names the brake, and no cap, after rentals have failed to start", async () => {
