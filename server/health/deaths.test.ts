@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
+import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { pastRentals } from "@/server/market/history";
 import { readSettings } from "@/server/settings/read";
-import { openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { ask, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { excuseDeaths } from "./deaths";
 
 const destroys = (h) => h.network.callsTo("destroy");
@@ -35,6 +36,19 @@ describe("a job that kills whatever takes it", () => {
     h.world.options.poisonJob = "container";
     h.world.addJobs(1);
     await h.runUntil(() => destroys(h).length === 2, 40);
+    expect(await h.db.ban.findMany()).toEqual([]);
+  });
+
+  it("leaves no host banned whose dead machine the operator destroyed before a tick had counted it", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { max_instances: 1 } });
+    const instanceId = fleet[0].id;
+    h.world.stopUnasked(fleet[0].vastId);
+    await diagnoseNow(h.ctx, instanceId, "operator");
+    await ask(h, "operator", { kind: "destroy", instanceId });
+    await h.work();
+    expect(await h.db.ban.count()).toBe(1);
+
+    await excuseDeaths(h.ctx, { instanceIds: [], nextTryAtMs: 0 });
     expect(await h.db.ban.findMany()).toEqual([]);
   });
 

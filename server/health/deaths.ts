@@ -113,12 +113,12 @@ export async function findDeaths(
 
 /**
  * The deaths were not the hosts' doing, so their bans are lifted and their records cleared. The same goes for the
- * pool's recent failed starts, since a machine can take the job and die before it is seen to be ready.
+ * pool's other recent failures: a death goes uncounted if the machine was not yet seen ready, or was stopped first.
  */
 export async function excuseDeaths(tx: Core, { instanceIds }: Deaths): Promise<void> {
   const since = new Date(tx.clock.now().getTime() - WINDOW.minutes * MINUTE_MS);
-  const neverReady = { pool: poolOf(tx), firstReadyAt: null, stateSince: { gt: since } };
-  const victims = { OR: [{ id: { in: instanceIds } }, neverReady] };
+  const recent = { pool: poolOf(tx), stateSince: { gt: since } };
+  const victims = { OR: [{ id: { in: instanceIds } }, recent] };
   const excused = await tx.db.instance.updateManyAndReturn({
     where: { ...victims, failed: true },
     data: { failed: false },
