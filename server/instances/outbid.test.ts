@@ -5,6 +5,7 @@ import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { brakesFact } from "@/server/health/brakes";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { fleetReport } from "@/server/reports/fleet";
+import { ask } from "@/test/fleet";
 import { createHarness, scripts } from "@/test/harness";
 
 async function fleetOfBids(machines: number, settings = {}, world = {}) {
@@ -92,6 +93,19 @@ it("counts an outbid machine at its running price until it is destroyed, since i
   await h.runUntil(async () => (await h.instances())[0].state === "running", 15);
   expect(await waiting()).toEqual([]);
   expect(h.world.rentals).toEqual([rental]);
+});
+
+it("refuses to start an outbid machine, whose failed start would ban its host", async () => {
+  const h = await fleetOfBids(1);
+  await h.runUntil(() => running(h).length === 1, 10);
+  await h.set({ autonomy: "approve" });
+  h.world.outbid(running(h)[0].id);
+  await h.run(2);
+  const [{ id }] = await h.instances();
+  const answer = await ask(h, "operator", { kind: "start", instanceId: id });
+  await h.run(20);
+  await expectNoBlame(h);
+  expect(answer).toMatchObject({ outcome: "refused", code: "outbid" });
 });
 
 it("does not let the approval of a bid pay the price on demand", async () => {

@@ -57,6 +57,9 @@ function possibleForInstance({
     return cannot("not_listed_yet", "vast.ai has not listed it yet");
   }
   if (cause === "outbid" && !isOutbid(instance)) return cannot("not_outbid", "it has resumed");
+  if (kind === "start" && isOutbid(instance)) {
+    return cannot("outbid", "it was outbid, and can run only when the other renter leaves");
+  }
   if (kind === "start" && contractHasEnded(instance, situation.now)) {
     return cannot("contract_ended", "its contract has ended");
   }
