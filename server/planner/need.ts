@@ -9,6 +9,7 @@ import { cheapestFleet } from "./size";
 import { jobsBy, type Source } from "./supply";
 import { isSurging } from "./surge";
 import type { Demand, Request } from "./types";
+import { isOverdue } from "./urgency";
 import { claimedJobs } from "./work";
 
 /** A number of machines to add, and why. */
@@ -65,8 +66,12 @@ function cheapestAddition(outlook: Outlook, sources: readonly Source[], next: Ad
     const forKnownWork = cheapestFleet(outlook, { ...candidates, knownWorkOnly: true });
     if (forKnownWork.count > count) [choice, count] = [forKnownWork, forKnownWork.count];
   }
+  const target = duration(policy.waitTargetMinutes);
+  // Once jobs are past saving every fleet costs about the same, which must not strand them or hide that a cap binds.
+  const { guess } = candidates;
+  if (guess > count && (isOverdue(outlook) || grow(outlook, next, guess, "").added.length <= count))
+    return { count: guess, reason: `${describeWork(outlook)}, more than the fleet can start in ${target}.` };
   if (count > 0) {
-    const target = duration(policy.waitTargetMinutes);
     return { count, reason: `${describeWork(outlook)}. For the ${target} target, ${choice.sums(count)}.` };
   }
   const unserved = waitingJobs(demand) > 0 && sources.length === 0 && demand.ownJobsPerHour === 0;

@@ -151,6 +151,16 @@ describe("an idle machine", () => {
     expect(under(20, [])).toEqual([]);
   });
 
+  it.each([null, 5])(
+    "goes in the end, however dear a start-up is beside its rent (limit %s)",
+    (maxIdleMinutes) => {
+      const machines = [machine(1, { idleMinutes: 1_440, dollarsPerHour: 0.1 })];
+      const offers = [offer(9, { downloadDollarsPerGb: 0.02 })];
+      const policy = { waitTargetMinutes: 10, startupMinutes: 3, maxIdleMinutes };
+      expect(kinds({ machines, offers, policy })).toEqual(["destroy"]);
+    },
+  );
+
   it("is kept while announced work needs it", () => {
     const machines = [machine(1), machine(2), machine(3)];
     const before = (jobs: number) =>
@@ -280,6 +290,39 @@ describe("deadlines and caps", () => {
     ]);
     expect(limit).toEqual({ setting, value, untilMs: null });
     expect(wantedMachines).toBeOneOf([10, 11, 12]);
+  });
+
+  it.each([0, 60, 100, 600])(
+    "wants more for a hopeless backlog that has waited %i minutes",
+    (oldestWaitMinutes) => {
+      const hopeless = {
+        machines: [1, 2, 3].map((id) => machine(id, { jobsHeld: 1 })),
+        demand: demand(0, { running: 3, backlog: [{ type: null, waiting: 50_000, oldestWaitMinutes }] }),
+        offers: [offer(9)],
+      };
+      expect(decide({ ...hopeless, policy: { maxInstances: 3 } })).toMatchObject({
+        wantedMachines: 16,
+        limit: { setting: "max_instances" },
+      });
+      expect(rented(decide(hopeless))).toBe(97);
+    },
+  );
+
+  it("rents for a backlog that is all late already", () => {
+    const backlog = [{ type: null, waiting: 600, oldestWaitMinutes: 600 }];
+    const { memory } = decide({ demand: demand(600) });
+    const result = decide({
+      memory: { ...memory, request: null, queue: [{ jobs: 600, ageMinutes: 600 }] },
+      machines: [machine(1, { jobsHeld: 1 })],
+      demand: demand(0, { running: 1, backlog }),
+    });
+    expect(rented(result)).toBeOneOf([9, 10, 11]);
+  });
+
+  it("does not call a fleet enough when a job is late", () => {
+    const backlog = [{ type: null, waiting: 1, oldestWaitMinutes: 130 }];
+    const late = { machines: [machine(1, { jobsHeld: 1 })], demand: demand(0, { running: 1, backlog }) };
+    expect(decide(late).summary).toContain("some may miss the 2 h target");
   });
 
   it("names no limit while none binds, nor when only a forecast would pass a cap", () => {

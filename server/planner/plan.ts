@@ -120,15 +120,17 @@ function economise(outlook: Outlook, sources: Source[]): Partial<Plan> {
   };
 }
 
-function explainStaying(
-  { demand, serving, policy }: Outlook,
-  sources: Source[],
-  keptBecause: string | null,
-): string {
+function explainStaying(outlook: Outlook, sources: Source[], keptBecause: string | null): string {
+  const { demand, serving, policy } = outlook;
   const work = `${counted(waitingJobs(demand), "job")} waiting and ${demand.running} running`;
   if (sources.length === 0 && demand.ownJobsPerHour === 0) return `${work}, so no machine is needed.`;
   if (demand.blocked) return `${work}, but idle workers leave them, so more machines would not help.`;
   const rate = Math.round(demand.ownJobsPerHour + sum(sources, (source) => source.jobsPerHour));
   const fleet = `${counted(serving.length, "machine")}${demand.ownJobsPerHour > 0 ? " and your own workers" : ""}`;
-  return `${work}; ${fleet} can do ${counted(rate, "job")} an hour, enough for the ${duration(policy.waitTargetMinutes)} target.${keptBecause ? ` ${keptBecause}` : ""}`;
+  const target = `the ${duration(policy.waitTargetMinutes)} target`;
+  const verdict =
+    urgency(outlook, sources) > 1
+      ? `so some may miss ${target}, but one more machine now would cost more than it saves`
+      : `enough for ${target}`;
+  return `${work}; ${fleet} can do ${counted(rate, "job")} an hour, ${verdict}.${keptBecause ? ` ${keptBecause}` : ""}`;
 }

@@ -123,9 +123,13 @@ function playOne(
       capacity -= rule.releaseShare * spare;
     }
   }
-  const workLeft = ((arrived[HORIZON_STEPS] ?? 0) - paidJobs) * rental.dollarsPerStep;
-  const machinesLeft = (capacity + startingCapacity) * LEFT_OVER_SHARE * rental.setupDollars;
-  return { dollars: dollars + (workLeft - machinesLeft) / rental.capacity, started, overdueJobSteps };
+  const workLeft = (((arrived[HORIZON_STEPS] ?? 0) - paidJobs) * rental.dollarsPerStep) / rental.capacity;
+  // Were a machine worth more than its rent for the whole play, it would be kept for ever with nothing to do.
+  const machinesLeft = Math.min(
+    ((capacity + startingCapacity) * LEFT_OVER_SHARE * rental.setupDollars) / rental.capacity,
+    HORIZON_STEPS * (dollarsPerStep + (startingCapacity * rental.dollarsPerStep) / rental.capacity),
+  );
+  return { dollars: dollars + workLeft - machinesLeft, started, overdueJobSteps };
 }
 
 /** The jobs that will turn late, served first in, first out. Those that are late already are past saving. */

@@ -9,6 +9,7 @@ const DISK_SHARE = 0.5;
 
 /** Whether work has outgrown the `others` often enough to suggest that this disk will be wanted while it is kept. */
 export function isWorthStopping(machine: Machine, others: number, assessment: Assessment): boolean {
+  if (machine.diskDollarsPerHour >= machine.dollarsPerHour) return false;
   const { counts, stepMinutes } = assessment.memory.arrivals;
   const enough = (others * assessment.experience.jobsPerHour * stepMinutes * STEPS_PER_SPELL) / 60;
   let [jobs, wasNeeded, returns, unneededSteps] = [0, true, 0, 0];

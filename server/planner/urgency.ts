@@ -37,6 +37,10 @@ export function urgency(outlook: Outlook, sources: readonly Source[]): number {
   );
 }
 
+export function isOverdue(outlook: Outlook): boolean {
+  return waits(outlook).some((wait) => wait.waitedMinutes > wait.targetMinutes);
+}
+
 /** Whether a job is near its target, or a deadline leaves no time to replace a machine that is lost. */
 export function isUrgent(outlook: Outlook): boolean {
   const [deadlineMinutes = Number.POSITIVE_INFINITY] = minutesToDeadlines(outlook);
