@@ -1,3 +1,4 @@
+import { counted } from "@/server/core/format";
 import { sum } from "./arithmetic";
 import type { Assessment } from "./assessment";
 import { firstToGo } from "./first-to-go";
@@ -50,7 +51,7 @@ export function fitCaps(assessment: Assessment): Decision[] {
   if (!brokenCap(assessment)) return [];
   const staying = firstToGo(assessment);
   const room = roomBeside(staying, assessment);
-  const reason = "Machines are released until the fleet fits its caps.";
+  const reason = `The fleet has ${counted(staying.length, "instance")}, and some are released until it fits its caps.`;
   const decisions: Decision[] = [];
   for (const machine of staying) {
     if (room.instances >= 0 && room.dollarsPerHour >= 0) break;
