@@ -10,7 +10,7 @@ import { jobsBy, type Source } from "./supply";
 import { isSurging } from "./surge";
 import type { Demand, Request } from "./types";
 import { isOverdue } from "./urgency";
-import { claimedJobs } from "./work";
+import { claimedJobs, tightestTargetMinutes } from "./work";
 
 /** A number of machines to add, and why. */
 export interface Need {
@@ -66,7 +66,7 @@ function cheapestAddition(outlook: Outlook, sources: readonly Source[], next: Ad
     const forKnownWork = cheapestFleet(outlook, { ...candidates, knownWorkOnly: true });
     if (forKnownWork.count > count) [choice, count] = [forKnownWork, forKnownWork.count];
   }
-  const target = duration(policy.waitTargetMinutes);
+  const target = duration(tightestTargetMinutes(outlook));
   // Once jobs are past saving every fleet costs about the same, which must not strand them or hide that a cap binds.
   const { guess } = candidates;
   if (guess > count && (isOverdue(outlook) || grow(outlook, next, guess, "").added.length <= count))

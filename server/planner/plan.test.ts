@@ -34,7 +34,12 @@ describe("sizing", () => {
   it("gives a job type its own target", () => {
     const backlog = [{ type: "snap", waiting: 520, oldestWaitMinutes: 0 }];
     const policy = { waitTargetMinutesByType: { snap: 90 } };
-    expect(rented(decide({ demand: demand(0, { backlog }), policy }))).toBeGreaterThan(15);
+    const result = decide({ demand: demand(0, { backlog }), policy });
+    expect(rented(result)).toBeGreaterThan(15);
+    expect(result.summary).toContain("For the 90 min target");
+    const machines = Array.from({ length: 10 }, (_, id) => machine(id, { jobsHeld: 1 }));
+    const served = demand(0, { running: 10, backlog: [{ ...backlog[0], waiting: 5 }] });
+    expect(decide({ demand: served, machines, policy }).summary).toContain("enough for the 90 min target");
   });
 
   it("has machines ready for upcoming work, and not hours early", () => {

@@ -17,6 +17,7 @@ import { expireStopped } from "./stopping";
 import { machineSource, type Source } from "./supply";
 import type { Decision, Plan, Snapshot } from "./types";
 import { gatherMinutes, urgency } from "./urgency";
+import { tightestTargetMinutes } from "./work";
 
 /**
  * Decides what to do with the fleet. It first fits the caps, then adds the machines that the work needs. Only when
@@ -121,13 +122,13 @@ function economise(outlook: Outlook, sources: Source[]): Partial<Plan> {
 }
 
 function explainStaying(outlook: Outlook, sources: Source[], keptBecause: string | null): string {
-  const { demand, serving, policy } = outlook;
+  const { demand, serving } = outlook;
   const work = `${counted(waitingJobs(demand), "job")} waiting and ${demand.running} running`;
   if (sources.length === 0 && demand.ownJobsPerHour === 0) return `${work}, so no machine is needed.`;
   if (demand.blocked) return `${work}, but idle workers leave them, so more machines would not help.`;
   const rate = Math.round(demand.ownJobsPerHour + sum(sources, (source) => source.jobsPerHour));
   const fleet = `${counted(serving.length, "machine")}${demand.ownJobsPerHour > 0 ? " and your own workers" : ""}`;
-  const target = `the ${duration(policy.waitTargetMinutes)} target`;
+  const target = `the ${duration(tightestTargetMinutes(outlook))} target`;
   const verdict =
     urgency(outlook, sources) > 1
       ? `so some may miss ${target}, but one more machine now would cost more than it saves`

@@ -69,7 +69,7 @@ export function releaseSurplus(outlook: Outlook, earners: readonly Machine[], ri
   const overdue = free.filter((machine) => machine.idleMinutes >= limit);
   const unneeded = overdue.length > 0 ? choose(overdue, true).count : 0;
   if (unneeded > 0)
-    return release(overdue.slice(0, unneeded), `it has been idle for the limit of ${duration(limit)}`, false);
+    return release(overdue.slice(0, unneeded), `it has reached max_idle_minutes (${duration(limit)})`, false);
 
   const { count, sums } = choose(free, false);
   if (count === 0) return { decisions: [], keptBecause: `An idle one stays: ${sums(count)}.` };

@@ -15,6 +15,13 @@ export function targetMinutesOf({ type }: Backlog, policy: Policy): number {
   return (type !== null && Object.hasOwn(byType, type) && byType[type]) || policy.waitTargetMinutes;
 }
 
+/** The shortest target of the jobs that wait, or the main target if none does. */
+export function tightestTargetMinutes({ demand, policy }: Outlook): number {
+  const waiting = demand.backlog.filter((backlog) => backlog.waiting > 0);
+  if (waiting.length === 0) return policy.waitTargetMinutes;
+  return Math.min(...waiting.map((backlog) => targetMinutesOf(backlog, policy)));
+}
+
 /** The notice that jobs give: how long before its arrival the average job is announced. */
 export function noticeMinutes({ memory: { tally } }: Pick<Outlook, "memory">): number {
   return tally.noticeJobMinutes / Math.max(1, tally.jobs);
