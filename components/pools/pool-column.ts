@@ -10,6 +10,7 @@ export function usePoolColumn<T extends { pool: string | null }>(columns: Column
       header: "Pool",
       from: "sm",
       cell: (row) => row.pool,
+      narrow: (row) => `Pool ${row.pool}`,
       sortBy: (row) => row.pool,
     };
     return isMixed ? columns.toSpliced(1, 0, column) : columns;
