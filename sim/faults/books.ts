@@ -6,7 +6,7 @@ import { runningDollarsPerHour } from "@/sim/world/billing";
 import { conductOf, isSound } from "@/sim/world/faults";
 import { isGpuBusy } from "@/sim/world/gpu";
 import { diskDollarsPerHour, type Host, offerIdsOf } from "@/sim/world/hosts";
-import { queueOf, type Rental } from "@/sim/world/state";
+import { queueOf, type Rental, type WorldState } from "@/sim/world/state";
 import { isSupervised } from "@/sim/world/watch";
 import type { World } from "@/sim/world/world";
 import { Messages } from "./messages";
@@ -52,6 +52,14 @@ function isMute(rental: Rental, nowMs: number): boolean {
   const unseen = ssh !== "ok" && (contact?.atMs ?? 0) < phaseSinceMs;
   const isOverdue = phase === "running" && nowMs - phaseSinceMs > 5 * MINUTE_MS;
   return isSupervised(rental) && (unseen || (isOverdue && (protocol.reported ?? "loading") === "loading"));
+}
+
+/** A frozen reply that gives no age passes for an honest one, and this one does not list the machine. */
+function isHidden({ id }: Rental, { source }: WorldState): boolean {
+  const { workers, oldest_pending_seconds }: Partial<DemandBody> = source?.frozenReply ?? {};
+  return (
+    workers !== undefined && !oldest_pending_seconds && !workers.some((worker) => worker.id === `C.${id}`)
+  );
 }
 
 /** The world's own record of what the product was told and what it did. Nothing here comes from the product. */
@@ -254,7 +262,8 @@ export class Books {
         !this.foreignIds.has(rental.id)
       )
         this.poisonedIds.add(rental.id);
-      if (halted || isMute(rental, state.nowMs) || !isSound(rental, state)) this.noteTrouble(rental.id);
+      if (halted || isMute(rental, state.nowMs) || isHidden(rental, state) || !isSound(rental, state))
+        this.noteTrouble(rental.id);
       if (
         halted ||
         rental.offline ||
