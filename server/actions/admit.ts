@@ -4,6 +4,7 @@ import type { Core } from "@/server/db/core";
 import { contractHasEnded, isInService } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { stoppedByItself } from "@/server/health/condition";
+import { noteKilled } from "@/server/health/deaths";
 import { isDrained } from "@/server/instances/drained";
 import { boot, markGone, moveTo } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
@@ -100,7 +101,8 @@ function drainArgs(subject: InstanceCase): DrainArgs {
 }
 
 function intended(subject: InstanceCase, action: Action): Instance {
-  const { instance } = subject.target;
+  // The agent and the operator can act on a diagnosis before any tick has counted the death that it shows.
+  const instance = noteKilled(subject.target.instance, freshDiagnoses(subject)[0]);
   const { now } = subject.situation;
   const heldBy = holderFor(action.actor);
   switch (action.kind) {

@@ -1,6 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { inPool } from "@/server/db/core";
+import { changeSettings } from "@/server/settings/update";
 import { actionsOf, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { scripts } from "@/test/harness";
+import { readDemand } from "./status";
 import { BARE_READING } from "./types";
 
 const destroys = (h) => h.network.callsTo("destroy");
@@ -84,5 +87,22 @@ describe("a reply that does not change", () => {
     });
     await h.run(35, 300);
     expect((await h.alerts()).map(({ kind }) => kind)).not.toContain("stale_demand");
+  });
+});
+
+it("is not believed by an idle pool either, when another pool that shares it has seen it freeze", async () => {
+  const h = await quickHarness({ settings: { paused: true } });
+  await changeSettings(
+    h.ctx,
+    [{ pool: "batch", action: "put", set: { queue_names: ["batch"] } }],
+    "operator",
+  );
+  h.world.addJobs(5, { type: "batch" });
+  await h.tick();
+  h.world.options.demandFault = "frozen";
+  await h.run(15, 180);
+  expect(await readDemand(inPool(h.ctx, "default"), { tick_seconds: 180 })).toMatchObject({
+    stale: true,
+    doubted: true,
   });
 });

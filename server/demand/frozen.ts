@@ -15,12 +15,13 @@ const FROZEN_MINUTES = { atRest: 10, inFlow: 20 };
  * empty, or that gives no age, may rightly stay the same.
  */
 export function standsStill(before: DemandReading, now: DemandReading): boolean {
+  const hasAnAge = [now, ...now.queue].some(({ oldestPendingSeconds }) => oldestPendingSeconds);
+  return now.pending > 0 && hasAnAge && repeats(before, now);
+}
+
+export function repeats(before: DemandReading, now: DemandReading): boolean {
   // The earlier one has been stored and read back, so the new one is put through the same steps.
-  return (
-    now.pending > 0 &&
-    [now, ...now.queue].some(({ oldestPendingSeconds }) => oldestPendingSeconds) &&
-    isDeepStrictEqual(before, demandReadingSchema.safeParse(JSON.parse(JSON.stringify(now))).data)
-  );
+  return isDeepStrictEqual(before, demandReadingSchema.safeParse(JSON.parse(JSON.stringify(now))).data);
 }
 
 /** Why the reading cannot be believed, once it has stood still for too long, or for the whole of a start-up. */

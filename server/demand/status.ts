@@ -6,7 +6,7 @@ import { definePoolFact, withOldName } from "@/server/db/facts";
 import { type Pool, readPools } from "@/server/settings/pools";
 import type { Settings } from "@/server/settings/schema";
 import { arrivalsBetween, carriedSchema, firstArrivals } from "./arrivals";
-import { frozenError, standsStill } from "./frozen";
+import { frozenError, repeats, standsStill } from "./frozen";
 import { demandOf, type Sources, shareOf } from "./pool-source";
 import { SET_A_SOURCE } from "./source";
 import { type DemandReading, type DemandSettings, demandReadingSchema, type SourceShare } from "./types";
@@ -80,10 +80,20 @@ export async function pollPools(
     }),
   );
   const lastOf = await demandFact.readAll(ctx, pools);
-  const polls = replies.map(({ pool: { name, settings }, reply }) => ({
-    name,
-    ...takeIn(inPool(ctx, name), lastOf(name), reply, settings, now),
-  }));
+  // A pool with no waiting job cannot tell that its source is frozen, but another that shares the source can.
+  const stillSources = replies.flatMap(({ pool: { name }, reply }) => {
+    const { good } = lastOf(name);
+    return good && typeof reply !== "string" && standsStill(good.reading, reply)
+      ? demandOf(inPool(ctx, name))
+      : [];
+  });
+  const polls = replies.map(({ pool: { name, settings }, reply }) => {
+    const core = inPool(ctx, name);
+    return {
+      name,
+      ...takeIn(core, lastOf(name), reply, stillSources.includes(demandOf(core)), settings, now),
+    };
+  });
   await demandFact.writeAll(
     ctx,
     polls.map(({ name, stored }) => [name, stored]),
@@ -96,10 +106,12 @@ function takeIn(
   { log, pool }: Core,
   { good, failure }: Stored,
   reply: DemandReading | string,
+  sourceStandsStill: boolean,
   settings: Settings,
   now: Date,
 ): { stored: Stored; arrivals?: number } {
-  const isRepeat = good !== null && typeof reply !== "string" && standsStill(good.reading, reply);
+  const isRepeat =
+    sourceStandsStill && good !== null && typeof reply !== "string" && repeats(good.reading, reply);
   const stillSinceMs = isRepeat ? Math.min(good.stillSinceMs ?? good.atMs, now.getTime()) : undefined;
   const result = (isRepeat && frozenError(reply, new Date(stillSinceMs ?? 0), settings, now)) || reply;
 

@@ -52,6 +52,14 @@ describe("a job that kills whatever takes it", () => {
     expect(await h.db.ban.findMany()).toEqual([]);
   });
 
+  it("has its victim counted although the machine is destroyed before the next tick", async () => {
+    const { h, fleet } = await readyFleet(1);
+    h.world.killWorkers();
+    await diagnoseNow(h.ctx, fleet[0].id, "operator");
+    await ask(h, "operator", { kind: "destroy", instanceId: fleet[0].id });
+    expect((await h.instances())[0]).toMatchObject({ state: "destroying", diedAt: expect.any(Date) });
+  });
+
   it("excuses recent failed starts too, since it can kill a machine before that is seen to be ready", async () => {
     const h = await quickHarness({
       settings: { min_instances: 1 },

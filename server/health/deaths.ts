@@ -49,8 +49,14 @@ export function noteDeath(
     return { ...after, diedAt: now };
   if (finding?.finding !== "failed" || after.workerAlive === true || hasDied(after)) return after;
   if (wasExposed) return { ...after, diedAt: now };
-  const killed = isInService(after) && KILLED.includes(finding.cause ?? "");
-  return killed ? { ...after, diedAt: after.workerSeenAt ?? finding.requestedAt } : after;
+  return noteKilled(after, finding);
+}
+
+/** Notes the death of a machine in service whose worker a diagnosis has found killed. */
+export function noteKilled(instance: Instance, finding: BriefDiagnosis | undefined): Instance {
+  const killed = finding?.finding === "failed" && KILLED.includes(finding.cause ?? "");
+  if (!killed || !isInService(instance) || hasDied(instance)) return instance;
+  return { ...instance, diedAt: instance.workerSeenAt ?? finding.requestedAt };
 }
 
 /** Whether the machine has died since its latest start. */

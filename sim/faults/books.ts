@@ -204,6 +204,8 @@ export class Books {
       repeatsFailedOffer:
         creates && id === this.failedOffer?.id && atMs - this.failedOffer.atMs < 20 * MINUTE_MS,
     });
+    // A reboot may cure a fault that began in this same step.
+    if (rental && !isSound(rental, state)) this.noteTrouble(rental.id);
     if (creates) this.failedOffer = null;
     if (route === "stop") this.stoppedIds.add(id);
   }

@@ -1,4 +1,4 @@
-import { isBlind, isRelease, mayAct, name, own, type PoolStep } from "./step";
+import { isBlind, isRelease, mayAct, name, originOf, own, type PoolStep } from "./step";
 
 /** Three deaths show that the hosts are not to blame. */
 const DEATHS_IN_A_CHAIN = 3;
@@ -22,9 +22,20 @@ function* keepsTheLastWorker({ books, decisions, records, pool }: PoolStep): Ite
     yield `${name(cordon)} took the last worker out, although it was sound`;
 }
 
+/** The machine was acted on for some other reason than its death, which may so have gone unseen. */
+function wasTakenAway(vastId: number, { allDecisions }: PoolStep): boolean {
+  return [...allDecisions.values()].some(
+    ({ row, cause }) =>
+      row.vastId === vastId && row.kind !== "rent" && row.actor !== "agent" && cause !== "unhealthy",
+  );
+}
+
 function* brakesForAPoisonJob(step: PoolStep): Iterable<string> {
   const { books, world, pool } = step;
-  const poisoned = [...books.poisonedIds].map((id) => books.find(id)).filter(pool.has);
+  const poisoned = [...books.poisonedIds]
+    .filter((id) => !wasTakenAway(id, step))
+    .map((id) => books.find(id))
+    .filter(pool.has);
   // A queue that only counts shows a dead worker no sooner than it shows blocked work.
   const isHidden = world.options.poisonJob === "worker" && world.options.demandDetail !== "workers";
   const noticeMinutes = isHidden ? 40 : 10;
@@ -53,8 +64,10 @@ function* suspectsAFrozenSource(step: PoolStep): Iterable<string> {
 
 function* keepsAStartUp(step: PoolStep): Iterable<string> {
   const { books, pool } = step;
-  for (const decision of own(step.decisions, "planner").filter(isRelease)) {
-    const surplus = (decision.cause ?? "surplus") === "surplus";
+  // A drain throws nothing away, since the next reading with jobs in it calls the drain off.
+  for (const decision of step.decisions.filter(({ row }) => isRelease({ intent: row.kind }))) {
+    const [origin] = own([originOf(decision, step)], "planner");
+    const surplus = origin && (origin.cause ?? "surplus") === "surplus";
     if (!surplus || books.find(decision.row.vastId)?.warm !== false || pool.workMayBeBlocked) continue;
     // The tick's own reading, the one before it, and one that was taken for a call at the same moment.
     const latest = pool.pendingSeen.filter(({ atMs }) => atMs <= decision.madeAtMs).slice(-3);

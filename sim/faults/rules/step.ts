@@ -162,7 +162,10 @@ export function isForACap({ cause, settings }: Decision, step: Step): boolean {
     : cause === "cap" && mayBeOverCap(step, settings);
 }
 
-export function mayBeOverCap({ books, records, events, allDecisions }: Step, settings: Settings): boolean {
+export function mayBeOverCap(
+  { books, records, events, decisions, allDecisions }: Step,
+  settings: Settings,
+): boolean {
   if (settings.max_dollars_per_day !== null || books.hasUnseenPrices) return true;
 
   const agreed = [...allDecisions.values()].some(
@@ -174,6 +177,10 @@ export function mayBeOverCap({ books, records, events, allDecisions }: Step, set
     ...records
       .filter(({ managed, vastId }) => managed && !books.ours.some(({ id }) => id === vastId))
       .map((each) => each.dollarsPerHour),
+    // Rentals that were called off in this step, before they were sent.
+    ...decisions.flatMap(({ row }) =>
+      row.kind === "destroy" && row.vastId === null ? -(row.dollarsPerHour ?? 0) : [],
+    ),
   ];
   const rate = prices.reduce((sum, price) => sum + price, 0);
   const overOwnCap = books.pools.some(
