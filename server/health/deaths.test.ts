@@ -55,7 +55,7 @@ describe("a job that kills whatever takes it", () => {
   it("has its victim counted although the machine is destroyed before the next tick", async () => {
     const { h, fleet } = await readyFleet(1);
     h.world.killWorkers();
-    await diagnoseNow(h.ctx, fleet[0].id, "operator");
+    await h.runUntil(() => h.db.diagnosis.count({ where: { finding: "failed" } }), 10);
     await ask(h, "operator", { kind: "destroy", instanceId: fleet[0].id });
     expect((await h.instances())[0]).toMatchObject({ state: "destroying", diedAt: expect.any(Date) });
   });

@@ -10,7 +10,7 @@ const database = await openEpisodeDatabase();
 afterAll(database.close);
 
 describe("a fleet in a world full of faults", () => {
-  it.each([1, 2, 4, 5])(
+  it.each([1, 2, 5, 40])(
     "keeps the twelve rules, and settles once the world heals (seed %i)",
     async (seed) => {
       const outcome = await runEpisode(database, seed, drawScenario(seed, HOURS));
