@@ -85,7 +85,7 @@ test("a reset during a run, with an overgrown conversation and 20 due wakes, los
   const [hung] = (await runs()) as [Run];
   const sinceReset = model.requests.length;
 
-  await test.step("after Reset, the next run has the next id, knows the objectives and handles each wake", async () => {
+  await test.step("after Reset, the next run has the next id and knows the objectives, and each wake is handled", async () => {
     model.otherwise = says(`A fresh start. ${verdict()}`);
     await page.getByRole("button", { name: "Reset", exact: true }).click();
     await page.getByRole("button", { name: "Reset conversation" }).click();
@@ -97,10 +97,12 @@ test("a reset during a run, with an overgrown conversation and 20 due wakes, los
     );
     late.give(calls(["launch_instance", { count: 1, reason: "A late reply" }]));
 
-    const fresh = JSON.stringify(model.requests[sinceReset]);
-    for (const text of [OBJECTIVES, "Keep watch", ...WAKES]) expect(fresh).toContain(text);
-    expect(fresh).not.toContain("Old talk");
+    // The cancelled message had already acted, so it is answered in a run of its own, before the wakes.
     await expect(page.getByRole("region", { name: "Pending wakes" })).toContainText("None.");
+    const [first, second] = model.requests.slice(sinceReset).map((request) => JSON.stringify(request));
+    for (const text of [OBJECTIVES, "Keep watch"]) expect(first).toContain(text);
+    for (const text of WAKES) expect(second).toContain(`Your wake: ${text}`);
+    expect(first + second).not.toContain("Old talk");
   });
 
   await test.step("the button and the timer both work", async () => {
