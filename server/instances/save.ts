@@ -3,7 +3,7 @@ import type { Core } from "@/server/db/core";
 import type { Change } from "@/server/db/instance-state";
 import { type Instance, Prisma, type Spend } from "@/server/db/types";
 import { billChange, dollarsOf } from "@/server/money/costs";
-import { destroyedItselfBy } from "./unattended";
+import { mayHaveDestroyedItself } from "./unattended";
 
 const COLUMNS = Object.values(Prisma.InstanceScalarFieldEnum).filter((column) => column !== "id");
 const ASSIGNMENTS = Prisma.raw(COLUMNS.map((column) => `"${column}" = next."${column}"`).join(", "));
@@ -17,6 +17,7 @@ export async function saveInstances(tx: Core, changes: readonly Change[]): Promi
   const now = tx.clock.now();
   const spend: Spend[] = [];
   const saved = changes.map(({ before, after }) => {
+    // Billing waits until it is listed again or confirmed gone, since it may have ended long ago.
     if (mayHaveDestroyedItself(after, now)) return after;
     const entries = billChange(before, after, now);
     if (entries.length === 0) return after;
@@ -39,12 +40,6 @@ export async function saveInstances(tx: Core, changes: readonly Change[]): Promi
   );
   tx.signals.changed();
   return saved;
-}
-
-/** The machine may have destroyed itself long ago, so billing waits until it is listed again or confirmed gone. */
-function mayHaveDestroyedItself(instance: Instance, now: Date): boolean {
-  if (instance.missingSince === null || instance.state === "gone") return false;
-  return destroyedItselfBy(instance, now) !== null;
 }
 
 export async function saveInstance(tx: Core, before: Instance, after: Instance): Promise<Instance> {

@@ -25,6 +25,16 @@ describe("a machine that is left unattended", () => {
     expect(await h.db.ban.count()).toBe(0);
   });
 
+  it("blames no host when more have gone than one tick can look up", async () => {
+    const { h } = await readyFleet(5, { settings: SUPERVISED });
+    await h.clock.sleep(10 * HOUR_MS);
+    await h.restart();
+    await h.runUntil(async () => (await inState(h, "gone")).length === 5, 10);
+
+    expect((await inState(h, "gone")).filter(({ failed }) => failed)).toEqual([]);
+    expect(await h.db.ban.count()).toBe(0);
+  });
+
   it("is booked, and its cost counted, even if no listing ever showed it", async () => {
     const h = await quickHarness({ settings: { ...SUPERVISED, min_instances: 1 } });
     await h.tick();

@@ -22,3 +22,9 @@ export function destroyedItselfBy(instance: Instance, now: Date): Date | null {
   const endAt = max([after(dueAt, drainMinutes * MINUTE_MS), instance.billedUntil]);
   return endAt < now ? endAt : now;
 }
+
+/** Listings omit it, and its watch has run out. */
+export function mayHaveDestroyedItself(instance: Instance, now: Date): boolean {
+  if (instance.missingSince === null || instance.state === "gone") return false;
+  return destroyedItselfBy(instance, now) !== null;
+}

@@ -6,6 +6,7 @@ import { resetAgent } from "@/server/agent/reset";
 import { DAY_MS, HOUR_MS } from "@/server/core/clock";
 import { Problem } from "@/server/core/errors";
 import { Secrets } from "@/server/core/secrets";
+import type { Instance } from "@/server/db/types";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { banHost } from "@/server/market/bans";
 import { goBack } from "@/server/pools/rollout";
@@ -146,7 +147,7 @@ export class Operator {
     return hosts.find(({ id }) => id === queued?.hostId) ?? this.random.pick(hosts);
   }
 
-  /** Destroys what it has parked, and ends any pause. */
+  /** Destroys what it has parked or is told that nobody can see into, and ends any pause. */
   async tidyUp(): Promise<void> {
     if (this.settings.paused) await this.set({ paused: false });
     const { db, ctx } = this.harness;
@@ -158,11 +159,22 @@ export class Operator {
       },
       orderBy: { id: "asc" },
     });
-    for (const { id: instanceId, vastId } of parked) {
+    for (const { id: instanceId, vastId } of [...parked, ...(await this.unseen())]) {
       await this.attempt(`tidies up ${vastId}`, () =>
         requestAction(ctx, { kind: "destroy", instanceId, force: true }, ASKER),
       );
     }
+  }
+
+  private async unseen(): Promise<Instance[]> {
+    const { db } = this.harness;
+    const vastIds = this.books.ours.flatMap(({ id, ssh }) => (ssh === "ok" ? [] : id));
+    if (vastIds.length === 0 || !(await db.alert.count({ where: { kind: "work_unseen", clearedAt: null } })))
+      return [];
+    return db.instance.findMany({
+      where: { vastId: { in: vastIds }, state: "running" },
+      orderBy: { id: "asc" },
+    });
   }
 
   async set(patch: Partial<Settings>): Promise<void> {

@@ -1,5 +1,6 @@
 import { failedBenchmark, isOutbid } from "@/server/db/instance-state";
 import { gpuIdleMinutes } from "@/server/instances/gpu";
+import { mayHaveDestroyedItself } from "@/server/instances/unattended";
 import { isHalted } from "@/server/providers/status";
 import { benchmarkLine } from "../evidence/report";
 import type { Evidence } from "../evidence/types";
@@ -45,7 +46,7 @@ export function showsIdle(evidence: Evidence): boolean | null {
   return measures.sawWorker && missingProcesses?.length === settings.worker_processes.length ? true : null;
 }
 
-function ruleOnRecords({ instance }: Evidence): Ruling | null {
+function ruleOnRecords({ instance, now }: Evidence): Ruling | null {
   const unknown = (cause: string, summary: string): Ruling => ruling("unknown", { cause, summary }, []);
   if (!instance.managed)
     return unknown("not_ours", "It is not ours, so it was not touched. Adopt it to look inside.");
@@ -53,6 +54,8 @@ function ruleOnRecords({ instance }: Evidence): Ruling | null {
     return unknown("released", "It has been released.");
   if (instance.stoppedByUs) return unknown("stopped", "It is stopped, as we asked.");
   if (isOutbid(instance)) return unknown("outbid", "It was outbid, which is no fault of its host.");
+  if (mayHaveDestroyedItself(instance, now))
+    return unknown("unattended", "vast.ai no longer lists it, and it was due to destroy itself, unattended.");
   if (!failedBenchmark(instance)) return null;
 
   const slow = { cause: "slow_benchmark", summary: "Its benchmark is under the minimum rate." };

@@ -71,6 +71,7 @@ export class Auditor {
   waitingIds: number[] = [];
   private readonly decisions = new Map<number, Decision>();
   private readonly sentIds = new Set<number>();
+  private readonly seenReadyIds = new Set<number | null>();
   private readonly patience = new Patience();
   private records: Step["records"] = [];
   private lastActionId = 0;
@@ -132,6 +133,7 @@ export class Auditor {
     const decisions = this.takeDecisions(fresh, toMs);
     const recordsBefore = this.records;
     this.records = await harness.db.instance.findMany({ where: { state: NOT_GONE } });
+    for (const { vastId, firstReadyAt } of this.records) if (firstReadyAt) this.seenReadyIds.add(vastId);
     const bans = await harness.db.ban.findMany();
     const shrinksForACap = decisions.some(({ cause }) => cause === "cap");
     const core = { db: harness.db, clock: harness.ctx.clock };
@@ -157,6 +159,7 @@ export class Auditor {
       recentSettings: [books.settingsAt(fromMs - SETTINGS_LINGER_MS), ...lately.map((each) => each.settings)],
       allDecisions: this.decisions,
       records: this.records,
+      seenReadyIds: this.seenReadyIds,
       openActions: rows.filter(({ status }) => status === "pending" || status === "unconfirmed"),
       runs: hasModel ? await this.takeRuns() : [],
       storedSettings:

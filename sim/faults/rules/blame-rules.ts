@@ -33,7 +33,7 @@ function wasTakenAway(vastId: number, { allDecisions }: PoolStep): boolean {
 function* brakesForAPoisonJob(step: PoolStep): Iterable<string> {
   const { books, world, pool } = step;
   const poisoned = [...books.poisonedIds]
-    .filter((id) => !wasTakenAway(id, step))
+    .filter((id) => step.seenReadyIds.has(id) && !wasTakenAway(id, step))
     .map((id) => books.find(id))
     .filter(pool.has);
   // A queue that only counts shows a dead worker no sooner than it shows blocked work.

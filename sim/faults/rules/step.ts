@@ -65,6 +65,8 @@ export interface Step {
   allDecisions: ReadonlyMap<number, Decision>;
   /** The product's instance records that are not gone. */
   records: Instance[];
+  /** The machines that it has at some time known to be ready. */
+  seenReadyIds: ReadonlySet<number | null>;
   /** The records, gone since the last step, of machines that destroyed themselves. */
   selfDestroyed: Instance[];
   openActions: Action[];
