@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { DAY_MS } from "@/server/core/clock";
 import { ProviderError } from "@/server/providers/types";
 import { chargesReport } from "@/server/reports/charges";
@@ -22,6 +22,11 @@ it("takes a dud's download out of every figure, once vast.ai has not charged for
   await destroy(h, (await h.instances())[0]);
   const charged = h.world.state.dollarsBilled;
   expect(await spent(h)).toBeGreaterThan(charged + 0.5);
+
+  const [{ vastId, dollarsSpent: estimate }] = await h.instances();
+  vi.spyOn(h.ctx.provider, "charges").mockResolvedValueOnce([{ vastId, label: null, dollars: 0 }]);
+  await settleBooks(h.ctx);
+  expect(await spent(h), "a charge of zero has not been made up yet").toBe(estimate);
 
   await settleBooks(h.ctx);
   const { duds, total } = await costsReport(h.ctx, "2026-03");
@@ -52,11 +57,16 @@ it("keeps its estimate while a charge is unreadable, missing or incomplete, and 
 });
 
 it.each([
-  [6, [2, 1], [2, 1]],
+  [6, [2, 1.5], [2, 0.5]],
   [4.5, [2, 0.5], [2, 0]],
   [2, [1, 0], [1, 0]],
 ])("spreads a charge of $%d over the rental's days", (charged, ...expected) => {
   const day = { working: 2, idle: 0, starting: 0, stopped: 0, downloads: 0 };
   const days = settled([{ ...day, downloads: 1 }, day], charged);
   expect(days.map(({ working, downloads }) => [working, downloads])).toEqual(expected);
+});
+
+it("keeps a long rental's traffic from falling on its last day", () => {
+  const days = Array(16).fill({ working: 8, idle: 0, starting: 0, stopped: 0, downloads: 0 });
+  expect(settled(days, 16 * 9).map(({ downloads }) => downloads)).toEqual(Array(16).fill(1));
 });

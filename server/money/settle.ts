@@ -9,7 +9,7 @@ import { dollarsOf } from "./costs";
 /** vast.ai does not say when a charge is final, so a rental is settled again for this long after it ends. */
 const OPEN_MS = 3 * DAY_MS;
 
-/** Until then, a charge for less than most of the time that we saw the machine ready is taken to be incomplete. */
+/** Until then, a charge is incomplete if it is zero, or less than most of the time that we saw it ready or stopped. */
 const COMPLETE_AFTER_MS = DAY_MS;
 const READY_SHARE = 0.9;
 
@@ -24,19 +24,23 @@ function sum(rows: readonly Spend[], amountOf: (row: Spend) => number): number {
 
 /**
  * A rental's days in the books, changed to add up to what was charged. Downloads are the one estimate, so they take
- * the difference. If that is not enough, all of its time shrinks in proportion.
+ * the difference. If that is not enough, all of its time shrinks in proportion. A charge above the books is spread
+ * over the days, so that weeks of traffic do not fall on one day's cap.
  */
 export function settled(days: readonly Spend[], chargedDollars: number): Spend[] {
-  const timeDollars = sum(days, (day) => dollarsOf(day) - day.downloads);
+  const timeOf = (day: Spend): number => dollarsOf(day) - day.downloads;
+  const timeDollars = sum(days, timeOf);
   const share = timeDollars > chargedDollars ? chargedDollars / timeDollars : 1;
+  const surplus = Math.max(0, chargedDollars - sum(days, dollarsOf));
   let downloadsLeft = Math.max(0, chargedDollars - timeDollars);
-  return days.map((day, index) => {
-    const downloads = index === days.length - 1 ? downloadsLeft : Math.min(day.downloads, downloadsLeft);
-    downloadsLeft -= downloads;
+  return days.map((day) => {
+    const estimate = Math.min(day.downloads, downloadsLeft);
+    downloadsLeft -= estimate;
+    const weight = timeDollars > 0 ? timeOf(day) / timeDollars : 1 / days.length;
     return {
       ...day,
       ...Object.fromEntries(TIME_CAUSES.map((cause) => [cause, day[cause] * share])),
-      downloads,
+      downloads: estimate + surplus * weight,
     };
   });
 }
@@ -70,7 +74,8 @@ async function settle(tx: Core, id: number, chargedDollars: number): Promise<voi
   const days = await tx.db.spend.findMany({ where: { instanceId: id }, orderBy: { day: "asc" } });
   if (state !== "gone" || !goneAt || days.length === 0) return;
   // A charge that is still growing must not make room under the day's cap.
-  const seemsComplete = chargedDollars >= READY_SHARE * sum(days, (day) => day.working + day.idle);
+  const seenDollars = sum(days, (day) => day.working + day.idle + day.stopped);
+  const seemsComplete = chargedDollars > READY_SHARE * seenDollars;
   if (!seemsComplete && msSince(goneAt, tx.clock.now()) < COMPLETE_AFTER_MS) return;
 
   await tx.db.spend.deleteMany({ where: { instanceId: id } });
