@@ -179,7 +179,7 @@ function spending(
   if (!period) {
     const left = `${dollars(Math.max(0, value - dollarsPerHour))} is left of ${name}`;
     return isOver
-      ? { summary: `${name} is passed`, message: `${costs}, and ${name} is ${dollars(value)}.` }
+      ? { summary: `spending is over ${name}`, message: `${costs}, and ${name} is ${dollars(value)}.` }
       : { summary: `only ${left}`, message: `${costs}, so ${left} (${dollars(value)}), and ${another}.` };
   }
   const left = `${dollars(period.leftDollars)} is left of ${name}`;
