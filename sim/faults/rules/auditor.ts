@@ -152,7 +152,10 @@ export class Auditor {
       waitsForApproval: this.waitingIds.length > 0,
       waitingMessages: books.messages.unanswered.size > 0 ? await this.readWaitingMessages() : [],
       planLagMs: harness.processes.length > 1 && !clockIsSuspect ? await this.readPlanLag() : 0,
-      bans: bans.filter(({ expiresAt }) => expiresAt.getTime() > productNowMs),
+      bans: bans.filter(
+        ({ createdAt, expiresAt }) =>
+          expiresAt.getTime() > Math.max(productNowMs, createdAt.getTime() + HOUR_MS),
+      ),
       dollarsCountedToday: shrinksForACap ? (await readSpend(core)).todayDollars : 0,
       ...{ fromMs, toMs, books, settings, events, modelRequests, entries, latestRunId },
       overCap: this.overCap,

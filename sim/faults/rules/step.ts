@@ -77,6 +77,7 @@ export interface Step {
   waitingMessages: string[];
   /** With two runners: by how long the stored plan is older than the last tick that either has finished. */
   planLagMs: number;
+  /** Those that blame a host. A short one only keeps a GPU that is taken from being tried again. */
   bans: Ban[];
   /** By the product's own count, which errs on the high side. It is read only in a step that shrinks for a cap. */
   dollarsCountedToday: number;
