@@ -29,9 +29,8 @@ export function BanButton({ hostId }: { hostId?: number }): ReactNode {
 
 function BanDialog({ hostId, onClose }: { hostId: number | undefined; onClose: () => void }): ReactNode {
   const [host, setHost] = useState(String(hostId ?? ""));
-  const standing = useQuery(trpc.offers.bans.queryOptions()).data?.bans.find(
-    (each) => each.host_id === Number(host),
-  );
+  const bans = useQuery(trpc.offers.bans.queryOptions()).data?.bans;
+  const standing = bans?.find((each) => each.host_id === Number(host));
   const [chosenHours, setHours] = useState(UNCHANGED);
   const hours = chosenHours || (standing ? UNCHANGED : LENGTHS_HOURS["A week"]);
   const hoursLeft = (): number => (Date.parse(standing?.expires_at ?? "") - Date.now()) / HOUR_MS;
@@ -43,7 +42,11 @@ function BanDialog({ hostId, onClose }: { hostId: number | undefined; onClose: (
       description="Nothing new is rented on it until the ban ends. An instance that is already there goes on."
       confirmLabel={standing ? "Change the ban" : "Ban"}
       busy={ban.isPending}
-      disabledReason={!/^\s*\d+\s*$/.test(host) && "Enter the host's number."}
+      disabledReason={
+        /^\s*\d+\s*$/.test(host)
+          ? !bans && "The standing bans are still being read."
+          : "Enter the host's number."
+      }
       onConfirm={() => ban.mutate({ host_id: Number(host), hours: hours || hoursLeft(), reason })}
       onClose={onClose}
     >
