@@ -34,6 +34,10 @@ function* shrinksNoFurtherThanNeeded(step: Step): Iterable<string> {
   if (step.hasModel || !step.isOnlyFault() || !books.isBlameless(released.id) || books.hasUnseenPrices)
     return;
 
+  // The records are from the end of the step, so they lack what has since been released for another reason.
+  if (step.decisions.some((each) => each.row.id > last.row.id && isRelease(each) && each.cause !== "cap"))
+    return;
+
   const staying = records.filter(
     ({ managed, state, vastId, drainActionId }) =>
       managed &&
