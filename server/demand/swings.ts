@@ -55,6 +55,9 @@ export function isAlternating(swings: Swings | undefined): boolean {
 /** Whether demand has fallen too recently, or too often, to release a starting machine for it. */
 export function isUnsettled(swings: Swings | undefined, tickSeconds: number, now: Date): boolean {
   if (!swings || swings.fellAtMs === null) return false;
-  const settlingMs = Math.min(SETTLING.seconds, SETTLING.ticks * tickSeconds) * SECOND_MS;
+  // However long the tick, the first reading after a collapse is not enough to confirm it.
+  const leastSeconds = swings.collapsesAtMs.length > 0 ? 1.5 * tickSeconds : 0;
+  const settlingMs =
+    Math.max(leastSeconds, Math.min(SETTLING.seconds, SETTLING.ticks * tickSeconds)) * SECOND_MS;
   return swings.collapsesAtMs.length > 1 || Math.abs(now.getTime() - swings.fellAtMs) < settlingMs;
 }

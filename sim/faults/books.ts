@@ -6,6 +6,7 @@ import { runningDollarsPerHour } from "@/sim/world/billing";
 import { conductOf, isSound } from "@/sim/world/faults";
 import { isGpuBusy } from "@/sim/world/gpu";
 import { diskDollarsPerHour, type Host, offerIdsOf } from "@/sim/world/hosts";
+import { contractHasEnded } from "@/sim/world/lifecycle";
 import { queueOf, type Rental, type WorldState } from "@/sim/world/state";
 import { isSupervised } from "@/sim/world/watch";
 import type { World } from "@/sim/world/world";
@@ -284,7 +285,9 @@ export class Books {
   }
 
   private noteOutbid(rental: Rental): void {
-    if (rental.phase !== "stopped" || !isSound(rental, this.world.state)) this.outbidIds.delete(rental.id);
+    const { state } = this.world;
+    if (rental.phase !== "stopped" || !isSound(rental, state) || contractHasEnded(rental.host, state.nowMs))
+      this.outbidIds.delete(rental.id);
     else if (isOutbid(rental) && !this.wasTroubled(rental.id) && this.isBlameless(rental.id))
       this.outbidIds.add(rental.id);
     if (isOutbid(rental)) this.noteTrouble(rental.id);
