@@ -205,8 +205,9 @@ export class Books {
       repeatsFailedOffer:
         creates && id === this.failedOffer?.id && atMs - this.failedOffer.atMs < 20 * MINUTE_MS,
     });
-    // A reboot may cure a fault that began in this same step.
-    if (rental && !isSound(rental, state)) this.noteTrouble(rental.id);
+    // The call may end a trouble that began in this same step.
+    const stoppedUnasked = rental?.phase === "stopped" && !this.stoppedIds.has(id);
+    if (rental && (stoppedUnasked || !isSound(rental, state))) this.noteTrouble(rental.id);
     if (creates) this.failedOffer = null;
     if (route === "stop") this.stoppedIds.add(id);
   }

@@ -26,7 +26,9 @@ export function* followsTheLaunch(step: PoolStep): Iterable<string> {
   if (witness && step.isOnlyFault() && step.hasLasted(`${witness.id} works`, 0)) pool.hasAProvenLaunch = true;
 }
 
-function* stakesOneMachine({ books, pool, records, settings }: PoolStep): Iterable<string> {
+function* stakesOneMachine({ books, pool, records, settings, world }: PoolStep): Iterable<string> {
+  // With no word from the queue or a supervisor, a container that is up passes for proof of its launch.
+  if (world.options.demandDetail !== "workers" && settings.worker_command === null) return;
   if (!pool.hasAProvenLaunch || books.growth.length === 0) return;
   const withLaunch = pool.everRented.filter((rental) => isCurrent(rental, settings));
   if (withLaunch.some(({ warm }) => warm)) return;
