@@ -69,7 +69,7 @@ function cheapestAddition(outlook: Outlook, sources: readonly Source[], next: Ad
   const target = duration(tightestTargetMinutes(outlook));
   // Once jobs are past saving every fleet costs about the same, which must not strand them or hide that a cap binds.
   const { guess } = candidates;
-  if (guess > count && (isOverdue(outlook) || grow(outlook, next, guess, "").added.length <= count))
+  if (guess > count && (isOverdue(outlook) || grow(outlook, next, guess, "").limitedBy))
     return { count: guess, reason: `${describeWork(outlook)}, more than the fleet can start in ${target}.` };
   if (count > 0) {
     return { count, reason: `${describeWork(outlook)}. For the ${target} target, ${choice.sums(count)}.` };

@@ -135,3 +135,13 @@ describe("a stream that outruns the cap for minutes", () => {
     expect(after(new Array(400).fill(100))).toBeLessThan(8);
   });
 });
+
+it.each([3, 4, 5, 20])(
+  "rents at once for four hours of work under a two-hour target and a cap of %i",
+  (maxInstances) => {
+    const fleet = [1, 2].map((id) => machine(id, { jobsPerHour: 60, jobsHeld: 1 }));
+    const policy = { maxInstances, startupMinutes: 6, jobsPerHour: 60 };
+    const result = plan(snapshot({ policy, offers: OFFERS, machines: fleet, demand: demand(494) }));
+    expect(rented(result)).toBeGreaterThanOrEqual(Math.min(2, maxInstances - 2));
+  },
+);
