@@ -71,8 +71,9 @@ it("decides on a request from another machine, as the token that it is given", a
     status: 0,
     stdout: expect.stringContaining(`The rejection of request ${id} is undone`),
   });
-  await vi.waitUntil(async () => (await waiting()).id !== id, { timeout: 60_000, interval: 200 });
-  expect(await waiting()).toMatchObject({ kind: "rent", status: "awaiting_approval" });
+  // Until the next tick, the newest row may be a refusal from while the rejection stood.
+  const proposedAgain = { kind: "rent", status: "awaiting_approval" };
+  await expect.poll(waiting, { timeout: 60_000, interval: 200 }).toMatchObject(proposedAgain);
 }, 180_000);
 
 it.each([
