@@ -102,6 +102,8 @@ export class Books {
   readonly bannedUntilMs = new Map<Host, number>();
   /** Instances that the operator may have left stopped or drained, which the product rightly keeps for them. */
   readonly parkedIds = new Set<number | null>();
+  /** Instances that the operator has stopped or rebooted by force, which gives up their jobs. */
+  readonly forcedIds = new Set<number | null>();
   /** The product has paused itself for a twin, and the caps only alert until the operator resumes. */
   pausedForATwin = false;
   /** The operator's order to stop everything, until they resume. */

@@ -240,8 +240,7 @@ export class Operator {
     const { id, vastId } = this.random.pick(live.length > 0 && this.random.chance(0.8) ? live : recent);
     const force = this.random.chance(0.6);
     if (kind === "stop" || kind === "start" || kind === "drain") this.books.parkedIds.add(vastId);
-    // A stop or a reboot by force gives up the jobs in hand, so whatever follows it need not wait for them.
-    if ((kind === "stop" || kind === "reboot") && force && vastId !== null) this.books.noteTrouble(vastId);
+    if ((kind === "stop" || kind === "reboot") && force) this.books.forcedIds.add(vastId);
     await this.attempt(`asks to ${kind} ${vastId}${force ? " by force" : ""}`, async () => {
       if (!force && vastId !== null) {
         this.books.diagnosesAskedAtMs.set(vastId, this.harness.world.state.nowMs);

@@ -46,7 +46,9 @@ export function* neverShrink(step: PoolStep): Iterable<string> {
     const goesNow = row.kind === "stop" || row.kind === "destroy";
     const unasked = authority === "own" || (authority === "follow-up" && row.actor !== "operator");
     const mayNotWait =
-      decision.cause === "blind" || (decision.cause === "stuck" && isForACap(decision, step.fleet));
+      books.forcedIds.has(row.vastId) ||
+      decision.cause === "blind" ||
+      (decision.cause === "stuck" && isForACap(decision, step.fleet));
     if (!goesNow || !unasked || mayNotWait || !books.isBlameless(row.vastId)) continue;
     // A supervisor says when its worker has ended, which is better than any reading.
     if (books.find(row.vastId)?.protocol.drain != null) continue;

@@ -24,8 +24,12 @@ export function* judgedAgain(step: PoolStep): Iterable<string> {
   }
 }
 
-function cutsAJobShort({ workedMs, supervised }: Send, { cause }: Decision, { world }: Step): boolean {
-  if (cause === "stuck" || cause === "blind") return false;
+function cutsAJobShort(
+  { id, workedMs, supervised }: Send,
+  { cause }: Decision,
+  { world, books }: Step,
+): boolean {
+  if (cause === "stuck" || cause === "blind" || books.forcedIds.has(id)) return false;
   const shownByQueue = world.options.demandDetail === "workers" || supervised;
   return workedMs >= (shownByQueue ? NOTICE_MS.queue : NOTICE_MS.gpu);
 }

@@ -186,11 +186,10 @@ export function mayBeOverCap(
     ),
   ];
   const rate = prices.reduce((sum, price) => sum + price, 0);
-  const overOwnCap = books.pools.some(
-    ({ plan }) =>
-      records.filter(({ managed, pool }) => managed && pool === plan.name).length >
-      (plan.maxInstances ?? Infinity),
-  );
+  const overOwnCap = books.pools.some(({ plan, has }) => {
+    const left = records.filter(({ managed, pool }) => managed && pool === plan.name);
+    return left.length + justGone.filter(has).length > (plan.maxInstances ?? Infinity);
+  });
   return (
     agreed || overOwnCap || prices.length > settings.max_instances || rate > settings.max_dollars_per_hour
   );
