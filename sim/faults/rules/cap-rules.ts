@@ -34,8 +34,12 @@ function* shrinksNoFurtherThanNeeded(step: Step): Iterable<string> {
   if (step.hasModel || !step.isOnlyFault() || !books.isBlameless(released.id) || books.hasUnseenPrices)
     return;
 
-  // The records are from the end of the step, so they lack what has since been released for another reason.
-  if (step.decisions.some((each) => each.row.id > last.row.id && isRelease(each) && each.cause !== "cap"))
+  // The records are from the end of the step, so they lack what the operator has released since.
+  if (
+    step.decisions.some(
+      (each) => each.row.id > last.row.id && isRelease(each) && each.row.actor === "operator",
+    )
+  )
     return;
 
   const staying = records.filter(
