@@ -102,7 +102,7 @@ function RejectDialog({ action: opened, onClose }: DialogProps): ReactNode {
       confirmLabel="Reject"
       busy={reject.isPending}
       disabledReason={!standing && "This request no longer waits."}
-      onConfirm={() => reject.mutate({ id: action.id, note })}
+      onConfirm={() => reject.mutate({ id: action.id, note, or_newer: true })}
       onClose={onClose}
     >
       <Field label="Note (optional)" help="The agent reads it, and it stays in the ledger.">

@@ -70,16 +70,29 @@ export async function approve(ctx: Context, id: number, actor: Actor): Promise<A
   });
 }
 
-export function reject(core: Core, id: number, actor: Actor, note?: string): Promise<Action> {
+/** The id of the planner's proposal that has taken this one's place, or else its own. */
+async function standingFor(tx: Core, id: number): Promise<number> {
+  const { actor, status, fingerprint } = await actionWithId(tx, id);
+  if (actor !== "planner" || status !== "withdrawn" || fingerprint === null) return id;
+  return (await tx.db.action.findFirst({ where: { fingerprint, status: "awaiting_approval" } }))?.id ?? id;
+}
+
+export function reject(
+  core: Core,
+  id: number,
+  actor: Actor,
+  note?: string,
+  orNewer = false,
+): Promise<Action> {
   return withFleetLock(core, async (tx) => {
-    const action = await awaiting(tx, id);
+    const action = await awaiting(tx, orNewer ? await standingFor(tx, id) : id);
     const text = note?.trim() ? ledgerText(tx, note.trim()) : null;
     await raiseTrigger(tx, {
       kind: "approval",
       detail: `The operator rejected ${describe(action)}.${text ? ` Their note: ${text}` : ""}`,
     });
     tx.signals.nudge("reconcile");
-    return amend(tx, id, { status: "rejected", decidedBy: actor, note: text });
+    return amend(tx, action.id, { status: "rejected", decidedBy: actor, note: text });
   });
 }
 

@@ -1,6 +1,6 @@
 import { parse } from "csv-parse/sync";
 import { expect, it } from "vitest";
-import { approve } from "@/server/actions/approvals";
+import { approve, reject } from "@/server/actions/approvals";
 import { ask, inState, quickHarness } from "@/test/fleet";
 import { listActions } from "./actions";
 import { actionsCsv } from "./actions-csv";
@@ -39,4 +39,17 @@ it("counts each change to the bill once, gives a job one cost, and finds all tha
   expect(await find({ search: "Night Shift" })).toMatchObject([{ id: proposal.id }]);
   expect(await find({ search: "Reboot instance" })).toEqual([]);
   expect(await find({ actor: "operator" })).toContainEqual(expect.objectContaining({ id: proposal.id }));
+});
+
+it("rejects the proposal that has replaced the one named, only when asked to", async () => {
+  const h = await quickHarness({ settings: { autonomy: "approve", min_instances: 1 } });
+  await h.tick();
+  await h.set({ min_instances: 2 });
+  await h.tick();
+  const [old, newer] = await h.actions();
+  await expect(reject(h.ctx, old.id, "operator")).rejects.toMatchObject({ status: 409 });
+  expect(await reject(h.ctx, old.id, "operator", "No", true)).toMatchObject({
+    id: newer.id,
+    status: "rejected",
+  });
 });

@@ -51,10 +51,15 @@ export const actionsRouter = router({
 
   reject: writeProcedure
     .meta({ rest: { method: "POST", path: "/api/actions/{id}/reject", summary: "Reject a waiting request" } })
-    .input(one.extend({ note: remarkSchema.describe("The agent reads it") }))
+    .input(
+      one.extend({
+        note: remarkSchema.describe("The agent reads it"),
+        or_newer: z.boolean().optional().describe("If the planner has replaced it, rejects the newer one"),
+      }),
+    )
     .output(actionSchema)
     .mutation(async ({ ctx: { ctx, actor }, input }) =>
-      actionView(await reject(ctx, input.id, actor, remark(input.note))),
+      actionView(await reject(ctx, input.id, actor, remark(input.note), input.or_newer)),
     ),
 
   undoRejection: writeProcedure
