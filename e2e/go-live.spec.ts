@@ -100,7 +100,8 @@ test("vast-manager's saved replies are reviewed and taken over", async ({ page, 
 });
 
 test("an alert reaches its channel with a link, and is acknowledged", async ({ page, live }) => {
-  await live.set({ max_instances: 0 });
+  // Under `observe` nothing is drained, so the alert stands for as long as the test needs.
+  await live.set({ autonomy: "observe", max_instances: 0 });
   await expect
     .poll(() => live.slack.requests.map(({ body }) => body).join())
     .toMatch(/over a cap.*\/settings\|Open Fleetwarden/);
