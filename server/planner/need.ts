@@ -127,12 +127,15 @@ export function firmNeeds(outlook: Outlook, sources: readonly Source[], next: Ad
   return needs;
 }
 
-/** A machine is rented only for a job that is known, and that no starting or idle machine will take. */
+/**
+ * A machine is rented only for a job that is known, and that no starting or idle machine will take. No other machine
+ * can take a claimed job, so those count only by holding up the rest.
+ */
 function jobsWithoutMachine(outlook: Outlook): number {
   const { demand, fleet } = outlook;
-  const soon = sum(announcedSoon(outlook), ({ jobs }) => jobs);
+  const open = waitingJobs(demand) + sum(announcedSoon(outlook), ({ jobs }) => jobs);
   const free = fleet.starting.length + sum(fleet.ready, (machine) => Number(machine.jobsHeld === 0));
-  return Math.ceil(waitingJobs(demand) + claimedJobs(outlook) + soon - free);
+  return open > 0 ? Math.ceil(open + claimedJobs(outlook) - free) : 0;
 }
 
 export function describeWork(outlook: Outlook): string {

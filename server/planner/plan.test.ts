@@ -166,6 +166,16 @@ describe("an idle machine", () => {
     },
   );
 
+  it("is neither kept past its limit nor rented for jobs that other workers have claimed", () => {
+    const claimed = { ...burstsEvery(1), demand: demand(0, { running: 400 }) };
+    const busy = machine(1, { jobsHeld: 400 });
+    const policy = { maxIdleMinutes: 10 };
+    expect(kinds({ ...claimed, policy, machines: [busy] })).toEqual([]);
+    expect(kinds({ ...claimed, policy, machines: [busy, machine(2, { idleMinutes: 10 })] })).toEqual([
+      "destroy",
+    ]);
+  });
+
   it("is kept while announced work needs it", () => {
     const machines = [machine(1), machine(2), machine(3)];
     const before = (jobs: number) =>

@@ -58,7 +58,8 @@ export function releaseSurplus(outlook: Outlook, earners: readonly Machine[], ri
     const leaving = new Set(candidates);
     const lastToGoFirst = [...serving.filter((each) => !leaving.has(each)), ...candidates.toReversed()];
     const sources = lastToGoFirst.map((machine) => machineSource(machine, experience));
-    return cheapestFleet(outlook, {
+    // An idle machine cannot take the jobs that others have claimed, so they keep none past its limit.
+    return cheapestFleet(knownWorkOnly ? { ...outlook, demand: { ...demand, running: 0 } } : outlook, {
       fleetAt: (count) => sources.slice(0, sources.length - count),
       limit: Math.min(room, candidates.length),
       knownWorkOnly,
