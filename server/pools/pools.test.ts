@@ -157,6 +157,29 @@ describe("the shared caps", () => {
     expect(await sizes()).toEqual({});
   });
 
+  it.each([
+    ["a lowered cap", (h) => h.set({ max_instances: 2 })],
+    ["a third pool", (_, waiting) => Object.assign(waiting, { top: FLOOD })],
+  ])("take no busy machine for %s while a higher pool releases idle ones", async (_, squeeze) => {
+    const { h, waiting, sizes } = await pooledFleet(
+      {
+        top: { priority: 2, max_instances: 2 },
+        high: { priority: 1, max_instances: 2, max_idle_minutes: 0, max_stopped_hours: 0 },
+        low: { max_instances: 2 },
+      },
+      { settings: { max_instances: 4 } },
+    );
+    Object.assign(waiting, { high: FLOOD, low: FLOOD });
+    await h.run(6);
+    await h.set({ paused: true });
+    waiting.high = 0;
+    await h.run(5);
+    await squeeze(h, waiting);
+    await h.set({ paused: false });
+    await h.tick();
+    expect(await sizes("draining")).toEqual({ high: 2 });
+  });
+
   it("keep a proposal for each pool, and rent for the one that is approved", async () => {
     const { h, waiting, sizes } = await pooledFleet(
       { a: { max_instances: 1 }, b: { max_instances: 1, worker_image: "acme/b:1" } },

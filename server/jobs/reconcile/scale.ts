@@ -16,7 +16,7 @@ import { planFact, type StoredPlan } from "@/server/pools/stored-plan";
 import type { Settings } from "@/server/settings/schema";
 import { addsMachine, capToFit, findBinding } from "./binding";
 import { type Draft, draftPlans, lastTriedMs } from "./draft";
-import { type Allotment, type PoolDecision, shareOut } from "./share-out";
+import { type Allotment, type PoolDecision, type Round, shareOut } from "./share-out";
 
 /** A pool's plan, and what came of it. */
 export interface Scaling
@@ -52,12 +52,13 @@ export async function scale(
   const instances = drafts.flatMap((draft) => draft.books.instances);
   const books =
     drafts.length > 1 ? { settings, instances, spend: spending.fleet, now: ctx.clock.now() } : null;
+  const early = books && !advisory ? await releaseSurplus(drafts) : new Map();
   const allotments = books
-    ? await shareOut(ctx, drafts, books, advisory)
+    ? await shareOut(ctx, drafts, books, { advisory, early })
     : drafts.map((draft) => ({ draft, decisions: draft.plan.decisions, shortfall: null }));
 
   const results: Result[] = [];
-  for (const allotment of allotments) results.push(await carryOut(allotment, books, advisory));
+  for (const allotment of allotments) results.push(await carryOut(allotment, books, { advisory, early }));
 
   // What binds is found last, so that its figures count the machines that this tick has rented.
   const after: Instance[] = [];
@@ -75,10 +76,24 @@ export async function scale(
   return { pools: scalings, books };
 }
 
+/** Surplus machines go before the caps are divided, so that no wanted machine goes for the room that they free. */
+async function releaseSurplus(drafts: readonly Draft[]): Promise<Round["early"]> {
+  const answers = new Map<PoolDecision, Answer | null>();
+  for (const { tick, plan } of drafts) {
+    for (const decision of plan.decisions.filter((each) => "cause" in each && each.cause === "surplus"))
+      answers.set(decision, await tick.ask(toRequest(decision), decision.reason));
+  }
+  return answers;
+}
+
 /** An allotment once it has been to the gate. `answers` are those to the decisions that add a machine. */
 type Result = Allotment & Pick<Scaling, "advisory" | "refusal" | "growing"> & { answers: Answer[] };
 
-async function carryOut(allotment: Allotment, fleet: Books | null, advisory: boolean): Promise<Result> {
+async function carryOut(
+  allotment: Allotment,
+  fleet: Books | null,
+  { advisory, early }: Round,
+): Promise<Result> {
   const { tick } = allotment.draft;
   const cap = await capToFit(allotment.draft, fleet);
   const decisions = allotment.decisions.map((each) =>
@@ -89,7 +104,9 @@ async function carryOut(allotment: Allotment, fleet: Books | null, advisory: boo
   const result: Result = { ...allotment, decisions, advisory, refusal: null, growing: false, answers: [] };
   for (const decision of tick.reading ? decisions : []) {
     if (advisory && !isHousekeeping(decision)) continue;
-    const answer = await tick.ask(toRequest(decision), decision.reason);
+    const answer = early.has(decision)
+      ? early.get(decision)
+      : await tick.ask(toRequest(decision), decision.reason);
     if (answer?.outcome === "refused") result.refusal ??= answer;
     else result.growing ||= decision.kind === "rent";
     if (answer && addsMachine(decision)) result.answers.push(answer);

@@ -1,4 +1,5 @@
 import { brakeOn } from "@/server/actions/guards/common-cause";
+import type { Answer } from "@/server/actions/types";
 import type { Context } from "@/server/context";
 import { minutesSince } from "@/server/core/clock";
 import { type RentPause, rentPauseFact } from "@/server/health/brakes";
@@ -30,6 +31,14 @@ export interface Allotment {
   shortfall: Shortfall | null;
 }
 
+/** How this tick's scaling stands before the caps are divided. */
+export interface Round {
+  /** The agent is scaling, so the plans are only advice. */
+  advisory: boolean;
+  /** The gate's answers to the decisions that have been to it already. */
+  early: ReadonlyMap<PoolDecision, Answer | null>;
+}
+
 /** A want, with the decision that it comes from. */
 type Asked = Want & { decision: Decision };
 
@@ -38,7 +47,7 @@ export async function shareOut(
   ctx: Context,
   drafts: readonly Draft[],
   fleet: Books,
-  advisory: boolean,
+  { advisory, early }: Round,
 ): Promise<Allotment[]> {
   const searched = advisory ? drafts : await withOffers(ctx, drafts);
   const pauseOf = await rentPauseFact.readAll(
@@ -47,7 +56,7 @@ export async function shareOut(
   );
   const entries = searched.map((draft) => {
     const wants = advisory ? [] : wantsOf(draft, pauseOf(draft.tick.picture.pool.name));
-    return { draft, wants, claim: claimOf(draft, wants) };
+    return { draft, wants, claim: claimOf(draft, wants, early) };
   });
   const claims = entries.map(({ claim }) => claim);
   const owed = sum(drafts, ({ owedDollars }) => owedDollars);
@@ -125,7 +134,11 @@ function wantsOf({ tick, books, snapshot, plan }: Draft, rentPause: RentPause | 
   });
 }
 
-function claimOf({ tick, books, snapshot, plan }: Draft, wants: readonly Want[]): Claim {
+function claimOf(
+  { tick, books, snapshot, plan }: Draft,
+  wants: readonly Want[],
+  early: Round["early"],
+): Claim {
   const { pool, demand } = tick.picture;
   const going = new Set([
     ...books.instances.flatMap(({ id, state }) => (state === "destroying" ? id : [])),
@@ -134,7 +147,9 @@ function claimOf({ tick, books, snapshot, plan }: Draft, wants: readonly Want[])
       phase === "draining" && tick.picture.drains.has(id) ? id : [],
     ),
     ...plan.decisions.flatMap((each) =>
-      "cause" in each && each.cause === "cap" && tick.reading ? each.machineId : [],
+      "cause" in each && (each.cause === "cap" ? tick.reading : early.get(each)?.outcome === "admitted")
+        ? each.machineId
+        : [],
     ),
   ]);
   const place = ({ id }: Machine): number =>
