@@ -1,11 +1,11 @@
 import { isAgent } from "@/server/core/actor";
 import { MINUTE_MS } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
-import { contractHasEnded, isInService } from "@/server/db/instance-state";
+import { contractHasEnded } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
 import { stoppedByItself } from "@/server/health/condition";
 import { noteKilled } from "@/server/health/deaths";
-import { isDrained } from "@/server/instances/drained";
+import { isDrained, mayHoldJobs } from "@/server/instances/drained";
 import { boot, markGone, moveTo } from "@/server/instances/lifecycle";
 import { saveInstance } from "@/server/instances/save";
 import { hourlyCost } from "@/server/money/costs";
@@ -86,7 +86,7 @@ export async function admitForInstance(tx: Core, subject: InstanceCase): Promise
 
 export function mustDrainFirst(subject: InstanceCase): boolean {
   const { instance } = subject.target;
-  if (!isRelease(subject) || !isInService(instance) || isDrained(instance)) return false;
+  if (!isRelease(subject) || !mayHoldJobs(instance) || isDrained(instance)) return false;
   // A supervisor can end a drain without the queue's word.
   if (causeOf(subject) === "blind" && instance.supervised && instance.state === "running") return true;
   return !(isForced(subject) || hasFailed(subject) || PAST_DRAINING.includes(causeOf(subject)));
@@ -109,7 +109,7 @@ function intended(subject: InstanceCase, action: Action): Instance {
     case "drain":
       return { ...moveTo(instance, "draining", now), drainActionId: action.id };
     case "undrain":
-      return { ...moveTo(instance, "running", now), failureStreak: 0 };
+      return { ...moveTo(instance, instance.readyAt ? "running" : "loading", now), failureStreak: 0 };
     case "start":
       return {
         ...boot(instance, now),

@@ -136,6 +136,39 @@ describe("a destroy that waits its turn", () => {
     },
   );
 
+  it("leaves the machine in service when vast.ai refuses its reboot", async () => {
+    const { h, fleet } = await readyFleet(1, { world: { demandDetail: "counts" } });
+    const [{ id, bootedAt, readyAt }] = fleet;
+    h.network.intercept("reboot", scripts.rateLimited());
+    await ask(h, "operator", { kind: "reboot", instanceId: id, force: true });
+    await h.runUntil(async () => (await actionsOf(h, "reboot", "failed")).length === 1, 10);
+    expect(await inState(h, "running")).toMatchObject([{ id, bootedAt, readyAt }]);
+  });
+
+  it.each([
+    ["the queue names it", "workers", {}],
+    ["its supervisor has not said that it is ready", "counts", { worker_command: "node worker.js" }],
+  ])(
+    "drains a machine that holds a job while it counts as starting, when %s",
+    async (_, demandDetail, settings) => {
+      const { h, fleet } = await readyFleet(1, {
+        settings: { ...settings, max_instances: 1 },
+        world: { demandDetail },
+      });
+      const [{ id, vastId }] = fleet;
+      h.world.addJobs(500);
+      await h.run(2);
+      expect(h.world.rental(vastId).prover.held).toHaveLength(1);
+      await h.db.instance.update({ where: { id }, data: { state: "loading", readyAt: null } });
+
+      await h.set({ min_instances: 0, max_instances: 0 });
+      await ask(h, "planner", { kind: "destroy", instanceId: id, cause: "cap" });
+      expect(await inState(h, "draining")).toMatchObject([{ id }]);
+      await ask(h, "operator", { kind: "undrain", instanceId: id });
+      expect(await inState(h, "loading")).toMatchObject([{ id }]);
+    },
+  );
+
   it("bans no host until it is sent", async () => {
     const { h, fleet } = await readyFleet(1);
     const [{ id, vastId, hostId }] = fleet;

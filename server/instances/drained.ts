@@ -1,13 +1,25 @@
 import { minutesSince } from "@/server/core/clock";
+import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { GPU_LAG_MINUTES, isGpuWorking } from "./gpu";
-import { recentReport } from "./supervisor";
+import { latestReport, recentReport } from "./supervisor";
 
 /** Good readings in a row that must find a draining machine empty. */
 const EMPTY_READINGS = 2;
 
 /** A supervisor's report is more reliable than the queue, so we wait this long for it. */
 const SUPERVISOR_MINUTES = 2;
+
+/**
+ * Whether it needs a drain before it goes. A worker can take a job before its machine counts as ready. Where the queue
+ * does not say who holds what, a supervisor that is within reach settles the question in seconds.
+ */
+export function mayHoldJobs(instance: Instance): boolean {
+  if (!isStarting(instance)) return isInService(instance);
+  if (instance.jobsHeld !== null) return instance.jobsHeld > 0;
+  const isWithinReach = instance.contactAt !== null && instance.contactAt > instance.bootedAt;
+  return instance.supervised && isWithinReach && latestReport(instance)?.state !== "preparing";
+}
 
 /** Whether the drain has finished: the machine holds no job, and takes none. */
 export function isDrained(instance: Instance): boolean {

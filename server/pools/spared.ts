@@ -14,7 +14,7 @@ export function isSpared(
 ): boolean {
   if (isBlocked(watch)) return false;
   if (!isStarting(instance)) return instance.state === "running" && isAlternating(watch.swings);
-  // A start-up is released without a drain, and its worker may take a job before its supervisor has reported.
+  // A start-up that is out of reach goes without a drain, and its worker may take a job before its supervisor has reported.
   const mayHoldAJob = instance.supervised && isUp(instance) && watch.flow?.running !== 0;
   return mayHoldAJob || isUnsettled(watch.swings, tick_seconds, now);
 }

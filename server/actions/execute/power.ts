@@ -1,12 +1,15 @@
 import type { Context } from "@/server/context";
 import type { Actor } from "@/server/core/actor";
 import type { Core } from "@/server/db/core";
+import { isStarting } from "@/server/db/instance-state";
 import type { Action, Instance } from "@/server/db/types";
+import { changeInstance } from "@/server/instances/save";
 import { banHost } from "@/server/market/bans";
 import { decide } from "../gate";
 import { clearToSend } from "../judge-again";
 import { amend, argsOf, conclude } from "../ledger";
 import type { InstanceRequest } from "../types";
+import { unsentOf } from "../unsent";
 import { attempt, ifStillOpen, retryLater } from "./retry";
 
 const MAX_ATTEMPTS = 5;
@@ -39,17 +42,27 @@ export async function executePower(
       }),
     );
   }
+  // vast.ai has refused the reboot, so it counts as unsent, and the machine's record can still be put back.
+  if (kind === "reboot" && action.unsent)
+    await ifStillOpen(ctx, action, (tx) => amend(tx, action.id, { unsent: action.unsent ?? undefined }));
+
   const passing =
     ["rate_limited", "unclear", "key_refused"].includes(error.code) && action.attempts < MAX_ATTEMPTS;
   // A machine that we fail to stop goes on billing, so a stop is never given up.
   if (passing || (kind === "stop" && error.code !== "no_such_instance"))
     return retryLater(ctx, action, error);
 
-  await ifStillOpen(ctx, action, (tx) =>
-    kind === "start"
-      ? callOffStart(tx, action, instance, error.message, error.code)
-      : conclude(tx, action.id, "failed", error.message, error.code),
-  );
+  await ifStillOpen(ctx, action, async (tx) => {
+    if (kind === "start") return callOffStart(tx, action, instance, error.message, error.code);
+    await conclude(tx, action.id, "failed", error.message, error.code);
+    if (kind === "reboot") await changeInstance(tx, instance.id, (current) => notRebooted(current, action));
+  });
+}
+
+/** The machine never went down, so it would never report a new start-up. The try still counts as its one reboot. */
+function notRebooted(instance: Instance, action: Action): Instance {
+  if (!isStarting(instance)) return instance;
+  return { ...instance, ...unsentOf(action)?.undo, rebootedAt: instance.rebootedAt };
 }
 
 /** vast.ai queues a start that it cannot make, perhaps for ever. A stop cancels it, so the planner can rent instead. */
