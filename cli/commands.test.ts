@@ -103,10 +103,14 @@ it("serves the official MCP client on stdio, in both protocols and through a res
   }
   const { token } = await (await server.api("POST", "/api/tokens", { name: "helper", role: "mcp" })).json();
   const remote = await connect("auto", laptop, { FLEETWARDEN_URL: server.url, FLEETWARDEN_TOKEN: token });
-  await remote("launch_instance", { count: 1, reason: "A test" });
-  expect((await (await server.api("GET", "/api/actions")).json()).actions).toContainEqual(
-    expect.objectContaining({ actor: "agent:helper", status: "awaiting_approval" }),
-  );
+  // At a tick a second, a listing now and then meets vast.ai's rate limit, and the gate then refuses for a moment.
+  const askForAMachine = async () => {
+    await remote("launch_instance", { count: 1, reason: "A test" });
+    return (await (await server.api("GET", "/api/actions")).json()).actions;
+  };
+  await expect
+    .poll(askForAMachine, { timeout: 60_000, interval: 2_000 })
+    .toContainEqual(expect.objectContaining({ actor: "agent:helper", status: "awaiting_approval" }));
 
   const local = await connect("legacy", server);
   await server.stop();
