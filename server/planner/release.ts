@@ -1,5 +1,6 @@
 import { counted, duration } from "@/server/core/format";
 import { canReturn } from "./additions";
+import { sum } from "./arithmetic";
 import { assess, type Outlook } from "./assessment";
 import { firstToGo } from "./first-to-go";
 import { waitingJobs } from "./memory";
@@ -77,15 +78,23 @@ export function releaseSurplus(outlook: Outlook, earners: readonly Machine[], ri
   return release(free.slice(0, count), sums(count), true);
 }
 
-/** The machines that are starting, idle, or busy only with work that follows capacity, in the order of release. */
+/**
+ * The machines that are starting, idle, or busy only with work that follows capacity, in the order of release. A
+ * running job that no other worker accounts for may be on a machine that still counts as starting, so that one stays.
+ */
 function releasable(outlook: Outlook): Machine[] {
+  const { demand, fleet } = outlook;
+  const workers = [...fleet.ready, ...fleet.draining, ...fleet.unfit];
+  const accountedFor = sum(workers, ({ jobsHeld }) => jobsHeld ?? 1) + Number(demand.ownJobsPerHour > 0);
+  const hasNoJobYet = ({ jobsHeld }: Machine): boolean => jobsHeld === 0 || demand.running <= accountedFor;
   const isFree = ({ jobsHeld }: Machine): boolean =>
-    jobsHeld === 0 || (jobsHeld !== null && outlook.demand.running === 0);
+    jobsHeld === 0 || (jobsHeld !== null && demand.running === 0);
   return firstToGo(outlook).filter(
     (machine) =>
       !machine.held &&
       !machine.spared &&
-      (machine.phase === "starting" || (machine.phase === "ready" && isFree(machine))),
+      ((machine.phase === "starting" && hasNoJobYet(machine)) ||
+        (machine.phase === "ready" && isFree(machine))),
   );
 }
 
