@@ -57,6 +57,19 @@ describe("trouble that several machines share", () => {
     await h.runUntil(() => h.world.jobsLeft === 0 && !ids(h).includes(suspects[0]), 75);
   });
 
+  it("keeps its date for that test through gaps between ticks, in which its diagnoses expire", async () => {
+    const { h } = await readyFleet(2, { settings: { max_instances: 2 } });
+    h.world.addJobs(500);
+    const suspects = ids(h);
+    for (const id of suspects) h.world.setFault(id, "tunnel_down");
+    await h.runUntil(() => openAlert(h, "common_cause"), 30);
+    for (let gaps = 0; gaps < 4; gaps++) {
+      await h.tick(1_800);
+      await h.run(3);
+    }
+    expect(ids(h)).not.toContain(suspects[1]);
+  });
+
   it("slows renting when something else destroys each new machine, and blames no host", async () => {
     const h = await createHarness({ settings: { min_instances: 3, tick_seconds: 120 } });
     await h.run(4);

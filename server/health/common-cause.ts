@@ -90,6 +90,19 @@ function failingWithoutPeer({ instances, diagnoses }: FleetHealth): Suspects | n
   return { instanceIds, explanation: named?.summary ?? FAILING_TOGETHER };
 }
 
+/** Diagnoses expire during a gap between ticks. That alone does not end an incident, or its test would never be due. */
+function awaitingDiagnosis(
+  { instances, diagnoses }: FleetHealth,
+  previous: CommonCause | null,
+): Suspects | null {
+  const instanceIds = instances
+    .filter((each) => previous?.instanceIds.includes(each.id) && (isSilent(each) || isSuspect(each)))
+    .map(({ id }) => id)
+    .filter((id) => diagnoses.get(id)?.shared ?? true);
+  const isOpen = instanceIds.length >= 2 && instanceIds.some((id) => !diagnoses.has(id));
+  return previous && isOpen ? { instanceIds, explanation: previous.explanation } : null;
+}
+
 /** Where the suspects fail their jobs, a heartbeat proves nothing: only a finished job does. */
 function works(instance: Instance, suspectsFailJobs: boolean): boolean {
   if (suspectsFailJobs && instance.succeededAt === null) return false;
@@ -100,7 +113,11 @@ function works(instance: Instance, suspectsFailJobs: boolean): boolean {
 export function findCommonCause(health: FleetHealth, previous: CommonCause | null): CommonCause | null {
   const credit = stoppedForCredit(health);
   const suspects =
-    credit ?? sameDiagnosis(health) ?? unexplainedTogether(health) ?? failingWithoutPeer(health);
+    credit ??
+    sameDiagnosis(health) ??
+    unexplainedTogether(health) ??
+    failingWithoutPeer(health) ??
+    awaitingDiagnosis(health, previous);
   if (!suspects) return null;
 
   const sinceMs = Math.min(previous?.sinceMs ?? Number.POSITIVE_INFINITY, health.now.getTime());
