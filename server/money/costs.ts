@@ -83,7 +83,8 @@ export function billChange(before: Instance, next: Instance, now: Date): Spend[]
   if (before.listedAt === null) today.downloads = next.downloadDollars;
 
   const entries = [today];
-  const dollarsPerHour = billedPerHour(before.state === "gone" ? next : before);
+  // It may have resumed or been repriced at any time since it was last seen, so the caps assume the dearer rate.
+  const dollarsPerHour = Math.max(billedPerHour(before), billedPerHour(next));
   // A machine that destroyed itself stopped billing then, not when we heard of it.
   const endMs = Math.min(now.getTime(), (next.goneAt ?? now).getTime());
   for (let fromMs = before.billedUntil.getTime(); fromMs < endMs; ) {
