@@ -17,8 +17,9 @@ const SUPERVISOR_MINUTES = 2;
 export function mayHoldJobs(instance: Instance): boolean {
   if (!isStarting(instance)) return isInService(instance);
   if (instance.jobsHeld !== null) return instance.jobsHeld > 0;
-  const isWithinReach = instance.contactAt !== null && instance.contactAt > instance.bootedAt;
-  return instance.supervised && isWithinReach && latestReport(instance)?.state !== "preparing";
+  const { supervised, listedAt, contactAt, bootedAt } = instance;
+  const isWithinReach = listedAt !== null && contactAt !== null && contactAt > bootedAt;
+  return supervised && isWithinReach && latestReport(instance)?.state !== "preparing";
 }
 
 /** Whether the drain has finished: the machine holds no job, and takes none. */
