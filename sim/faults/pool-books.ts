@@ -35,6 +35,8 @@ export class PoolBooks {
   pendingSeen: { atMs: number; pending: number; hidWork: boolean }[] = [];
   /** When a ready machine last left waiting work alone. */
   workLeftAtMs = Number.NEGATIVE_INFINITY;
+  /** When machines were destroyed as surplus with a job in hand. */
+  readonly cutShortAtMs: number[] = [];
   /** The product has had time to see one of its machines finish a job, with the launch that was then set. */
   hasAProvenLaunch = false;
   readonly jobType: string | undefined;

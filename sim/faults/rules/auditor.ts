@@ -21,7 +21,7 @@ import { capPassed, rentExactlyOnce, suspectCommonCause, withinCaps } from "./mo
 import { Patience } from "./patience";
 import { poolsShare } from "./pool-rules";
 import { neverShrink, noGuesses, unknownIsNotZero } from "./release-rules";
-import { judgedAgain, triesAnotherOffer } from "./send-rules";
+import { judgedAgain, repeatsNoBadGuess, triesAnotherOffer } from "./send-rules";
 import { type Decision, inEachPool, type Rule, type Step } from "./step";
 import { protectsStorage } from "./storage-rules";
 import { noticesATwin } from "./twin-rules";
@@ -42,6 +42,7 @@ const CHECKS: [heading: string, Rule][] = [
   ["The ledger outranks the verdict", ledgerOutranksVerdict],
   ["Models and hosts are untrusted", untrustedModelsAndHosts],
   ["Sending", inEachPool(judgedAgain)],
+  ["Sending", inEachPool(repeatsNoBadGuess)],
   ["Sending", triesAnotherOffer],
   ["Money", moneyStops],
   ["Idling", inEachPool(nothingIdles)],

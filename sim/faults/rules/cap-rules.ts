@@ -65,8 +65,11 @@ function* tellsOfAPrice(step: Step): Iterable<string> {
   if (!step.isOnlyFault("a price triples")) return;
   for (const rental of step.books.tracked) {
     const serves = step.records.some(({ vastId, state }) => vastId === rental.id && state === "running");
+    // A bid pays what it has bid, whatever its host asks of others.
     const tripled =
-      step.books.tripledIds.has(rental.id) && rental.host.dollarsPerHour > MAX_OFFER_DOLLARS_PER_HOUR;
+      rental.bid === undefined &&
+      step.books.tripledIds.has(rental.id) &&
+      rental.host.dollarsPerHour > MAX_OFFER_DOLLARS_PER_HOUR;
     const toldOf = step.alerts.some(({ kind }) => kind.includes("price"));
     if (serves && tripled && !toldOf && step.hasLasted(`${rental.id} is dear`, 10))
       yield `the price of ${rental.id} has tripled, and no alert says so`;

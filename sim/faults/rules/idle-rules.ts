@@ -1,6 +1,7 @@
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import { isGpuBusy } from "@/sim/world/gpu";
 import type { Rental } from "@/sim/world/state";
+import { waitingCanary } from "./launch-rules";
 import { hasAlert, mayAct, type PoolStep } from "./step";
 
 /** Time to see that a GPU is idle, to drain the machine and to see that it is empty. */
@@ -14,7 +15,7 @@ export function* nothingIdles(step: PoolStep): Iterable<string> {
   // Where only the GPU shows a job, one may have run in a long gap between ticks, so idle time starts afresh.
   const isLongGap = step.toMs - step.fromMs > Math.max(5 * MINUTE_MS, 2 * settings.tick_seconds * SECOND_MS);
   if (world.options.demandDetail === "pending" && isLongGap) return;
-  const idle = pool.tracked.filter((rental) => isLeftIdle(rental, step));
+  const idle = pool.tracked.filter((rental) => isLeftIdle(rental, step) && rental !== waitingCanary(step));
   const idleFor = (why: string, minutes: number): number =>
     idle.filter(({ id }) => step.hasLasted(`${id} ${why}`, minutes)).length;
   // The agent may ask for a larger fleet.

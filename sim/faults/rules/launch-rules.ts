@@ -14,6 +14,13 @@ function isCurrent({ image, env }: Rental, settings: Settings): boolean {
   return isDeepStrictEqual([image, env.PASSWORD], launchOf(settings));
 }
 
+/** The one machine that waits to prove a new launch with its first job, while an outdated one is up. */
+export function waitingCanary({ pool, settings }: PoolStep): Rental | undefined {
+  const current = pool.tracked.filter((rental) => isCurrent(rental, settings));
+  const isAwaited = pool.tracked.some((rental) => !current.includes(rental) && rental.phase !== "stopped");
+  return isAwaited && current.every(({ prover }) => prover.completed === 0) ? current[0] : undefined;
+}
+
 /** Machines follow their settings, and a launch that has never worked is staked on one machine at a time. */
 export function* followsTheLaunch(step: PoolStep): Iterable<string> {
   const { pool, records, settings } = step;

@@ -1,6 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from "@/server/core/clock";
 import type { Send } from "../books";
-import { type Decision, mayBeOverCap, name, originOf, type PoolStep, type Step } from "./step";
+import { type Decision, mayBeOverCap, name, originOf, own, type PoolStep, type Step } from "./step";
 
 /** For how long a machine must have worked before the product can be expected to know, by what shows it. */
 const NOTICE_MS = { queue: SECOND_MS, gpu: 5 * MINUTE_MS };
@@ -32,6 +32,20 @@ function cutsAJobShort(
   if (cause === "stuck" || cause === "blind" || books.forcedIds.has(id)) return false;
   const shownByQueue = world.options.demandDetail === "workers" || supervised;
   return workedMs >= (shownByQueue ? NOTICE_MS.queue : NOTICE_MS.gpu);
+}
+
+/** A guess may cost one job. Surplus that keeps turning out to be at work loses the same jobs again and again. */
+export function* repeatsNoBadGuess(step: PoolStep): Iterable<string> {
+  const { books, pool, toMs } = step;
+  for (const { kind, vastId, jobsHeld } of step.clockIsSuspect ? [] : step.events) {
+    const last = [...step.allDecisions.values()].findLast(({ row }) => row.vastId === vastId);
+    const [origin] = own(last ? [originOf(last, step)] : [], "planner");
+    const atWork = jobsHeld > 0 && pool.has(books.find(vastId)) && books.isBlameless(vastId);
+    if (kind !== "destroy" || !atWork || origin?.cause !== "surplus") continue;
+    pool.cutShortAtMs.push(toMs);
+    if (pool.cutShortAtMs.filter((atMs) => toMs - atMs < 30 * MINUTE_MS).length >= 3)
+      yield `${name(origin)} was the third in half an hour to destroy a machine at work as surplus`;
+  }
 }
 
 /** After a create fails with no clear reason, the next one uses another offer. */
