@@ -86,7 +86,8 @@ export async function admitForInstance(tx: Core, subject: InstanceCase): Promise
 
 export function mustDrainFirst(subject: InstanceCase): boolean {
   const { instance } = subject.target;
-  if (!isRelease(subject) || !mayHoldJobs(instance) || isDrained(instance)) return false;
+  if (!isRelease(subject) || !mayHoldJobs(instance, subject.situation.now) || isDrained(instance))
+    return false;
   // A supervisor can end a drain without the queue's word.
   if (causeOf(subject) === "blind" && instance.supervised && instance.state === "running") return true;
   return !(isForced(subject) || hasFailed(subject) || PAST_DRAINING.includes(causeOf(subject)));

@@ -136,6 +136,16 @@ describe("a destroy that waits its turn", () => {
     },
   );
 
+  it("puts the machine back in service when its reboot was lost on the way", async () => {
+    const { h, fleet } = await readyFleet(1, { world: { demandDetail: "counts" } });
+    h.world.rental(fleet[0].vastId).ssh = "refused";
+    h.network.intercept("reboot", scripts.badGateway);
+    await ask(h, "operator", { kind: "reboot", instanceId: fleet[0].id, force: true });
+    await h.run(8);
+    expect(await actionsOf(h, "reboot")).toMatchObject([{ status: "failed" }]);
+    expect(await inState(h, "running")).toMatchObject([{ id: fleet[0].id }]);
+  });
+
   it("leaves the machine in service when vast.ai refuses its reboot", async () => {
     const { h, fleet } = await readyFleet(1, { world: { demandDetail: "counts" } });
     const [{ id, bootedAt, readyAt }] = fleet;
@@ -168,6 +178,22 @@ describe("a destroy that waits its turn", () => {
       expect(await inState(h, "loading")).toMatchObject([{ id }]);
     },
   );
+
+  it.each([
+    ["vast.ai has never listed it", { listLagSeconds: 3_600 }, () => {}],
+    ["its supervisor is out of touch", {}, (h) => h.network.intercept("worker", scripts.refuseConnection)],
+  ])("does not wait for a drain of a starting machine when %s", async (_, world, cutOff) => {
+    const h = await quickHarness({
+      settings: { min_instances: 1, startup_minutes: 50, worker_command: "node worker.js" },
+      world: { startupMinutes: 20, ...world },
+    });
+    cutOff(h);
+    await h.run(4);
+    await h.set({ min_instances: 0, max_instances: 0 });
+    await h.run(1);
+    expect(await actionsOf(h, "drain")).toEqual([]);
+    expect(h.world.rentals).toEqual([]);
+  });
 
   it("bans no host until it is sent", async () => {
     const { h, fleet } = await readyFleet(1);

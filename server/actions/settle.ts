@@ -2,6 +2,8 @@ import { minutesSince } from "@/server/core/clock";
 import type { Core } from "@/server/db/core";
 import type { Action, Instance } from "@/server/db/types";
 import { LISTING_LAG_MINUTES } from "@/server/instances/apply-listing";
+import { markReady } from "@/server/instances/lifecycle";
+import { changeInstance } from "@/server/instances/save";
 import { isHalted, isUp, providerStatus } from "@/server/providers/status";
 import { callOffStart } from "./execute/power";
 import { amend, conclude } from "./ledger";
@@ -38,9 +40,29 @@ export async function settleAction(
         callOffStart(tx, action, instance, "vast.ai accepted the start and did not make it.", "start_stalled")
       );
     default:
+      if (action.code === "unclear" && showsNoRestart(instance))
+        return late && takeAsLost(tx, action, instance);
       if (isUp(instance)) return done();
       return (
         late && conclude(tx, action.id, "failed", "It has not come back from the reboot.", "reboot_stalled")
       );
   }
+}
+
+/** An image that speaks the worker protocol registers as soon as it boots, which moves it on from `loading`. */
+function showsNoRestart(instance: Instance): boolean {
+  const { state, workerUuid, firstReadyAt } = instance;
+  return state === "loading" && workerUuid !== null && firstReadyAt !== null && isUp(instance);
+}
+
+/** The machine never went down, so it would wait for ever to report a new start-up. */
+async function takeAsLost(tx: Core, action: Action, instance: Instance): Promise<Action> {
+  await changeInstance(tx, instance.id, markReady);
+  return conclude(
+    tx,
+    action.id,
+    "failed",
+    "vast.ai gave no clear answer, and the machine has not restarted.",
+    "unclear",
+  );
 }

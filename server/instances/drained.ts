@@ -2,7 +2,7 @@ import { minutesSince } from "@/server/core/clock";
 import { isInService, isStarting } from "@/server/db/instance-state";
 import type { Instance } from "@/server/db/types";
 import { GPU_LAG_MINUTES, isGpuWorking } from "./gpu";
-import { latestReport, recentReport } from "./supervisor";
+import { recentReport } from "./supervisor";
 
 /** Good readings in a row that must find a draining machine empty. */
 const EMPTY_READINGS = 2;
@@ -10,16 +10,17 @@ const EMPTY_READINGS = 2;
 /** A supervisor's report is more reliable than the queue, so we wait this long for it. */
 const SUPERVISOR_MINUTES = 2;
 
+/** A supervisor in one of these states has started its worker, or may at any moment, and obeys a drain. */
+const MAY_BE_AT_WORK = ["awaiting_tunnels", "loading", "ready", "restarting"];
+
 /**
  * Whether it needs a drain before it goes. A worker can take a job before its machine counts as ready. Where the queue
- * does not say who holds what, a supervisor that is within reach settles the question in seconds.
+ * does not say who holds what, a supervisor that is in touch settles the question in seconds.
  */
-export function mayHoldJobs(instance: Instance): boolean {
+export function mayHoldJobs(instance: Instance, now: Date): boolean {
   if (!isStarting(instance)) return isInService(instance);
   if (instance.jobsHeld !== null) return instance.jobsHeld > 0;
-  const { supervised, listedAt, contactAt, bootedAt } = instance;
-  const isWithinReach = listedAt !== null && contactAt !== null && contactAt > bootedAt;
-  return supervised && isWithinReach && latestReport(instance)?.state !== "preparing";
+  return instance.listedAt !== null && MAY_BE_AT_WORK.includes(recentReport(instance, now)?.state ?? "");
 }
 
 /** Whether the drain has finished: the machine holds no job, and takes none. */

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { BARE_READING, type DemandSource, type QueueWorker } from "@/server/demand/types";
-import { ask, readyFleet } from "@/test/fleet";
+import { actionsOf, ask, readyFleet } from "@/test/fleet";
+import { createHarness } from "@/test/harness";
 
 /** One idle machine, whose worker is in a queue that can cordon it. */
 async function cordonableFleet() {
@@ -48,4 +49,19 @@ it("lifts the cordon that a drain set, and leaves the operator's own until they 
   await have("operator", "drain");
   await have("operator", "undrain");
   expect(worker.cordoned).toBe(false);
+});
+
+it("leaves the drain to the supervisor, when a starting worker has not joined the queue", async () => {
+  const demand = {
+    troubleshooting: "",
+    cordon: async () => {},
+    close: async () => {},
+    read: async () => ({ ...BARE_READING, pending: 0, workers: [] }),
+  };
+  const h = await createHarness({ demand, settings: { min_instances: 1, worker_command: "curio run" } });
+  await h.run(20);
+  await h.set({ min_instances: 0, max_instances: 0 });
+  await h.run(4);
+  expect(await actionsOf(h, "drain")).toMatchObject([{ status: "done" }]);
+  expect(h.world.rentals).toEqual([]);
 });

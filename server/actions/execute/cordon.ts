@@ -22,7 +22,8 @@ export async function executeCordon(ctx: Context, action: Action, instance: Inst
   }
   if (source?.cordon) {
     if (instance.workerId === null) {
-      if (draining)
+      // A worker that was still starting has only its supervisor to drain it.
+      if (draining && !(instance.supervised && instance.readyAt === null))
         return retryLater(
           ctx,
           action,

@@ -37,7 +37,7 @@ export async function executePower(
         status: "unconfirmed",
         sentAt: tx.clock.now(),
         dueAt: null,
-        code: null,
+        code: error?.code ?? null,
         outcome: null,
       }),
     );
