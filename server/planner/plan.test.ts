@@ -178,10 +178,11 @@ describe("an idle machine", () => {
 
   it("is kept while it counts as starting, and a job runs that no other machine accounts for", () => {
     const starting = [1, 2].map((id) =>
-      machine(id, { phase: "starting", minutesInPhase: 3, jobsHeld: null }),
+      machine(id, { phase: "starting", minutesInPhase: 45, jobsHeld: null }),
     );
     const oneJob = { demand: demand(0, { running: 1 }), policy: { maxIdleMinutes: 0 } };
     expect(kinds({ ...oneJob, machines: starting })).toEqual([]);
+    expect(kinds({ ...oneJob, machines: [{ ...starting[0], minutesInPhase: 2 }] })).toEqual(["destroy"]);
     expect(kinds({ ...oneJob, machines: [...starting, machine(3, { jobsHeld: 1 })] })).toEqual([
       "destroy",
       "destroy",

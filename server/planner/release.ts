@@ -80,13 +80,16 @@ export function releaseSurplus(outlook: Outlook, earners: readonly Machine[], ri
 
 /**
  * The machines that are starting, idle, or busy only with work that follows capacity, in the order of release. A
- * running job that no other worker accounts for may be on a machine that still counts as starting, so that one stays.
+ * running job that no other worker accounts for may be on a machine that is late in its start-up, so that one stays.
  */
 function releasable(outlook: Outlook): Machine[] {
-  const { demand, fleet } = outlook;
+  const { demand, fleet, experience } = outlook;
   const workers = [...fleet.ready, ...fleet.draining, ...fleet.unfit];
   const accountedFor = sum(workers, ({ jobsHeld }) => jobsHeld ?? 1) + Number(demand.ownJobsPerHour > 0);
-  const hasNoJobYet = ({ jobsHeld }: Machine): boolean => jobsHeld === 0 || demand.running <= accountedFor;
+  const hasNoJobYet = ({ jobsHeld, restarting, minutesInPhase }: Machine): boolean =>
+    jobsHeld === 0 ||
+    demand.running <= accountedFor ||
+    (!restarting && minutesInPhase < experience.startupMinutes / 2);
   const isFree = ({ jobsHeld }: Machine): boolean =>
     jobsHeld === 0 || (jobsHeld !== null && demand.running === 0);
   return firstToGo(outlook).filter(

@@ -6,6 +6,7 @@ import type { Instance } from "@/server/db/types";
 import { type Flow, flowSchema } from "@/server/demand/flow";
 import { followSwings, isAlternating, swingsSchema } from "@/server/demand/swings";
 import type { DemandReading, QueueWorker } from "@/server/demand/types";
+import { isGpuWorking } from "@/server/instances/gpu";
 import { isUnnamed } from "@/server/instances/holders";
 import { latestReport } from "@/server/instances/supervisor";
 import type { Backlog, Demand } from "@/server/planner/types";
@@ -140,10 +141,10 @@ function mayStillPrepare(instance: Instance, { reading, settings, now }: QueueMo
   );
 }
 
-/** Whether the worker leaves jobs waiting. Where the source only counts, a moving queue shows that it may not. */
-function leavesWork(instance: Instance, { reading, flow }: QueueMoment): boolean {
+/** Whether the worker leaves jobs waiting. Where the source only counts, a moving queue or a busy GPU says otherwise. */
+function leavesWork(instance: Instance, { reading, flow, now }: QueueMoment): boolean {
   const byCounts = instance.workerAlive === null || isUnnamed(instance, reading);
-  return instance.idleSeconds > 0 && !(byCounts && hasMoved(flow));
+  return instance.idleSeconds > 0 && !(byCounts && (hasMoved(flow) || isGpuWorking(instance, now)));
 }
 
 function watchNeglect(last: QueueWatch, moment: QueueMoment): Neglect {
@@ -155,8 +156,11 @@ function watchNeglect(last: QueueWatch, moment: QueueMoment): Neglect {
   const { leftWaitingSeconds } = last;
   const fewestWaiting = Math.min(last.fewestWaiting ?? waiting, waiting);
   // One broken machine among many that work says nothing about the jobs.
-  if (ready.filter((each) => leavesWork(each, moment)).length * 2 >= ready.length)
-    return { leftWaitingSeconds: leftWaitingSeconds + elapsedSeconds, fewestWaiting, busySeconds: 0 };
+  if (ready.filter((each) => leavesWork(each, moment)).length * 2 >= ready.length) {
+    // The time before a spell's first reading does not count, or one long tick would make a block.
+    const addedSeconds = last.fewestWaiting === null ? 0 : elapsedSeconds;
+    return { leftWaitingSeconds: leftWaitingSeconds + addedSeconds, fewestWaiting, busySeconds: 0 };
+  }
 
   // One passing job does not end a block, or each such job would rent a fleet for work that nobody can take.
   const busySeconds = last.busySeconds + elapsedSeconds;

@@ -3,7 +3,7 @@ import { demandFlags } from "@/server/demand/flags";
 import { readDemand } from "@/server/demand/status";
 import { readSpend } from "@/server/money/costs";
 import { actionsOf, ask, dropMinimum, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
-import { createHarness } from "@/test/harness";
+import { createHarness, scripts } from "@/test/harness";
 
 const releases = async (h) =>
   (await h.actions()).filter((each) => ["stop", "destroy", "drain"].includes(each.kind));
@@ -84,6 +84,15 @@ describe("the main job", () => {
     await h.runUntil(() => h.world.jobsLeft === 0, 10);
     expect(await actionsOf(h, "undrain", "done")).toHaveLength(1);
     expect(h.world.rentals.map(({ id }) => id)).toEqual([fleet[0].vastId]);
+  });
+
+  it("takes no work for blocked while the GPUs are busy, although the counts stand still", async () => {
+    const { h } = await readyFleet(3, { settings: { max_instances: 3 }, world: { demandDetail: "running" } });
+    h.world.addJobs(500);
+    h.network.intercept("demand", scripts.reply(200, { pending: 500, running: 0 }));
+    await dropMinimum(h);
+    await h.run(20, 120);
+    expect(await releases(h)).toEqual([]);
   });
 
   it("holds one machine, not the fleet, for work that idle workers leave", async () => {
