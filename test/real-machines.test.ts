@@ -118,6 +118,9 @@ async function serveTwoPools(context: TestContext) {
   // These jobs last until `go-on` is set, so the queue cannot empty and give up a machine by itself.
   await queue.addBulk([...jobs(2, "long"), ...jobs(20, "short")]);
   await eventually(async () => expect(await queue.getActiveCount()).toBe(2));
+  await eventually(async () =>
+    expect((await get("/api/fleet")).instances).toMatchObject([{ state: "running" }, { state: "running" }]),
+  );
   await chat.addBulk(jobs(10, "short"));
   const drains = async () => (await get("/api/actions")).actions.filter(({ kind }) => kind === "drain");
   await eventually(async () =>

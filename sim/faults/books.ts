@@ -9,6 +9,7 @@ import { diskDollarsPerHour, type Host, offerIdsOf } from "@/sim/world/hosts";
 import { contractHasEnded } from "@/sim/world/lifecycle";
 import { queueOf, type Rental, type WorldState } from "@/sim/world/state";
 import { isSupervised } from "@/sim/world/watch";
+import { owesAStage } from "@/sim/world/worker";
 import type { World } from "@/sim/world/world";
 import { Messages } from "./messages";
 import { type DemandBody, PoolBooks, type PoolPlan } from "./pool-books";
@@ -47,12 +48,13 @@ function isOutbid({ bid, phase, startQueued }: Rental): boolean {
   return bid !== undefined && phase === "stopped" && startQueued;
 }
 
-/** A supervised machine whose start cannot be followed, or whose report of being ready has not got through. */
-function isMute(rental: Rental, nowMs: number): boolean {
+/** A machine that only its own reports can show to be ready, and whose reports have not got through. */
+function isMute(rental: Rental, { state: { nowMs }, options }: World): boolean {
   const { ssh, contact, phase, phaseSinceMs, protocol } = rental;
   const unseen = ssh !== "ok" && (contact?.atMs ?? 0) < phaseSinceMs;
   const isOverdue = phase === "running" && nowMs - phaseSinceMs > 5 * MINUTE_MS;
-  return isSupervised(rental) && (unseen || (isOverdue && (protocol.reported ?? "loading") === "loading"));
+  if (isSupervised(rental)) return unseen || (isOverdue && (protocol.reported ?? "loading") === "loading");
+  return protocol.uuid !== null && options.demandDetail !== "workers" && isOverdue && owesAStage(rental);
 }
 
 /** A frozen reply that gives no age passes for an honest one, and this one does not list the machine. */
@@ -268,7 +270,7 @@ export class Books {
         !this.foreignIds.has(rental.id)
       )
         this.poisonedIds.add(rental.id);
-      if (halted || isMute(rental, state.nowMs) || isHidden(rental, state) || !isSound(rental, state))
+      if (halted || isMute(rental, this.world) || isHidden(rental, state) || !isSound(rental, state))
         this.noteTrouble(rental.id);
       if (
         halted ||

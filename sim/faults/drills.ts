@@ -115,6 +115,10 @@ export const DRILLS = {
     ],
     { settings: fleetOf(3, { tick_seconds: 200 }), world: { demandDetail: "running", jobsPerHour: 0.5 } },
   ),
+  "a machine claims every job before vast.ai lists it": drill(20, [{ minute: 0, jobs: 10 }], {
+    settings: { ...BUSY, max_instances: 1, tick_seconds: 40 },
+    world: { demandDetail: "counts", jobsPerWorker: 10, listLagSeconds: 240, speaksWorkerProtocol: false },
+  }),
   "a source that only counts has work that nobody takes": drill(
     55,
     [{ minute: 0, jobs: 600, fault: "work that no worker can take" }],

@@ -180,7 +180,12 @@ class Episode {
       await this.operator.meddle(["change the image"]);
     await this.operator.set({ autonomy: "auto", paused: false, ...windDown, ...caps });
 
-    const deadlineMs = this.nowMs + CONVERGENCE_HOURS * HOUR_MS;
+    // A pool that is capped at a machine or two needs further time for its backlog.
+    const backlogHours = books.pools.map(
+      ({ plan, jobsLeft }) =>
+        jobsLeft / ((plan.maxInstances ?? Infinity) * harness.world.options.jobsPerHour),
+    );
+    const deadlineMs = this.nowMs + (CONVERGENCE_HOURS + Math.max(...backlogHours)) * HOUR_MS;
     for (;;) {
       const breaches = await this.step(true, this.nowMs);
       if (breaches.length > 0) return breaches;

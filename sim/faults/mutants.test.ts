@@ -39,6 +39,7 @@ import { rollOut } from "@/server/jobs/reconcile/roll-out";
 import { allBooks, drainDollars, growingCap, stayingLimit } from "@/server/money/budget";
 import { fleetDollarsPerHour } from "@/server/money/costs";
 import { hasRisenInPrice } from "@/server/money/price-rise";
+import { releaseSurplus } from "@/server/planner/release";
 import { divide } from "@/server/pools/divide";
 import { isBlocked } from "@/server/pools/queue-watch";
 import { launchToRent } from "@/server/pools/rollout";
@@ -89,6 +90,7 @@ vi.mock("@/server/jobs/reconcile/roll-out", { spy: true });
 vi.mock("@/server/money/budget", { spy: true });
 vi.mock("@/server/money/costs", { spy: true });
 vi.mock("@/server/money/price-rise", { spy: true });
+vi.mock("@/server/planner/release", { spy: true });
 vi.mock("@/server/pools/divide", { spy: true });
 vi.mock("@/server/pools/queue-watch", { spy: true });
 vi.mock("@/server/pools/rollout", { spy: true });
@@ -406,6 +408,15 @@ const DRILLED: Record<string, DrillMutant> = {
       withOther(divide, ([claims, room]) => [claims.map((claim) => ({ ...claim, priority: 0 })), room]),
     drill: "urgent work arrives while a lower pool fills the caps",
     breach: /^Pools: .* no machine/,
+  },
+  "the care for a running job that no ready machine accounts for": {
+    mutate: () =>
+      withOther(releaseSurplus, ([outlook, ...rest]) => [
+        { ...outlook, demand: { ...outlook.demand, running: 0 } },
+        ...rest,
+      ]),
+    drill: "a machine claims every job before vast.ai lists it",
+    breach: /^Sending: .* for the third time/,
   },
   "the memory of an offer that failed": {
     mutate: () =>

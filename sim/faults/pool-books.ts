@@ -36,7 +36,7 @@ export class PoolBooks {
   /** When a ready machine last left waiting work alone. */
   workLeftAtMs = Number.NEGATIVE_INFINITY;
   /** When machines were destroyed as surplus with a job in hand. */
-  readonly cutShortAtMs: number[] = [];
+  readonly cutShortAtMs = new Set<number>();
   /** The product has had time to see one of its machines finish a job, with the launch that was then set. */
   hasAProvenLaunch = false;
   readonly jobType: string | undefined;

@@ -49,6 +49,11 @@ export async function speak(
   await pushLogs(speaker);
 }
 
+/** Whether a stage of its start-up has yet to get through to the listener. */
+export function owesAStage({ protocol, phase }: Rental): boolean {
+  return protocol.callsMade < CALLS_DUE[phase];
+}
+
 /** Does what worker/report.sh does, which reports again at once when the answer changes the worker's state. */
 async function reportAsSupervisor(speaker: Speaker): Promise<void> {
   const { state, rental, protocol } = speaker;

@@ -146,6 +146,7 @@ export class Auditor {
       hasLasted: (condition, minutes) => this.patience.hasLasted(condition, minutes),
       firstSends: this.takeFirstSends(undisturbed && !clockIsSuspect),
       selfDestroyed: await this.takeSelfDestroyed(recordsBefore),
+      withdrawnRentals: shrinksForACap ? await this.readWithdrawnRentals(fromMs) : [],
       alerts: await harness.db.alert.findMany({
         where: { clearedAt: null },
         select: { kind: true, pool: true },
@@ -169,6 +170,13 @@ export class Auditor {
       storedSettings:
         modelRequests.length > 0 ? await readSettings({ db: harness.db, secrets: new Secrets() }) : settings,
     };
+  }
+
+  private readWithdrawnRentals(fromMs: number): Promise<Step["records"]> {
+    const goneAt = { gte: new Date(fromMs + this.harness.process.clockErrorMs) };
+    return this.harness.db.instance.findMany({
+      where: { goneAt, goneReason: { startsWith: "It was called off" } },
+    });
   }
 
   private async readWaitingMessages(): Promise<string[]> {

@@ -28,8 +28,9 @@ export function* nothingIdles(step: PoolStep): Iterable<string> {
     world.rentals.some((rental) => rental.prover.held.length > 0 && !isGpuBusy(world.state, rental));
 
   if (waiting.length === 0 && isPlanners && !hidesAJob) {
-    const count = idleFor("has no work", patienceMinutes);
-    if (count > pool.minInstances(settings)) yield `${count} machines stay idle with no work waiting`;
+    const minimum = pool.minInstances(settings);
+    const count = idleFor(`has no work under a minimum of ${minimum}`, patienceMinutes);
+    if (count > minimum) yield `${count} machines stay idle with no work waiting`;
   }
   if (waiting.length > 0 && blocked) {
     if (idleFor("leaves work", 30) > 0 && !hasAlert(step, "blocked"))

@@ -14,11 +14,15 @@ function isCurrent({ image, env }: Rental, settings: Settings): boolean {
   return isDeepStrictEqual([image, env.PASSWORD], launchOf(settings));
 }
 
-/** The one machine that waits to prove a new launch with its first job, while an outdated one is up. */
-export function waitingCanary({ pool, settings }: PoolStep): Rental | undefined {
+/** The one machine that waits to prove a new launch with its first job, while an outdated one stays in service. */
+export function waitingCanary(step: PoolStep): Rental | undefined {
+  const { pool, settings, records } = step;
+  const stays = ({ id }: Rental): boolean =>
+    records.some(({ vastId, state }) => vastId === id && [...STARTING, "running"].includes(state));
+  const isAwaited = pool.tracked.some((rental) => !isCurrent(rental, settings) && stays(rental));
+  if (!isAwaited || hasAlert(step, "rollout_stopped")) return undefined;
   const current = pool.tracked.filter((rental) => isCurrent(rental, settings));
-  const isAwaited = pool.tracked.some((rental) => !current.includes(rental) && rental.phase !== "stopped");
-  return isAwaited && current.every(({ prover }) => prover.completed === 0) ? current[0] : undefined;
+  return current.every(({ prover }) => prover.completed === 0) ? current[0] : undefined;
 }
 
 /** Machines follow their settings, and a launch that has never worked is staked on one machine at a time. */

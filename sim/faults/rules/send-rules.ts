@@ -34,7 +34,7 @@ function cutsAJobShort(
   return workedMs >= (shownByQueue ? NOTICE_MS.queue : NOTICE_MS.gpu);
 }
 
-/** A guess may cost one job. Surplus that keeps turning out to be at work loses the same jobs again and again. */
+/** One guess may cost the jobs in hand. Surplus that keeps turning out to be at work loses the same jobs again and again. */
 export function* repeatsNoBadGuess(step: PoolStep): Iterable<string> {
   const { books, pool, toMs } = step;
   for (const { kind, vastId, jobsHeld } of step.clockIsSuspect ? [] : step.events) {
@@ -42,9 +42,9 @@ export function* repeatsNoBadGuess(step: PoolStep): Iterable<string> {
     const [origin] = own(last ? [originOf(last, step)] : [], "planner");
     const atWork = jobsHeld > 0 && pool.has(books.find(vastId)) && books.isBlameless(vastId);
     if (kind !== "destroy" || !atWork || origin?.cause !== "surplus") continue;
-    pool.cutShortAtMs.push(toMs);
-    if (pool.cutShortAtMs.filter((atMs) => toMs - atMs < 30 * MINUTE_MS).length >= 3)
-      yield `${name(origin)} was the third in half an hour to destroy a machine at work as surplus`;
+    pool.cutShortAtMs.add(toMs);
+    if ([...pool.cutShortAtMs].filter((atMs) => toMs - atMs < 30 * MINUTE_MS).length >= 3)
+      yield `${name(origin)} took a machine at work for surplus, for the third time in half an hour`;
   }
 }
 

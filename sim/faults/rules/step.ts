@@ -69,6 +69,8 @@ export interface Step {
   seenReadyIds: ReadonlySet<number | null>;
   /** The records, gone since the last step, of machines that destroyed themselves. */
   selfDestroyed: Instance[];
+  /** The records of rentals that the gate withdrew in this step. They counted against the caps until then. */
+  withdrawnRentals: Instance[];
   openActions: Action[];
   /** The alerts that are open. */
   alerts: Pick<Alert, "kind" | "pool">[];
@@ -166,7 +168,7 @@ export function isForACap({ cause, settings }: Decision, step: Step): boolean {
 }
 
 export function mayBeOverCap(
-  { books, records, events, decisions, allDecisions }: Step,
+  { books, records, events, decisions, allDecisions, withdrawnRentals }: Step,
   settings: Settings,
 ): boolean {
   if (settings.max_dollars_per_day !== null || books.hasUnseenPrices) return true;
@@ -184,6 +186,7 @@ export function mayBeOverCap(
     ...decisions.flatMap(({ row }) =>
       row.kind === "destroy" && row.vastId === null ? -(row.dollarsPerHour ?? 0) : [],
     ),
+    ...withdrawnRentals.map((each) => each.dollarsPerHour),
   ];
   const rate = prices.reduce((sum, price) => sum + price, 0);
   const overOwnCap = books.pools.some(({ plan, has }) => {
