@@ -146,6 +146,18 @@ describe("a destroy that waits its turn", () => {
     expect(await inState(h, "running")).toMatchObject([{ id: fleet[0].id }]);
   });
 
+  it("does not cancel a start that has worked, although every reply to it is lost", async () => {
+    const { h, fleet } = await readyFleet(1, { settings: { max_instances: 1, tick_seconds: 20 } });
+    const instanceId = fleet[0].id;
+    await ask(h, "operator", { kind: "stop", instanceId, force: true });
+    await h.run(2);
+    h.network.intercept("start", scripts.commitThen(scripts.timeOut));
+    await ask(h, "operator", { kind: "start", instanceId });
+    await h.run(8, 20);
+    expect(await actionsOf(h, "start")).toMatchObject([{ status: "done" }]);
+    expect(h.network.callsTo("stop")).toHaveLength(1);
+  });
+
   it("leaves the machine in service when vast.ai refuses its reboot", async () => {
     const { h, fleet } = await readyFleet(1, { world: { demandDetail: "counts" } });
     const [{ id, bootedAt, readyAt }] = fleet;

@@ -18,7 +18,10 @@ export async function settleAction(
   if (instance.state === "gone") {
     return conclude(tx, action.id, "failed", instance.goneReason ?? "The instance is gone.", "instance_gone");
   }
-  if (action.status !== "unconfirmed" || action.sentAt === null || action.sentAt > listedAt) return;
+  // A start whose replies are lost is tried again, and in the end cancelled, unless a listing shows that it worked.
+  const hasStarted = action.kind === "start" && isUp(instance);
+  if ((action.status !== "unconfirmed" && !hasStarted) || action.sentAt === null || action.sentAt > listedAt)
+    return;
   const done = (): Promise<Action> => conclude(tx, action.id, "done", "vast.ai's instance list shows it.");
   const late = minutesSince(action.sentAt, listedAt) >= LISTING_LAG_MINUTES;
 
