@@ -146,7 +146,7 @@ export class Auditor {
       hasLasted: (condition, minutes) => this.patience.hasLasted(condition, minutes),
       firstSends: this.takeFirstSends(undisturbed && !clockIsSuspect),
       selfDestroyed: await this.takeSelfDestroyed(recordsBefore),
-      withdrawnRentals: shrinksForACap ? await this.readWithdrawnRentals(fromMs) : [],
+      goneRecords: shrinksForACap ? await this.readGoneRecords(fromMs) : [],
       alerts: await harness.db.alert.findMany({
         where: { clearedAt: null },
         select: { kind: true, pool: true },
@@ -172,11 +172,9 @@ export class Auditor {
     };
   }
 
-  private readWithdrawnRentals(fromMs: number): Promise<Step["records"]> {
-    const goneAt = { gte: new Date(fromMs + this.harness.process.clockErrorMs) };
-    return this.harness.db.instance.findMany({
-      where: { goneAt, goneReason: { startsWith: "It was called off" } },
-    });
+  private readGoneRecords(fromMs: number): Promise<Step["records"]> {
+    const stateSince = { gte: new Date(fromMs + this.harness.process.clockErrorMs) };
+    return this.harness.db.instance.findMany({ where: { state: "gone", stateSince } });
   }
 
   private async readWaitingMessages(): Promise<string[]> {

@@ -15,8 +15,10 @@ export function* losesNoMessage(step: Step): Iterable<string> {
 
   for (const { row } of step.decisions.filter(({ row }) => row.kind === "rent")) {
     const order = books.messages.orderIn(row.reason);
+    // A further try takes the place of one whose offer was taken.
     const rented = [...allDecisions.values()].filter(
-      (each) => order && each.row.kind === "rent" && each.row.reason.includes(order),
+      ({ row: { kind, reason, args } }) =>
+        order && kind === "rent" && reason.includes(order) && !(args as { tries?: number }).tries,
     );
     if (rented.length > ORDERED_MACHINES) yield `"${order}" rented ${rented.length} machines`;
   }

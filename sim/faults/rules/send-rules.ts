@@ -12,7 +12,9 @@ export function* judgedAgain(step: PoolStep): Iterable<string> {
     if (origin.authority !== "own") continue;
     const releases = send.route === "stop" || send.route === "destroy";
     const forACap = releases && (origin.cause === "cap" || mayBeOverCap(step.fleet, send.settings));
-    if (send.settings.paused && !forACap) yield `${name(decision)} was sent while paused`;
+    // A start that vast.ai has queued is cancelled by a stop, which leaves the machine as the pause found it.
+    const cancelsAStart = send.route === "stop" && origin.intent === "start";
+    if (send.settings.paused && !forACap && !cancelsAStart) yield `${name(decision)} was sent while paused`;
     if (send.hostIsBanned) yield `${name(decision)} was sent after its host had been banned`;
     if (!releases || !step.unhindered || !step.books.isBlameless(send.id)) continue;
 

@@ -69,8 +69,8 @@ export interface Step {
   seenReadyIds: ReadonlySet<number | null>;
   /** The records, gone since the last step, of machines that destroyed themselves. */
   selfDestroyed: Instance[];
-  /** The records of rentals that the gate withdrew in this step. They counted against the caps until then. */
-  withdrawnRentals: Instance[];
+  /** The records that ended in this step. They are read only in a step that shrinks for a cap. */
+  goneRecords: Instance[];
   openActions: Action[];
   /** The alerts that are open. */
   alerts: Pick<Alert, "kind" | "pool">[];
@@ -168,7 +168,7 @@ export function isForACap({ cause, settings }: Decision, step: Step): boolean {
 }
 
 export function mayBeOverCap(
-  { books, records, events, decisions, allDecisions, withdrawnRentals }: Step,
+  { books, records, goneRecords, events, allDecisions }: Step,
   settings: Settings,
 ): boolean {
   if (settings.max_dollars_per_day !== null || books.hasUnseenPrices) return true;
@@ -177,21 +177,19 @@ export function mayBeOverCap(
     ({ intent, authority }) => intent === "set_capacity" && authority === "approval",
   );
   const justGone = events.flatMap(({ kind, vastId }) => (kind === "destroy" && books.find(vastId)) || []);
+  const billing = [...books.ours, ...justGone];
   const prices = [
-    ...[...books.ours, ...justGone].map(runningDollarsPerHour),
-    ...records
-      .filter(({ managed, vastId }) => managed && !books.ours.some(({ id }) => id === vastId))
+    ...billing.map(runningDollarsPerHour),
+    // The product also counts a rental that is unsent, or that it does not yet know to be gone.
+    ...[...records, ...goneRecords]
+      .filter(({ managed, vastId }) => managed && !billing.some(({ id }) => id === vastId))
       .map((each) => each.dollarsPerHour),
-    // Rentals that were called off in this step, before they were sent.
-    ...decisions.flatMap(({ row }) =>
-      row.kind === "destroy" && row.vastId === null ? -(row.dollarsPerHour ?? 0) : [],
-    ),
-    ...withdrawnRentals.map((each) => each.dollarsPerHour),
   ];
   const rate = prices.reduce((sum, price) => sum + price, 0);
   const overOwnCap = books.pools.some(({ plan, has }) => {
     const left = records.filter(({ managed, pool }) => managed && pool === plan.name);
-    return left.length + justGone.filter(has).length > (plan.maxInstances ?? Infinity);
+    const gone = goneRecords.filter(({ managed, pool }) => managed && pool === plan.name);
+    return left.length + Math.max(gone.length, justGone.filter(has).length) > (plan.maxInstances ?? Infinity);
   });
   return (
     agreed || overOwnCap || prices.length > settings.max_instances || rate > settings.max_dollars_per_hour
