@@ -8,10 +8,13 @@ for (const { generation, python, redis: program } of GENERATIONS) {
     `${generation} RQ`,
     (redis) => {
       const script = (code) => `
+import os
 from datetime import timedelta
 from redis import Redis
 from rq import Queue, Worker
 from rq.suspension import suspend
+# The process that runs a job stays in the worker's group, so that it is killed with the worker.
+os.setsid = os.setpgrp = lambda: None
 redis = Redis(host="127.0.0.1", port=${redis.port}, db=3)
 queue = Queue("gpu", connection=redis)
 worker = Worker([queue], connection=redis)
