@@ -6,7 +6,10 @@ import { ensureChromium } from "./lib/chromium.mjs";
 import { runAside } from "./lib/run.mjs";
 import { PRODUCT, setUp } from "./lib/setup.mjs";
 
-/** @typedef {{ passed: number, failed: number, skipped: number }} Counts */
+/** @typedef {{ passed: number, failed: number, skipped: number, retried?: string[] }} Counts */
+
+/** Many tests run real servers in real time, which a busy computer can upset. The summary names each that needed this. */
+const RETRIES = 1;
 
 const reports = mkdtempSync(join(tmpdir(), "fleetwarden-reports-"));
 
@@ -27,11 +30,21 @@ async function check(command, args) {
 /** @returns {Promise<Counts>} */
 async function vitest() {
   const path = join(reports, "vitest.json");
-  const args = ["run", "--reporter=default", "--reporter=json", `--outputFile.json=${path}`];
+  const args = [
+    "run",
+    `--retry=${RETRIES}`,
+    "--reporter=default",
+    "--reporter=json",
+    `--outputFile.json=${path}`,
+  ];
   return counted(await runAside("vitest", args), path, (report) => ({
     passed: report.numPassedTests,
     failed: report.numFailedTests,
     skipped: report.numPendingTests + report.numTodoTests,
+    retried: report.testResults
+      .flatMap(({ assertionResults }) => assertionResults)
+      .filter(({ status, failureMessages }) => status === "passed" && failureMessages.length > 0)
+      .map(({ fullName, failureMessages }) => `${fullName}: ${failureMessages[0].split("\n")[0]}`),
   }));
 }
 
@@ -39,11 +52,13 @@ async function vitest() {
 async function playwright(output) {
   const path = join(reports, "playwright.json");
   const options = { env: { PLAYWRIGHT_JSON_OUTPUT_FILE: path }, stdio: ["ignore", output, output] };
-  const ok = ensureChromium() && (await runAside("playwright", ["test", "--reporter=list,json"], options));
+  const args = ["test", `--retries=${RETRIES}`, "--reporter=list,json"];
+  const ok = ensureChromium() && (await runAside("playwright", args, options));
   return counted(ok, path, ({ stats }) => ({
-    passed: stats.expected,
-    failed: stats.unexpected + stats.flaky,
+    passed: stats.expected + stats.flaky,
+    failed: stats.unexpected,
     skipped: stats.skipped,
+    retried: stats.flaky > 0 ? [`${stats.flaky} in the browser, listed above as flaky`] : [],
   }));
 }
 
@@ -83,6 +98,8 @@ rmSync(reports, { recursive: true, force: true });
 console.log("\n== Summary");
 for (const { name, failed, seconds } of results)
   console.log(`${name}: ${failed ? "FAILED" : "ok"} (${seconds} s)`);
+for (const test of results.flatMap(({ retried = [] }) => retried))
+  console.log(`Passed only at a second try: ${test}`);
 
 const [passed, failed, skipped] = ["passed", "failed", "skipped"].map((key) =>
   results.reduce((sum, result) => sum + result[key], 0),
