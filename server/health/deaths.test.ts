@@ -3,6 +3,7 @@ import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { pastRentals } from "@/server/market/history";
 import { readSettings } from "@/server/settings/read";
 import { ask, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { brakesFact } from "./brakes";
 import { excuseDeaths } from "./deaths";
 
 const destroys = (h) => h.network.callsTo("destroy");
@@ -30,6 +31,23 @@ describe("a job that kills whatever takes it", () => {
       await h.runUntil(async () => h.world.jobsLeft === 0 && !(await openAlert(h, "brake")), 90, 240);
     },
   );
+
+  it("stays braked through a long pause, and while a queue that only counts hides the next death", async () => {
+    const { h } = await readyFleet(3, { settings: { max_instances: 3 }, world: { demandDetail: "running" } });
+    h.world.options.poisonJob = "worker";
+    h.world.addJobs(100);
+    const brake = async () => (await brakesFact.read(h.ctx)).deaths;
+    await h.runUntil(brake, 90, 120);
+    await h.set({ paused: true });
+    await h.run(180, 1_800);
+    expect(await brake()).toBeDefined();
+
+    await h.set({ paused: false });
+    for (let tick = 0; tick < 20; tick++) {
+      await h.tick(120);
+      expect(await brake()).toBeDefined();
+    }
+  });
 
   it("leaves no host banned when its retries end with its second victim", async () => {
     const { h } = await readyFleet(1, { settings: { max_instances: 1 } });

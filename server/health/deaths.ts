@@ -26,6 +26,8 @@ const KILLED = ["worker_down", "oom_kill", "crash_loop", "supervisor_lost"];
 export const deathsSchema = z.object({
   instanceIds: z.array(z.number()),
   nextTryAtMs: z.number(),
+  /** How far back it looks for deaths. That stays fixed, so that only a survivor or an empty queue ends a chain. */
+  sinceMs: z.number().optional(),
 });
 
 export type Deaths = z.infer<typeof deathsSchema>;
@@ -66,9 +68,15 @@ function hasDied({ diedAt, bootedAt }: Instance): boolean {
 
 type Timing = Pick<Settings, "startup_minutes">;
 
-function windowStart(now: Date, { startup_minutes }: Timing, creditOutAtMs: number | null): Date {
+function windowStart(
+  now: Date,
+  { startup_minutes }: Timing,
+  creditOutAtMs: number | null,
+  chain?: Deaths,
+): Date {
   const windowMs = (WINDOW.minutes + WINDOW.startups * startup_minutes) * MINUTE_MS;
-  return new Date(Math.max(now.getTime() - windowMs, (creditOutAtMs ?? 0) + MINUTE_MS));
+  const startMs = Math.min(now.getTime() - windowMs, chain?.sinceMs ?? Infinity);
+  return new Date(Math.max(startMs, (creditOutAtMs ?? 0) + MINUTE_MS));
 }
 
 /** The pool's machines that have died lately enough for one job to have killed them all. */
@@ -76,8 +84,9 @@ export function recentDeaths(
   core: Core,
   settings: Timing,
   creditOutAtMs: number | null,
+  chain?: Deaths,
 ): Promise<Pick<Instance, "id" | "hostId" | "diedAt" | "revivedAt" | "rebootedAt">[]> {
-  const since = windowStart(core.clock.now(), settings, creditOutAtMs);
+  const since = windowStart(core.clock.now(), settings, creditOutAtMs, chain);
   return core.db.instance.findMany({
     where: {
       pool: poolOf(core),
@@ -93,9 +102,10 @@ export async function findDeaths(
   core: Core,
   { instances, jobsRemain, creditOutAtMs }: Survivors,
   settings: Timing,
+  chain?: Deaths,
 ): Promise<Deaths | null> {
   const now = core.clock.now();
-  const dead = await recentDeaths(core, settings, creditOutAtMs);
+  const dead = await recentDeaths(core, settings, creditOutAtMs, chain);
   const instanceIds = dead.map(({ id }) => id);
   const serving = instances.filter((each) => isInService(each) && !isSilent(each) && !hasDied(each));
   const fleet = new Set([...instanceIds, ...serving.map(({ id }) => id)]);
@@ -103,7 +113,7 @@ export async function findDeaths(
 
   // Machines that died at the same moment are not a chain, unless one of them is restarted and dies again.
   const timesMs = dead.map(({ diedAt }) => Number(diedAt));
-  const since = windowStart(now, settings, creditOutAtMs);
+  const since = windowStart(now, settings, creditOutAtMs, chain);
   const diedTwice = dead.some(({ diedAt, revivedAt, rebootedAt }) =>
     [revivedAt, rebootedAt].some((at) => at !== null && at > since && Number(at) < Number(diedAt)),
   );
@@ -111,10 +121,16 @@ export async function findDeaths(
 
   const lastMs = Math.max(...timesMs);
   const hasLasted = (from: Date | null): boolean => minutesSince(from ?? now, now) >= SURVIVAL_MINUTES;
-  if (hasLasted(new Date(lastMs)) && (!jobsRemain || serving.some(({ readyAt }) => hasLasted(readyAt))))
-    return null;
+  // Where the queue names no workers, a dead one looks idle until a diagnosis finds it, so an idle one proves nothing.
+  const hasSurvived = ({ readyAt, workerAlive, idleSeconds }: Instance): boolean =>
+    hasLasted(readyAt) && (workerAlive === true || idleSeconds === 0);
+  if (hasLasted(new Date(lastMs)) && (!jobsRemain || serving.some(hasSurvived))) return null;
   const waitMinutes = BACK_OFF_MINUTES.first * 2 ** (dead.length - CHAIN.machines);
-  return { instanceIds, nextTryAtMs: lastMs + Math.min(waitMinutes, BACK_OFF_MINUTES.most) * MINUTE_MS };
+  return {
+    instanceIds,
+    nextTryAtMs: lastMs + Math.min(waitMinutes, BACK_OFF_MINUTES.most) * MINUTE_MS,
+    sinceMs: since.getTime(),
+  };
 }
 
 /**

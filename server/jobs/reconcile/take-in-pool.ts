@@ -138,7 +138,7 @@ export async function applyBrakes(
     creditOutAtMs: credit.outAtMs,
   };
   const anyDied = last.deaths !== undefined || instances.some(({ diedAt }) => diedAt !== null);
-  const deaths = anyDied ? await findDeaths(tx, survivors, settings) : null;
+  const deaths = anyDied ? await findDeaths(tx, survivors, settings, last.deaths) : null;
   const fallback = fallbackOf(await readRollout(tx, settings));
   const brakes = {
     commonCause: findCommonCause(health, last.commonCause),
