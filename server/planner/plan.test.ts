@@ -182,7 +182,11 @@ describe("an idle machine", () => {
     );
     const oneJob = { demand: demand(0, { running: 1 }), policy: { maxIdleMinutes: 0 } };
     expect(kinds({ ...oneJob, machines: starting })).toEqual([]);
-    expect(kinds({ ...oneJob, machines: [{ ...starting[0], minutesInPhase: 2 }] })).toEqual(["destroy"]);
+    const young = [{ ...starting[0], minutesInPhase: 2 }];
+    expect(kinds({ ...oneJob, machines: young })).toEqual([]);
+    expect(kinds({ machines: young, demand: demand(0, { running: 4, ownJobsPerHour: 200 }) })).toEqual([
+      "destroy",
+    ]);
     expect(kinds({ ...oneJob, machines: [...starting, machine(3, { jobsHeld: 1 })] })).toEqual([
       "destroy",
       "destroy",

@@ -80,16 +80,18 @@ export function releaseSurplus(outlook: Outlook, earners: readonly Machine[], ri
 
 /**
  * The machines that are starting, idle, or busy only with work that follows capacity, in the order of release. A
- * running job that no other worker accounts for may be on a machine that is late in its start-up, so that one stays.
+ * running job that no other worker accounts for may be on a machine that still counts as starting, so that one stays.
  */
 function releasable(outlook: Outlook): Machine[] {
   const { demand, fleet, experience } = outlook;
   const workers = [...fleet.ready, ...fleet.draining, ...fleet.unfit];
-  const accountedFor = sum(workers, ({ jobsHeld }) => jobsHeld ?? 1) + Number(demand.ownJobsPerHour > 0);
-  const hasNoJobYet = ({ jobsHeld, restarting, minutesInPhase }: Machine): boolean =>
-    jobsHeld === 0 ||
-    demand.running <= accountedFor ||
-    (!restarting && minutesInPhase < experience.startupMinutes / 2);
+  const hasOwnWorkers = demand.ownJobsPerHour > 0;
+  const accountedFor = sum(workers, ({ jobsHeld }) => jobsHeld ?? 1) + Number(hasOwnWorkers);
+  // The operator's own workers may hold any number of jobs, which are then not put down to a young start-up.
+  const isYoung = ({ restarting, minutesInPhase }: Machine): boolean =>
+    !restarting && minutesInPhase < experience.startupMinutes / 2;
+  const hasNoJobYet = (machine: Machine): boolean =>
+    machine.jobsHeld === 0 || demand.running <= accountedFor || (hasOwnWorkers && isYoung(machine));
   const isFree = ({ jobsHeld }: Machine): boolean =>
     jobsHeld === 0 || (jobsHeld !== null && demand.running === 0);
   return firstToGo(outlook).filter(

@@ -116,7 +116,7 @@ export const DRILLS = {
     { settings: fleetOf(3, { tick_seconds: 200 }), world: { demandDetail: "running", jobsPerHour: 0.5 } },
   ),
   "a machine claims every job before vast.ai lists it": drill(20, [{ minute: 0, jobs: 10 }], {
-    settings: { ...BUSY, max_instances: 1, tick_seconds: 40 },
+    settings: { ...BUSY, max_instances: 1, tick_seconds: 40, startup_minutes: 15 },
     world: { demandDetail: "counts", jobsPerWorker: 10, listLagSeconds: 240, speaksWorkerProtocol: false },
   }),
   "a source that only counts has work that nobody takes": drill(
