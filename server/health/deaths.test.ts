@@ -2,11 +2,12 @@ import { describe, expect, it } from "vitest";
 import { diagnoseNow } from "@/server/diagnosis/diagnose";
 import { pastRentals } from "@/server/market/history";
 import { readSettings } from "@/server/settings/read";
-import { ask, openAlert, quickHarness, readyFleet } from "@/test/fleet";
+import { ask, inState, openAlert, quickHarness, readyFleet } from "@/test/fleet";
 import { brakesFact } from "./brakes";
 import { excuseDeaths } from "./deaths";
 
 const destroys = (h) => h.network.callsTo("destroy");
+const brake = async (h) => (await brakesFact.read(h.ctx)).deaths;
 const creates = (h) => h.network.callsTo("create");
 
 describe("a job that kills whatever takes it", () => {
@@ -36,17 +37,47 @@ describe("a job that kills whatever takes it", () => {
     const { h } = await readyFleet(3, { settings: { max_instances: 3 }, world: { demandDetail: "running" } });
     h.world.options.poisonJob = "worker";
     h.world.addJobs(100);
-    const brake = async () => (await brakesFact.read(h.ctx)).deaths;
-    await h.runUntil(brake, 90, 120);
+    await h.runUntil(() => brake(h), 90, 120);
     await h.set({ paused: true });
     await h.run(180, 1_800);
-    expect(await brake()).toBeDefined();
+    expect(await brake(h)).toBeDefined();
 
     await h.set({ paused: false });
     for (let tick = 0; tick < 20; tick++) {
       await h.tick(120);
-      expect(await brake()).toBeDefined();
+      expect(await brake(h)).toBeDefined();
     }
+  });
+
+  it("gets another test machine when the operator stops the first", async () => {
+    const { h } = await readyFleet(3, { settings: { max_instances: 3 } });
+    h.world.options.poisonJob = "container";
+    h.world.addJobs(300);
+    await h.runUntil(() => brake(h), 40, 120);
+    const onTest = async () => {
+      const { nextTryAtMs } = await brake(h);
+      return (await inState(h, "running", "loading", "parameters")).find(
+        ({ rentedAt }) => rentedAt >= nextTryAtMs,
+      );
+    };
+    await h.runUntil(onTest, 120, 120);
+    h.world.options.poisonJob = null;
+    await h.run(4, 120);
+    await ask(h, "operator", { kind: "stop", instanceId: (await onTest()).id, force: true });
+    await h.runUntil(async () => !(await brake(h)), 60, 120);
+  });
+
+  it("does not brake again whenever the survivors are idle beside a new job", async () => {
+    const { h } = await readyFleet(3, { settings: { max_instances: 3 }, world: { demandDetail: "running" } });
+    h.world.options.poisonJob = "container";
+    h.world.addJobs(3);
+    await h.runUntil(() => brake(h), 40, 120);
+    h.world.options.poisonJob = null;
+    await h.runUntil(async () => !(await brake(h)), 90, 120);
+    await h.run(24, 120);
+    h.world.addJobs(1);
+    await h.tick(0);
+    expect(await brake(h)).toBeUndefined();
   });
 
   it("leaves no host banned when its retries end with its second victim", async () => {

@@ -121,9 +121,9 @@ export async function findDeaths(
 
   const lastMs = Math.max(...timesMs);
   const hasLasted = (from: Date | null): boolean => minutesSince(from ?? now, now) >= SURVIVAL_MINUTES;
-  // Where the queue names no workers, a dead one looks idle until a diagnosis finds it, so an idle one proves nothing.
-  const hasSurvived = ({ readyAt, workerAlive, idleSeconds }: Instance): boolean =>
-    hasLasted(readyAt) && (workerAlive === true || idleSeconds === 0);
+  // Where the queue names no workers, a dead one looks idle until a diagnosis finds it, so a survivor must show work.
+  const hasSurvived = ({ readyAt, workerAlive, idleSeconds, succeededAt }: Instance): boolean =>
+    hasLasted(readyAt) && (workerAlive === true || idleSeconds === 0 || Number(succeededAt) > lastMs);
   if (hasLasted(new Date(lastMs)) && (!jobsRemain || serving.some(hasSurvived))) return null;
   const waitMinutes = BACK_OFF_MINUTES.first * 2 ** (dead.length - CHAIN.machines);
   return {

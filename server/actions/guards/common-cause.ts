@@ -1,7 +1,7 @@
 import type { Brake } from "@/server/constraints/types";
 import { isOperator } from "@/server/core/actor";
 import { counted } from "@/server/core/format";
-import { isStarting } from "@/server/db/instance-state";
+import { isStarting, isStaying } from "@/server/db/instance-state";
 import { isCommonCauseStanding, isKeptAsSuspect } from "@/server/health/brakes";
 import { isReportedDead } from "@/server/health/condition";
 import { isOnItsWay } from "@/server/health/deadlines";
@@ -80,7 +80,8 @@ export function brakeOn({
   if (deaths) {
     const brake = { kind: "deaths", pool, count: deaths.instanceIds.length } as const;
     const isOnTest = instances.some(
-      (each) => isOnItsWay(each, settings, now) || each.rentedAt.getTime() >= deaths.nextTryAtMs,
+      (each) =>
+        isOnItsWay(each, settings, now) || (isStaying(each) && each.rentedAt.getTime() >= deaths.nextTryAtMs),
     );
     if (isOnTest) return { ...brake, untilMs: null };
     if (deaths.nextTryAtMs > now.getTime()) return { ...brake, untilMs: deaths.nextTryAtMs };
