@@ -33,6 +33,23 @@ describe("an instance list that cannot be trusted", () => {
     });
   });
 
+  it("gives back a working machine that it had denied, with no new start-up", async () => {
+    const { h, fleet } = await readyFleet(1, { world: { demandDetail: "counts" } });
+    const [{ id, bootedAt }] = fleet;
+    const undo = [
+      h.network.intercept(
+        "list",
+        scripts.edit((body) => ({ ...body, instances: [], total_instances: 0, instances_found: 0 })),
+      ),
+      h.network.intercept("show", scripts.reply(200, { instances: null })),
+    ];
+    await h.set({ paused: true });
+    await h.runUntil(async () => (await inState(h, "gone")).length === 1, 10);
+    for (const each of undo) each();
+    await h.tick();
+    expect(await inState(h, "running")).toMatchObject([{ id, bootedAt }]);
+  });
+
   it("is discarded whole when its second page answers 429", async () => {
     const h = await quickHarness();
     for (let index = 0; index < 26; index++) h.world.addForeignInstance(`other-${index}`);

@@ -91,7 +91,10 @@ function returned(instance: Instance, row: ProviderInstance, now: Date): Instanc
     if (minutesSince(instance.goneAt ?? now, now) < LISTING_LAG_MINUTES) return instance;
     return { ...moveTo(withRow(instance, row, now), "destroying", now), goneAt: null };
   }
-  return { ...boot(withRow(instance, row, now), now), goneAt: null, goneReason: null, failed: false };
+  const listed = { ...withRow(instance, row, now), goneAt: null, goneReason: null, failed: false };
+  // One that was ready has not restarted. It will report no new start-up, and its watch has been running all along.
+  const ranOn = listed.readyAt !== null && !listed.stoppedByUs && isUp(row);
+  return ranOn ? moveTo(listed, "running", now) : boot(listed, now);
 }
 
 /**
